@@ -14,9 +14,9 @@ const (
 	MaxValues        = min(1<<32, math.MaxInt/8) // rows × columns: 16 GiB of float32, or 1 GiB on a 32-bit machine
 	MaxLine          = 32 << 20                  // bytes in a line or a cell
 
-	// A compressed file may unpack to FreeBytes, plus MaxRatio times its own size.
-	FreeBytes = 32 << 20
-	MaxRatio  = 500
+	// A compressed file may unpack to MaxRatio times its own size, plus UnpackAllowance bytes.
+	MaxRatio        = 500
+	UnpackAllowance = 32 << 20
 )
 
 // Errors that readers and pipelines wrap.

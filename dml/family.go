@@ -33,8 +33,8 @@ type Family interface {
 	// Train fits an encoder. Its result must not depend on the number of threads.
 	Train(ctx context.Context, t Training) (Encoder, error)
 
-	// Load reads what [Encoder.Save] wrote, for rows of the given width.
-	Load(f *modelfile.File, features int) (Encoder, error)
+	// Restore reads what [Encoder.Store] saved, for rows of the given width.
+	Restore(f *modelfile.File, features int) (Encoder, error)
 }
 
 // Needs is what a [Family] asks of its data.
@@ -56,7 +56,8 @@ type Encoder interface {
 	// Each feature has the same number of consecutive rows, usually one.
 	Components() *mat.Dense[float32]
 
-	Save(f *modelfile.File)
+	// Store adds the encoder to a model file.
+	Store(f *modelfile.File)
 }
 
 // Training is what a [Family] learns from.

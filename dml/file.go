@@ -7,6 +7,7 @@ import (
 
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/data/modelfile"
+	"github.com/evenness/evenness/internal/fromfile"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -31,7 +32,7 @@ func (m *Model) file() *modelfile.File {
 	d, components := m.Dims()
 	f := modelfile.New(m.Kind())
 	if m.encoder != nil {
-		m.encoder.Save(f)
+		m.encoder.Store(f)
 	} else {
 		modelfile.SetFloats(f, "weight", m.weights.T().Clone().Data(), components, d)
 		modelfile.SetFloats(f, "training.mean", m.mean)
@@ -45,24 +46,15 @@ func (m *Model) file() *modelfile.File {
 	f.Set("settings", m.settings)
 	f.Set("classes", m.classes)
 	m.saveMeans(f)
-	m.pipeline.Save(f)
+	m.pipeline.Store(f)
 	return f
 }
 
-// Load reads the model at path.
-func Load(path string) (*Model, error) {
-	f, err := modelfile.Load(path, "")
-	if err != nil {
-		return nil, err
-	}
-	m, err := fromFile(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
-}
+// Load is [Read] for the file at path, which its errors name.
+func Load(path string) (*Model, error) { return fromfile.Read(path, Read) }
 
-// Read reads a model from r, such as the bytes of an embedded file.
+// Read reads what [Model.Write] wrote, such as the bytes of an embedded file. A
+// model of a [Family] needs that family's package to be imported.
 func Read(r io.Reader) (*Model, error) {
 	f, err := modelfile.Read(r, "")
 	if err != nil {
@@ -77,7 +69,7 @@ func fromFile(f *modelfile.File) (m *Model, err error) {
 		return nil, fmt.Errorf("%w: it holds a %.40q, not a %q", modelfile.ErrKind, f.Kind(), linearKind)
 	}
 	m = new(Model)
-	if m.pipeline, err = feature.Load(f); err != nil {
+	if m.pipeline, err = feature.Restore(f); err != nil {
 		return nil, err
 	}
 	if m.bias, err = modelfile.Floats[float32](f, "bias", -1); err != nil {
@@ -91,7 +83,7 @@ func fromFile(f *modelfile.File) (m *Model, err error) {
 	var errs [3]error
 	if family == nil {
 		errs[0] = m.loadWeights(f, d)
-	} else if m.encoder, errs[0] = family.Load(f, d); errs[0] == nil && m.encoder.Width() != components {
+	} else if m.encoder, errs[0] = family.Restore(f, d); errs[0] == nil && m.encoder.Width() != components {
 		errs[0] = fmt.Errorf("%w: its codes have %d numbers, and its bias %d", modelfile.ErrDamaged, m.encoder.Width(), components)
 	}
 	covariance, errs[1] = modelfile.Floats[float64](f, "training.covariance", components, components)

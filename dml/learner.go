@@ -16,8 +16,8 @@ type Learner interface {
 	// Name returns the name that the command line uses.
 	Name() string
 
-	// Strength returns the default of [Problem.Lambda].
-	Strength() float64
+	// DefaultLambda returns the default of [Problem.Lambda].
+	DefaultLambda() float64
 
 	// Learn returns a k×m matrix A, for k features and m components, such that
 	// the rows of X·A are the embeddings.

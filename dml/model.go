@@ -16,8 +16,8 @@ import (
 	"github.com/evenness/evenness/uer"
 )
 
-// ErrNonFinite is wrapped by the error for a row whose embedding is not finite.
-var ErrNonFinite = errors.New("a feature is not finite, or far larger than any in training")
+// ErrNotFinite is wrapped by the error for a row whose embedding is not finite.
+var ErrNotFinite = errors.New("a feature is not finite, or far larger than any in training")
 
 // Model is a learned metric. It maps a row to an embedding, weight·x + bias,
 // scaled to unit length if the model is [Model.Normalized]. The metric is the
@@ -44,8 +44,9 @@ type Model struct {
 	losses      []float64
 }
 
-// Dims returns the numbers of features and of components.
-func (m *Model) Dims() (features, components int) {
+// Dims returns the numbers of features and of learned outputs. There is an output
+// for each component, unless the model's [Encoder] has another width.
+func (m *Model) Dims() (features, outputs int) {
 	if m.encoder != nil {
 		return m.pipeline.Width(), len(m.bias)
 	}
@@ -228,7 +229,7 @@ func (m *Model) finish(z []float32) error {
 	z = z[:len(m.bias)]
 	asm.Axpy(1, m.bias, z)
 	if !(asm.Dot(z, z) <= math.MaxFloat32/4) { // which leaves room for a squared distance
-		return ErrNonFinite
+		return ErrNotFinite
 	}
 	if m.normalize {
 		normalize(z, z)

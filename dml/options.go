@@ -185,7 +185,7 @@ func (o *Options) resolve(n, d int) (Settings, uer.Penalty[float32], error) {
 	} else if o.Learner != nil {
 		return Settings{
 			Method: o.Learner.Name(), Components: cmp.Or(o.Components, def.Components), Penalty: "none",
-			Lambda: cmp.Or(o.Lambda, o.Learner.Strength()), Balance: max(0, cmp.Or(o.Balance, 0.5)), Seed: o.Seed, Blend: o.Blend,
+			Lambda: cmp.Or(o.Lambda, o.Learner.DefaultLambda()), Balance: max(0, cmp.Or(o.Balance, 0.5)), Seed: o.Seed, Blend: o.Blend,
 		}, nil, nil
 	}
 	penalty := o.Penalty
@@ -193,7 +193,7 @@ func (o *Options) resolve(n, d int) (Settings, uer.Penalty[float32], error) {
 		penalty = uer.Uniform[float32]{}
 	}
 	if _, uniform := penalty.(uer.Uniform[float32]); !uniform {
-		def.Lambda = penalty.Strength()
+		def.Lambda = penalty.DefaultLambda()
 	}
 	return Settings{
 		Method:      def.Method,

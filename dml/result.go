@@ -54,7 +54,7 @@ func (t *trainer) describe(ctx context.Context, model *Model) error {
 	if err == nil {
 		err = t.findMeans(ctx, model)
 	}
-	if errors.Is(err, ErrNonFinite) {
+	if errors.Is(err, ErrNotFinite) {
 		return t.failed(t.Steps-1, ErrDiverged)
 	} else if err != nil {
 		return err

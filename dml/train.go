@@ -102,7 +102,7 @@ func (t *trainer) run(ctx context.Context) error {
 
 		rate := t.Rate * t.unit
 		if !t.Paper {
-			rate *= pgd.Cosine(step, t.Steps)
+			rate *= pgd.CosineDecay(step, t.Steps)
 		}
 		if err := optimizer.Step(rate); err != nil {
 			return t.failed(step, err)
@@ -131,7 +131,7 @@ func (t *trainer) record(loss float64) {
 
 // failed words any overflow as a divergence, with the rate that caused it.
 func (t *trainer) failed(step int, err error) error {
-	if errors.Is(err, ErrDiverged) || errors.Is(err, uer.ErrNonFinite) {
+	if errors.Is(err, ErrDiverged) || errors.Is(err, uer.ErrNotFinite) {
 		return fmt.Errorf("step %d, at rate %v and lambda %v: %w", step+1, t.Rate, t.Lambda, ErrDiverged)
 	}
 	return err

@@ -19,7 +19,7 @@ func FuzzCloze(f *testing.F) {
 	f.Add("url\n\n@entity1's bid for @entity2\n\n@placeholder bids\n\n@entity1\n\n@entity1:A: B\n@entity2:C")
 	f.Add("1 Tom met Ann .\n2 XXXXX waved\tTom\t\tAnn|Tom\n\n1 a b\n2 xxxxx\t\t\ta|A\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		questions, err := cloze.Read("in", strings.NewReader(text))
+		questions, err := cloze.Read(strings.NewReader(text), "in")
 		if err != nil {
 			if !errors.Is(err, data.ErrFormat) && !errors.Is(err, data.ErrLimit) {
 				t.Fatalf("an error of no kind: %v", err)
@@ -31,7 +31,7 @@ func FuzzCloze(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		again, err := cloze.Read("in", strings.NewReader(strings.ReplaceAll(text, "\n", "\r\n")))
+		again, err := cloze.Read(strings.NewReader(strings.ReplaceAll(text, "\n", "\r\n")), "in")
 		if !errors.Is(err, data.ErrLimit) && !reflect.DeepEqual(again, questions) {
 			t.Fatalf("with CRLF: %v, %v, but with LF: %v", again, err, questions)
 		}

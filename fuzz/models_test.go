@@ -88,7 +88,7 @@ func FuzzModelFile(f *testing.F) {
 		var err error
 		checkAllocation(t, file, func() { model, err = dml.Read(bytes.NewReader(file)) })
 		if err != nil {
-			reasons := []error{modelfile.ErrNotModel, modelfile.ErrDamaged, modelfile.ErrVersion, modelfile.ErrKind, modelfile.ErrNonFinite}
+			reasons := []error{modelfile.ErrNotModel, modelfile.ErrDamaged, modelfile.ErrVersion, modelfile.ErrKind, modelfile.ErrNotFinite}
 			if !slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) }) {
 				t.Fatalf("an error of no documented kind: %v", err)
 			}
@@ -110,16 +110,16 @@ func FuzzModelFile(f *testing.F) {
 // and runs whatever loads.
 func FuzzSequenceModelFile(f *testing.F) {
 	text, textErr := lm.NewText("a b a b\n")
-	questions, questionErr := cloze.Read("in", strings.NewReader("@entity1 met @entity2\n@placeholder met\n@entity1"))
+	questions, questionErr := cloze.Read(strings.NewReader("@entity1 met @entity2\n@placeholder met\n@entity1"), "in")
 	corpus, corpusErr := bidaf.Scan(f.Context(), cloze.List(questions), nil)
 	if err := errors.Join(textErr, questionErr, corpusErr); err != nil {
 		f.Fatal(err)
 	}
-	oneStep, small := lstm.Options[float32]{Steps: 1}, bidaf.Default[float32]()
-	small.Hidden, small.WordSize, small.Filters, small.Training = 1, 1, 1, oneStep
+	oneStep, small := lstm.Options[float32]{Steps: 1}, bidaf.Default()
+	small.Hidden, small.Embedding, small.Filters, small.Training = 1, 1, 1, oneStep
 	series := []lstm.Series[float32]{{Steps: mat.New[float32](2, 1)}, {Steps: mat.New[float32](1, 1), Class: 1}}
 	language, _, languageErr := lm.Train(f.Context(), text, nil, lm.Options{Hidden: 1, Layers: 1, Batch: 1, Unroll: 2, Training: oneStep})
-	reader, _, readerErr := bidaf.Train(f.Context(), corpus, small)
+	reader, _, readerErr := bidaf.Train(f.Context(), corpus, nil, small)
 	classifier, _, classifierErr := lstm.TrainClassifier(f.Context(), series, nil, lstm.ClassifierOptions[float32]{Hidden: 1, Training: oneStep})
 	if err := errors.Join(languageErr, readerErr, classifierErr); err != nil {
 		f.Fatal(err)
@@ -138,7 +138,7 @@ func FuzzSequenceModelFile(f *testing.F) {
 			if m, err := lm.Load(path); err == nil {
 				m.Sample(t.Context(), lm.SampleOptions{Length: 3})
 			}
-			if m, err := bidaf.Load[float32](path); err == nil {
+			if m, err := bidaf.Load(path); err == nil {
 				m.Answer(questions[0])
 			}
 			if m, err := lstm.LoadClassifier[float32](path); err == nil {

@@ -26,7 +26,7 @@ import (
 func checkAllocation(t *testing.T, input []byte, read func()) {
 	allowed := uint64(8<<20 + 4096*len(input))
 	if bytes.HasPrefix(input, []byte("BZh")) { // a few bytes of bzip2 can fill the allowance
-		allowed += 32 * data.FreeBytes
+		allowed += 32 * data.UnpackAllowance
 	}
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)

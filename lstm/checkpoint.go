@@ -37,7 +37,7 @@ func (t *trainer[T]) identity() (map[string]string, error) {
 	for key, value := range all {
 		text, err := json.Marshal(value)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %s: %v", ErrSettings, key, err)
+			return nil, fmt.Errorf("%w: %s: %v", ErrOptions, key, err)
 		}
 		identity[key] = string(text)
 	}
@@ -70,7 +70,7 @@ func (t *trainer[T]) save() error {
 	for name, values := range t.buffers() {
 		modelfile.SetFloats(f, name, values)
 	}
-	t.optimizer.Save(f)
+	t.optimizer.Store(f)
 	if err := f.Save(t.opts.Checkpoint); err != nil {
 		return fmt.Errorf("writing a checkpoint: %w", err)
 	}

@@ -5,19 +5,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/evenness/evenness/asm"
-	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/mat"
 )
-
-// ErrSeries is wrapped by errors about a series that cannot be used.
-var ErrSeries = errors.New("unusable series")
 
 // Series is a sequence of vectors and its class.
 type Series[T mat.Float] struct {
@@ -63,16 +58,16 @@ func newClassifier[T mat.Float](shape Config, classes int) *Classifier[T] {
 // valid is not empty, the classifier that is returned is the one that did best on it.
 func TrainClassifier[T mat.Float](ctx context.Context, train, valid []Series[T], opts ClassifierOptions[T]) (*Classifier[T], History, error) {
 	if min(opts.Hidden, opts.Layers, opts.Batch) < 0 || !(opts.Dropout >= 0 && opts.Dropout < 1) {
-		return nil, History{}, fmt.Errorf("%w: a size is negative, or dropout is outside [0, 1)", ErrSettings)
+		return nil, History{}, fmt.Errorf("%w: a size is negative, or dropout is outside [0, 1)", ErrOptions)
 	}
 	if len(train) == 0 {
-		return nil, History{}, fmt.Errorf("%w: there are none to train on", ErrSeries)
+		return nil, History{}, fmt.Errorf("%w: there are no series to train on", ErrData)
 	}
 	shape := Config{Hidden: cmp.Or(opts.Hidden, 32), Layers: opts.Layers, Bidirectional: opts.Bidirectional}
 	_, shape.Inputs = train[0].Steps.Dims()
 	classes := 1 + slices.MaxFunc(train, func(a, b Series[T]) int { return cmp.Compare(a.Class, b.Class) }).Class
 	if classes < 2 || classes > len(train) {
-		return nil, History{}, fmt.Errorf("%w: the greatest class of %d series is %d; number two or more classes from 0", ErrSeries, len(train), classes-1)
+		return nil, History{}, fmt.Errorf("%w: the greatest class of %d series is %d; number two or more classes from 0", ErrData, len(train), classes-1)
 	}
 	trainDigest, trainErr := checkSeries("training", train, shape.Inputs, classes)
 	validDigest, validErr := checkSeries("validation", valid, shape.Inputs, classes)
@@ -81,7 +76,7 @@ func TrainClassifier[T mat.Float](ctx context.Context, train, valid []Series[T],
 	}
 
 	c, batch := newClassifier[T](shape, classes), min(cmp.Or(opts.Batch, 24), len(train))
-	Uniform(c.weights, 1/math.Sqrt(float64(shape.Hidden)), rand.New(rand.NewPCG(opts.Training.Seed, 1)))
+	Randomize(c.weights, 1/math.Sqrt(float64(shape.Hidden)), rand.New(rand.NewPCG(opts.Training.Seed, 1)))
 	task := c.task(train, batch, opts.Dropout)
 	task.Identity = map[string]any{
 		"training data": trainDigest, "validation data": validDigest,
@@ -104,12 +99,12 @@ func checkSeries[T mat.Float](set string, all []Series[T], inputs, classes int) 
 		rows, cols := s.Steps.Dims()
 		if rows < 1 || cols < 1 || cols != inputs || s.Class < 0 || s.Class >= classes {
 			return "", fmt.Errorf("%w: %s series %d is %d×%d and of class %d; each needs at least one step of %d numbers, and a class from 0 to %d",
-				ErrSeries, set, i, rows, cols, s.Class, max(1, inputs), classes-1)
+				ErrData, set, i, rows, cols, s.Class, max(1, inputs), classes-1)
 		}
 		bytes := fmt.Appendln(nil, rows, s.Class)
 		for j, v := range s.Steps.Clone().Data() {
 			if v-v != 0 {
-				return "", fmt.Errorf("%w: %s series %d has %v in row %d, column %d", ErrSeries, set, i, v, j/cols, j%cols)
+				return "", fmt.Errorf("%w: %s series %d has %v in row %d, column %d", ErrData, set, i, v, j/cols, j%cols)
 			}
 			bytes = binary.LittleEndian.AppendUint64(bytes, math.Float64bits(float64(v)))
 		}
@@ -209,35 +204,3 @@ func (c *Classifier[T]) Predict(steps *mat.Dense[T]) (class int, probabilities [
 
 // Layer returns the classifier's LSTM, which shares its weights.
 func (c *Classifier[T]) Layer() *Layer[T] { return c.layer }
-
-const classifierKind = "series classifier"
-
-// Save writes the classifier to path, as the state_dict of an nn.LSTM and an
-// nn.Linear that are named lstm and output.
-func (c *Classifier[T]) Save(path string) error {
-	f := modelfile.New(classifierKind)
-	c.layer.Save(f, "lstm.")
-	c.output.Save(f, "output.")
-	return f.Save(path)
-}
-
-// LoadClassifier reads a classifier that [Classifier.Save] wrote.
-func LoadClassifier[T mat.Float](path string) (*Classifier[T], error) {
-	f, err := modelfile.Load(path, classifierKind)
-	if err != nil {
-		return nil, err
-	}
-	shape, err := ConfigOf(f, "lstm.")
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	output, err := modelfile.Floats[T](f, "output.weight", -1, shape.Outputs())
-	if err != nil || len(output) == 0 {
-		return nil, fmt.Errorf("%s: %w: it has no output layer of %d inputs", path, modelfile.ErrDamaged, shape.Outputs())
-	}
-	c := newClassifier[T](shape, len(output)/shape.Outputs())
-	if err := cmp.Or(c.layer.Restore(f, "lstm."), c.output.Restore(f, "output.")); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return c, nil
-}

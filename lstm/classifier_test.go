@@ -24,7 +24,7 @@ func noise[T mat.Float](n int, seed uint64) []Series[T] {
 
 func TestClassifierGradient(t *testing.T) {
 	c, batch := newClassifier[float64](Config{6, 2, 2, true}, 3), noise[float64](11, 1)
-	Uniform(c.weights, 0.8, rand.New(rand.NewPCG(1, 2)))
+	Randomize(c.weights, 0.8, rand.New(rand.NewPCG(1, 2)))
 	loss := func() float64 { return must(c.gradient(batch, 0.3, Step[float64]{Seed: 4})) }
 	loss()
 	gradcheck.Check(t, "weights", c.weights, c.grad, loss)
@@ -59,7 +59,7 @@ func TestClassifierLearnsByDefaultAndIsSaved(t *testing.T) {
 
 func TestClassifierRefusesBadSeries(t *testing.T) {
 	for want, spoil := range map[string]func([]Series[float64]) []Series[float64]{
-		"none":                   func([]Series[float64]) []Series[float64] { return nil },
+		"no series":              func([]Series[float64]) []Series[float64] { return nil },
 		"two or more classes":    func(s []Series[float64]) []Series[float64] { return s[:1] },
 		"is 1000000":             func(s []Series[float64]) []Series[float64] { s[2].Class = 1e6; return s },
 		"of class -1":            func(s []Series[float64]) []Series[float64] { s[3].Class = -1; return s },
@@ -68,7 +68,7 @@ func TestClassifierRefusesBadSeries(t *testing.T) {
 		"NaN in row 0, column 3": func(s []Series[float64]) []Series[float64] { s[1].Steps.Set(0, 3, math.NaN()); return s },
 	} {
 		_, _, err := TrainClassifier(t.Context(), spoil(noise[float64](6, 1)), nil, ClassifierOptions[float64]{})
-		if !errors.Is(err, ErrSeries) || !strings.Contains(err.Error(), want) {
+		if !errors.Is(err, ErrData) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

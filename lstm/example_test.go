@@ -65,7 +65,7 @@ func ExampleTrain() {
 	var tape lstm.Tape[float64]
 	x, dy := mat.New[float64](length, 1), mat.New[float64](length, shape.Outputs())
 	gradient := func(step lstm.Step[float64]) (loss float64, items int, err error) {
-		lstm.Uniform(x.Data(), 0.5, rand.New(rand.NewPCG(step.Seed, 0)))
+		lstm.Randomize(x.Data(), 0.5, rand.New(rand.NewPCG(step.Seed, 0)))
 		y := layer.Forward(&tape, x, []int{length}, nil)
 		for t := 1; t < length; t++ {
 			miss := y.At(t, 0) - x.At(t-1, 0)

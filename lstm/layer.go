@@ -108,12 +108,12 @@ func (l *Layer[T]) Config() Config { return l.config }
 // Init draws every weight uniformly from ±1/√H, as PyTorch does.
 func (l *Layer[T]) Init(rng *rand.Rand) {
 	for _, p := range l.Parameters() {
-		Uniform(p.Weights.Data(), 1/math.Sqrt(float64(l.config.Hidden)), rng)
+		Randomize(p.Weights.Data(), 1/math.Sqrt(float64(l.config.Hidden)), rng)
 	}
 }
 
-// Uniform fills weights with numbers drawn uniformly from ±limit.
-func Uniform[T mat.Float](weights []T, limit float64, rng *rand.Rand) {
+// Randomize fills weights with numbers drawn uniformly from ±limit.
+func Randomize[T mat.Float](weights []T, limit float64, rng *rand.Rand) {
 	for i := range weights {
 		weights[i] = T(limit * (2*rng.Float64() - 1))
 	}

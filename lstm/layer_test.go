@@ -16,7 +16,7 @@ import (
 
 func random[T mat.Float](rng *rand.Rand, rows, cols int) *mat.Dense[T] {
 	m := mat.New[T](rows, cols)
-	Uniform(m.Data(), 1, rng)
+	Randomize(m.Data(), 1, rng)
 	return m
 }
 
@@ -50,8 +50,8 @@ func (p *pass[T]) run() *mat.Dense[T] {
 
 func (p *pass[T]) randomState() *State[T] {
 	s := p.NewState(len(p.lengths))
-	Uniform(s.H.Data(), 1, p.rng)
-	Uniform(s.C.Data(), 1, p.rng)
+	Randomize(s.H.Data(), 1, p.rng)
+	Randomize(s.C.Data(), 1, p.rng)
 	return s
 }
 

@@ -12,12 +12,12 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// ErrNotLSTM is wrapped by every error of [FromPyTorch] and [ConfigOf].
+// ErrNotLSTM is wrapped by every error of [FromPyTorch] and [StoredConfig].
 var ErrNotLSTM = errors.New("not the weights of an nn.LSTM")
 
-// PyTorch returns a copy of the weights as the state_dict of an nn.LSTM, with
+// ToPyTorch returns a copy of the weights as the state_dict of an nn.LSTM, with
 // prefix before each name. Each bias_hh is zero.
-func (l *Layer[T]) PyTorch(prefix string) *safetensors.File {
+func (l *Layer[T]) ToPyTorch(prefix string) *safetensors.File {
 	f := &safetensors.File{Tensors: map[string]safetensors.Tensor{}}
 	for _, p := range l.Parameters() {
 		rows, cols := p.Weights.Dims()
@@ -37,14 +37,14 @@ func secondBias(name string) (second string, isBias bool) {
 	return "bias_hh" + rest, isBias
 }
 
-// Save stores the weights in a model file, as [Layer.PyTorch] names them.
-func (l *Layer[T]) Save(f *modelfile.File, prefix string) {
-	for name, t := range l.PyTorch(prefix).Tensors {
+// Store puts the weights in a model file, as [Layer.ToPyTorch] names them.
+func (l *Layer[T]) Store(f *modelfile.File, prefix string) {
+	for name, t := range l.ToPyTorch(prefix).Tensors {
 		f.SetTensor(name, t)
 	}
 }
 
-// Restore replaces the weights by those that [Layer.Save] stored.
+// Restore replaces the weights by those that [Layer.Store] saved.
 func (l *Layer[T]) Restore(f *modelfile.File, prefix string) error {
 	for _, p := range l.Parameters() {
 		rows, cols := p.Weights.Dims()
@@ -64,10 +64,10 @@ func (l *Layer[T]) Restore(f *modelfile.File, prefix string) error {
 	return nil
 }
 
-// ConfigOf returns the shape of the layer that [Layer.Save] stored. Every
+// StoredConfig returns the shape of the layer that [Layer.Store] saved. Every
 // matrix of that shape is in the file, so a layer of it is safe to allocate.
 // The error wraps [ErrNotLSTM].
-func ConfigOf(f *modelfile.File, prefix string) (Config, error) {
+func StoredConfig(f *modelfile.File, prefix string) (Config, error) {
 	shape := func(name ...any) []int {
 		t, _ := f.Tensor(prefix + fmt.Sprint(name...))
 		return t.Shape
@@ -102,7 +102,7 @@ func FromPyTorch[T mat.Float](f *safetensors.File, prefix string) (*Layer[T], er
 	for name, t := range f.Tensors {
 		tensors.SetTensor(name, t)
 	}
-	c, err := ConfigOf(tensors, prefix)
+	c, err := StoredConfig(tensors, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func FromPyTorch[T mat.Float](f *safetensors.File, prefix string) (*Layer[T], er
 	}
 	l := NewLayer(c, make([]T, c.Size()), nil)
 	if _, ok := f.Tensors[prefix+"bias_ih_l0"]; !ok { // nn.LSTM(bias=False)
-		for name, zero := range l.PyTorch(prefix).Tensors {
+		for name, zero := range l.ToPyTorch(prefix).Tensors {
 			if strings.HasPrefix(name, prefix+"bias") {
 				tensors.SetTensor(name, zero)
 			}

@@ -64,7 +64,7 @@ func TestExportHasPyTorchsNamesAndShapes(t *testing.T) {
 	theirs := fixture()
 	maps.DeleteFunc(theirs.Tensors, func(name string, _ safetensors.Tensor) bool { return !strings.HasPrefix(name, "lstm.") })
 	layer := must(FromPyTorch[float32](theirs, "lstm."))
-	ours := must(safetensors.Decode(must(safetensors.Encode(layer.PyTorch("lstm.")))))
+	ours := must(safetensors.Decode(must(safetensors.Encode(layer.ToPyTorch("lstm.")))))
 	if !maps.EqualFunc(ours.Tensors, theirs.Tensors, func(a, b safetensors.Tensor) bool { return a.DType == b.DType && slices.Equal(a.Shape, b.Shape) }) {
 		t.Errorf("exported %v", slices.Sorted(maps.Keys(ours.Tensors)))
 	}

@@ -107,13 +107,13 @@ func (j softmaxJob[T]) Do(chunk int) {
 	j.loss[chunk] = loss
 }
 
-// Save stores the weights in a model file as an nn.Linear's: prefix+"weight" and prefix+"bias".
-func (s *Softmax[T]) Save(f *modelfile.File, prefix string) {
+// Store puts the weights in a model file as an nn.Linear's: prefix+"weight" and prefix+"bias".
+func (s *Softmax[T]) Store(f *modelfile.File, prefix string) {
 	modelfile.SetFloats(f, prefix+"weight", s.w.Data, s.w.Rows, s.w.Cols)
 	modelfile.SetFloats(f, prefix+"bias", s.b)
 }
 
-// Restore replaces the weights by those that [Softmax.Save] stored.
+// Restore replaces the weights by those that [Softmax.Store] saved.
 func (s *Softmax[T]) Restore(f *modelfile.File, prefix string) error {
 	w, err := modelfile.Floats[T](f, prefix+"weight", s.w.Rows, s.w.Cols)
 	if err != nil {

@@ -13,15 +13,19 @@ import (
 	"github.com/evenness/evenness/uer/pgd"
 )
 
-// ErrSettings is wrapped by errors about a setting that is out of range.
-var ErrSettings = errors.New("invalid setting")
+// The reasons for which training fails, here and in the packages below. Errors wrap them.
+var (
+	ErrOptions  = errors.New("bad setting")
+	ErrData     = errors.New("unusable data") // a series, a text or a question
+	ErrDiverged = pgd.ErrDiverged
+)
 
 // Train fits task.Weights in place. If the task has a Validate, the weights
 // that it leaves are those that scored best.
 //
 // When ctx is cancelled, Train finishes its step, writes a checkpoint if opts
 // names one, and returns ctx's error. A loss that is not finite is
-// [pgd.ErrDiverged].
+// [ErrDiverged].
 func Train[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (History, error) {
 	if task.Batches < 1 || len(task.Weights) != len(task.Grad) {
 		panic(fmt.Sprintf("lstm: a task of %d batches, %d weights and a gradient of %d", task.Batches, len(task.Weights), len(task.Grad)))
@@ -54,22 +58,22 @@ func (o *Options[T]) complete() error {
 	o.Rate = cmp.Or(o.Rate, map[pgd.Method]float64{pgd.SGD: 0.1, pgd.Adam: 0.002, pgd.AdaDelta: 1}[o.Optimizer.Method])
 	o.Decay, o.Epochs, o.Interval = cmp.Or(o.Decay, 1), cmp.Or(o.Epochs, 10), cmp.Or(o.Interval, 5*time.Minute)
 	if p := o.Optimizer.Penalty; p != nil {
-		o.Optimizer.Lambda = cmp.Or(o.Optimizer.Lambda, p.Strength())
+		o.Optimizer.Lambda = cmp.Or(o.Optimizer.Lambda, p.DefaultLambda())
 		if rate := p.Dropout(o.Optimizer.Lambda); !(rate >= 0 && rate < 1) {
-			return fmt.Errorf("%w: the penalty's dropout rate is %v, but must be at least 0 and below 1", ErrSettings, rate)
+			return fmt.Errorf("%w: the penalty's dropout rate is %v, but must be at least 0 and below 1", ErrOptions, rate)
 		}
 	}
 	switch {
 	case !(o.Rate > 0):
-		return fmt.Errorf("%w: the rate is %v, but must be positive", ErrSettings, o.Rate)
+		return fmt.Errorf("%w: the rate is %v, but must be positive", ErrOptions, o.Rate)
 	case !(o.Decay > 0 && o.Decay <= 1):
-		return fmt.Errorf("%w: the decay is %v, but must be above 0 and at most 1", ErrSettings, o.Decay)
+		return fmt.Errorf("%w: the decay is %v, but must be above 0 and at most 1", ErrOptions, o.Decay)
 	case !(min(o.Optimizer.Clip, o.Optimizer.Lambda) >= 0) || math.IsInf(o.Optimizer.Clip+o.Optimizer.Lambda, 0):
-		return fmt.Errorf("%w: clip is %v and lambda is %v, but both must be finite and not negative", ErrSettings, o.Optimizer.Clip, o.Optimizer.Lambda)
+		return fmt.Errorf("%w: clip is %v and lambda is %v, but both must be finite and not negative", ErrOptions, o.Optimizer.Clip, o.Optimizer.Lambda)
 	case min(o.Epochs, o.Steps, o.Patience, o.DecayAfter) < 0:
-		return fmt.Errorf("%w: a number of epochs or steps is negative", ErrSettings)
+		return fmt.Errorf("%w: a number of epochs or steps is negative", ErrOptions)
 	case o.Resume && o.Checkpoint == "":
-		return fmt.Errorf("%w: there is no checkpoint to resume from", ErrSettings)
+		return fmt.Errorf("%w: there is no checkpoint to resume from", ErrOptions)
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func TestTrainingErrors(t *testing.T) {
 		{Optimizer: pgd.Options[float64]{Clip: -1}},
 		{Optimizer: pgd.Options[float64]{Penalty: must(rival.ByName[float64]("dropout")), Lambda: -1}},
 	} {
-		if _, err := Train(t.Context(), slope(), opts); !errors.Is(err, ErrSettings) {
+		if _, err := Train(t.Context(), slope(), opts); !errors.Is(err, ErrOptions) {
 			t.Errorf("%+v: %v", opts, err)
 		}
 	}

@@ -30,13 +30,13 @@ func Diagnose[T mat.Float](a *mat.Dense[T]) (Diagnosis, error) {
 		return Diagnosis{}, err
 	}
 	defer g.Release()
-	return Spectrum(&g.G)
+	return DiagnoseCovariance(&g.G)
 }
 
-// Spectrum is [Diagnose] for components given by their m×m Gram or covariance
+// DiagnoseCovariance is [Diagnose] for components given by their m×m Gram or covariance
 // matrix. Use it on the covariance of a model's outputs, since even weights
 // need not make even outputs.
-func Spectrum(covariance *mat.Dense[float64]) (Diagnosis, error) {
+func DiagnoseCovariance(covariance *mat.Dense[float64]) (Diagnosis, error) {
 	m, cols := covariance.Dims()
 	if m != cols {
 		panic(fmt.Sprintf("uer: the spectrum of a %d×%d matrix", m, cols))

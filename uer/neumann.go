@@ -23,8 +23,8 @@ type Entropy[T mat.Float] struct {
 // Name returns "entropy".
 func (Entropy[T]) Name() string { return "entropy" }
 
-// Strength returns the default λ.
-func (Entropy[T]) Strength() float64 { return 0.1 }
+// DefaultLambda returns the default λ.
+func (Entropy[T]) DefaultLambda() float64 { return 0.1 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR, where ∇R = (2/d) A (log G + I).
 func (e Entropy[T]) OnWeights(c Components[T], lambda float64) (float64, error) {
@@ -59,8 +59,8 @@ type Divergence[T mat.Float] struct {
 // Name returns "divergence".
 func (Divergence[T]) Name() string { return "divergence" }
 
-// Strength returns the default λ.
-func (Divergence[T]) Strength() float64 { return 0.1 }
+// DefaultLambda returns the default λ.
+func (Divergence[T]) DefaultLambda() float64 { return 0.1 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR, where ∇R = (2/d) A log G.
 func (v Divergence[T]) OnWeights(c Components[T], lambda float64) (float64, error) {

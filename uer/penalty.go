@@ -15,9 +15,9 @@ import (
 	"github.com/evenness/evenness/uer/internal/gram"
 )
 
-// ErrNonFinite reports a matrix that holds a NaN or an infinity, or is so
+// ErrNotFinite reports a matrix that holds a NaN or an infinity, or is so
 // large that a penalty overflows. It usually means that training diverged.
-var ErrNonFinite = gram.ErrNonFinite
+var ErrNotFinite = gram.ErrNotFinite
 
 // Components is a set of vectors that a penalty keeps diverse.
 type Components[T mat.Float] struct {
@@ -46,8 +46,8 @@ type Penalty[T mat.Float] interface {
 	// Name returns the name that the command line uses.
 	Name() string
 
-	// Strength returns the default λ.
-	Strength() float64
+	// DefaultLambda returns the default λ.
+	DefaultLambda() float64
 
 	// OnWeights adds λ∇R to c.Grad and returns λR. A penalty that acts by a
 	// proximal step returns λR and adds nothing.
@@ -71,8 +71,8 @@ type None[T mat.Float] struct{}
 // Name returns "none".
 func (None[T]) Name() string { return "none" }
 
-// Strength returns 0.
-func (None[T]) Strength() float64 { return 0 }
+// DefaultLambda returns 0.
+func (None[T]) DefaultLambda() float64 { return 0 }
 
 // OnWeights does nothing.
 func (None[T]) OnWeights(Components[T], float64) (float64, error) { return 0, nil }

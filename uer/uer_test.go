@@ -143,11 +143,11 @@ func TestNonFiniteWeights(t *testing.T) {
 			a.Set(1, 0, bad)
 			for _, p := range forms {
 				_, err := p.OnWeights(uer.Components[float64]{Weights: a, Grad: a.Clone()}, 1)
-				if !errors.Is(err, uer.ErrNonFinite) {
+				if !errors.Is(err, uer.ErrNotFinite) {
 					t.Errorf("%s, %s, with %g: %v", p.Name(), name, bad, err)
 				}
 			}
-			if _, err := uer.Diagnose(a); !errors.Is(err, uer.ErrNonFinite) {
+			if _, err := uer.Diagnose(a); !errors.Is(err, uer.ErrNotFinite) {
 				t.Errorf("Diagnose, %s, with %g: %v", name, bad, err)
 			}
 		}

@@ -60,8 +60,8 @@ type Uniform[T mat.Float] struct {
 // Name returns "uer".
 func (Uniform[T]) Name() string { return "uer" }
 
-// Strength returns the default λ.
-func (Uniform[T]) Strength() float64 { return 0.3 }
+// DefaultLambda returns the default λ.
+func (Uniform[T]) DefaultLambda() float64 { return 0.3 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR. It costs two products with the
 // weights and one eigendecomposition of order min(d, m).

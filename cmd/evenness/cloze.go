@@ -44,13 +44,13 @@ func setupClozeTrain(flags *flag.FlagSet) cli.Action {
 }
 
 // readerFlags declares the flags that set bidaf.Options, and returns the function that reads them.
-func readerFlags(flags *flag.FlagSet) (t *training, vectors *string, options func(*cli.Env) (bidaf.Options[float32], error)) {
-	g := bidaf.Default[float32]()
+func readerFlags(flags *flag.FlagSet) (t *training, vectors *string, options func(*cli.Env) (bidaf.Options, error)) {
+	g := bidaf.Default()
 	t = trainingFlags(flags, g.Training)
 	preset := cli.Choice(flags, "preset", "default", "start from the settings called `NAME`", "default", "paper")
 	vectors = flags.String("vectors", "", "start from the word vectors in `FILE`, which is GloVe or word2vec text")
 	flags.IntVar(&g.Hidden, "hidden", g.Hidden, "`N` units in each direction of each LSTM")
-	flags.IntVar(&g.WordSize, "embedding", g.WordSize, "describe a word by `N` numbers, besides its spelling")
+	flags.IntVar(&g.Embedding, "embedding", g.Embedding, "describe a word by `N` numbers, besides its spelling")
 	flags.IntVar(&g.Filters, "filters", g.Filters, "describe its spelling by `N` filters")
 	flags.IntVar(&g.MinCount, "min-count", g.MinCount, "know a word only by its spelling unless `N` questions use it")
 	flags.IntVar(&g.Window, "window", g.Window, "read only the `N` tokens around each entity, an odd number; 0 reads all")
@@ -58,13 +58,13 @@ func readerFlags(flags *flag.FlagSet) (t *training, vectors *string, options fun
 	flags.IntVar(&g.Batch, "batch", g.Batch, "`N` questions in a step")
 	flags.Float64Var(&g.Dropout, "dropout", g.Dropout, "drop a share `X` of the inputs of each LSTM and of the output layer")
 
-	return t, vectors, func(env *cli.Env) (_ bidaf.Options[float32], err error) {
-		o := bidaf.Default[float32]()
+	return t, vectors, func(env *cli.Env) (_ bidaf.Options, err error) {
+		o := bidaf.Default()
 		if *preset == "paper" {
-			o = bidaf.Paper[float32]()
+			o = bidaf.Paper()
 		}
 		override(env, "hidden", &o.Hidden, g.Hidden)
-		override(env, "embedding", &o.WordSize, g.WordSize)
+		override(env, "embedding", &o.Embedding, g.Embedding)
 		override(env, "filters", &o.Filters, g.Filters)
 		override(env, "min-count", &o.MinCount, g.MinCount)
 		override(env, "window", &o.Window, g.Window)
@@ -72,7 +72,7 @@ func readerFlags(flags *flag.FlagSet) (t *training, vectors *string, options fun
 		override(env, "batch", &o.Batch, g.Batch)
 		override(env, "dropout", &o.Dropout, g.Dropout)
 		if err := mustBePositive(env, map[string]float64{
-			"hidden": float64(g.Hidden), "embedding": float64(g.WordSize), "filters": float64(g.Filters),
+			"hidden": float64(g.Hidden), "embedding": float64(g.Embedding), "filters": float64(g.Filters),
 			"min-count": float64(g.MinCount), "batch": float64(g.Batch),
 		}); err != nil {
 			return o, err
@@ -88,12 +88,18 @@ func readerFlags(flags *flag.FlagSet) (t *training, vectors *string, options fun
 	}
 }
 
-func trainReader(ctx context.Context, env *cli.Env, t *training, path, vectors string, o bidaf.Options[float32]) error {
+func trainReader(ctx context.Context, env *cli.Env, t *training, path, vectors string, o bidaf.Options) error {
 	set, err := openQuestions(ctx, env, path)
 	if err != nil {
 		return err
 	}
-	corpus, err := readCorpus(ctx, env, set, t.valid, vectors, &o)
+	var valid cloze.Set
+	if t.valid != "" {
+		if valid, err = openQuestions(ctx, env, t.valid); err != nil {
+			return err
+		}
+	}
+	corpus, err := readCorpus(ctx, env, set, vectors, &o)
 	if err != nil {
 		return err
 	}
@@ -102,22 +108,17 @@ func trainReader(ctx context.Context, env *cli.Env, t *training, path, vectors s
 		score: func(wrong float64) string { return "accuracy " + term.Percent(1-wrong) + "%" },
 		train: func(opts lstm.Options[float32]) (func(string) error, lstm.History, error) {
 			o.Training = opts
-			model, history, err := bidaf.Train(ctx, corpus, o)
+			model, history, err := bidaf.Train(ctx, corpus, valid, o)
 			return model.Save, history, err
 		},
 	})
 }
 
-// readCorpus scans the training questions. It sets o's validation questions and
-// word vectors from their paths, which may be "".
-func readCorpus(ctx context.Context, env *cli.Env, set cloze.Set, valid, vectors string, o *bidaf.Options[float32]) (_ *bidaf.Corpus, err error) {
-	if valid != "" {
-		if o.Valid, err = openQuestions(ctx, env, valid); err != nil {
-			return nil, err
-		}
-	}
+// readCorpus scans the training questions. It sets o's word vectors from their
+// path, which may be "".
+func readCorpus(ctx context.Context, env *cli.Env, set cloze.Set, vectors string, o *bidaf.Options) (*bidaf.Corpus, error) {
 	bar := term.NewProgress(env.Stderr, "reading")
-	corpus, err := bidaf.Scan(ctx, set, func(done int) { bar.Update(done, set.Len(), "") })
+	corpus, err := bidaf.Scan(ctx, set, func(done, total int) { bar.Update(done, total, "") })
 	if bar.Clear(); err != nil {
 		return nil, err
 	}
@@ -139,7 +140,7 @@ func readCorpus(ctx context.Context, env *cli.Env, set cloze.Set, valid, vectors
 // openQuestions opens a folder or a file, or reads standard input for "-".
 func openQuestions(ctx context.Context, env *cli.Env, path string) (cloze.Set, error) {
 	if path == "-" {
-		return cloze.Read("standard input", env.Stdin)
+		return cloze.Read(env.Stdin, "standard input")
 	}
 	return cloze.Open(ctx, path)
 }

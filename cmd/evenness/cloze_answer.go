@@ -35,7 +35,7 @@ it, standard input is read. A question needs only a line for the passage and a l
 	Required: []string{"model"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		k := flags.Int("k", 1, "show the `K` likeliest entities")
-		action := withReader(flags, func(ctx context.Context, env *cli.Env, model *bidaf.Model[float32], set cloze.Set) error {
+		action := withReader(flags, func(ctx context.Context, env *cli.Env, model *bidaf.Model, set cloze.Set) error {
 			return answerQuestions(ctx, env, model, set, *k)
 		})
 		return func(ctx context.Context, env *cli.Env, args []string) error {
@@ -49,10 +49,10 @@ it, standard input is read. A question needs only a line for the passage and a l
 
 // withReader declares --model, and returns the action that loads it, opens the
 // questions that the first argument names, and calls do.
-func withReader(flags *flag.FlagSet, do func(context.Context, *cli.Env, *bidaf.Model[float32], cloze.Set) error) cli.Action {
+func withReader(flags *flag.FlagSet, do func(context.Context, *cli.Env, *bidaf.Model, cloze.Set) error) cli.Action {
 	path := flags.String("model", "", "the reader's `MODEL`")
 	return func(ctx context.Context, env *cli.Env, args []string) error {
-		model, err := bidaf.Load[float32](*path)
+		model, err := bidaf.Load(*path)
 		if err != nil {
 			return err
 		}
@@ -64,9 +64,9 @@ func withReader(flags *flag.FlagSet, do func(context.Context, *cli.Env, *bidaf.M
 	}
 }
 
-func evaluateReader(ctx context.Context, env *cli.Env, model *bidaf.Model[float32], set cloze.Set) error {
+func evaluateReader(ctx context.Context, env *cli.Env, model *bidaf.Model, set cloze.Set) error {
 	bar := term.NewProgress(env.Stderr, "scoring")
-	score, err := model.Evaluate(ctx, set, func(done int) { bar.Update(done, set.Len(), "") })
+	score, err := model.Evaluate(ctx, set, func(done, total int) { bar.Update(done, total, "") })
 	if bar.Clear(); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ type clozeGuess struct {
 	Probability float64 `json:"probability"`
 }
 
-func answerQuestions(ctx context.Context, env *cli.Env, model *bidaf.Model[float32], set cloze.Set, k int) error {
+func answerQuestions(ctx context.Context, env *cli.Env, model *bidaf.Model, set cloze.Set, k int) error {
 	bar := term.NewProgress(env.Stderr, "answering")
 	defer bar.Clear()
 	var result struct {

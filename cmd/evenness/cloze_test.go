@@ -97,8 +97,8 @@ func TestClozePresetAndVectors(t *testing.T) {
 		if _, stderr := mustRun(t, train...); !strings.Contains(stderr, "vectors for 2 of") {
 			t.Errorf("got %q", stderr)
 		}
-		model, err := bidaf.Load[float32](path)
-		if err != nil || model.Config() != (bidaf.Config{Hidden: 6, WordSize: 3, Filters: 100, Window: 19}) {
+		model, err := bidaf.Load(path)
+		if err != nil || model.Config() != (bidaf.Config{Hidden: 6, Embedding: 3, Filters: 100, Window: 19}) {
 			t.Fatalf("got %+v, %v", model, err)
 		}
 		models = append(models, lmBytes(t, path))

@@ -90,7 +90,7 @@ func setupLMCompare(flags *flag.FlagSet) cli.Action {
 func setupClozeCompare(flags *flag.FlagSet) cli.Action {
 	var t *training
 	var vectors *string
-	var options func(*cli.Env) (bidaf.Options[float32], error)
+	var options func(*cli.Env) (bidaf.Options, error)
 	f := addSequenceFlags(flags, func(all *flag.FlagSet) { t, vectors, options = readerFlags(all) })
 	return func(ctx context.Context, env *cli.Env, args []string) error {
 		paths := []string{args[0], t.valid, args[1]}
@@ -114,11 +114,11 @@ func setupClozeCompare(flags *flag.FlagSet) cli.Action {
 		}
 		shape := o
 		shape.Training = lstm.Options[float32]{}
-		corpus, err := readCorpus(ctx, env, sets[0], "", *vectors, &o)
+		corpus, err := readCorpus(ctx, env, sets[0], *vectors, &o)
 		if err != nil {
 			return err
 		}
-		if o.Valid = sets[1]; o.Vectors != nil {
+		if o.Vectors != nil {
 			fmt.Fprintln(digest, o.Vectors.Words, o.Vectors.Values.Clone().Data())
 		}
 		return f.compareSequences(ctx, env, o.Training, sequenceTask{
@@ -126,7 +126,7 @@ func setupClozeCompare(flags *flag.FlagSet) cli.Action {
 			figure: func(wrong float64) float64 { return 1 - wrong },
 			train: func(opts lstm.Options[float32]) (func() (float64, error), lstm.History, error) {
 				o.Training = opts
-				model, history, err := bidaf.Train(ctx, corpus, o)
+				model, history, err := bidaf.Train(ctx, corpus, sets[1], o)
 				return func() (float64, error) {
 					score, err := model.Evaluate(ctx, sets[2], nil)
 					return score.Accuracy, err
@@ -206,7 +206,7 @@ func (f *comparisonFlags) compareSequences(ctx context.Context, env *cli.Env, op
 	switch bar.Clear(); {
 	case errors.Is(err, tune.ErrPending):
 		return f.study.pending(env, study)
-	case errors.Is(err, lstm.ErrSettings):
+	case errors.Is(err, lstm.ErrOptions):
 		return cli.Usagef("%v", err)
 	case err != nil:
 		return err

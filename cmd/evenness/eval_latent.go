@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/uer/lsm/autoencoder"
 	"github.com/evenness/evenness/uer/lsm/ensemble"
 	"github.com/evenness/evenness/uer/lsm/topic"
@@ -50,17 +51,13 @@ func (e embedder) scoresWithoutLabels() bool {
 	if e.model == nil {
 		return false
 	}
-	_, isTopic := e.model.Encoder().(*topic.Encoder)
-	return isTopic || e.suggester() != nil
+	return e.is(topic.Family{}) || e.suggests()
 }
 
-// suggester returns the model's autoencoder, if it has one that reads words or tags.
-func (e embedder) suggester() *autoencoder.Encoder {
-	if a, ok := e.model.Encoder().(*autoencoder.Encoder); ok && e.pipeline.HasText() {
-		return a
-	}
-	return nil
-}
+// suggests reports whether the model is an autoencoder of words or tags.
+func (e embedder) suggests() bool { return e.is(autoencoder.Family{}) && e.pipeline.HasText() }
+
+func (e embedder) is(family dml.Family) bool { return e.model.Kind() == family.Name() }
 
 func (e embedder) scoreLatent(ctx context.Context, t *data.Table, k int) (s latentScores, err error) {
 	if e.model.Encoder() == nil {
@@ -70,16 +67,15 @@ func (e embedder) scoreLatent(ctx context.Context, t *data.Table, k int) (s late
 	if err != nil {
 		return s, err
 	}
-	if a := e.suggester(); a != nil {
-		r, err := a.Recall(ctx, rows, e.pipeline.Frequencies(), k)
+	switch {
+	case e.suggests():
+		r, err := autoencoder.Evaluate(ctx, e.model, rows, k)
 		return latentScores{Tags: &tagScores{k, tagRecall(r.Model), tagRecall(r.Popular), r.Hidden, r.Rare}}, err
-	}
-	switch encoder := e.model.Encoder().(type) {
-	case *topic.Encoder:
-		score, err := encoder.Score(ctx, rows)
+	case e.is(topic.Family{}):
+		score, err := topic.Evaluate(ctx, e.model, rows)
 		return latentScores{Topics: (*topicScores)(&score)}, err
-	case *ensemble.Encoder:
-		accuracy, err := ensemble.Score(ctx, e.model, rows, t.LabelSets())
+	case e.is(ensemble.Family{}):
+		accuracy, err := ensemble.Evaluate(ctx, e.model, rows, t.LabelSets())
 		return latentScores{Accuracy: (*accuracyScores)(&accuracy)}, err
 	}
 	return s, nil

@@ -72,7 +72,7 @@ func (r namedRows) Read(b *data.Batch[float32], rows []int) error {
 }
 
 func nameSource(err error, t *data.Table) error {
-	if errors.Is(err, dml.ErrNonFinite) {
+	if errors.Is(err, dml.ErrNotFinite) {
 		return fmt.Errorf("%s: %w", t.Source, err)
 	}
 	return err

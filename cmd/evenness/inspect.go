@@ -75,8 +75,8 @@ type inspectResult struct {
 }
 
 type overlap struct {
-	First  int     `json:"first"`
-	Second int     `json:"second"`
+	A      int     `json:"a"`
+	B      int     `json:"b"`
 	Cosine float64 `json:"cosine"`
 }
 
@@ -103,7 +103,7 @@ func runInspect(_ context.Context, env *cli.Env, args []string) error {
 func inspect(model *dml.Model) (*inspectResult, error) {
 	covariance := model.Covariance()
 	weights, weightsErr := uer.Diagnose(model.Weights())
-	outputs, outputsErr := uer.Spectrum(covariance)
+	outputs, outputsErr := uer.DiagnoseCovariance(covariance)
 	r := &inspectResult{
 		Kind: model.Kind(), Width: model.Width(), Classes: len(model.ClassCounts()), Normalize: model.Normalized(), Settings: model.Settings(),
 		diversity: diversity(weights), Outputs: diversity(outputs), Losses: model.Losses(),
@@ -146,13 +146,13 @@ func (r *inspectResult) print(w io.Writer) {
 func (r *inspectResult) printComponents(w io.Writer, withTop bool) {
 	var pairs []string
 	for _, o := range r.Redundant {
-		pairs = append(pairs, fmt.Sprintf("%d and %d (%.2f)", o.First+1, o.Second+1, o.Cosine))
+		pairs = append(pairs, fmt.Sprintf("%d and %d (%.2f)", o.A+1, o.B+1, o.Cosine))
 	}
 	if pairs != nil {
 		fmt.Fprintf(w, "Most alike, by cosine: %s\n", strings.Join(pairs, ", "))
 	}
 	if r.Rare > 0 {
-		fmt.Fprintf(w, "Rare features in some component's top %d: %d of %d\n", lsm.TopFeatures, r.Covered, r.Rare)
+		fmt.Fprintf(w, "Rare features in some component's top %d: %d of %d\n", len(r.Top[0]), r.Covered, r.Rare)
 	}
 	if withTop {
 		fmt.Fprintln(w)

@@ -190,7 +190,7 @@ func sampleLM(ctx context.Context, env *cli.Env, modelPath string, o lm.SampleOp
 	}
 	o.Greedy = o.Temperature == 0
 	text, unknown, err := model.Sample(ctx, o)
-	if errors.Is(err, lstm.ErrSettings) {
+	if errors.Is(err, lstm.ErrOptions) {
 		return cli.Usagef("%v", err)
 	} else if err != nil {
 		return err

@@ -62,7 +62,7 @@ func predict(ctx context.Context, env *cli.Env, f *galleryFlags, path string, to
 	labels, means := e.model.ClassMeans()
 	byMeans := !f.hasGallery() && !f.self
 	switch {
-	case byMeans && e.suggester() != nil && !env.Given("k"):
+	case byMeans && e.suggests() && !env.Given("k"):
 		t, err := f.read(env, path, e.pipeline.Schema(), data.LabelsOptional)
 		if err != nil {
 			return err
@@ -84,7 +84,7 @@ func predict(ctx context.Context, env *cli.Env, f *galleryFlags, path string, to
 	}
 	top = max(top, 1)
 	var ranked [][]candidate
-	if _, isEnsemble := e.model.Encoder().(*ensemble.Encoder); byMeans && isEnsemble {
+	if byMeans && e.is(ensemble.Family{}) {
 		byMeans = false
 		ranked, err = classify(ctx, e, queries.Table, top)
 	} else if byMeans {

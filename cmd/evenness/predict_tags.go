@@ -8,6 +8,7 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/uer/lsm/autoencoder"
 )
 
 // defaultSuggestions is how many missing tags a row is offered.
@@ -32,7 +33,7 @@ func suggestTags(ctx context.Context, env *cli.Env, e embedder, t *data.Table, t
 		for i := range n {
 			s := suggestion{Index: first + i, ID: cell(t.IDs, first+i)}
 			columns, values := b.Sparse.Row(i)
-			for _, j := range e.suggester().Suggest(columns, values, top) {
+			for _, j := range autoencoder.Suggest(e.model, columns, values, top) {
 				s.Tags = append(s.Tags, names[j])
 			}
 			all = append(all, s)

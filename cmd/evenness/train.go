@@ -166,7 +166,7 @@ func (t *training) run(env *cli.Env, opts lstm.Options[float32], job trainingJob
 	save, history, err := job.train(opts)
 	bar.Clear()
 	switch {
-	case errors.Is(err, lstm.ErrSettings):
+	case errors.Is(err, lstm.ErrOptions):
 		return cli.Usagef("%v", err)
 	case errors.Is(err, lstm.ErrOtherRun):
 		return fmt.Errorf("%w; repeat the original command, or delete the checkpoint to start afresh", err)

@@ -140,7 +140,7 @@ var vectorsEvalVerb = &cli.Verb{
 			}
 			ratings := make([]wordvec.Rating, t.Len())
 			for i := range ratings {
-				ratings[i] = wordvec.Rating{First: t.Categories[0].Values[i], Second: t.Categories[1].Values[i], Score: float64(t.Numbers.At(i, 0))}
+				ratings[i] = wordvec.Rating{A: t.Categories[0].Values[i], B: t.Categories[1].Values[i], Score: float64(t.Numbers.At(i, 0))}
 				if math.IsNaN(ratings[i].Score) || math.IsInf(ratings[i].Score, 0) {
 					return fmt.Errorf("%s: the rating is missing or infinite", t.Where(i))
 				}

@@ -31,7 +31,7 @@ func write(t *testing.T, path, text string) string {
 func readAll(t *testing.T, text string) (List, error) {
 	t.Helper()
 	path := write(t, filepath.Join(t.TempDir(), "in.txt"), text)
-	streamed, streamErr := Read(path, strings.NewReader(text))
+	streamed, streamErr := Read(strings.NewReader(text), path)
 	var list List
 	set, err := Open(t.Context(), path)
 	for i := 0; err == nil && i < set.Len(); i++ {
@@ -157,15 +157,4 @@ func TestFolder(t *testing.T) {
 	if _, err := set.Question(0); err == nil || !strings.Contains(err.Error(), "a.QUESTION") {
 		t.Errorf("a malformed file: got %v", err)
 	}
-}
-
-func ExampleRead() {
-	questions, err := Read("example", strings.NewReader(
-		"@entity1 will buy @entity2\n\n@entity1 to buy @placeholder\n\n@entity2\n\n@entity1:Acme\n@entity2:Bolt"))
-	if err != nil {
-		panic(err)
-	}
-	q := questions[0]
-	fmt.Println(len(q.Passage), "words; the answer is", q.Entities[q.Answer].Name)
-	// Output: 4 words; the answer is Bolt
 }

@@ -45,7 +45,7 @@ func Open(ctx context.Context, path string) (Set, error) {
 	case info.IsDir():
 		return indexFolder(path)
 	case !info.Mode().IsRegular(): // a pipe cannot be read twice
-		return Read(path, f)
+		return Read(f, path)
 	}
 	r := bufio.NewReader(f)
 	if head, _ := r.Peek(r.Size()); isQuestionFile(path) || !isBook(string(head)) {
@@ -59,19 +59,19 @@ func Open(ctx context.Context, path string) (Set, error) {
 }
 
 // Read reads into memory one .question file, or questions of the Children's
-// Book Test, of at most [data.MaxLine] bytes. Errors call the input name.
-func Read(name string, r io.Reader) (List, error) {
+// Book Test, of at most [data.MaxLine] bytes. source names it in errors.
+func Read(r io.Reader, source string) (List, error) {
 	bytes, err := io.ReadAll(io.LimitReader(r, data.MaxLine+1))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 	text := string(bytes)
 	if len(text) > data.MaxLine {
-		return nil, fmt.Errorf("%s: %w: a stream may have %d MiB; save it as a file", name, data.ErrLimit, data.MaxLine>>20)
+		return nil, fmt.Errorf("%s: %w: a stream may have %d MiB; save it as a file", source, data.ErrLimit, data.MaxLine>>20)
 	}
-	entries := []entry{{file: name, size: len(text)}}
+	entries := []entry{{file: source, size: len(text)}}
 	if isBook(text) {
-		if entries, err = indexBook(context.Background(), name, strings.NewReader(text)); err != nil {
+		if entries, err = indexBook(context.Background(), source, strings.NewReader(text)); err != nil {
 			return nil, err
 		}
 	}

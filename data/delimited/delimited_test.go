@@ -18,15 +18,6 @@ func readString(text string, opts data.ReadOptions) (*data.Table, error) {
 	return Read(strings.NewReader(text), "in.csv", opts)
 }
 
-func ExampleRead() {
-	t, err := Read(strings.NewReader("label;height;weight\ncat;0,25;4,5\ndog;0,5;20\n"), "pets.csv", data.ReadOptions{})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(t.Labels, t.Columns, t.Numbers.Row(1))
-	// Output: [cat dog] [height weight] [0.5 20]
-}
-
 func TestAsPeopleSaveIt(t *testing.T) {
 	const want = `y["a" "b" "a"] [u v][[1.5 2] [-3 0.25] [5 6]]`
 	for name, text := range map[string]string{

@@ -30,8 +30,8 @@ const maxNGrams = 16
 
 // Errors about a value, which transforms wrap.
 var (
-	ErrMissing  = errors.New("a value is missing")
-	ErrInfinite = errors.New("a value is infinite, or too large for float32")
+	ErrMissing   = errors.New("a value is missing")
+	ErrNotFinite = errors.New("a value is infinite, or too large for float32")
 )
 
 // Options controls [Fit]. The zero value is the default.

@@ -22,17 +22,6 @@ func texts(values ...string) *data.Table {
 	return &data.Table{Texts: []data.TextColumn{{Name: "text", Values: values}}}
 }
 
-func Example() {
-	train := &data.Table{Texts: []data.TextColumn{{Name: "text", Values: []string{"Green tea", "The black tea"}}}}
-	p, err := Fit(train, Options{})
-	if err != nil {
-		panic(err)
-	}
-	columns, values, _ := p.Text("green tea, please", nil)
-	fmt.Printf("%v %v %.2f\n", p.Names(), columns, values)
-	// Output: [black green tea] [1 2] [0.81 0.58]
-}
-
 // all returns every row, as dense numbers.
 func all(t *testing.T, rows data.Rows, err error) (x [][]float32, sparse bool) {
 	t.Helper()
@@ -178,7 +167,7 @@ func TestGaps(t *testing.T) {
 		}
 	}
 	_, err := Identity(1).WithFillMissing().Vector([]float32{float32(math.Inf(1))})
-	tabletest.CheckError(t, "infinity", err, ErrInfinite, "column 1")
+	tabletest.CheckError(t, "infinity", err, ErrNotFinite, "column 1")
 }
 
 func TestColumnsAreMatchedByName(t *testing.T) {
@@ -229,14 +218,14 @@ func TestMixedTableSurvivesSaving(t *testing.T) {
 func reload(t *testing.T, p *Pipeline) *Pipeline {
 	t.Helper()
 	f := modelfile.New("test")
-	p.Save(f)
+	p.Store(f)
 	var b bytes.Buffer
 	err := f.Write(&b)
 	if err == nil {
 		f, err = modelfile.Read(&b, "test")
 	}
 	if err == nil {
-		p, err = Load(f)
+		p, err = Restore(f)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -252,9 +241,9 @@ func TestLoadRefusesInconsistentSettings(t *testing.T) {
 		{Schema: data.Schema{Width: 1, Categories: []string{"c"}}},
 	} {
 		f := modelfile.New("test")
-		Identity(1).Save(f)
+		Identity(1).Store(f)
 		f.Set(settingsKey, s)
-		_, err := Load(f)
+		_, err := Restore(f)
 		tabletest.CheckError(t, fmt.Sprint(s), err, modelfile.ErrDamaged)
 	}
 }

@@ -186,7 +186,7 @@ func (p *Pipeline) complete(columns []int32, x []float32) (row []float32, filled
 		}
 		switch {
 		case math.IsInf(float64(v), 0):
-			return nil, false, fmt.Errorf("column %s: %w; correct it, or leave it empty", p.quotedName(j), ErrInfinite)
+			return nil, false, fmt.Errorf("column %s: %w; correct it, or leave it empty", p.quotedName(j), ErrNotFinite)
 		case !p.fill:
 			return nil, false, fmt.Errorf("column %s: %w (empty or NaN); --fill-missing fills gaps with the training mean", p.quotedName(j), ErrMissing)
 		case !filled:

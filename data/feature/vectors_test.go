@@ -22,8 +22,8 @@ func TestTagsCountsAndVectorsSurviveSaving(t *testing.T) {
 			t.Fatal(err)
 		}
 		file := modelfile.New("test")
-		fitted.Save(file)
-		p, err := Load(file)
+		fitted.Store(file)
+		p, err := Restore(file)
 		if err != nil {
 			t.Fatal(err)
 		}

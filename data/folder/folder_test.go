@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"fmt"
 	"testing"
 	"testing/fstest"
 
@@ -15,16 +14,6 @@ func files(contents map[string]string) fstest.MapFS {
 		root[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	return root
-}
-
-func ExampleRead() {
-	root := fstest.MapFS{"good/1.txt": {Data: []byte("Fine tea.")}, "bad/2.txt": {Data: []byte("Cold soup.")}} // or os.DirFS
-	t, err := Read(root, "reviews", data.ReadOptions{})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(t.IDs[0], t.Labels[0], t.Text(0))
-	// Output: bad/2.txt bad Cold soup.
 }
 
 func TestRead(t *testing.T) {

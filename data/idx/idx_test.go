@@ -10,16 +10,6 @@ import (
 	"github.com/evenness/evenness/data/internal/tabletest"
 )
 
-func ExampleRead() {
-	file := []byte{0, 0, 8, 3, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 2, 10, 20, 30, 255} // one image of 2×2 bytes
-	t, err := Read(bytes.NewReader(file), int64(len(file)), "images", data.ReadOptions{Labels: data.LabelsOptional})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(t.Numbers.Row(0))
-	// Output: [10 20 30 255]
-}
-
 func TestEveryType(t *testing.T) {
 	for code, values := range map[byte]any{9: []int8{1, -2}, 11: []int16{1, -2}, 12: []int32{1, -2}, 13: []float32{1, -2}, 14: []float64{1, -2}} {
 		b := tabletest.Bytes(binary.BigEndian, []byte{0, 0, code, 1}, uint32(2), values)

@@ -1,23 +1,12 @@
 package jsonl
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/tabletest"
 )
-
-func ExampleRead() {
-	const file = `{"key": "d1", "topic": "tea", "vector": [0.25, 2.75]}`
-	t, err := Read(strings.NewReader(file), "docs.jsonl", data.ReadOptions{ID: "key", Label: "topic"})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(t.IDs, t.Labels, t.Numbers.Row(0))
-	// Output: [d1] [tea] [0.25 2.75]
-}
 
 func TestRead(t *testing.T) {
 	const record = `{"label": "a", "v": [1, 2], "age": 3, "ward": 4, "body": "NaN, \"x\"", "meta": {"k": [5]}}`

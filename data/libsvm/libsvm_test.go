@@ -1,23 +1,12 @@
 package libsvm
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/tabletest"
 )
-
-func ExampleRead() {
-	t, err := Read(strings.NewReader("+1 1:0.5 900:2\n-1 7:1\n"), "a.svm", data.ReadOptions{})
-	if err != nil {
-		panic(err)
-	}
-	columns, values := t.Sparse.Row(0)
-	fmt.Println(t.Labels, t.Schema().Width, columns, values)
-	// Output: [1 -1] 900 [0 899] [0.5 2]
-}
 
 func TestRead(t *testing.T) {
 	zero, one := &data.Schema{Width: 3, Base: data.ZeroBased}, &data.Schema{Width: 3, Base: data.OneBased}

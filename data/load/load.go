@@ -66,9 +66,9 @@ func File(path string, opts Options) (*data.Table, error) {
 }
 
 func isNPY(f *os.File) bool {
-	start := make([]byte, len(npy.Magic))
+	start := make([]byte, 8)
 	_, err := f.ReadAt(start, 0)
-	return err == nil && string(start) == npy.Magic
+	return err == nil && npy.Detect(start)
 }
 
 // onDisk opens an npy file, which it closes unless the table reads from it.
@@ -175,7 +175,7 @@ var foreign = []struct{ magic, remedy string }{
 
 func (in *input) table(opts data.ReadOptions) (*data.Table, error) {
 	switch {
-	case in.begins(npy.Magic):
+	case npy.Detect(in.start):
 		return readBinary(in, func(r *io.SectionReader) (*data.Table, error) { return npy.Read(r, r.Size(), in.source, opts) })
 	case vecs.Detect(in.source, in.start) && !safetensors.Detect(in.start), vecs.Detect(in.source, nil):
 		return readBinary(in, func(r *io.SectionReader) (*data.Table, error) { return vecs.Read(r, r.Size(), in.source, opts) })
@@ -212,7 +212,7 @@ func readLabels(path string) ([]string, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case in.begins(npy.Magic):
+	case npy.Detect(in.start):
 		return readBinary(in, func(r *io.SectionReader) ([]string, error) { return npy.ReadLabels(r, r.Size(), path) })
 	case idx.Detect(in.start):
 		return readBinary(in, func(r *io.SectionReader) ([]string, error) { return idx.ReadLabels(r, r.Size(), path) })

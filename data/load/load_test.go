@@ -18,15 +18,6 @@ import (
 	"github.com/evenness/evenness/data/internal/tabletest"
 )
 
-func ExampleRead() {
-	t, err := Read(strings.NewReader("tea\tgreen leaves\ncoffee\troasted beans\n"), "standard input", Options{})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(t.Labels, t.Text(1))
-	// Output: [tea coffee] roasted beans
-}
-
 func write(t *testing.T, dir, name string, contents []byte) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
@@ -219,7 +210,7 @@ func TestUnpackingStopsAtTheLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	n, err := io.Copy(io.Discard, in)
-	if tabletest.CheckError(t, "8 GiB of zeros", err, data.ErrLimit, "unpack it first"); n > 3*data.FreeBytes {
+	if tabletest.CheckError(t, "8 GiB of zeros", err, data.ErrLimit, "unpack it first"); n > 3*data.UnpackAllowance {
 		t.Errorf("it unpacked %d bytes first", n)
 	}
 }

@@ -19,14 +19,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/evenness/evenness/data/safetensors"
 	"github.com/evenness/evenness/internal/atomicfile"
+	"github.com/evenness/evenness/internal/fromfile"
 )
 
 // Version is the format version that this package writes, and the newest it reads.
@@ -38,7 +37,7 @@ var (
 	ErrDamaged   = errors.New("the model is damaged")
 	ErrVersion   = errors.New("the model is from a newer version of evenness")
 	ErrKind      = errors.New("wrong kind of model")
-	ErrNonFinite = errors.New("the model has a value that is not finite")
+	ErrNotFinite = errors.New("the model has a value that is not finite")
 )
 
 const (
@@ -69,7 +68,7 @@ func (f *File) Kind() string { return f.kind }
 func (f *File) Save(path string) error { return atomicfile.Write(path, f.Write) }
 
 // Write writes f to w. Equal models give equal bytes. If any value is not
-// finite, it writes nothing and returns [ErrNonFinite].
+// finite, it writes nothing and returns [ErrNotFinite].
 func (f *File) Write(w io.Writer) error {
 	if f.err != nil {
 		return f.err
@@ -91,16 +90,7 @@ func (f *File) Write(w io.Writer) error {
 
 // Load is [Read] for the file at path, which its errors name.
 func Load(path, kind string) (*File, error) {
-	r, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	f, err := Read(r, kind)
-	if err != nil && !errors.As(err, new(*fs.PathError)) {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return f, err
+	return fromfile.Read(path, func(r io.Reader) (*File, error) { return Read(r, kind) })
 }
 
 // Read reads and verifies a model of the given kind, or of any kind if that is "".

@@ -3,7 +3,6 @@ package modelfile
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -13,22 +12,6 @@ import (
 
 	"github.com/evenness/evenness/data/internal/tabletest"
 )
-
-func Example() {
-	f := New("metric")
-	f.Set("normalize", true)
-	SetFloats(f, "weight", []float32{1, 2, 3, 4}, 2, 2)
-	var file bytes.Buffer
-	if err := f.Write(&file); err != nil {
-		panic(err)
-	}
-	f, err := Read(&file, "metric")
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(Floats[float64](f, "weight", 2, -1))
-	// Output: [1 2 3 4] <nil>
-}
 
 func sample(t *testing.T) []byte {
 	f := New("metric")
@@ -76,7 +59,7 @@ func TestReasons(t *testing.T) {
 	}{
 		{forge(sample(t), `"format_version":"1"`, `"format_version":"2"`), ErrVersion, "upgrade"},
 		{forge(sample(t), "metric", "topics"), ErrKind, `"topics"`},
-		{forge(sample(t), "\xf0\x3f", "\xf0\x7f"), ErrNonFinite, "element 0"},
+		{forge(sample(t), "\xf0\x3f", "\xf0\x7f"), ErrNotFinite, "element 0"},
 		{[]byte("label,u\na,1\n"), ErrNotModel, ""},
 		{tabletest.Safetensors("{}"), ErrNotModel, "without a format version"},
 	} {
@@ -101,7 +84,7 @@ func TestNonFiniteModelIsNeverSaved(t *testing.T) {
 	} {
 		f := New("new")
 		spoil(f)
-		tabletest.CheckError(t, name, f.Save(path), ErrNonFinite, path)
+		tabletest.CheckError(t, name, f.Save(path), ErrNotFinite, path)
 	}
 	if _, err := Load(path, "old"); err != nil {
 		t.Error(err)

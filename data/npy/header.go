@@ -10,6 +10,7 @@
 package npy
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -23,8 +24,10 @@ import (
 	"github.com/evenness/evenness/data/internal/check"
 )
 
-// Magic is how every npy file begins.
-const Magic = "\x93NUMPY"
+const magic = "\x93NUMPY"
+
+// Detect reports whether a file that begins with start is an npy array.
+func Detect(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
 
 const (
 	maxHeader     = 1 << 16 // bytes; NumPy's own limit is 10,000
@@ -60,7 +63,7 @@ type header struct {
 
 func readHeader(r io.Reader) (h header, err error) {
 	var start [12]byte
-	if n, _ := io.ReadFull(r, start[:8]); n < len(Magic) || string(start[:len(Magic)]) != Magic {
+	if n, _ := io.ReadFull(r, start[:8]); !Detect(start[:n]) {
 		return h, check.Malformed("it is not an npy array; write it with numpy.save")
 	}
 	used := 10

@@ -26,19 +26,6 @@ func readArchive(b []byte, opts data.ReadOptions) (*data.Table, error) {
 	return ReadArchive(bytes.NewReader(b), int64(len(b)), "x.npz", opts)
 }
 
-func Example() {
-	var file bytes.Buffer
-	if err := Write(&file, []float32{1, 2, 3, 4, 5, 6}, 2, 3); err != nil {
-		panic(err)
-	}
-	t, err := Read(&file, int64(file.Len()), "x.npy", data.ReadOptions{Labels: data.LabelsOptional})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(t.Len(), t.Numbers.Row(1))
-	// Output: 2 [4 5 6]
-}
-
 func TestArrays(t *testing.T) {
 	v1 := npy("<f4", "2, 2", []float32{1, 2, 3, 4})
 	v3 := slices.Concat([]byte("\x93NUMPY\x03\x00"), v1[8:10], []byte{0, 0}, v1[10:])

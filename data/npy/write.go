@@ -60,7 +60,7 @@ func writeHeader[T Element](w io.Writer, shape ...int) error {
 	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, tuple)
 	// The elements start at a multiple of 64 bytes, after 10 bytes, the text and a newline.
 	text += strings.Repeat(" ", 63-(10+len(text))%64) + "\n"
-	b := append(binary.LittleEndian.AppendUint16([]byte(Magic+"\x01\x00"), uint16(len(text))), text...)
+	b := append(binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(text))), text...)
 	_, err := w.Write(b)
 	return err
 }

@@ -19,10 +19,9 @@ import (
 	"maps"
 	"slices"
 	"unicode/utf8"
-)
 
-// ErrFormat is wrapped by every error of [Decode].
-var ErrFormat = errors.New("not a valid safetensors file")
+	"github.com/evenness/evenness/data/internal/check"
+)
 
 const (
 	maxHeader   = 100_000_000 // bytes; the reference implementation's limit
@@ -85,11 +84,11 @@ func Encode(f *File) ([]byte, error) {
 }
 
 // Decode parses a whole file. The tensors share b's memory, so nothing that
-// the header claims is ever allocated.
+// the header claims is ever allocated. Errors wrap data.ErrFormat.
 func Decode(b []byte) (*File, error) {
 	f, err := decode(b)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %v", ErrFormat, err)
+		return nil, check.Malformed("not a valid safetensors file: %v", err)
 	}
 	return f, nil
 }

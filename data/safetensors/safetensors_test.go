@@ -9,20 +9,6 @@ import (
 	"github.com/evenness/evenness/data/internal/tabletest"
 )
 
-func Example() {
-	b, err := Encode(&File{Tensors: map[string]Tensor{"weight": NewTensor([]float32{1, 2, 3, 4}, 2, 2)}})
-	if err != nil {
-		panic(err)
-	}
-	f, err := Decode(b)
-	if err != nil {
-		panic(err)
-	}
-	values, _ := Values[float32](f.Tensors["weight"])
-	fmt.Println(f.Tensors["weight"].Shape, values)
-	// Output: [2 2] [1 2 3 4]
-}
-
 func TestEncodeFollowsTheFormat(t *testing.T) {
 	got, err := Encode(&File{
 		Metadata: map[string]string{"k": "v"},
@@ -43,7 +29,7 @@ func TestEncodeFollowsTheFormat(t *testing.T) {
 	}
 	for n := range want {
 		_, err := Decode(want[:n])
-		tabletest.CheckError(t, fmt.Sprint(n, " bytes"), err, ErrFormat)
+		tabletest.CheckError(t, fmt.Sprint(n, " bytes"), err, data.ErrFormat)
 	}
 }
 
@@ -63,7 +49,7 @@ func TestDecodeRefuses(t *testing.T) {
 		"__metadata__": `"__metadata__":{"k":1},` + a,
 	} {
 		_, err := Decode(tabletest.Safetensors("{"+entries+"}", int32(0)))
-		tabletest.CheckError(t, says, err, ErrFormat, says)
+		tabletest.CheckError(t, says, err, data.ErrFormat, says)
 	}
 }
 

@@ -27,7 +27,7 @@ func Detect(start []byte) bool { return len(start) > 8 && string(start[4:9]) == 
 func ReadTable(b []byte, source string, opts data.ReadOptions) (*data.Table, error) {
 	f, err := Decode(b)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: %w", source, data.ErrFormat, err)
+		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 	if f.Metadata["format_version"] != "" && f.Metadata["checksum"] != "" {
 		return check.In(source, nil, check.Malformed("it is a model, not a table; give it with --model"))

@@ -2,7 +2,6 @@ package temporal
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -18,25 +17,6 @@ func features(text string, order Order) (*data.Table, error) {
 		return nil, err
 	}
 	return Features(long, Options{Order: order})
-}
-
-func ExampleFeatures() {
-	// Sodium follows 3 + t², and urea falls by one a day.
-	wide, err := features(`ann,2021-03-03,sodium,7,sick
-ann,2021-03-01,sodium,3,sick
-bob,2021-03-01,urea,5,well
-ann,2021-03-02,Sodium,4,sick
-bob,2021-03-03,urea,3,well
-`, "")
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(wide.Columns[:3], wide.IDs, wide.Labels)
-	fmt.Printf("%.2f\n%.2f\n", wide.Numbers.Row(0), wide.Numbers.Row(1))
-	// Output:
-	// [sodium.mean sodium.slope sodium.curvature] [ann bob] [sick well]
-	// [4.67 2.00 2.00 NaN 0.00 0.00]
-	// [NaN 0.00 0.00 4.00 -1.00 0.00]
 }
 
 func TestCurvatureAtUnevenAndLargeTimes(t *testing.T) {

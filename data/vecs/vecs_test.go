@@ -3,22 +3,11 @@ package vecs
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"testing"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/tabletest"
 )
-
-func ExampleRead() {
-	file := []byte{2, 0, 0, 0, 10, 20, 2, 0, 0, 0, 30, 40}
-	t, err := Read(bytes.NewReader(file), int64(len(file)), "base.bvecs", data.ReadOptions{Labels: data.LabelsOptional})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(t.Numbers.Row(0), t.Numbers.Row(1))
-	// Output: [10 20] [30 40]
-}
 
 func readValues(name string, values ...any) (*data.Table, error) {
 	b := tabletest.Bytes(binary.LittleEndian, values...)

@@ -20,8 +20,8 @@ func (v *Vectors) Index() map[string]int {
 
 // A Rating says how alike people found two words.
 type Rating struct {
-	First, Second string
-	Score         float64
+	A, B  string
+	Score float64
 }
 
 // Correlate returns Spearman's rank correlation between the ratings and the
@@ -31,9 +31,9 @@ func (v *Vectors) Correlate(ratings []Rating) (spearman float64, covered int) {
 	var scores, cosines []float64
 	index := v.Index()
 	for _, r := range ratings {
-		i, hasFirst := index[strings.ToLower(r.First)]
-		j, hasSecond := index[strings.ToLower(r.Second)]
-		if hasFirst && hasSecond {
+		i, hasA := index[strings.ToLower(r.A)]
+		j, hasB := index[strings.ToLower(r.B)]
+		if hasA && hasB {
 			scores, cosines = append(scores, r.Score), append(cosines, cosine(v.Values.Row(i), v.Values.Row(j)))
 		}
 	}

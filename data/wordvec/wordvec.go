@@ -13,12 +13,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/fromfile"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -33,16 +33,7 @@ type Vectors struct {
 
 // Load is [Read] for the file at path, which its errors name.
 func Load(ctx context.Context, path string, keep func(word string) bool) (*Vectors, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	v, err := Read(ctx, f, keep)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return v, nil
+	return fromfile.Read(path, func(r io.Reader) (*Vectors, error) { return Read(ctx, r, keep) })
 }
 
 // Read reads the vectors of the words that keep accepts, or of all if it is nil.

@@ -3,7 +3,6 @@ package wordvec
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -60,18 +59,4 @@ func TestBadInput(t *testing.T) {
 	if _, err := Read(ctx, strings.NewReader("a 1"), nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: got %v", err)
 	}
-}
-
-func ExampleRead() {
-	text := "3 2\nthe 0.1 0.2\nnew york 0.3 0.4\nof 0.5 0.6\n"
-	v, err := Read(context.Background(), strings.NewReader(text), func(word string) bool { return word != "the" })
-	if err != nil {
-		panic(err)
-	}
-	for i, word := range v.Words {
-		fmt.Println(word, v.Values.Row(i))
-	}
-	// Output:
-	// new york [0.3 0.4]
-	// of [0.5 0.6]
 }

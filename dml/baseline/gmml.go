@@ -35,8 +35,8 @@ type GMML struct {
 // Name returns "gmml".
 func (GMML) Name() string { return "gmml" }
 
-// Strength returns 1, which is the midpoint.
-func (GMML) Strength() float64 { return 1 }
+// DefaultLambda returns 1, which is the midpoint.
+func (GMML) DefaultLambda() float64 { return 1 }
 
 // Learn implements [dml.Learner].
 func (g GMML) Learn(ctx context.Context, p dml.Problem) (*mat.Dense[float32], error) {

@@ -39,8 +39,8 @@ type ITML struct {
 // Name returns "itml".
 func (ITML) Name() string { return "itml" }
 
-// Strength returns the default of 1/γ.
-func (ITML) Strength() float64 { return 3 }
+// DefaultLambda returns the default of 1/γ.
+func (ITML) DefaultLambda() float64 { return 3 }
 
 // Learn implements [dml.Learner].
 func (o ITML) Learn(ctx context.Context, p dml.Problem) (*mat.Dense[float32], error) {

@@ -43,8 +43,8 @@ const (
 // Name returns "ldml".
 func (LDML) Name() string { return "ldml" }
 
-// Strength returns the default weight of the prior.
-func (LDML) Strength() float64 { return 0.03 }
+// DefaultLambda returns the default weight of the prior.
+func (LDML) DefaultLambda() float64 { return 0.03 }
 
 // Learn implements [dml.Learner].
 func (o LDML) Learn(ctx context.Context, p dml.Problem) (*mat.Dense[float32], error) {
@@ -52,7 +52,7 @@ func (o LDML) Learn(ctx context.Context, p dml.Problem) (*mat.Dense[float32], er
 		return nil, fmt.Errorf("%w: the number of steps cannot be %d", dml.ErrOptions, o.Steps)
 	}
 	first := p
-	first.Lambda = GMML{}.Strength()
+	first.Lambda = GMML{}.DefaultLambda()
 	start, err := GMML{}.Learn(ctx, first)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (o LDML) fit(ctx context.Context, p dml.Problem, start *mat.Dense[float32])
 		grad[k*m] = unit * l.gradient(gradA, &batch.Dense, a, unit*weights[k*m], p.Similarity, drawn)
 		mat.AddScaled(gradA, prior, a)
 		mat.AddScaled(gradA, -prior, start)
-		if err := optimizer.Step(ldmlRate * typical * pgd.Cosine(step, steps)); err != nil {
+		if err := optimizer.Step(ldmlRate * typical * pgd.CosineDecay(step, steps)); err != nil {
 			return nil, 0, err
 		}
 	}

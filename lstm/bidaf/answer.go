@@ -3,15 +3,10 @@ package bidaf
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/evenness/evenness/data/cloze"
 )
-
-// ErrNoAnswer is wrapped by errors about questions that lack the answer which
-// training or scoring needs.
-var ErrNoAnswer = errors.New("no answer")
 
 // Guess is an entity, with the probability that it fills the blank.
 type Guess struct {
@@ -21,14 +16,17 @@ type Guess struct {
 
 // Answer returns every entity that q's passage mentions, likeliest first. It
 // makes no use of q.Answer.
-func (m *Model[T]) Answer(q *cloze.Question) ([]Guess, error) {
+func (m *Model) Answer(q *cloze.Question) ([]Guess, error) {
 	if err := q.Check(); err != nil {
 		return nil, err
 	}
-	n := newNetwork(m, nil)
+	return m.network().answer(q), nil
+}
+
+func (n *network[T]) answer(q *cloze.Question) []Guess {
 	n.batch.questions = []*cloze.Question{q}
 	n.predict()
-	return n.guesses(0), nil
+	return n.guesses(0)
 }
 
 // guesses ranks the entities of one question of the batch. A tie goes to the
@@ -66,12 +64,12 @@ type Score struct {
 const scoringTokens = 4096
 
 // Evaluate scores the reader on a set, whose questions must give their answers.
-// It calls progress, unless that is nil, with the number read so far.
-func (m *Model[T]) Evaluate(ctx context.Context, set cloze.Set, progress func(done int)) (Score, error) {
-	return newNetwork(m, nil).evaluate(ctx, set, progress)
+// progress, if not nil, is told how many are done.
+func (m *Model) Evaluate(ctx context.Context, set cloze.Set, progress func(done, total int)) (Score, error) {
+	return m.network().evaluate(ctx, set, progress)
 }
 
-func (n *network[T]) evaluate(ctx context.Context, set cloze.Set, progress func(done int)) (Score, error) {
+func (n *network[T]) evaluate(ctx context.Context, set cloze.Set, progress func(done, total int)) (Score, error) {
 	s, b, tokens := Score{Questions: set.Len()}, &n.batch, 0
 	b.questions = b.questions[:0]
 	err := each(ctx, set, progress, func(i int, q *cloze.Question) {

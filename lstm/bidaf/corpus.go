@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/lstm"
 )
 
 // Corpus is a training set, with what one reading of it has shown.
@@ -24,8 +25,8 @@ type Corpus struct {
 }
 
 // Scan reads every question of a training set once, to check it and count its
-// words. It calls progress, unless that is nil, with the number read so far.
-func Scan(ctx context.Context, set cloze.Set, progress func(done int)) (*Corpus, error) {
+// words. progress, if not nil, is told how many are done.
+func Scan(ctx context.Context, set cloze.Set, progress func(done, total int)) (*Corpus, error) {
 	c := &Corpus{set: set, counts: map[string]int{}}
 	digest, seen := sha256.New(), map[string]bool{}
 	var text []byte
@@ -54,7 +55,7 @@ func Scan(ctx context.Context, set cloze.Set, progress func(done int)) (*Corpus,
 		return nil, err
 	}
 	if len(c.usable) == 0 {
-		return nil, fmt.Errorf("%w: no passage among the %d mentions its question's answer, so there is nothing to learn from", ErrNoAnswer, set.Len())
+		return nil, fmt.Errorf("%w: no passage among the %d mentions its question's answer, so there is nothing to learn from", lstm.ErrData, set.Len())
 	}
 	c.digest = shortDigest(digest)
 	return c, nil
@@ -79,18 +80,18 @@ func (c *Corpus) vocabulary(minCount int, pretrained map[string][]float32) []str
 }
 
 // each calls visit on every question of a set, in order. Each must give its answer.
-func each(ctx context.Context, set cloze.Set, progress func(done int), visit func(int, *cloze.Question)) error {
+func each(ctx context.Context, set cloze.Set, progress func(done, total int), visit func(int, *cloze.Question)) error {
 	for i := range set.Len() {
 		q, err := set.Question(i)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
 		if q.Answer == cloze.None {
-			return fmt.Errorf("%s: %w: training and scoring need each question's answer; add it after the question", q.Source, ErrNoAnswer)
+			return fmt.Errorf("%s: %w: training and scoring need each question's answer; add it after the question", q.Source, lstm.ErrData)
 		}
 		visit(i, q)
 		if progress != nil {
-			progress(i + 1)
+			progress(i+1, set.Len())
 		}
 	}
 	return nil

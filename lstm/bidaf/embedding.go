@@ -25,15 +25,15 @@ type embedding[T mat.Float] struct {
 	x           mat.Dense[T] // N × (E + hints)
 }
 
-func newEmbedding[T mat.Float](p *params[T], m *Model[T]) *embedding[T] {
+func newEmbedding[T mat.Float](p *params[T], m *layout) *embedding[T] {
 	c := m.config
 	l := &embedding[T]{
-		table: p.add("words.embedding", 1+len(m.words)+m.ids, c.WordSize, 0.1),
+		table: p.add("words.embedding", 1+len(m.words)+m.ids, c.Embedding, 0.1),
 		rowOf: m.rowOf,
 		chars: newCharCNN(p, c.Filters),
 		highways: [2]*highway[T]{
-			newHighway(p, "highway.0", c.WordSize+c.Filters),
-			newHighway(p, "highway.1", c.WordSize+c.Filters),
+			newHighway(p, "highway.0", c.Embedding+c.Filters),
+			newHighway(p, "highway.1", c.Embedding+c.Filters),
 		},
 	}
 	if c.Hints {

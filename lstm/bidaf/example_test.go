@@ -13,7 +13,7 @@ import (
 func Example() {
 	// Real questions come from cloze.Open.
 	read := func(text string) *cloze.Question {
-		questions, err := cloze.Read("example", strings.NewReader(text))
+		questions, err := cloze.Read(strings.NewReader(text), "example")
 		if err != nil {
 			log.Fatal(err)
 		}
@@ -31,9 +31,9 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	opts := bidaf.Default[float32]()
+	opts := bidaf.Default()
 	opts.Batch = 2
-	model, _, err := bidaf.Train(ctx, corpus, opts)
+	model, _, err := bidaf.Train(ctx, corpus, nil, opts)
 	if err != nil {
 		log.Fatal(err)
 	}

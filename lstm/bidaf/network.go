@@ -29,7 +29,7 @@ import (
 // Once it has met the largest batch, it allocates nothing.
 type network[T mat.Float] struct {
 	params[T]
-	model *Model[T]
+	*layout
 	batch batch
 
 	embedding  *embedding[T]
@@ -51,12 +51,12 @@ type dropout struct {
 	seed uint64
 }
 
-// newNetwork returns a network over m's weights. grad is nil unless training.
-func newNetwork[T mat.Float](m *Model[T], grad []T) *network[T] {
-	n := &network[T]{params: params[T]{weights: m.weights, grad: grad}, model: m}
-	c, d := m.config, 2*m.config.Hidden
-	n.embedding = newEmbedding(&n.params, m)
-	n.contextual = n.addLSTM("contextual", c.WordSize+c.Filters+n.embedding.hints, c.Hidden, 1)
+// newNetwork returns a network over the given weights. grad is nil unless training.
+func newNetwork[T mat.Float](l *layout, weights, grad []T) *network[T] {
+	n := &network[T]{params: params[T]{weights: weights, grad: grad}, layout: l}
+	c, d := l.config, 2*l.config.Hidden
+	n.embedding = newEmbedding(&n.params, l)
+	n.contextual = n.addLSTM("contextual", c.Embedding+c.Filters+n.embedding.hints, c.Hidden, 1)
 	n.attention = newAttention(&n.params, d)
 	n.modelling = n.addLSTM("modelling", 4*d, c.Hidden, 2)
 	n.output = newOutput(&n.params, 5*d)
@@ -66,7 +66,7 @@ func newNetwork[T mat.Float](m *Model[T], grad []T) *network[T] {
 
 // predict finds the probabilities of the mentions in the batch's questions.
 func (n *network[T]) predict() {
-	n.batch.encode(n.model.config, n.model.ids, nil)
+	n.batch.encode(n.config, n.ids, nil)
 	n.forward(0)
 }
 
@@ -88,7 +88,7 @@ func (n *network[T]) forward(rate float64) {
 func (n *network[T]) gradient(step lstm.Step[T], ownDropout float64) (loss, penalty float64, err error) {
 	b := &n.batch
 	n.source.Seed(step.Seed, 0)
-	b.encode(n.model.config, n.model.ids, n.rng)
+	b.encode(n.config, n.ids, n.rng)
 	n.forward(step.Dropout(ownDropout))
 
 	zeroLike(&n.dm, n.m)

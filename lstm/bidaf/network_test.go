@@ -18,7 +18,7 @@ import (
 func parse(t testing.TB, texts ...string) (list cloze.List) {
 	t.Helper()
 	for _, text := range texts {
-		questions, err := cloze.Read("test", strings.NewReader(text))
+		questions, err := cloze.Read(strings.NewReader(text), "test")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -40,20 +40,21 @@ func mixed(t testing.TB) cloze.List {
 // that no maximum is tied.
 func tiny(t testing.TB, c Config) *network[float64] {
 	t.Helper()
-	m, err := newModel[float64](c, []string{"buys", "met", "a", cloze.Blank}, 4, 1<<20)
+	m, err := newModel(c, []string{"buys", "met", "a", cloze.Blank}, 4, 1<<20)
 	if err != nil {
 		t.Fatal(err)
 	}
-	lstm.Uniform(m.weights, 0.7, rand.New(rand.NewPCG(1, 2)))
-	n := newNetwork(m, make([]float64, len(m.weights)))
+	weights := make([]float64, len(m.weights))
+	lstm.Randomize(weights, 0.7, rand.New(rand.NewPCG(1, 2)))
+	n := newNetwork(&m.layout, weights, make([]float64, len(m.weights)))
 	n.batch.questions = mixed(t)
 	return n
 }
 
 func TestGradient(t *testing.T) {
 	for name, c := range map[string]Config{
-		"uer":   {Hidden: 3, WordSize: 2, Filters: 3, Window: 3, Hints: true},
-		"decov": {Hidden: 1, WordSize: 3, Filters: 2},
+		"uer":   {Hidden: 3, Embedding: 2, Filters: 3, Window: 3, Hints: true},
+		"decov": {Hidden: 1, Embedding: 3, Filters: 2},
 	} {
 		if testing.Short() && name != "uer" {
 			continue
@@ -128,7 +129,7 @@ func mustBeClose(t *testing.T, name string, got, want []float64) {
 }
 
 func TestAttentionFollowsItsDefinition(t *testing.T) {
-	n := tiny(t, Config{Hidden: 2, WordSize: 2, Filters: 2})
+	n := tiny(t, Config{Hidden: 2, Embedding: 2, Filters: 2})
 	n.predict()
 	const d = 4
 	x, w := n.attention.x, n.attention.w.value
@@ -170,7 +171,7 @@ func TestAttentionFollowsItsDefinition(t *testing.T) {
 }
 
 func TestWordVectorsFollowTheirDefinition(t *testing.T) {
-	n := tiny(t, Config{Hidden: 2, WordSize: 2, Filters: 3})
+	n := tiny(t, Config{Hidden: 2, Embedding: 2, Filters: 3})
 	n.predict()
 	apply := func(l linear[float64], x []float64) []float64 {
 		y := slices.Clone(l.bias.value.Row(0))
@@ -184,7 +185,7 @@ func TestWordVectorsFollowTheirDefinition(t *testing.T) {
 	e := n.embedding
 	for i, token := range n.batch.tokens {
 		w := n.batch.words[token.word]
-		row := 1 + slices.Index(n.model.words, w.spelling)
+		row := 1 + slices.Index(n.words, w.spelling)
 		if w.id != cloze.None {
 			row = 5 + w.id
 		}
@@ -211,12 +212,12 @@ func TestWordVectorsFollowTheirDefinition(t *testing.T) {
 }
 
 func TestQuestionsOfABatchAreIndependent(t *testing.T) {
-	n := tiny(t, Config{Hidden: 3, WordSize: 2, Filters: 2, Window: 5, Hints: true})
+	n := tiny(t, Config{Hidden: 3, Embedding: 2, Filters: 2, Window: 5, Hints: true})
 	n.predict()
 	for i, q := range n.batch.questions {
-		alone, err := n.model.Answer(q)
-		if err != nil || len(alone) != 2 {
-			t.Fatalf("got %v, %v, want the two entities of the passage", alone, err)
+		alone := newNetwork(n.layout, n.weights, nil).answer(q)
+		if len(alone) != 2 {
+			t.Fatalf("got %v, want the two entities of the passage", alone)
 		}
 		together := n.guesses(i)
 		answer := together[slices.IndexFunc(together, func(g Guess) bool { return g.Entity == q.Answer })]
@@ -227,7 +228,7 @@ func TestQuestionsOfABatchAreIndependent(t *testing.T) {
 }
 
 func TestLossOfAHopelessAnswerIsFinite(t *testing.T) {
-	n := tiny(t, Config{Hidden: 2, WordSize: 2, Filters: 2})
+	n := tiny(t, Config{Hidden: 2, Embedding: 2, Filters: 2})
 	for _, scale := range []float64{1e7, -1} { // one sign or the other puts the answer last
 		mat.Scale(scale, n.output.w.value)
 		loss, _, err := n.gradient(lstm.Step[float64]{}, 0)
@@ -238,11 +239,11 @@ func TestLossOfAHopelessAnswerIsFinite(t *testing.T) {
 }
 
 func TestEntitiesAreAnonymous(t *testing.T) {
-	n := tiny(t, Config{Hidden: 2, WordSize: 2, Filters: 2, Hints: true})
+	n := tiny(t, Config{Hidden: 2, Embedding: 2, Filters: 2, Hints: true})
 	pair := parse(t, "@entity1 met @entity2\n@placeholder met @entity2\n@entity1\n@entity1:A",
 		"@entity70 met @entity3\n@placeholder met @entity3")
-	a, _ := n.model.Answer(pair[0])
-	if b, _ := n.model.Answer(pair[1]); len(a) != 2 || !slices.Equal(a, b) {
+	a := n.answer(pair[0])
+	if b := n.answer(pair[1]); len(a) != 2 || !slices.Equal(a, b) {
 		t.Errorf("numbers, names or the answer changed the result from %v to %v", a, b)
 	}
 

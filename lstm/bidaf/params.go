@@ -69,7 +69,7 @@ func (p *params[T]) addLSTM(name string, inputs, hidden, levels int) recurrent[T
 // init draws the starting weights.
 func (p *params[T]) init(rng *rand.Rand) {
 	for _, m := range p.matrices {
-		lstm.Uniform(m.value.Data(), m.limit, rng)
+		lstm.Randomize(m.value.Data(), m.limit, rng)
 	}
 	for _, r := range p.lstms {
 		r.layer.Init(rng)

@@ -10,18 +10,20 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/cloze"
 	"github.com/evenness/evenness/lstm"
-	"github.com/evenness/evenness/mat"
 )
 
-// Train returns a reader trained on a corpus. Checkpoints, cancellation and
-// errors are those of [lstm.Train].
-func Train[T mat.Float](ctx context.Context, corpus *Corpus, opts Options[T]) (*Model[T], lstm.History, error) {
+// Train returns a reader trained on a corpus. If valid is not nil, it is scored
+// after each epoch, by the share of wrong answers, and the reader that is returned
+// is the one that did best on it. Checkpoints, cancellation and errors are those
+// of [lstm.Train].
+func Train(ctx context.Context, corpus *Corpus, valid cloze.Set, opts Options) (*Model, lstm.History, error) {
 	t, err := newTrainer(corpus, opts)
 	if err != nil {
 		return nil, lstm.History{}, err
 	}
-	task, err := t.task(ctx)
+	task, err := t.task(ctx, valid)
 	if err != nil {
 		return nil, lstm.History{}, err
 	}
@@ -29,19 +31,20 @@ func Train[T mat.Float](ctx context.Context, corpus *Corpus, opts Options[T]) (*
 	if err != nil {
 		return nil, history, err
 	}
-	return t.net.model, history, nil
+	return t.model, history, nil
 }
 
-type trainer[T mat.Float] struct {
+type trainer struct {
 	corpus *Corpus
-	opts   Options[T]
-	net    *network[T]
+	opts   Options
+	model  *Model
+	net    *network[float32]
 
 	epoch          int   // for which the next two hold
 	order, batches []int // of the usable questions, and of the batches that they are cut into
 }
 
-func newTrainer[T mat.Float](corpus *Corpus, opts Options[T]) (*trainer[T], error) {
+func newTrainer(corpus *Corpus, opts Options) (*trainer, error) {
 	if err := opts.Check(); err != nil {
 		return nil, err
 	}
@@ -49,7 +52,7 @@ func newTrainer[T mat.Float](corpus *Corpus, opts Options[T]) (*trainer[T], erro
 	opts.Batch = min(opts.Batch, corpus.Len())
 	pretrained := map[string][]float32{}
 	if v := opts.Vectors; v != nil {
-		_, opts.WordSize = v.Values.Dims()
+		_, opts.Embedding = v.Values.Dims()
 		for i, w := range v.Words { // "the" has a better claim than "The"
 			if lower := strings.ToLower(w); w == lower || pretrained[lower] == nil {
 				pretrained[lower] = v.Values.Row(i)
@@ -57,30 +60,30 @@ func newTrainer[T mat.Float](corpus *Corpus, opts Options[T]) (*trainer[T], erro
 		}
 	}
 
-	m, err := newModel[T](opts.Config, corpus.vocabulary(opts.MinCount, pretrained), max(1, corpus.entities), data.MaxValues/8)
+	m, err := newModel(opts.Config, corpus.vocabulary(opts.MinCount, pretrained), max(1, corpus.entities), data.MaxValues/8)
 	if err != nil {
 		return nil, err
 	}
-	net := newNetwork(m, make([]T, len(m.weights)))
+	net := newNetwork(&m.layout, m.weights, make([]float32, len(m.weights)))
 	net.init(rand.New(rand.NewPCG(opts.Training.Seed, 1)))
 	for _, w := range m.words {
 		for j, x := range pretrained[w] {
-			net.embedding.table.value.Set(m.rowOf[w], j, T(x))
+			net.embedding.table.value.Set(m.rowOf[w], j, x)
 		}
 	}
-	return &trainer[T]{
-		corpus: corpus, opts: opts, net: net, epoch: -1,
+	return &trainer{
+		corpus: corpus, opts: opts, model: m, net: net, epoch: -1,
 		order: make([]int, corpus.Len()), batches: make([]int, (corpus.Len()+opts.Batch-1)/opts.Batch),
 	}, nil
 }
 
-func (t *trainer[T]) task(ctx context.Context) (lstm.Task[T], error) {
+func (t *trainer) task(ctx context.Context, valid cloze.Set) (lstm.Task[float32], error) {
 	o := t.opts
-	task := lstm.Task[T]{
+	task := lstm.Task[float32]{
 		Weights: t.net.weights, Grad: t.net.grad, Components: t.net.components(),
 		Batches: len(t.batches), Gradient: t.gradient,
 		Identity: map[string]any{
-			"hidden size": o.Hidden, "word size": o.WordSize, "filters": o.Filters, "window": o.Window, "hints": o.Hints,
+			"hidden size": o.Hidden, "embedding": o.Embedding, "filters": o.Filters, "window": o.Window, "hints": o.Hints,
 			"dropout": o.Dropout, "batch size": o.Batch, "least count": o.MinCount, "training data": t.corpus.digest,
 		},
 	}
@@ -92,21 +95,21 @@ func (t *trainer[T]) task(ctx context.Context) (lstm.Task[T], error) {
 		}
 		task.Identity["word vectors"] = shortDigest(digest)
 	}
-	if o.Valid != nil {
-		valid, err := Scan(ctx, o.Valid, nil) // finds a bad file now, and not after an epoch
+	if valid != nil {
+		scanned, err := Scan(ctx, valid, nil) // finds a bad file now, and not after an epoch
 		if err != nil {
 			return task, err
 		}
-		task.Identity["validation data"] = valid.digest
+		task.Identity["validation data"] = scanned.digest
 		task.Validate = func(ctx context.Context) (float64, error) {
-			score, err := t.net.evaluate(ctx, o.Valid, nil)
+			score, err := t.net.evaluate(ctx, valid, nil)
 			return 1 - score.Accuracy, err
 		}
 	}
 	return task, nil
 }
 
-func (t *trainer[T]) gradient(step lstm.Step[T]) (loss float64, questions int, err error) {
+func (t *trainer) gradient(step lstm.Step[float32]) (loss float64, questions int, err error) {
 	if step.Epoch != t.epoch {
 		t.plan(step)
 	}
@@ -118,7 +121,7 @@ func (t *trainer[T]) gradient(step lstm.Step[T]) (loss float64, questions int, e
 			return 0, 0, err
 		}
 		if !q.Mentions(q.Answer) {
-			return 0, 0, fmt.Errorf("%s: %w: the question changed during training", q.Source, ErrNoAnswer)
+			return 0, 0, fmt.Errorf("%s: %w: the question changed during training", q.Source, lstm.ErrData)
 		}
 		b.questions = append(b.questions, q)
 	}
@@ -133,7 +136,7 @@ const poolBatches = 8
 // only while many passages are still running, so a batch's should be of similar
 // length. Sorting within small random pools gives that, and still makes
 // different batches in every epoch.
-func (t *trainer[T]) plan(step lstm.Step[T]) {
+func (t *trainer) plan(step lstm.Step[float32]) {
 	t.epoch = step.Epoch
 	step.Shuffle(t.order)
 	for pool := range slices.Chunk(t.order, poolBatches*t.opts.Batch) {

@@ -1,6 +1,7 @@
 package bidaf
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -43,16 +44,16 @@ func scan(t testing.TB, set cloze.Set) *Corpus {
 	return corpus
 }
 
-func quick() Options[float32] {
-	opts := Default[float32]()
-	opts.Hidden, opts.WordSize, opts.Filters, opts.Batch, opts.Training.Epochs = 4, 4, 4, 8, 2
+func quick() Options {
+	opts := Default()
+	opts.Hidden, opts.Embedding, opts.Filters, opts.Batch, opts.Training.Epochs = 4, 4, 4, 8, 2
 	opts.MinCount = 1
 	return opts
 }
 
-func train(t *testing.T, corpus *Corpus, opts Options[float32]) (*Model[float32], lstm.History) {
+func train(t *testing.T, corpus *Corpus, valid cloze.Set, opts Options) (*Model, lstm.History) {
 	t.Helper()
-	m, history, err := Train(t.Context(), corpus, opts)
+	m, history, err := Train(t.Context(), corpus, valid, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,9 +63,9 @@ func train(t *testing.T, corpus *Corpus, opts Options[float32]) (*Model[float32]
 // Without hints, only attention can tell the reader which verb is wanted.
 func TestLearnsToReadTheQuery(t *testing.T) {
 	opts := quick()
-	opts.Hidden, opts.WordSize, opts.Hints, opts.Dropout, opts.Valid = 12, 12, false, 0, stories(t, 60, 2)
+	opts.Hidden, opts.Embedding, opts.Hints, opts.Dropout = 12, 12, false, 0
 	opts.Training.Rate, opts.Training.Decay, opts.Training.Epochs = 0.01, 1, 6
-	m, history := train(t, scan(t, stories(t, 320, 1)), opts)
+	m, history := train(t, scan(t, stories(t, 320, 1)), stories(t, 60, 2), opts)
 	score, err := m.Evaluate(t.Context(), stories(t, 400, 3), nil)
 	if err != nil || score.Accuracy < 0.95 || score.Baseline > 0.6 || score.Questions != 400 {
 		t.Errorf("got %+v, %v after %+v", score, err, history)
@@ -76,8 +77,8 @@ func TestEarlyStoppingKeepsTheBestEpoch(t *testing.T) {
 	for _, q := range contrary {
 		q.Answer = 1 - q.Answer
 	}
-	opts.Valid, opts.Training.Epochs, opts.Training.Patience = contrary, 50, 2
-	m, history := train(t, scan(t, stories(t, 40, 1)), opts)
+	opts.Training.Epochs, opts.Training.Patience = 50, 2
+	m, history := train(t, scan(t, stories(t, 40, 1)), contrary, opts)
 	score, err := m.Evaluate(t.Context(), contrary, nil)
 	if err != nil || len(history.Epochs) != history.Best+2 || 1-score.Accuracy != history.Epochs[history.Best-1].Validation {
 		t.Errorf("got %+v, %v after %+v", score, err, history)
@@ -87,9 +88,10 @@ func TestEarlyStoppingKeepsTheBestEpoch(t *testing.T) {
 func TestSameBitsAfterResumingAndForAnyThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	corpus, opts := scan(t, stories(t, 90, 1)), quick()
-	opts.Batch, opts.Valid = 32, stories(t, 10, 2)
+	valid := stories(t, 10, 2)
+	opts.Batch = 32
 	opts.Training.Optimizer.Penalty, _ = rival.ByName[float32]("uer")
-	whole, _ := train(t, corpus, opts)
+	whole, _ := train(t, corpus, valid, opts)
 
 	runtime.GOMAXPROCS(3)
 	opts.Training.Checkpoint = filepath.Join(t.TempDir(), "checkpoint")
@@ -100,28 +102,28 @@ func TestSameBitsAfterResumingAndForAnyThreads(t *testing.T) {
 				cancel()
 			}
 		}
-		if _, _, err := Train(ctx, corpus, opts); !errors.Is(err, context.Canceled) {
+		if _, _, err := Train(ctx, corpus, valid, opts); !errors.Is(err, context.Canceled) {
 			t.Fatalf("stopping at step %d: got %v", stop, err)
 		}
 		opts.Training.Resume = true
 	}
-	if _, _, err := Train(t.Context(), scan(t, stories(t, 90, 5)), opts); !errors.Is(err, lstm.ErrOtherRun) {
+	if _, _, err := Train(t.Context(), scan(t, stories(t, 90, 5)), valid, opts); !errors.Is(err, lstm.ErrOtherRun) {
 		t.Errorf("resuming with other questions: got %v", err)
 	}
-	if resumed, _ := train(t, corpus, opts); !slices.Equal(resumed.weights, whole.weights) {
+	if resumed, _ := train(t, corpus, valid, opts); !slices.Equal(resumed.weights, whole.weights) {
 		t.Error("a run on three threads that was resumed differs from an unbroken one on one")
 	}
 }
 
 func TestEveryKindOfPenaltyActs(t *testing.T) {
 	corpus, opts := scan(t, stories(t, 8, 1)), quick()
-	plain, _ := train(t, corpus, opts)
+	plain, _ := train(t, corpus, nil, opts)
 	for _, name := range []string{"uer", "l1", "decov", "dropout"} {
 		var err error
 		if opts.Training.Optimizer.Penalty, err = rival.ByName[float32](name); err != nil {
 			t.Fatal(err)
 		}
-		if m, _ := train(t, corpus, opts); slices.Equal(m.weights, plain.weights) {
+		if m, _ := train(t, corpus, nil, opts); slices.Equal(m.weights, plain.weights) {
 			t.Errorf("%s changed nothing", name)
 		}
 	}
@@ -146,7 +148,7 @@ func TestEpochReadsEveryQuestionOnce(t *testing.T) {
 	if len(seen) != 70 || slices.ContainsFunc(set[:70], func(q *cloze.Question) bool { return seen[q] != 1 }) {
 		t.Errorf("read %d questions, want each of the 70 answerable ones once", len(seen))
 	}
-	score, err := trainer.net.model.Evaluate(t.Context(), set[70:], nil)
+	score, err := trainer.model.Evaluate(t.Context(), set[70:], nil)
 	if err != nil || score.Unanswerable != 1 || score.Accuracy != 0 {
 		t.Errorf("an answer that is never mentioned: got %+v, %v", score, err)
 	}
@@ -187,31 +189,35 @@ func TestPretrainedVectors(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, table := trainer.net.model, trainer.net.embedding.table.value
+	m, table := trainer.model, trainer.net.embedding.table.value
 	if !slices.Equal(m.words, []string{cloze.Blank, "fell", "rose"}) || !slices.Equal(table.Slice(2, 4, 0, 2).Data(), []float32{5, 6, 3, 4}) {
 		t.Errorf("got %q and %v", m.words, table.Data())
 	}
 }
 
 func TestSaveAndLoad(t *testing.T) {
-	m, _ := train(t, scan(t, mixed(t)), Options[float32]{Training: lstm.Options[float32]{Steps: 1}})
+	m, _ := train(t, scan(t, mixed(t)), nil, Options{Training: lstm.Options[float32]{Steps: 1}})
 	path := filepath.Join(t.TempDir(), "model")
 	if err := m.Save(path); err != nil {
 		t.Fatal(err)
 	}
-	loaded, err := Load[float32](path)
+	loaded, err := Load(path)
 	if err != nil || loaded.Config() != m.config || loaded.ids != m.ids || !slices.Equal(loaded.words, m.words) || !slices.Equal(loaded.weights, m.weights) {
 		t.Fatalf("the loaded model differs: %v", err)
 	}
 	for key, value := range map[string]any{
-		"config": Config{Hidden: MaxSize, WordSize: 1, Filters: 1}, "entity_ids": 0, "vocabulary": []string{"a", "a"},
+		"config": Config{Hidden: MaxSize, Embedding: 1, Filters: 1}, "entity_ids": 0, "vocabulary": []string{"a", "a"},
 	} {
-		f, err := modelfile.Load(path, Kind)
+		f, err := modelfile.Load(path, kind)
 		if err != nil {
 			t.Fatal(err)
 		}
 		f.Set(key, value)
-		if _, err := restore[float64](f); !errors.Is(err, modelfile.ErrDamaged) {
+		var file bytes.Buffer
+		if err := f.Write(&file); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Read(&file); !errors.Is(err, modelfile.ErrDamaged) {
 			t.Errorf("with %s = %v: got %v", key, value, err)
 		}
 	}
@@ -219,22 +225,22 @@ func TestSaveAndLoad(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	corpus := scan(t, mixed(t))
-	for _, opts := range []Options[float32]{
+	for _, opts := range []Options{
 		{Dropout: 1}, {Batch: -1}, {MinCount: -1}, {Config: Config{Window: 4}}, {Config: Config{Window: -1}}, {Config: Config{Hidden: MaxSize + 1}},
 	} {
-		if _, _, err := Train(t.Context(), corpus, opts); !errors.Is(err, lstm.ErrSettings) {
+		if _, _, err := Train(t.Context(), corpus, nil, opts); !errors.Is(err, lstm.ErrOptions) {
 			t.Errorf("%+v: got %v", opts, err)
 		}
 	}
 	for _, set := range []cloze.List{nil, parse(t, "@entity1\n@placeholder"), parse(t, "@entity1\n@placeholder\n@entity2")} {
-		if _, err := Scan(t.Context(), set, nil); !errors.Is(err, ErrNoAnswer) {
+		if _, err := Scan(t.Context(), set, nil); !errors.Is(err, lstm.ErrData) {
 			t.Errorf("%v: got %v", set, err)
 		}
 	}
 }
 
 func BenchmarkStep(b *testing.B) {
-	trainer, err := newTrainer(scan(b, stories(b, 48, 1)), Paper[float32]())
+	trainer, err := newTrainer(scan(b, stories(b, 48, 1)), Paper())
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -43,15 +43,15 @@ func pairs(lines int, seed uint64) *Text {
 func tiny() Options {
 	o := Default()
 	o.Hidden, o.Layers, o.Batch, o.Unroll, o.Dropout = 12, 1, 7, 8, 0.05
-	o.Init, o.Training.Rate, o.Training.Epochs = 0.5, 0.02, 8
+	o.InitRange, o.Training.Rate, o.Training.Epochs = 0.5, 0.02, 8
 	return o
 }
 
 // untrained returns a model of text's words with large random weights.
 func untrained(text *Text) *Model {
 	m := &Model{vocabulary: newVocabulary(commonest(text.lines, false, 100), false), config: lstm.Config{Inputs: 3, Hidden: 4, Layers: 2}}
-	m.weights = make([]float32, weightCount(m.Tokens(), m.config))
-	lstm.Uniform(m.weights, 1, rand.New(rand.NewPCG(1, 2)))
+	m.weights = make([]float32, weightCount(m.Vocabulary(), m.config))
+	lstm.Randomize(m.weights, 1, rand.New(rand.NewPCG(1, 2)))
 	return m
 }
 
@@ -77,7 +77,7 @@ func TestTokens(t *testing.T) {
 		t.Errorf("the characters are %q", got)
 	}
 	for s, want := range map[string]string{"": "empty", "\ufeff \n": "empty", "a\r\ncaf\xe9": "line 2", "a\x00b\x00": "UTF-8"} {
-		if _, err := NewText(s); !errors.Is(err, ErrText) || !strings.Contains(err.Error(), want) {
+		if _, err := NewText(s); !errors.Is(err, lstm.ErrData) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", s, err)
 		}
 	}
@@ -109,7 +109,7 @@ func TestBatchedScoreMatchesOneTokenAtATime(t *testing.T) {
 		m := untrained(pairs(20, 1))
 		ids, _ := m.vocabulary.encode(text.lines)
 		n, loss := m.network(), 0.0
-		stream, z := n.layer.NewStream(), make([]float32, m.Tokens())
+		stream, z := n.layer.NewStream(), make([]float32, m.Vocabulary())
 		for i, id := range ids[1:] {
 			n.output.Logits(z, stream.Step(n.embedding.Row(int(ids[i]))))
 			asm.Softmax(z, z)
@@ -167,7 +167,7 @@ func TestResumingGivesTheSameBytes(t *testing.T) {
 
 func TestZeroOptionsOnOneWord(t *testing.T) {
 	m, history, err := Train(t.Context(), must(NewText("a")), nil, Options{Hidden: 3})
-	if err != nil || m.Tokens() != 3 || history.Epochs[9].Loss >= history.Epochs[0].Loss {
+	if err != nil || m.Vocabulary() != 3 || history.Epochs[9].Loss >= history.Epochs[0].Loss {
 		t.Errorf("%+v, %v", history, err)
 	}
 }
@@ -177,7 +177,8 @@ func TestInconsistentModelsAreRefused(t *testing.T) {
 	for _, vocabulary := range [][]string{nil, {"a", "b"}, {"<eos>", "<unk>", "a"}} {
 		f := must(modelfile.Load(path, kind))
 		f.Set("vocabulary", vocabulary)
-		if _, err := restore(f); !errors.Is(err, modelfile.ErrDamaged) {
+		var file bytes.Buffer
+		if _, err := Read(must(&file, f.Write(&file))); !errors.Is(err, modelfile.ErrDamaged) {
 			t.Errorf("%q: %v", vocabulary, err)
 		}
 	}

@@ -9,9 +9,12 @@ package lm
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/evenness/evenness/data/modelfile"
+	"github.com/evenness/evenness/internal/atomicfile"
+	"github.com/evenness/evenness/internal/fromfile"
 	"github.com/evenness/evenness/lstm"
 )
 
@@ -28,47 +31,47 @@ type Model struct {
 // Characters reports whether the model's tokens are characters rather than words.
 func (m *Model) Characters() bool { return m.vocabulary.characters }
 
-// Tokens returns the size of the vocabulary.
-func (m *Model) Tokens() int { return len(m.vocabulary.tokens) }
+// Vocabulary returns the number of tokens that the model knows.
+func (m *Model) Vocabulary() int { return len(m.vocabulary.tokens) }
 
 // Layer returns the model's LSTM, which shares its weights.
 func (m *Model) Layer() *lstm.Layer[float32] { return m.network().layer }
 
 // network returns a network for inference, with working memory of its own.
-func (m *Model) network() *network[float32] { return newNetwork(m.Tokens(), m.config, m.weights, nil) }
+func (m *Model) network() *network[float32] {
+	return newNetwork(m.Vocabulary(), m.config, m.weights, nil)
+}
 
 // Save writes the model to path. Its tensors are the state_dict of a PyTorch
 // module with an nn.Embedding, an nn.LSTM and an nn.Linear that are named
-// embedding, lstm and output.
-func (m *Model) Save(path string) error {
+// embedding, lstm and output. A failure leaves any file that was there whole.
+func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write) }
+
+// Write writes to w what [Model.Save] writes to a file.
+func (m *Model) Write(w io.Writer) error {
 	f, n := modelfile.New(kind), m.network()
 	f.Set("characters", m.Characters())
 	f.Set("vocabulary", m.vocabulary.tokens)
-	modelfile.SetFloats(f, "embedding.weight", n.embedding.Data(), m.Tokens(), m.config.Inputs)
-	n.layer.Save(f, "lstm.")
-	n.output.Save(f, "output.")
-	return f.Save(path)
+	modelfile.SetFloats(f, "embedding.weight", n.embedding.Data(), m.Vocabulary(), m.config.Inputs)
+	n.layer.Store(f, "lstm.")
+	n.output.Store(f, "output.")
+	return f.Write(w)
 }
 
-// Load reads a model that [Model.Save] wrote.
-func Load(path string) (*Model, error) {
-	f, err := modelfile.Load(path, kind)
+// Load is [Read] for the file at path, which its errors name.
+func Load(path string) (*Model, error) { return fromfile.Read(path, Read) }
+
+// Read reads what [Model.Write] wrote.
+func Read(r io.Reader) (*Model, error) {
+	f, err := modelfile.Read(r, kind)
 	if err != nil {
 		return nil, err
 	}
-	m, err := restore(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
-}
-
-func restore(f *modelfile.File) (*Model, error) {
 	var (
 		characters bool
 		tokens     []string
 	)
-	c, err := lstm.ConfigOf(f, "lstm.")
+	c, err := lstm.StoredConfig(f, "lstm.")
 	if err = cmp.Or(err, f.Get("characters", &characters), f.Get("vocabulary", &tokens)); err != nil {
 		return nil, err
 	}
@@ -82,5 +85,8 @@ func restore(f *modelfile.File) (*Model, error) {
 	m := &Model{newVocabulary(tokens, characters), c, make([]float32, weightCount(len(tokens), c))}
 	n := m.network()
 	copy(n.embedding.Data(), embedding)
-	return m, cmp.Or(n.layer.Restore(f, "lstm."), n.output.Restore(f, "output."))
+	if err := cmp.Or(n.layer.Restore(f, "lstm."), n.output.Restore(f, "output.")); err != nil {
+		return nil, err
+	}
+	return m, nil
 }

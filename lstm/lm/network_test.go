@@ -20,12 +20,12 @@ func TestGradient(t *testing.T) {
 		}
 		rng := rand.New(rand.NewPCG(1, 2))
 		n := newNetwork(tokens, c, make([]float64, weightCount(tokens, c)), make([]float64, weightCount(tokens, c)))
-		lstm.Uniform(n.weights, 0.8, rng)
+		lstm.Randomize(n.weights, 0.8, rng)
 		w := new(window)
 		streams{[]int32{0, 2, 3, 2, 5, 1, 0, 4, 4, 2, 3, 0}, 3}.read(w, 0, 4) // of lengths 3, 4 and 4
 		initial := n.layer.NewState(3)
-		lstm.Uniform(initial.H.Data(), 1, rng)
-		lstm.Uniform(initial.C.Data(), 1, rng)
+		lstm.Randomize(initial.H.Data(), 1, rng)
+		lstm.Randomize(initial.C.Data(), 1, rng)
 
 		objective := func() float64 {
 			clear(n.grad)

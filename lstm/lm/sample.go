@@ -27,7 +27,7 @@ type SampleOptions struct {
 // and the number of the prompt's tokens that are not in the vocabulary.
 func (m *Model) Sample(ctx context.Context, opts SampleOptions) (text string, unknown int, err error) {
 	if opts.Length < 0 || !(opts.Temperature >= 0) {
-		return "", 0, fmt.Errorf("%w: the length (%d) and the temperature (%v) may not be negative", lstm.ErrSettings, opts.Length, opts.Temperature)
+		return "", 0, fmt.Errorf("%w: the length (%d) and the temperature (%v) may not be negative", lstm.ErrOptions, opts.Length, opts.Temperature)
 	}
 	prompt, err := clean(opts.Prompt)
 	if err != nil {
@@ -42,7 +42,7 @@ func (m *Model) Sample(ctx context.Context, opts SampleOptions) (text string, un
 
 	var out strings.Builder
 	rng := rand.New(rand.NewPCG(opts.Seed, 0))
-	logits, last := make([]float32, m.Tokens()), ids[len(ids)-1]
+	logits, last := make([]float32, m.Vocabulary()), ids[len(ids)-1]
 	for range cmp.Or(opts.Length, 100) {
 		if err := ctx.Err(); err != nil {
 			return "", 0, err

@@ -2,17 +2,15 @@ package lm
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
-)
 
-// ErrText is wrapped by errors about a text that cannot be used.
-var ErrText = errors.New("unusable text")
+	"github.com/evenness/evenness/lstm"
+)
 
 // The two tokens that every vocabulary begins with.
 const (
@@ -33,7 +31,7 @@ func NewText(s string) (*Text, error) {
 		return nil, err
 	}
 	if strings.TrimSpace(s) == "" {
-		return nil, fmt.Errorf("%w: it is empty", ErrText)
+		return nil, fmt.Errorf("%w: the text is empty", lstm.ErrData)
 	}
 	if !strings.HasSuffix(s, "\n") {
 		s += "\n"
@@ -48,7 +46,7 @@ func clean(s string) (string, error) {
 	for line := range strings.Lines(s) {
 		number++
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", fmt.Errorf("%w: line %d is not UTF-8 text; convert it, for example with iconv -f ENCODING -t utf-8", ErrText, number)
+			return "", fmt.Errorf("%w: line %d is not UTF-8 text; convert it, for example with iconv -f ENCODING -t utf-8", lstm.ErrData, number)
 		}
 	}
 	return s, nil

@@ -20,10 +20,10 @@ type Options struct {
 	Hidden     int  // units in each layer
 	Layers     int
 
-	Batch   int     // streams that are read side by side
-	Unroll  int     // steps through which gradients flow
-	Dropout float64 // on the embedding, between the layers and on the output
-	Init    float64 // every weight starts uniform in ±Init; 0 means 0.1
+	Batch     int     // streams that are read side by side
+	Unroll    int     // steps through which gradients flow
+	Dropout   float64 // on the embedding, between the layers and on the output
+	InitRange float64 // every weight starts uniform in ±InitRange; 0 means 0.1
 
 	// Training's rate and clipping apply to the loss summed over the Unroll
 	// steps and averaged over the Batch. Validation scores are perplexities.
@@ -34,7 +34,7 @@ type Options struct {
 // Vinyals (2014), which has no dropout and no penalty.
 func PTBSmall() Options {
 	return Options{
-		Vocabulary: 10000, Hidden: 200, Layers: 2, Batch: 20, Unroll: 20, Init: 0.1,
+		Vocabulary: 10000, Hidden: 200, Layers: 2, Batch: 20, Unroll: 20, InitRange: 0.1,
 		Training: lstm.Options[float32]{
 			Optimizer: pgd.Options[float32]{Method: pgd.SGD, Clip: 5},
 			Rate:      1, Decay: 0.5, DecayAfter: 4, Epochs: 13,
@@ -63,16 +63,16 @@ func (o *Options) complete() error {
 	d := PTBSmall()
 	o.Vocabulary, o.Hidden, o.Layers = cmp.Or(o.Vocabulary, d.Vocabulary), cmp.Or(o.Hidden, d.Hidden), cmp.Or(o.Layers, d.Layers)
 	o.Embedding, o.Batch, o.Unroll = cmp.Or(o.Embedding, o.Hidden), cmp.Or(o.Batch, d.Batch), cmp.Or(o.Unroll, d.Unroll)
-	o.Init = cmp.Or(o.Init, d.Init)
+	o.InitRange = cmp.Or(o.InitRange, d.InitRange)
 	switch {
 	case min(o.Embedding, o.Hidden, o.Layers, o.Batch, o.Unroll) < 0:
-		return fmt.Errorf("%w: a size is negative", lstm.ErrSettings)
+		return fmt.Errorf("%w: a size is negative", lstm.ErrOptions)
 	case o.Vocabulary < 3:
-		return fmt.Errorf("%w: the vocabulary is %d, but must be at least 3", lstm.ErrSettings, o.Vocabulary)
+		return fmt.Errorf("%w: the vocabulary is %d, but must be at least 3", lstm.ErrOptions, o.Vocabulary)
 	case !(o.Dropout >= 0 && o.Dropout < 1):
-		return fmt.Errorf("%w: dropout is %v, but must be at least 0 and below 1", lstm.ErrSettings, o.Dropout)
-	case !(o.Init > 0):
-		return fmt.Errorf("%w: the range of the initial weights is %v, but must be positive", lstm.ErrSettings, o.Init)
+		return fmt.Errorf("%w: dropout is %v, but must be at least 0 and below 1", lstm.ErrOptions, o.Dropout)
+	case !(o.InitRange > 0):
+		return fmt.Errorf("%w: the range of the initial weights is %v, but must be positive", lstm.ErrOptions, o.InitRange)
 	}
 	return nil
 }
@@ -95,11 +95,11 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 	}
 	ids, _ := m.vocabulary.encode(text.lines)
 	opts.Batch, opts.Unroll = min(opts.Batch, len(ids)-1), min(opts.Unroll, len(ids)-1)
-	if tooLarge(m.Tokens(), m.config, min(float64(len(ids)), float64(opts.Batch)*float64(opts.Unroll))) {
-		return nil, lstm.History{}, fmt.Errorf("%w: the model or a batch would have over %d numbers; choose smaller sizes", lstm.ErrSettings, maxNumbers)
+	if tooLarge(m.Vocabulary(), m.config, min(float64(len(ids)), float64(opts.Batch)*float64(opts.Unroll))) {
+		return nil, lstm.History{}, fmt.Errorf("%w: the model or a batch would have over %d numbers; choose smaller sizes", lstm.ErrOptions, maxNumbers)
 	}
-	m.weights = make([]float32, weightCount(m.Tokens(), m.config))
-	lstm.Uniform(m.weights, opts.Init, rand.New(rand.NewPCG(opts.Training.Seed, 1)))
+	m.weights = make([]float32, weightCount(m.Vocabulary(), m.config))
+	lstm.Randomize(m.weights, opts.InitRange, rand.New(rand.NewPCG(opts.Training.Seed, 1)))
 
 	task := m.task(streams{ids, opts.Batch}, opts)
 	task.Identity["training text"] = text.digest()
@@ -119,7 +119,7 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 
 // task returns the task of reading text from start to end in each epoch.
 func (m *Model) task(text streams, opts Options) lstm.Task[float32] {
-	n := newNetwork(m.Tokens(), m.config, m.weights, make([]float32, len(m.weights)))
+	n := newNetwork(m.Vocabulary(), m.config, m.weights, make([]float32, len(m.weights)))
 	state, w := n.layer.NewState(text.count), new(window)
 	return lstm.Task[float32]{
 		Weights: n.weights, Grad: n.grad, Components: n.layer.Components(),
@@ -134,9 +134,9 @@ func (m *Model) task(text streams, opts Options) lstm.Task[float32] {
 			return loss / float64(len(w.targets)), len(w.targets), err
 		},
 		Identity: map[string]any{
-			"characters": opts.Characters, "vocabulary": m.Tokens(),
+			"characters": opts.Characters, "vocabulary": m.Vocabulary(),
 			"embedding": opts.Embedding, "hidden": opts.Hidden, "layers": opts.Layers,
-			"batch": opts.Batch, "unroll": opts.Unroll, "dropout": opts.Dropout, "init": opts.Init,
+			"batch": opts.Batch, "unroll": opts.Unroll, "dropout": opts.Dropout, "init": opts.InitRange,
 		},
 	}
 }

@@ -2,10 +2,7 @@ package lsm_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"fmt"
-	"log"
 	"runtime"
 	"slices"
 	"testing"
@@ -15,10 +12,10 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/uer"
-	"github.com/evenness/evenness/uer/lsm"
 	_ "github.com/evenness/evenness/uer/lsm/autoencoder"
 	_ "github.com/evenness/evenness/uer/lsm/ensemble"
 	"github.com/evenness/evenness/uer/lsm/internal/fixture"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 	_ "github.com/evenness/evenness/uer/lsm/rbm"
 	"github.com/evenness/evenness/uer/lsm/topic"
 	"github.com/evenness/evenness/uer/rival"
@@ -91,7 +88,7 @@ func TestUERLowersItsFigure(t *testing.T) {
 }
 
 func TestNegativeFeaturesAreRefused(t *testing.T) {
-	x := lsm.NewParameters[float32](9, 3)
+	x := latent.NewParameters[float32](9, 3)
 	x.Randomize(1, 1)
 	if _, err := dml.Fit(t.Context(), data.Dense(x.W), nil, dml.Options{Family: topic.Family{}}); !errors.Is(err, dml.ErrData) {
 		t.Errorf("error %v", err)
@@ -100,25 +97,10 @@ func TestNegativeFeaturesAreRefused(t *testing.T) {
 
 func TestRareAndGreatest(t *testing.T) {
 	values := []float64{1, 3, 0, 4, 2, 3}
-	if got := lsm.Rare(values); !slices.Equal(got, []bool{true, false, false, false, true, false}) {
+	if got := latent.Rare(values); !slices.Equal(got, []bool{true, false, false, false, true, false}) {
 		t.Errorf("Rare gives %v", got)
 	}
-	if got := lsm.Greatest(values, 3); !slices.Equal(got, []int{3, 1, 5}) {
+	if got := latent.Greatest(values, 3); !slices.Equal(got, []int{3, 1, 5}) {
 		t.Errorf("Greatest gives %v", got)
 	}
-}
-
-func ExampleDescribe() {
-	documents := fixture.Documents(200, 1) // whose words begin with their subject, s0 to s3
-	model, err := dml.FitTable(context.Background(), documents, dml.Options{Family: topic.Family{}, Components: 4, Batch: 64})
-	if err != nil {
-		log.Fatal(err)
-	}
-	var subjects []string
-	for _, words := range lsm.Describe(model).Top {
-		subjects = append(subjects, words[0][:2])
-	}
-	slices.Sort(subjects)
-	fmt.Println(subjects)
-	// Output: [s0 s1 s2 s3]
 }

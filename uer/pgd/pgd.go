@@ -30,7 +30,7 @@ type Options[T mat.Float] struct {
 	// Penalty regularizes the components, and nil means none. The optimizer calls
 	// OnWeights and AfterStep; OnOutputs and Dropout are for the model to call.
 	Penalty uer.Penalty[T]
-	Lambda  float64 // 0 means the penalty's own Strength
+	Lambda  float64 // 0 means the penalty's own DefaultLambda
 
 	// Every applies the penalty's gradient only on every Every-th step, starting
 	// with the first, and at Every times the strength. 0 means 1.
@@ -75,7 +75,7 @@ func New[T mat.Float](weights, grad []T, components []uer.Components[T], opts Op
 	if opts.Penalty == nil {
 		opts.Penalty = uer.None[T]{}
 	}
-	opts.Lambda = cmp.Or(opts.Lambda, opts.Penalty.Strength())
+	opts.Lambda = cmp.Or(opts.Lambda, opts.Penalty.DefaultLambda())
 	opts.Every = max(opts.Every, 1)
 	o := &Optimizer[T]{
 		opts: opts, weights: weights, grad: grad,
@@ -142,7 +142,7 @@ func (c constrain[T]) Do(i int) {
 // gather returns the sum of the outcomes' values, or the first of their errors.
 func (o *Optimizer[T]) gather() (total float64, err error) {
 	for _, out := range o.outcomes {
-		if errors.Is(out.err, uer.ErrNonFinite) {
+		if errors.Is(out.err, uer.ErrNotFinite) {
 			return 0, o.diverged()
 		}
 		if out.err != nil {
@@ -157,9 +157,9 @@ func (o *Optimizer[T]) diverged() error {
 	return fmt.Errorf("step %d: %w", o.steps+1, ErrDiverged)
 }
 
-// Cosine returns the factor for the rate at a step, counted from 0, of a
+// CosineDecay returns the factor for the rate at a step, counted from 0, of a
 // schedule that falls from 1 to 0 along half a cosine in the given steps.
-func Cosine(step, steps int) float64 {
+func CosineDecay(step, steps int) float64 {
 	if step >= steps {
 		return 0
 	}

@@ -32,7 +32,7 @@ func Example() {
 		for i := range grad {
 			grad[i] = weights[i] - target[i]
 		}
-		if err := optimizer.Step(0.05 * pgd.Cosine(step, steps)); err != nil {
+		if err := optimizer.Step(0.05 * pgd.CosineDecay(step, steps)); err != nil {
 			log.Fatal(err)
 		}
 		if step == 0 || step == steps-1 {
@@ -117,7 +117,7 @@ func TestLazyPenalty(t *testing.T) {
 		w := mat.FromSlice(1, 1, []float64{2})
 		o, grad := whole(w, pgd.Options[float64]{Penalty: rival.L2[float64]{}, Lambda: lambda, Every: 3})
 		if lambda == 0 {
-			lambda = rival.L2[float64]{}.Strength()
+			lambda = rival.L2[float64]{}.DefaultLambda()
 		}
 		for range 6 {
 			mat.Fill(grad, 0)
@@ -190,7 +190,7 @@ func (m model) train(t testing.TB, steps int) {
 func (m model) checkpoint(t *testing.T) *modelfile.File {
 	var file bytes.Buffer
 	f := modelfile.New("test")
-	m.Save(f)
+	m.Store(f)
 	if err := f.Write(&file); err != nil {
 		t.Fatal(err)
 	}
@@ -262,7 +262,7 @@ func TestStepDoesNotAllocate(t *testing.T) {
 
 func TestCosine(t *testing.T) {
 	for step, want := range map[int]float64{0: 1, 2: 0.75, 3: 0.5, 6: 0, 9: 0} {
-		if got := pgd.Cosine(step, 6); math.Abs(got-want) > 1e-15 {
+		if got := pgd.CosineDecay(step, 6); math.Abs(got-want) > 1e-15 {
 			t.Errorf("step %d of 6: %g, want %g", step, got, want)
 		}
 	}

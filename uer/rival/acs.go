@@ -15,8 +15,8 @@ type SquaredCosine[T mat.Float] struct{ uer.None[T] }
 // Name returns "acs".
 func (SquaredCosine[T]) Name() string { return "acs" }
 
-// Strength returns the default λ.
-func (SquaredCosine[T]) Strength() float64 { return 100 }
+// DefaultLambda returns the default λ.
+func (SquaredCosine[T]) DefaultLambda() float64 { return 100 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR.
 func (SquaredCosine[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

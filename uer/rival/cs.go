@@ -15,8 +15,8 @@ type Cosine[T mat.Float] struct{ uer.None[T] }
 // Name returns "cs".
 func (Cosine[T]) Name() string { return "cs" }
 
-// Strength returns the default λ.
-func (Cosine[T]) Strength() float64 { return 100 }
+// DefaultLambda returns the default λ.
+func (Cosine[T]) DefaultLambda() float64 { return 100 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR.
 func (Cosine[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

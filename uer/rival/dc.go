@@ -22,8 +22,8 @@ type Decorrelation[T mat.Float] struct {
 // Name returns "dc".
 func (Decorrelation[T]) Name() string { return "dc" }
 
-// Strength returns the default λ.
-func (Decorrelation[T]) Strength() float64 { return 0.003 }
+// DefaultLambda returns the default λ.
+func (Decorrelation[T]) DefaultLambda() float64 { return 0.003 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR.
 func (p Decorrelation[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

@@ -15,8 +15,8 @@ type DeCov[T mat.Float] struct{ uer.None[T] }
 // Name returns "decov".
 func (DeCov[T]) Name() string { return "decov" }
 
-// Strength returns the default λ.
-func (DeCov[T]) Strength() float64 { return 0.3 }
+// DefaultLambda returns the default λ.
+func (DeCov[T]) DefaultLambda() float64 { return 0.3 }
 
 // OnOutputs adds λ∇R to grad and returns λR.
 func (DeCov[T]) OnOutputs(z, grad *mat.Dense[T], lambda float64) (float64, error) {

@@ -25,8 +25,8 @@ type Determinantal[T mat.Float] struct {
 // Name returns "dpp".
 func (Determinantal[T]) Name() string { return "dpp" }
 
-// Strength returns the default λ.
-func (Determinantal[T]) Strength() float64 { return 1 }
+// DefaultLambda returns the default λ.
+func (Determinantal[T]) DefaultLambda() float64 { return 1 }
 
 // determinantalScratch holds the Cholesky factorization L + ridge·I = C Cᵀ.
 type determinantalScratch struct{ kernel, factor, inverse mat.Dense[float64] }

@@ -13,8 +13,8 @@ type Dropout[T mat.Float] struct{ uer.None[T] }
 // Name returns "dropout".
 func (Dropout[T]) Name() string { return "dropout" }
 
-// Strength returns the default λ.
-func (Dropout[T]) Strength() float64 { return 0.05 }
+// DefaultLambda returns the default λ.
+func (Dropout[T]) DefaultLambda() float64 { return 0.05 }
 
 // Dropout returns λ, but at most 0.95, so that some inputs are always left.
 func (Dropout[T]) Dropout(lambda float64) float64 { return min(lambda, 0.95) }

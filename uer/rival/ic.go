@@ -22,8 +22,8 @@ type Incoherence[T mat.Float] struct {
 // Name returns "ic".
 func (Incoherence[T]) Name() string { return "ic" }
 
-// Strength returns the default λ.
-func (Incoherence[T]) Strength() float64 { return 3 }
+// DefaultLambda returns the default λ.
+func (Incoherence[T]) DefaultLambda() float64 { return 3 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR.
 func (p Incoherence[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

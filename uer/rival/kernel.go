@@ -22,8 +22,8 @@ type Kernel[T mat.Float] struct {
 // Name returns "kernel".
 func (Kernel[T]) Name() string { return "kernel" }
 
-// Strength returns the default λ.
-func (Kernel[T]) Strength() float64 { return 100 }
+// DefaultLambda returns the default λ.
+func (Kernel[T]) DefaultLambda() float64 { return 100 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR.
 func (p Kernel[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

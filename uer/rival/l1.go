@@ -17,8 +17,8 @@ type L1[T mat.Float] struct{ uer.None[T] }
 // Name returns "l1".
 func (L1[T]) Name() string { return "l1" }
 
-// Strength returns the default λ.
-func (L1[T]) Strength() float64 { return 3e-4 }
+// DefaultLambda returns the default λ.
+func (L1[T]) DefaultLambda() float64 { return 3e-4 }
 
 // OnWeights returns λR, and leaves c.Grad alone.
 func (L1[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

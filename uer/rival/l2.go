@@ -14,8 +14,8 @@ type L2[T mat.Float] struct{ uer.None[T] }
 // Name returns "l2".
 func (L2[T]) Name() string { return "l2" }
 
-// Strength returns the default λ.
-func (L2[T]) Strength() float64 { return 1e-4 }
+// DefaultLambda returns the default λ.
+func (L2[T]) DefaultLambda() float64 { return 1e-4 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR.
 func (L2[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

@@ -19,8 +19,8 @@ type LowRank[T mat.Float] struct{ uer.None[T] }
 // Name returns "lowrank".
 func (LowRank[T]) Name() string { return "lowrank" }
 
-// Strength returns the default λ.
-func (LowRank[T]) Strength() float64 { return 1e-4 }
+// DefaultLambda returns the default λ.
+func (LowRank[T]) DefaultLambda() float64 { return 1e-4 }
 
 // OnWeights returns λR, and leaves c.Grad alone.
 func (LowRank[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

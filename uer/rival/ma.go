@@ -18,8 +18,8 @@ type MutualAngle[T mat.Float] struct{ uer.None[T] }
 // Name returns "ma".
 func (MutualAngle[T]) Name() string { return "ma" }
 
-// Strength returns the default λ.
-func (MutualAngle[T]) Strength() float64 { return 3 }
+// DefaultLambda returns the default λ.
+func (MutualAngle[T]) DefaultLambda() float64 { return 3 }
 
 // OnWeights adds λ∇R to c.Grad and returns λR.
 func (MutualAngle[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {

@@ -14,8 +14,8 @@ type UniformOutputs[T mat.Float] struct{ uer.None[T] }
 // Name returns "uer-outputs".
 func (UniformOutputs[T]) Name() string { return "uer-outputs" }
 
-// Strength returns the default λ.
-func (UniformOutputs[T]) Strength() float64 { return 0.1 }
+// DefaultLambda returns the default λ.
+func (UniformOutputs[T]) DefaultLambda() float64 { return 0.1 }
 
 // OnOutputs adds λ∇R to grad and returns λR.
 func (UniformOutputs[T]) OnOutputs(z, grad *mat.Dense[T], lambda float64) (float64, error) {

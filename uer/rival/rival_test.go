@@ -47,8 +47,8 @@ func named[T mat.Float](t *testing.T, name string) uer.Penalty[T] {
 func TestByName(t *testing.T) {
 	for _, name := range rival.Names() {
 		single, double := named[float32](t, name), named[float64](t, strings.ToUpper(name))
-		if single.Name() != name || double.Name() != name || (single.Strength() > 0) == (name == "none") {
-			t.Errorf("%s gives %s and %s, of strength %g", name, single.Name(), double.Name(), single.Strength())
+		if single.Name() != name || double.Name() != name || (single.DefaultLambda() > 0) == (name == "none") {
+			t.Errorf("%s gives %s and %s, of strength %g", name, single.Name(), double.Name(), single.DefaultLambda())
 		}
 	}
 	if _, err := rival.ByName[float32]("lasso"); !errors.Is(err, rival.ErrUnknown) || !strings.Contains(err.Error(), "uer, none, acs") {
@@ -62,7 +62,7 @@ func TestDocsListEveryDefault(t *testing.T) {
 		t.Skip(err)
 	}
 	for _, name := range rival.Names() {
-		if row := fmt.Sprintf("| `%s` | %g |", name, named[float32](t, name).Strength()); !strings.Contains(string(page), row) {
+		if row := fmt.Sprintf("| `%s` | %g |", name, named[float32](t, name).DefaultLambda()); !strings.Contains(string(page), row) {
 			t.Errorf("docs/penalties.md has no row that starts %q", row)
 		}
 	}
@@ -209,7 +209,7 @@ func TestNaNIsAnError(t *testing.T) {
 	for _, name := range rival.Names() {
 		c := components(fixture.Random(6, 3, 1))
 		c.Weights.Set(2, 1, float32(math.NaN()))
-		if _, err := step(named[float32](t, name), c); !errors.Is(err, uer.ErrNonFinite) && name != "none" && name != "dropout" {
+		if _, err := step(named[float32](t, name), c); !errors.Is(err, uer.ErrNotFinite) && name != "none" && name != "dropout" {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

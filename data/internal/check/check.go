@@ -49,7 +49,7 @@ func SparseSize(rows, cols, entries int64) error {
 
 // Unpacked refuses compressed data that grows more than real data does.
 func Unpacked(packed, unpacked int64) error {
-	if unpacked > data.FreeBytes+data.MaxRatio*packed {
+	if unpacked > data.UnpackAllowance+data.MaxRatio*packed {
 		return fmt.Errorf("%w: it unpacks to over %d times its size; if it is genuine, unpack it first", data.ErrLimit, data.MaxRatio)
 	}
 	return nil

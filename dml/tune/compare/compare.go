@@ -2,7 +2,7 @@
 //
 // [Metrics] compares Euclidean distance, the baselines and the penalties on a
 // labelled table. [Run] is the same protocol for any model, given a callback
-// that trains and scores it. [Shorten] and [Cosines] describe a single metric.
+// that trains and scores it. [Shorten] describes a single metric.
 //
 // Each method is tuned on validation data with the same number of trials. Its
 // best settings are then trained afresh with several seeds, and only those runs

@@ -24,10 +24,10 @@ func Names() []string { return slices.Concat([]string{Euclidean}, baseline.Names
 // ByName returns the method with one of the [Names].
 func ByName(name string) (Method, error) {
 	if learner, err := baseline.ByName(name); err == nil {
-		return Method{Name: name, Lambda: learner.Strength()}, nil
+		return Method{Name: name, Lambda: learner.DefaultLambda()}, nil
 	}
 	if penalty, err := rival.ByName[float32](name); err == nil {
-		return Method{Name: name, Lambda: penalty.Strength(), MaxLambda: penalty.Dropout(1)}, nil
+		return Method{Name: name, Lambda: penalty.DefaultLambda(), MaxLambda: penalty.Dropout(1)}, nil
 	}
 	if name != Euclidean {
 		return Method{}, fmt.Errorf("%w: no method is called %q; there are %s", dml.ErrOptions, name, strings.Join(Names(), ", "))

@@ -157,8 +157,8 @@ func TestPaperGrid(t *testing.T) {
 // fragile keeps the first features as they are, and diverges if λ is above 1.
 type fragile struct{}
 
-func (fragile) Name() string      { return "fragile" }
-func (fragile) Strength() float64 { return 1 }
+func (fragile) Name() string           { return "fragile" }
+func (fragile) DefaultLambda() float64 { return 1 }
 func (fragile) Learn(_ context.Context, p dml.Problem) (*mat.Dense[float32], error) {
 	_, features := p.X.Dims()
 	a := mat.New[float32](features, p.Components)

@@ -161,7 +161,7 @@ func (v *validator) fit(ctx context.Context, f *fold, p tune.Point) (err error) 
 // blame marks the errors that are a point's own fault, and explains a fold's.
 func (v *validator) blame(err error) error {
 	switch {
-	case errors.Is(err, dml.ErrDiverged), errors.Is(err, dml.ErrNonFinite), errors.Is(err, dml.ErrOptions),
+	case errors.Is(err, dml.ErrDiverged), errors.Is(err, dml.ErrNotFinite), errors.Is(err, dml.ErrOptions),
 		errors.Is(err, eig.ErrNoConvergence), errors.Is(err, eig.ErrDomain), errors.Is(err, eig.ErrNotFinite), errors.Is(err, mat.ErrNotPositiveDefinite):
 		return fmt.Errorf("%w: %w", tune.ErrFailed, err)
 	case errors.Is(err, dml.ErrData):

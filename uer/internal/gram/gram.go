@@ -31,13 +31,13 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// ErrNonFinite reports a NaN, an infinity or an overflow.
-var ErrNonFinite = errors.New("uer: a value is not finite")
+// ErrNotFinite reports a NaN, an infinity or an overflow.
+var ErrNotFinite = errors.New("uer: a value is not finite")
 
-// Finite returns ErrNonFinite if x is a NaN or an infinity.
+// Finite returns ErrNotFinite if x is a NaN or an infinity.
 func Finite(x float64) error {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return ErrNonFinite
+		return ErrNotFinite
 	}
 	return nil
 }

@@ -22,13 +22,14 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
-	"github.com/evenness/evenness/uer/lsm"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 )
 
 func init() { dml.Register(Family{}) }
 
 // Family is the autoencoder as a [dml.Family]. Features must not be negative. If
-// any exceeds 1, all are divided by the greatest.
+// any exceeds 1, all are divided by the greatest. A code holds the hidden units'
+// activations.
 type Family struct{}
 
 // Name returns "autoencoder".
@@ -42,26 +43,26 @@ func (Family) Defaults(n int) dml.Settings {
 	return dml.Settings{Components: 50, Steps: max(600, n/32), Batch: 128, Rate: 0.03, Dropout: 0.3, Balance: 0.5, Lambda: 0.1}
 }
 
-// Train fits an [Encoder].
+// Train implements [dml.Family].
 func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
-	means, greatest, err := lsm.Survey(ctx, t.Rows)
+	means, greatest, err := latent.Survey(ctx, t.Rows)
 	if err != nil {
 		return nil, err
 	}
 	d, m := len(means), t.Settings.Components
-	n := network[float32]{p: lsm.NewParameters[float32](d, m), grad: lsm.NewParameters[float32](d, m), scale: 1 / max(1, greatest)}
+	n := network[float32]{p: latent.NewParameters[float32](d, m), grad: latent.NewParameters[float32](d, m), scale: 1 / max(1, greatest)}
 	n.p.Randomize(0.05, t.Settings.Seed)
 	for j, mean := range means { // start from each feature's own chance
 		p := min(max(float64(mean*n.scale), 1e-6), 1-1e-6)
 		n.p.Visible[j] = float32(math.Log(p / (1 - p)))
 	}
-	err = lsm.Descend(ctx, t, lsm.Learner{Weights: n.p, Grad: n.grad, Components: m, Gradient: n.gradient})
-	return &Encoder{n.p, n.scale}, err
+	err = latent.Descend(ctx, t, latent.Learner{Weights: n.p, Grad: n.grad, Components: m, Gradient: n.gradient})
+	return &encoder{n.p, n.scale}, err
 }
 
 // network is an autoencoder in training, on batches of B rows.
 type network[T mat.Float] struct {
-	p, grad *lsm.Parameters[T]
+	p, grad *latent.Parameters[T]
 	scale   T // brings the features into [0, 1]
 
 	x      *mat.CSR[T]
@@ -74,7 +75,7 @@ type network[T mat.Float] struct {
 const tasks = 8
 
 // encode sets h to the codes of x.
-func encode[T mat.Float](h *mat.Dense[T], x *data.Batch[T], p *lsm.Parameters[T], scale T) {
+func encode[T mat.Float](h *mat.Dense[T], x *data.Batch[T], p *latent.Parameters[T], scale T) {
 	x.Mul(h, p.W)
 	mat.Scale(scale, h)
 	mat.AddToRows(h, 1, p.Hidden)
@@ -84,7 +85,7 @@ func encode[T mat.Float](h *mat.Dense[T], x *data.Batch[T], p *lsm.Parameters[T]
 	}
 }
 
-func (n *network[T]) gradient(step lsm.Step[T]) (float64, error) {
+func (n *network[T]) gradient(step latent.Step[T]) (float64, error) {
 	b, d := step.X.Dims()
 	_, m := n.p.W.Dims()
 	n.h.Resize(b, m)
@@ -136,33 +137,33 @@ func (n *network[T]) Do(task int) {
 	n.losses[task] = loss
 }
 
-// Encoder is a trained autoencoder. Its codes are the hidden units' activations.
-type Encoder struct {
-	p     *lsm.Parameters[float32]
+// encoder is a trained autoencoder.
+type encoder struct {
+	p     *latent.Parameters[float32]
 	scale float32
 }
 
 // Width returns the number of hidden units.
-func (e *Encoder) Width() int { return len(e.p.Hidden) }
+func (e *encoder) Width() int { return len(e.p.Hidden) }
 
 // Encode sets each row of z to the code of that row of x.
-func (e *Encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) { encode(z, x, e.p, e.scale) }
+func (e *encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) { encode(z, x, e.p, e.scale) }
 
 // Components returns the hidden units' weights, as columns.
-func (e *Encoder) Components() *mat.Dense[float32] { return e.p.W }
+func (e *encoder) Components() *mat.Dense[float32] { return e.p.W }
 
-// Save adds e to a model file.
-func (e *Encoder) Save(f *modelfile.File) {
-	e.p.Save(f)
+// Store adds e to a model file.
+func (e *encoder) Store(f *modelfile.File) {
+	e.p.Store(f)
 	f.Set("input_scale", e.scale)
 }
 
-// Load reads an [Encoder].
-func (Family) Load(f *modelfile.File, features int) (dml.Encoder, error) {
-	p, err := lsm.LoadParameters(f, features)
+// Restore implements [dml.Family].
+func (Family) Restore(f *modelfile.File, features int) (dml.Encoder, error) {
+	p, err := latent.RestoreParameters(f, features)
 	if err != nil {
 		return nil, err
 	}
-	e := &Encoder{p: p}
+	e := &encoder{p: p}
 	return e, f.Get("input_scale", &e.scale)
 }

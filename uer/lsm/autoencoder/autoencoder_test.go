@@ -8,14 +8,14 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/gradcheck"
 	"github.com/evenness/evenness/uer"
-	"github.com/evenness/evenness/uer/lsm"
 	"github.com/evenness/evenness/uer/lsm/internal/fixture"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 	"github.com/evenness/evenness/uer/rival"
 )
 
 func TestLossAndGradient(t *testing.T) {
 	const b, d, m = 11, 5, 3
-	n := network[float64]{p: lsm.NewParameters[float64](d, m), grad: lsm.NewParameters[float64](d, m), scale: 0.4}
+	n := network[float64]{p: latent.NewParameters[float64](d, m), grad: latent.NewParameters[float64](d, m), scale: 0.4}
 	fixture.Scatter(n.p.All)
 	step, want := fixture.Step(b, d, uer.None[float64]{}), 0.0
 	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
@@ -50,15 +50,15 @@ func TestSuggestsFromTheSameSubject(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	encoder, pipeline := model.Encoder().(*Encoder), model.Pipeline()
+	pipeline := model.Pipeline()
 	columns, values, _ := pipeline.Text("s2w0 s2w1 s2w2 s2w3 s2w4", nil)
-	for _, j := range encoder.Suggest(columns, values, 5) {
+	for _, j := range Suggest(model, columns, values, 5) {
 		if word := pipeline.Names()[j]; !strings.HasPrefix(word, "s2") || word < "s2w5" {
 			t.Errorf("suggested %s", word)
 		}
 	}
 	rows, _ := pipeline.Transform(fixture.Documents(100, 2))
-	if r, err := encoder.Recall(t.Context(), rows, pipeline.Frequencies(), 6); err != nil || r.Hidden != 400 || r.Model.All < 0.7 || r.Popular.All > 0.3 {
+	if r, err := Evaluate(t.Context(), model, rows, 6); err != nil || r.Hidden != 400 || r.Model.All < 0.7 || r.Popular.All > 0.3 {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }

@@ -8,13 +8,16 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/mat"
-	"github.com/evenness/evenness/uer/lsm"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 )
 
 // Suggest returns the k features that a sparse row lacks and that its
-// reconstruction makes likeliest, likeliest first.
-func (e *Encoder) Suggest(columns []int32, values []float32, k int) []int {
+// reconstruction makes likeliest, likeliest first. It panics unless the model is
+// an autoencoder.
+func Suggest(model *dml.Model, columns []int32, values []float32, k int) []int {
+	e := model.Encoder().(*encoder)
 	d, m := e.p.W.Dims()
 	x := data.Batch[float32]{IsSparse: true, Sparse: *mat.NewCSR[float32](d)}
 	x.Sparse.AppendRow(columns, values)
@@ -30,25 +33,27 @@ func bestMissing[T mat.Float](scores []T, present []int32, k int) []int {
 	for _, j := range present {
 		scores[j] = T(math.Inf(-1))
 	}
-	return lsm.Greatest(scores, k)
+	return latent.Greatest(scores, k)
 }
 
 // Recall is the share of hidden tags that were among k suggestions, or NaN if none was hidden.
 type Recall struct{ All, Frequent, Rare float64 }
 
-// Recalls sets the model's suggestions beside those of popularity alone.
-type Recalls struct {
+// Score sets the model's suggestions beside those of popularity alone.
+type Score struct {
 	Model, Popular Recall
 	Hidden, Rare   int // how many tags were hidden, and how many of those are rare
 }
 
-// Recall hides each tag of each row that has others, one at a time and at most
+// Evaluate hides each tag of each row that has others, one at a time and at most
 // four a row, and looks for it among k suggestions from the rest. Those are
-// rescaled to the row's length, as tf-idf would have. frequencies holds each
-// feature's frequency in training: it says which are popular, and which [lsm.Rare].
-func (e *Encoder) Recall(ctx context.Context, rows data.Rows, frequencies []float64, k int) (Recalls, error) {
-	rare, rng := lsm.Rare(frequencies), rand.New(rand.NewPCG(0, 0x7a))
-	var hidden, model, popular [2]float64 // of frequent tags, and of rare ones
+// rescaled to the row's length, as tf-idf would have. A tag is rare unless it is
+// among the commonest in training, which together make up half of all occurrences.
+// It panics unless the model is an autoencoder.
+func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows, k int) (Score, error) {
+	frequencies := model.Pipeline().Frequencies()
+	rare, rng := latent.Rare(frequencies), rand.New(rand.NewPCG(0, 0x7a))
+	var hidden, learned, popular [2]float64 // of frequent tags, and of rare ones
 	err := data.EachBatch(ctx, rows, func(_ int, b *data.Batch[float32]) error {
 		x := b.Nonzeros()
 		n, _ := x.Dims()
@@ -65,8 +70,8 @@ func (e *Encoder) Recall(ctx context.Context, rows data.Rows, frequencies []floa
 				shown, weights := slices.Delete(slices.Clone(columns), at, at+1), slices.Delete(slices.Clone(values), at, at+1)
 				asm.Scale(float32(math.Sqrt(float64(asm.Dot(values, values)/asm.Dot(weights, weights)))), weights)
 				hidden[group]++
-				if slices.Contains(e.Suggest(shown, weights, k), tag) {
-					model[group]++
+				if slices.Contains(Suggest(model, shown, weights, k), tag) {
+					learned[group]++
 				}
 				if slices.Contains(bestMissing(slices.Clone(frequencies), shown, k), tag) {
 					popular[group]++
@@ -78,5 +83,5 @@ func (e *Encoder) Recall(ctx context.Context, rows data.Rows, frequencies []floa
 	recall := func(found [2]float64) Recall {
 		return Recall{(found[0] + found[1]) / (hidden[0] + hidden[1]), found[0] / hidden[0], found[1] / hidden[1]}
 	}
-	return Recalls{recall(model), recall(popular), int(hidden[0] + hidden[1]), int(hidden[1])}, err
+	return Score{recall(learned), recall(popular), int(hidden[0] + hidden[1]), int(hidden[1])}, err
 }

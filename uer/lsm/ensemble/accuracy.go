@@ -8,7 +8,7 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/mat"
-	"github.com/evenness/evenness/uer/lsm"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 )
 
 // Classify returns the k likeliest labels of each row, with their probabilities.
@@ -19,10 +19,10 @@ func Classify(ctx context.Context, model *dml.Model, rows data.Rows, k int) (ran
 	err = data.EachBatch(ctx, rows, func(_ int, b *data.Batch[float32]) error {
 		n, _ := b.Dims()
 		p.Resize(n, len(labels))
-		model.Encoder().(*Encoder).Probabilities(&p, b)
+		model.Encoder().(*encoder).probabilities(&p, b)
 		for i := range n {
 			var own []retrieval.Candidate
-			for _, c := range lsm.Greatest(p.Row(i), k) {
+			for _, c := range latent.Greatest(p.Row(i), k) {
 				own = append(own, retrieval.Candidate{Label: labels[c], Share: float64(p.At(i, c))})
 			}
 			ranked = append(ranked, own)
@@ -32,12 +32,12 @@ func Classify(ctx context.Context, model *dml.Model, rows data.Rows, k int) (ran
 	return ranked, err
 }
 
-// Accuracy is the share of labelled rows whose likeliest label is one of their
+// Score holds accuracies: the share of labelled rows whose likeliest label is one of their
 // own, or NaN if there are none. Head and tail are as in [retrieval.Report].
-type Accuracy struct{ All, Head, Tail float64 }
+type Score struct{ All, Head, Tail float64 }
 
-// Score returns an ensemble's accuracy on rows that have the given labels.
-func Score(ctx context.Context, model *dml.Model, rows data.Rows, labels [][]string) (Accuracy, error) {
+// Evaluate returns an ensemble's accuracy on rows that have the given labels.
+func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows, labels [][]string) (Score, error) {
 	ranked, err := Classify(ctx, model, rows, 1)
 	counts := model.ClassCounts()
 	smallestHead := retrieval.SmallestHead(counts)
@@ -52,5 +52,5 @@ func Score(ctx context.Context, model *dml.Model, rows data.Rows, labels [][]str
 			right[group]++
 		}
 	}
-	return Accuracy{(right[0] + right[1]) / (all[0] + all[1]), right[0] / all[0], right[1] / all[1]}, err
+	return Score{(right[0] + right[1]) / (all[0] + all[1]), right[0] / all[0], right[1] / all[1]}, err
 }

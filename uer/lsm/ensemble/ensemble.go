@@ -21,7 +21,7 @@ import (
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/mat"
-	"github.com/evenness/evenness/uer/lsm"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 )
 
 func init() { dml.Register(Family{}) }
@@ -30,7 +30,8 @@ func init() { dml.Register(Family{}) }
 const maxWeights = 1 << 28
 
 // Family is the ensemble as a [dml.Family]. Its components are the members. A row
-// with several labels belongs to each in equal shares.
+// with several labels belongs to each in equal shares. A code holds the square roots
+// of the classes' probabilities, in the order of the labels of [dml.Model.ClassMeans].
 type Family struct{}
 
 // Name returns "ensemble".
@@ -44,7 +45,7 @@ func (Family) Defaults(n int) dml.Settings {
 	return dml.Settings{Components: 5, Steps: max(400, n/64), Batch: 256, Rate: 0.1, Balance: 0.5, Lambda: 0.1}
 }
 
-// Train fits an [Encoder].
+// Train implements [dml.Family].
 func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	rows, d := t.Rows.Dims()
 	groups, members := t.Similarity.Groups(), t.Settings.Components
@@ -53,26 +54,26 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 			dml.ErrOptions, members, d, len(groups), size, maxWeights)
 	}
 	width := len(groups) * members
-	n := network[float32]{p: lsm.NewParameters[float32](d, width), grad: lsm.NewParameters[float32](d, width), members: members, classes: make([][]int, rows)}
+	n := network[float32]{p: latent.NewParameters[float32](d, width), grad: latent.NewParameters[float32](d, width), members: members, classes: make([][]int, rows)}
 	for class, group := range groups {
 		for _, row := range group {
 			n.classes[row] = append(n.classes[row], class)
 		}
 	}
 	n.p.Randomize(0.1, t.Settings.Seed)
-	if err := lsm.Descend(ctx, t, lsm.Learner{Weights: n.p, Grad: n.grad, Components: members, Gradient: n.gradient}); err != nil {
+	if err := latent.Descend(ctx, t, latent.Learner{Weights: n.p, Grad: n.grad, Components: members, Gradient: n.gradient}); err != nil {
 		return nil, err
 	}
 	for j, scale := range t.Scale {
 		asm.Scale(scale, n.p.W.Row(j))
 		asm.Axpy(-t.Mean[j], n.p.W.Row(j), n.p.Hidden)
 	}
-	return &Encoder{n.p, members}, nil
+	return &encoder{n.p, members}, nil
 }
 
 // network is an ensemble in training.
 type network[T mat.Float] struct {
-	p, grad *lsm.Parameters[T]
+	p, grad *latent.Parameters[T]
 	members int
 	classes [][]int // of each row
 
@@ -90,7 +91,7 @@ func softmax[T mat.Float](p, logits []T, k int) T {
 	return asm.Softmax(p, p)
 }
 
-func (n *network[T]) gradient(step lsm.Step[T]) (loss float64, err error) {
+func (n *network[T]) gradient(step latent.Step[T]) (loss float64, err error) {
 	b, width := len(step.Rows), len(n.p.Hidden)
 	n.z.Resize(b, width)
 	n.dz.Resize(b, width)
@@ -121,18 +122,17 @@ func (n *network[T]) gradient(step lsm.Step[T]) (loss float64, err error) {
 	return loss + penalty, err
 }
 
-// Encoder is a trained ensemble. A code holds the square roots of the classes'
-// probabilities, in the order of the labels of [dml.Model.ClassMeans].
-type Encoder struct {
-	p       *lsm.Parameters[float32]
+// encoder is a trained ensemble.
+type encoder struct {
+	p       *latent.Parameters[float32]
 	members int
 }
 
 // Width returns the number of classes.
-func (e *Encoder) Width() int { return len(e.p.Hidden) / e.members }
+func (e *encoder) Width() int { return len(e.p.Hidden) / e.members }
 
-// Probabilities sets each row of p to the mean of the members' probabilities for that row of x.
-func (e *Encoder) Probabilities(p *mat.Dense[float32], x *data.Batch[float32]) {
+// probabilities sets each row of p to the mean of the members' probabilities for that row of x.
+func (e *encoder) probabilities(p *mat.Dense[float32], x *data.Batch[float32]) {
 	n, _ := x.Dims()
 	logits, member := mat.New[float32](n, len(e.p.Hidden)), make([]float32, e.Width())
 	x.Mul(logits, e.p.W)
@@ -147,8 +147,8 @@ func (e *Encoder) Probabilities(p *mat.Dense[float32], x *data.Batch[float32]) {
 }
 
 // Encode sets each row of z to the code of that row of x.
-func (e *Encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) {
-	e.Probabilities(z, x)
+func (e *encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) {
+	e.probabilities(z, x)
 	n, _ := x.Dims()
 	for i := range n {
 		for c, p := range z.Row(i) {
@@ -158,23 +158,23 @@ func (e *Encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) {
 }
 
 // Components returns the members, as columns.
-func (e *Encoder) Components() *mat.Dense[float32] {
+func (e *encoder) Components() *mat.Dense[float32] {
 	return mat.FromSlice(len(e.p.W.Data())/e.members, e.members, e.p.W.Data())
 }
 
-// Save adds e to a model file.
-func (e *Encoder) Save(f *modelfile.File) {
-	e.p.Save(f)
+// Store adds e to a model file.
+func (e *encoder) Store(f *modelfile.File) {
+	e.p.Store(f)
 	f.Set("members", e.members)
 }
 
-// Load reads an [Encoder].
-func (Family) Load(f *modelfile.File, features int) (dml.Encoder, error) {
-	p, err := lsm.LoadParameters(f, features)
+// Restore implements [dml.Family].
+func (Family) Restore(f *modelfile.File, features int) (dml.Encoder, error) {
+	p, err := latent.RestoreParameters(f, features)
 	if err != nil {
 		return nil, err
 	}
-	e := &Encoder{p: p}
+	e := &encoder{p: p}
 	var labels []string
 	if f.Get("members", &e.members) != nil || e.members < 1 || len(p.Hidden)%e.members != 0 ||
 		f.Has("labels") && (f.Get("labels", &labels) != nil || len(labels) != e.Width()) {

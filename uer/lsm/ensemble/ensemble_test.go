@@ -8,14 +8,14 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/gradcheck"
 	"github.com/evenness/evenness/uer"
-	"github.com/evenness/evenness/uer/lsm"
 	"github.com/evenness/evenness/uer/lsm/internal/fixture"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 	"github.com/evenness/evenness/uer/rival"
 )
 
 func TestLossAndGradient(t *testing.T) {
 	const d, classes, members = 4, 3, 2
-	n := network[float64]{p: lsm.NewParameters[float64](d, classes*members), grad: lsm.NewParameters[float64](d, classes*members),
+	n := network[float64]{p: latent.NewParameters[float64](d, classes*members), grad: latent.NewParameters[float64](d, classes*members),
 		members: members, classes: [][]int{{0}, {2}, {1, 2}, {1}, {0}}}
 	step := fixture.Step(5, d, uer.None[float64]{})
 	loss := func() float64 { loss, _ := n.gradient(step); return loss }
@@ -29,7 +29,7 @@ func TestLossAndGradient(t *testing.T) {
 }
 
 func TestAccuracyOnColumnsInOddUnits(t *testing.T) {
-	x := lsm.NewParameters[float32](300, 3)
+	x := latent.NewParameters[float32](300, 3)
 	x.Randomize(1, 1)
 	labels := make([]string, 300)
 	for i := range labels {
@@ -42,8 +42,8 @@ func TestAccuracyOnColumnsInOddUnits(t *testing.T) {
 		t.Fatal(err)
 	}
 	labels[2] = "common" // one of 201 head rows is now wrong
-	got, err := Score(t.Context(), model, data.Dense(x.W), table.LabelSets())
-	if want := (Accuracy{299.0 / 300, 200.0 / 201, 1}); err != nil || got != want {
+	got, err := Evaluate(t.Context(), model, data.Dense(x.W), table.LabelSets())
+	if want := (Score{299.0 / 300, 200.0 / 201, 1}); err != nil || got != want {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 }

@@ -28,12 +28,13 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
-	"github.com/evenness/evenness/uer/lsm"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 )
 
 func init() { dml.Register(Family{}) }
 
-// Family is the machine as a [dml.Family]. Features are counts, and must not be negative.
+// Family is the machine as a [dml.Family]. Features are counts, and must not be
+// negative. A code holds the hidden units' chances.
 type Family struct{}
 
 // Name returns "rbm".
@@ -47,9 +48,9 @@ func (Family) Defaults(n int) dml.Settings {
 	return dml.Settings{Components: 50, Steps: max(1000, n/32), Batch: 128, Rate: 0.005, Lambda: 1}
 }
 
-// Train fits an [Encoder].
+// Train implements [dml.Family].
 func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
-	means, _, err := lsm.Survey(ctx, t.Rows)
+	means, _, err := latent.Survey(ctx, t.Rows)
 	if err != nil {
 		return nil, err
 	}
@@ -58,13 +59,13 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	r.p.Randomize(0.01, t.Settings.Seed)
 	asm.Affine(r.p.Visible, 1/asm.Sum(means), means, 1e-8) // start from each word's own chance
 	asm.Log(r.p.Visible, r.p.Visible)
-	err = lsm.Descend(ctx, t, lsm.Learner{Weights: r.p, Grad: r.grad, Components: m, Gradient: r.gradient})
-	return &Encoder{r.p}, err
+	err = latent.Descend(ctx, t, latent.Learner{Weights: r.p, Grad: r.grad, Components: m, Gradient: r.gradient})
+	return &encoder{r.p}, err
 }
 
 // A machine is an RBM in training, on batches of B documents.
 type machine[T mat.Float] struct {
-	p, grad, part *lsm.Parameters[T]
+	p, grad, part *latent.Parameters[T]
 
 	v       *mat.CSR[T]
 	fantasy mat.CSR[T]
@@ -76,11 +77,11 @@ type machine[T mat.Float] struct {
 }
 
 func newMachine[T mat.Float](d, m int) *machine[T] {
-	return &machine[T]{p: lsm.NewParameters[T](d, m), grad: lsm.NewParameters[T](d, m), part: lsm.NewParameters[T](d, m)}
+	return &machine[T]{p: latent.NewParameters[T](d, m), grad: latent.NewParameters[T](d, m), part: latent.NewParameters[T](d, m)}
 }
 
 // hidden sets h to P(h = 1 | v).
-func hidden[T mat.Float](h *mat.Dense[T], v *mat.CSR[T], p *lsm.Parameters[T]) {
+func hidden[T mat.Float](h *mat.Dense[T], v *mat.CSR[T], p *latent.Parameters[T]) {
 	mat.MulSparse(h, v, p.W)
 	rows, _ := h.Dims()
 	for i := range rows {
@@ -92,7 +93,7 @@ func hidden[T mat.Float](h *mat.Dense[T], v *mat.CSR[T], p *lsm.Parameters[T]) {
 
 // gradient is contrastive divergence. The likelihood cannot be had, so the loss
 // that it reports is the words' mean surprise under their own fantasy's chances.
-func (r *machine[T]) gradient(step lsm.Step[T]) (float64, error) {
+func (r *machine[T]) gradient(step latent.Step[T]) (float64, error) {
 	v := step.Noisy.Nonzeros()
 	b, _ := v.Dims()
 	clear(r.grad.All)
@@ -196,23 +197,23 @@ func (r *machine[T]) Do(i int) {
 	slices.Sort(r.draws[i])
 }
 
-// Encoder is a trained machine. Its codes are the hidden units' chances.
-type Encoder struct{ p *lsm.Parameters[float32] }
+// encoder is a trained machine.
+type encoder struct{ p *latent.Parameters[float32] }
 
 // Width returns the number of hidden units.
-func (e *Encoder) Width() int { return len(e.p.Hidden) }
+func (e *encoder) Width() int { return len(e.p.Hidden) }
 
 // Encode sets each row of z to the code of that row of x.
-func (e *Encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) { hidden(z, x.Nonzeros(), e.p) }
+func (e *encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) { hidden(z, x.Nonzeros(), e.p) }
 
 // Components returns the hidden units' weights, as columns.
-func (e *Encoder) Components() *mat.Dense[float32] { return e.p.W }
+func (e *encoder) Components() *mat.Dense[float32] { return e.p.W }
 
-// Save adds e to a model file.
-func (e *Encoder) Save(f *modelfile.File) { e.p.Save(f) }
+// Store adds e to a model file.
+func (e *encoder) Store(f *modelfile.File) { e.p.Store(f) }
 
-// Load reads an [Encoder].
-func (Family) Load(f *modelfile.File, features int) (dml.Encoder, error) {
-	p, err := lsm.LoadParameters(f, features)
-	return &Encoder{p}, err
+// Restore implements [dml.Family].
+func (Family) Restore(f *modelfile.File, features int) (dml.Encoder, error) {
+	p, err := latent.RestoreParameters(f, features)
+	return &encoder{p}, err
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/evenness/evenness/internal/gradcheck"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
-	"github.com/evenness/evenness/uer/lsm"
 	"github.com/evenness/evenness/uer/lsm/internal/fixture"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 	"github.com/evenness/evenness/uer/rival"
 )
 
@@ -24,7 +24,7 @@ func document(first, second int) *mat.CSR[float64] {
 }
 
 // exact returns the chance of each ordered pair of words, by summing exp(−energy) over every state.
-func exact(p *lsm.Parameters[float64]) (chances [words * words]float64) {
+func exact(p *latent.Parameters[float64]) (chances [words * words]float64) {
 	total := 0.0
 	for v := range chances {
 		for h := range 1 << units {

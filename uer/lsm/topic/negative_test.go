@@ -8,7 +8,7 @@ import (
 )
 
 func TestNegativeCountIsTakenAsZero(t *testing.T) {
-	e := &Encoder{mat.FromSlice(2, 2, []float32{0.9, 0.2, 0.1, 0.8})}
+	e := &encoder{mat.FromSlice(2, 2, []float32{0.9, 0.2, 0.1, 0.8})}
 	got, want := make([]float32, 2), make([]float32, 2)
 	e.shares(want, []int32{0, 1}, []float32{0, 3})
 	for _, count := range []float32{-5, -1e20} {

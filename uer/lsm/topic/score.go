@@ -7,7 +7,8 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/uer/lsm"
+	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 )
 
 // Score says how well topics describe documents that they were not learned from.
@@ -23,13 +24,15 @@ type Score struct {
 	Coherence float64
 }
 
-// Score scores the topics on the given counts.
-func (e *Encoder) Score(ctx context.Context, rows data.Rows) (Score, error) {
+// Evaluate scores a model's topics on the given counts. It panics unless the
+// model is a topic model.
+func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows) (Score, error) {
+	e := model.Encoder().(*encoder)
 	n, _ := rows.Dims()
 	topics, theta := e.beta.T().Clone(), make([]float32, e.Width())
 	tops, found := make([][]int, e.Width()), map[int][]int{} // the documents that have each top word
 	for k := range tops {
-		tops[k] = lsm.Greatest(topics.Row(k), lsm.TopFeatures)
+		tops[k] = latent.Greatest(topics.Row(k), latent.TopFeatures)
 		for _, w := range tops[k] {
 			found[w] = nil
 		}

@@ -20,13 +20,15 @@ import (
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
-	"github.com/evenness/evenness/uer/lsm"
+	"github.com/evenness/evenness/uer/lsm/internal/latent"
 )
 
 func init() { dml.Register(Family{}) }
 
 // Family is the topic model as a [dml.Family]. Features are counts, and must not
 // be negative. The loss is minus the bound on the log likelihood, for each word.
+// A code holds a document's shares of the topics to the power ¾, which lets its
+// lesser topics count for more.
 type Family struct{}
 
 // Name returns "topic".
@@ -40,9 +42,9 @@ func (Family) Defaults(n int) dml.Settings {
 	return dml.Settings{Components: 50, Steps: max(280, n/64), Batch: 256, Rate: 0.2, Lambda: 0.03}
 }
 
-// Train fits an [Encoder].
+// Train implements [dml.Family].
 func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
-	means, _, err := lsm.Survey(ctx, t.Rows)
+	means, _, err := latent.Survey(ctx, t.Rows)
 	if err != nil {
 		return nil, err
 	}
@@ -53,17 +55,17 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	asm.Log(means, means)
 	mat.AddToRows(l.p.W.T(), 1, means)
 	t.Penalty = l
-	err = lsm.Descend(ctx, t, lsm.Learner{Weights: l.p, Grad: l.grad, Components: m, Gradient: l.gradient})
+	err = latent.Descend(ctx, t, latent.Learner{Weights: l.p, Grad: l.grad, Components: m, Gradient: l.gradient})
 	l.softmax()
-	return &Encoder{l.beta}, err
+	return &encoder{l.beta}, err
 }
 
 // A learner is the model in training, on batches of B documents. It is also the
 // penalty as the optimizer sees it: one on the logits, by way of β.
 type learner[T mat.Float] struct {
 	uer.Penalty[T]
-	p, grad     *lsm.Parameters[T] // W holds the logits
-	beta, dBeta *mat.Dense[T]      // d×m
+	p, grad     *latent.Parameters[T] // W holds the logits
+	beta, dBeta *mat.Dense[T]         // d×m
 	sums        []T
 
 	x             mat.CSR[T]   // the counts, and then their ratios
@@ -72,7 +74,7 @@ type learner[T mat.Float] struct {
 }
 
 func newLearner[T mat.Float](d, m int, penalty uer.Penalty[T]) *learner[T] {
-	return &learner[T]{Penalty: penalty, p: lsm.NewParameters[T](d, m), grad: lsm.NewParameters[T](d, m),
+	return &learner[T]{Penalty: penalty, p: latent.NewParameters[T](d, m), grad: latent.NewParameters[T](d, m),
 		beta: mat.New[T](d, m), dBeta: mat.New[T](d, m), sums: make([]T, m)}
 }
 
@@ -113,7 +115,7 @@ func (l *learner[T]) OnWeights(c uer.Components[T], lambda float64) (float64, er
 
 // gradient holds each posterior fixed, as EM does. It is at the bound's maximum,
 // so its own movement would add nothing.
-func (l *learner[T]) gradient(step lsm.Step[T]) (float64, error) {
+func (l *learner[T]) gradient(step latent.Step[T]) (float64, error) {
 	x := step.Noisy.Nonzeros()
 	b, d := x.Dims()
 	words := 1e-9 // so that a batch of empty documents has no gradient
@@ -163,18 +165,17 @@ func (l *learner[T]) Do(i int) {
 	copy(l.e.Row(i), p.e)
 }
 
-// Encoder is a trained topic model. A code holds a document's shares of the
-// topics to the power ¾, which lets its lesser topics count for more.
-type Encoder struct{ beta *mat.Dense[float32] }
+// encoder is a trained topic model.
+type encoder struct{ beta *mat.Dense[float32] }
 
 // Width returns the number of topics.
-func (e *Encoder) Width() int {
+func (e *encoder) Width() int {
 	_, m := e.beta.Dims()
 	return m
 }
 
 // Encode sets each row of z to the code of that row of x.
-func (e *Encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) {
+func (e *encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) {
 	documents := x.Nonzeros()
 	n, _ := x.Dims()
 	parallel.For(n, parallel.Func(func(i int) {
@@ -188,7 +189,7 @@ func (e *Encoder) Encode(z *mat.Dense[float32], x *data.Batch[float32]) {
 
 // shares sets theta to a document's expected shares of the topics. A negative
 // count, which has no posterior, is taken as 0.
-func (e *Encoder) shares(theta []float32, words []int32, counts []float32) {
+func (e *encoder) shares(theta []float32, words []int32, counts []float32) {
 	if len(counts) > 0 && slices.Min(counts) < 0 {
 		counts = slices.Clone(counts)
 		for k := range counts {
@@ -202,19 +203,19 @@ func (e *Encoder) shares(theta []float32, words []int32, counts []float32) {
 }
 
 // Components returns the topics, as columns of the words' chances.
-func (e *Encoder) Components() *mat.Dense[float32] { return e.beta }
+func (e *encoder) Components() *mat.Dense[float32] { return e.beta }
 
-// Save adds e to a model file.
-func (e *Encoder) Save(f *modelfile.File) {
+// Store adds e to a model file.
+func (e *encoder) Store(f *modelfile.File) {
 	d, m := e.beta.Dims()
 	modelfile.SetFloats(f, "encoder.topics", e.beta.T().Clone().Data(), m, d)
 }
 
-// Load reads an [Encoder].
-func (Family) Load(f *modelfile.File, features int) (dml.Encoder, error) {
+// Restore implements [dml.Family].
+func (Family) Restore(f *modelfile.File, features int) (dml.Encoder, error) {
 	topics, err := modelfile.Floats[float32](f, "encoder.topics", -1, features)
 	if err != nil {
 		return nil, err
 	}
-	return &Encoder{mat.FromSlice(len(topics)/features, features, topics).T().Clone()}, nil
+	return &encoder{mat.FromSlice(len(topics)/features, features, topics).T().Clone()}, nil
 }

@@ -70,7 +70,7 @@ func TestRecoversPlantedTopicsWhileTheBoundRises(t *testing.T) {
 	}
 	rows, _ := model.Pipeline().Transform(fixture.Documents(200, 2))
 	// Knowing each document's subject would give a perplexity of 16.7, and knowing nothing 40.
-	if s, err := model.Encoder().(*Encoder).Score(t.Context(), rows); err != nil || s.Perplexity < 15 || s.Perplexity > 22 || s.Coherence < 0.2 {
+	if s, err := Evaluate(t.Context(), model, rows); err != nil || s.Perplexity < 15 || s.Perplexity > 22 || s.Coherence < 0.2 {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }

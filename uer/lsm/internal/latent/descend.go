@@ -1,11 +1,6 @@
-// Package lsm holds what the latent space models below it share: the training
-// loop, and a description of what their components have learned.
-//
-// Each of autoencoder, rbm, topic and ensemble is a [dml.Family]. Give one as
-// [dml.Options.Family], and the resulting model embeds, saves and is tuned like
-// a learned metric, under any penalty. Their sources give few details, so they
-// are reconstructions.
-package lsm
+// Package latent holds what the latent space models share: their parameters, the
+// training loop, and the ranking of features.
+package latent
 
 import (
 	"context"
@@ -78,7 +73,7 @@ func Descend(ctx context.Context, t dml.Training, l Learner) error {
 		}
 		loss, err := l.Gradient(step)
 		if err == nil {
-			err = optimizer.Step(s.Rate * pgd.Cosine(i, s.Steps))
+			err = optimizer.Step(s.Rate * pgd.CosineDecay(i, s.Steps))
 		}
 		if err != nil {
 			return err

@@ -29,9 +29,9 @@ type settings struct {
 	Levels        [][]string `json:"levels,omitempty"`
 }
 
-// Save adds p to a model file, as the settings "features" and "vocabulary" and
+// Store adds p to a model file, as the settings "features" and "vocabulary" and
 // tensors whose names begin with "features.".
-func (p *Pipeline) Save(f *modelfile.File) {
+func (p *Pipeline) Store(f *modelfile.File) {
 	s := settings{Schema: p.schema, FillMissing: p.fill, Levels: p.levels}
 	if p.schema.Width > 0 {
 		modelfile.SetFloats(f, meanTensor, p.means)
@@ -50,8 +50,8 @@ func (p *Pipeline) Save(f *modelfile.File) {
 	f.Set(settingsKey, s)
 }
 
-// Load returns the pipeline that [Pipeline.Save] added to f.
-func Load(f *modelfile.File) (*Pipeline, error) {
+// Restore returns the pipeline that [Pipeline.Store] added to f.
+func Restore(f *modelfile.File) (*Pipeline, error) {
 	var s settings
 	if err := f.Get(settingsKey, &s); err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package lsm
+package latent
 
 import (
 	"math/rand/v2"
@@ -28,16 +28,16 @@ func (p *Parameters[T]) Randomize(deviation float64, seed uint64) {
 	}
 }
 
-// Save adds p to a model file.
-func (p *Parameters[T]) Save(f *modelfile.File) {
+// Store adds p to a model file.
+func (p *Parameters[T]) Store(f *modelfile.File) {
 	d, m := p.W.Dims()
 	modelfile.SetFloats(f, "encoder.weight", p.W.T().Clone().Data(), m, d)
 	modelfile.SetFloats(f, "encoder.hidden_bias", p.Hidden)
 	modelfile.SetFloats(f, "encoder.visible_bias", p.Visible)
 }
 
-// LoadParameters reads what [Parameters.Save] wrote for d features.
-func LoadParameters(f *modelfile.File, d int) (*Parameters[float32], error) {
+// RestoreParameters reads what [Parameters.Store] saved for d features.
+func RestoreParameters(f *modelfile.File, d int) (*Parameters[float32], error) {
 	hidden, err := modelfile.Floats[float32](f, "encoder.hidden_bias", -1)
 	if err != nil {
 		return nil, err

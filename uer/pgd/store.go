@@ -19,16 +19,16 @@ type saved struct {
 
 func tensorName(i int) string { return fmt.Sprintf("%s.%d", key, i) }
 
-// Save stores the optimizer's state in f, as the setting "optimizer" and tensors
+// Store puts the optimizer's state in f, as the setting "optimizer" and tensors
 // whose names start with "optimizer.". The weights are for the model to store.
-func (o *Optimizer[T]) Save(f *modelfile.File) {
+func (o *Optimizer[T]) Store(f *modelfile.File) {
 	f.Set(key, saved{o.opts.Method, len(o.state), o.steps, o.penalty})
 	for i, state := range o.state {
 		modelfile.SetFloats(f, tensorName(i), state)
 	}
 }
 
-// Restore loads what [Optimizer.Save] stored. Given the same options and
+// Restore loads what [Optimizer.Store] saved. Given the same options and
 // weights, training then goes on with the same bits as if it had never stopped.
 // After an error the optimizer is unchanged.
 func (o *Optimizer[T]) Restore(f *modelfile.File) error {
