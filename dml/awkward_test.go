@@ -11,6 +11,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer"
 )
 
 // bothLosses fits and embeds a table with each loss, all of which must stay finite.
@@ -135,5 +136,23 @@ func TestRateThatDiverges(t *testing.T) {
 	for _, opts := range []dml.Options{{Paper: true, Rate: 1000}, {Loss: dml.Pair, Rate: 1e6}, {Rate: 1e30}} {
 		opts.Steps = 50
 		wantError(t, blobs(50, 6, 1), opts, dml.ErrDiverged, "diverged")
+	}
+}
+
+// A column in tiny units gets huge weights, which must not pass for a collapse.
+func TestDiagnosisIgnoresUnits(t *testing.T) {
+	rank := func(unit float32) float64 {
+		table := blobs(300, 20, 1)
+		for i := range table.Len() {
+			table.Numbers.Row(i)[3] *= unit
+		}
+		diagnosis, err := uer.Diagnose(mustFit(t, table, dml.Options{Components: 5, Lambda: 10}).Components())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return diagnosis.EffectiveRank
+	}
+	if plain, tiny := rank(1), rank(1e-4); plain < 4.5 || tiny < 4.5 {
+		t.Errorf("the effective rank of 5 even components is %.2f, and %.2f with a column in other units", plain, tiny)
 	}
 }

@@ -97,7 +97,7 @@ func TestFitFindsTheSignal(t *testing.T) {
 			t.Errorf("%s: did not converge", name)
 		}
 		sums := make([]float32, 4)
-		mat.ColumnSums(sums, model.Weights())
+		mat.ColumnSums(sums, model.Components())
 		if projected := asm.Dot(sums, sums) < 1e-9; projected != (opts.Project || opts.Paper) {
 			t.Errorf("%s: the components sum to %v", name, sums)
 		}
@@ -107,7 +107,7 @@ func TestFitFindsTheSignal(t *testing.T) {
 func TestUEREvensTheSpectrum(t *testing.T) {
 	unevenness := func(penalty uer.Penalty[float32]) float64 {
 		model := mustFit(t, blobs(300, 30, 1), dml.Options{Components: 10, Loss: dml.Pair, Penalty: penalty, Batch: 64, Steps: 200})
-		diagnosis, err := uer.Diagnose(model.Weights())
+		diagnosis, err := uer.Diagnose(model.Components())
 		if err != nil {
 			t.Fatal(err)
 		}

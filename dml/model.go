@@ -65,19 +65,26 @@ func (m *Model) Settings() Settings { return m.settings }
 // ClassCounts returns the number of training rows that had each label.
 func (m *Model) ClassCounts() map[string]int { return maps.Clone(m.classes) }
 
-// Weights returns a copy of the weights, with a column for each component.
-// For an encoder, they are its [Encoder.Components].
-func (m *Model) Weights() *mat.Dense[float32] {
+// Components returns a copy of the weights as the penalty saw them, with a column
+// for each component. They are those for the standardized features, so that a
+// feature's unit does not count. For an encoder, they are its [Encoder.Components].
+func (m *Model) Components() *mat.Dense[float32] {
 	if m.encoder != nil {
 		return m.encoder.Components().Clone()
 	}
-	return m.weights.Clone()
+	a := m.weights.Clone()
+	for j, scale := range m.scale {
+		if scale != 0 {
+			asm.Scale(1/scale, a.Row(j))
+		}
+	}
+	return a
 }
 
-// Cosines returns the cosine between each two columns of [Model.Weights], as
+// Cosines returns the cosine between each two columns of [Model.Components], as
 // [uer.Diagnose] sees them: centred, if there are more features than components.
 func (m *Model) Cosines() *mat.Dense[float64] {
-	weights := m.Weights()
+	weights := m.Components()
 	d, n := weights.Dims()
 	a, cosines := mat.New[float64](n, d), mat.New[float64](n, n)
 	mat.Convert(a.T(), weights)

@@ -46,13 +46,8 @@ func (t *trainer) start(ctx context.Context) (err error) {
 	switch {
 	case t.init != nil:
 		variance := t.x.variance
-		t.x, t.a = newSource(t.x.rows, t.x.sparse, t.init.mean, t.init.scale), t.init.Weights()
+		t.x, t.a = newSource(t.x.rows, t.x.sparse, t.init.mean, t.init.scale), t.init.Components()
 		t.x.variance = variance
-		for j, scale := range t.x.scale {
-			if scale != 0 {
-				asm.Scale(1/scale, t.a.Row(j))
-			}
-		}
 	case t.Paper:
 		t.a = randomStart(d, t.Components, t.Seed)
 	default:

@@ -151,12 +151,12 @@ func TestClozeBadInput(t *testing.T) {
 		mustFail(t, c.status, c.want, slices.Concat(train, c.flags)...)
 	}
 	for want, path := range map[string]string{
-		"absent":                                 "absent",
-		"no .question files":                     filepath.Dir(dir),
-		"16.question: no answer":                 clozeFolder(t, fmt.Sprintf(clozeStory, "rose", "")),
-		"16.question: line 7: malformed data":    clozeFolder(t, fmt.Sprintf(clozeStory, "rose", "Acme")),
-		"line 5: malformed data: it is not UTF-": clozeFolder(t, fmt.Sprintf(clozeStory, "ros\xe9", "@entity5")),
-		"cut: line 10":                           writeFile(t, "cut", clozeBook+"1 Tom ran .\n2 Ann"),
+		"absent":             "absent",
+		"no .question files": filepath.Dir(dir),
+		"16.question: unusable data: training and scoring need": clozeFolder(t, fmt.Sprintf(clozeStory, "rose", "")),
+		"16.question: line 7: malformed data":                   clozeFolder(t, fmt.Sprintf(clozeStory, "rose", "Acme")),
+		"line 5: malformed data: it is not UTF-":                clozeFolder(t, fmt.Sprintf(clozeStory, "ros\xe9", "@entity5")),
+		"cut: line 10":                                          writeFile(t, "cut", clozeBook+"1 Tom ran .\n2 Ann"),
 	} {
 		mustFail(t, 1, want, "cloze", "train", path, "-o", model)
 		mustFail(t, 1, want, "cloze", "eval", path, "--model", model)

@@ -88,7 +88,7 @@ func runDemo(ctx context.Context, env *cli.Env, seed uint64) error {
 		if err != nil {
 			return err
 		}
-		diagnosis, err := uer.Diagnose(model.Weights())
+		diagnosis, err := uer.Diagnose(model.Components())
 		if err != nil {
 			return err
 		}

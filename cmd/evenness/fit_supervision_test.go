@@ -90,7 +90,7 @@ func TestFitInitContinues(t *testing.T) {
 		t.Fatal(err)
 	}
 	labels, _ := after.ClassMeans()
-	if moved := asm.SquaredDistance(before.Weights().Data(), after.Weights().Data()); moved > 1e-8 || !slices.Equal(labels, []string{"c", "d"}) {
+	if moved := asm.SquaredDistance(before.Components().Data(), after.Components().Data()); moved > 1e-8 || !slices.Equal(labels, []string{"c", "d"}) {
 		t.Errorf("a tiny step moved the weights by %v, and the labels are %q", moved, labels)
 	}
 	mustFail(t, 2, "keeps its 2 components", "fit", train, "--init", first, "-o", first+"2", "--components", "3")

@@ -25,6 +25,7 @@ var inspectVerb = &cli.Verb{
 log(components) when they all point one way. The effective rank says how many
 even components they are worth. Both are given for the weights, and for the
 embeddings of the training rows, since even weights need not make even outputs.
+The weights are those for the standardized features, so units do not count.
 
 Words or tags are rare if they lie outside the commonest, which together make up
 half of all occurrences. Components count from 1, and in JSON from 0.`,
@@ -102,7 +103,7 @@ func runInspect(_ context.Context, env *cli.Env, args []string) error {
 
 func inspect(model *dml.Model) (*inspectResult, error) {
 	covariance := model.Covariance()
-	weights, weightsErr := uer.Diagnose(model.Weights())
+	weights, weightsErr := uer.Diagnose(model.Components())
 	outputs, outputsErr := uer.DiagnoseCovariance(covariance)
 	r := &inspectResult{
 		Kind: model.Kind(), Width: model.Width(), Classes: len(model.ClassCounts()), Normalize: model.Normalized(), Settings: model.Settings(),

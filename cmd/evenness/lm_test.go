@@ -153,7 +153,7 @@ func TestLMBadInput(t *testing.T) {
 		{2, "cannot both be", []string{"-o", model + "2", "--checkpoint", model + "2"}},
 		{1, "no folder", []string{"-o", filepath.Join(model+"2", "model")}},
 		{1, "absent", []string{"--valid", "absent"}},
-		{1, "blank: unusable text: it is empty", []string{"--valid", writeFile(t, "blank", "\n")}},
+		{1, "blank: unusable data: the text is empty", []string{"--valid", writeFile(t, "blank", "\n")}},
 		{1, "line 2 is not UTF-8", []string{"--valid", writeFile(t, "latin1", "a\ncaf\xe9\n")}},
 		{1, "not an evenness model", []string{"--resume", "--checkpoint", writeFile(t, "junk", "junk")}},
 		{1, "diverged", []string{"--optimizer", "sgd", "--rate", "1e38"}},

@@ -20,7 +20,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	w := model.Weights()
+	w := model.Components()
 	fmt.Println(model.Settings().Method, "ignores the noise:", math.Abs(float64(w.At(1, 0)/w.At(0, 0))) < 0.05)
 	// Output: gmml ignores the noise: true
 }

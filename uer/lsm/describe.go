@@ -38,7 +38,7 @@ type Overlap struct {
 func Describe(model *dml.Model) Description {
 	var d Description
 	names, rare := model.Pipeline().Names(), latent.Rare(model.Pipeline().Frequencies())
-	weights, covered := model.Weights().T().Clone(), map[int]bool{}
+	weights, covered := model.Components().T().Clone(), map[int]bool{}
 	m, rows := weights.Dims()
 	each, strengths := rows/len(names), make([]float32, len(names))
 	for c := range m {

@@ -66,9 +66,9 @@ func TestEveryPenaltyActsOnEveryFamily(t *testing.T) {
 		fit := func(penalty uer.Penalty[float32], lambda float64) *dml.Model {
 			return must(dml.FitTable(t.Context(), train, dml.Options{Family: family, Components: 3, Steps: 12, Penalty: penalty, Lambda: lambda}))
 		}
-		plain := fit(uer.None[float32]{}, 0).Weights()
+		plain := fit(uer.None[float32]{}, 0).Components()
 		for _, name := range rival.Names() {
-			if same := slices.Equal(fit(must(rival.ByName[float32](name)), 0.1).Weights().Data(), plain.Data()); same != (name == "none") {
+			if same := slices.Equal(fit(must(rival.ByName[float32](name)), 0.1).Components().Data(), plain.Data()); same != (name == "none") {
 				t.Errorf("%s with %s: the weights are those of no penalty: %v", family.Name(), name, same)
 			}
 		}
@@ -79,7 +79,7 @@ func TestUERLowersItsFigure(t *testing.T) {
 	for _, family := range dml.Families() {
 		figure := func(penalty uer.Penalty[float32]) float64 {
 			opts := dml.Options{Family: family, Components: 8, Steps: 150, Batch: 32, Penalty: penalty}
-			return must(uer.Diagnose(must(dml.FitTable(t.Context(), fixture.Documents(100, 1), opts)).Weights())).UER
+			return must(uer.Diagnose(must(dml.FitTable(t.Context(), fixture.Documents(100, 1), opts)).Components())).UER
 		}
 		if with, without := figure(nil), figure(uer.None[float32]{}); with >= without {
 			t.Errorf("%s: R is %v with the penalty and %v without", family.Name(), with, without)

@@ -208,7 +208,7 @@ func (b *bench) figures(ctx context.Context, s *stage, rows data.Rows) (Measurem
 
 // describe adds what can be said of the model without any test.
 func describe(m *Measurement, model *dml.Model) error {
-	weights, err := uer.Diagnose(model.Weights())
+	weights, err := uer.Diagnose(model.Components())
 	covariance := model.Covariance()
 	_, components := model.Dims()
 	variances := make([]float64, components)

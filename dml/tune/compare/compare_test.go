@@ -167,7 +167,7 @@ func TestCosinesAndShorten(t *testing.T) {
 	for _, c := range cosines.Data() {
 		sum += math.Abs(c)
 	}
-	if got, want := (sum-4)/12, must(uer.Diagnose(model.Weights())).MeanAbsCosine; math.Abs(got-want) > 1e-9 {
+	if got, want := (sum-4)/12, must(uer.Diagnose(model.Components())).MeanAbsCosine; math.Abs(got-want) > 1e-9 {
 		t.Errorf("the mean |cosine| is %v, want %v", got, want)
 	}
 
