@@ -6,6 +6,8 @@
 // machine's speed touches both, and a ratio is the median over the turns. The
 // peers' side is peer.py. Without a Python that has their packages, only our
 // side is printed.
+//
+// The suite "figures" draws docs/figures instead. Run it from the module's root.
 package main
 
 import (
@@ -24,7 +26,8 @@ var (
 	python = flag.String("python", "python3", "the `INTERPRETER` that has NumPy, SciPy, scikit-learn, PyTorch and FAISS")
 	turns  = flag.Int("turns", 5, "how many turns each side takes")
 	turn   = flag.Duration("turn", 150*time.Millisecond, "the least length of a turn")
-	only   = flag.String("only", "", "in the gemm suites, run only the shapes that hold this `TEXT`")
+	only   = flag.String("only", "", "in the gemm suites, run only the shapes that hold this `TEXT`; in figures, draw only that one")
+	square = flag.Int("square", 0, "only print the seconds of one product of order `N`, on one thread")
 )
 
 var suites = []struct {
@@ -42,18 +45,23 @@ var suites = []struct {
 	{"growth", benchGrowth},
 	{"csv", benchCSV},
 	{"topic", benchTopic},
+	{"figures", drawFigures}, // last, as it writes files and so runs only when named
 }
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	if *square > 0 {
+		timeSquare(*square)
+		return
+	}
 	var names []string
 	for _, s := range suites {
 		names = append(names, s.name)
 	}
 	chosen := flag.Args()
 	if len(chosen) == 0 {
-		chosen = names
+		chosen = names[:len(names)-1]
 	}
 	for _, name := range chosen {
 		if !slices.Contains(names, name) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenness/evenness/cmd/evenness/internal/page"
 	"github.com/evenness/evenness/dml/tune/compare"
+	"github.com/evenness/evenness/internal/chart"
 )
 
 // mostSeries is as many methods as one chart can tell apart.
@@ -31,7 +32,7 @@ func addMetricPictures(ctx context.Context, p *page.Page, r *compare.Result) err
 	spectrum, losses, classes := spectrumChart(), lossChart(), classSizeChart(r.K)
 	sizes := componentsChart(r.K, "On the validation rows, with a model trained at each size.")
 	for i, row := range rows {
-		bySize, byClass := page.Series{Name: row.Method}, page.Series{Name: row.Method}
+		bySize, byClass := chart.Series{Name: row.Method}, chart.Series{Name: row.Method}
 		for j, e := range row.BySize {
 			bySize.X, bySize.Y = append(bySize.X, float64(r.Sizes[j])), append(bySize.Y, 100*e.Mean)
 		}
@@ -45,7 +46,7 @@ func addMetricPictures(ctx context.Context, p *page.Page, r *compare.Result) err
 		spectrum.Series = append(spectrum.Series, spectrumSeries(row.Method, row.Curves["spectrum"]))
 		losses.Series = append(losses.Series, lossSeries(row.Method, row.Curves["losses"]))
 	}
-	p.Charts = []page.Chart{classes, sizes, spectrum, losses}
+	p.Charts = []chart.Chart{classes, sizes, spectrum, losses}
 
 	rows = slices.DeleteFunc(rows, func(row compare.Row) bool { return row.Method == compare.Euclidean })
 	if len(rows) == 0 {

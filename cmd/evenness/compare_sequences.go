@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/data/cloze"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/dml/tune/compare"
+	"github.com/evenness/evenness/internal/chart"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/bidaf"
 	"github.com/evenness/evenness/lstm/lm"
@@ -225,9 +226,9 @@ func (f *comparisonFlags) compareSequences(ctx context.Context, env *cli.Env, op
 }
 
 func (task sequenceTask) page(rows []compare.Row) *page.Page {
-	epochs := page.Axis{Name: "epoch", Whole: true}
-	losses := page.Chart{Title: "Training curve", Note: "The first seed.", X: epochs, Y: page.Axis{Name: "loss"}}
-	validation := page.Chart{Title: "Validation", Note: losses.Note, X: epochs, Y: page.Axis{Name: task.title}}
+	epochs := chart.Axis{Name: "epoch", Whole: true}
+	losses := chart.Chart{Title: "Training curve", Note: "The first seed.", X: epochs, Y: chart.Axis{Name: "loss"}}
+	validation := chart.Chart{Title: "Validation", Note: losses.Note, X: epochs, Y: chart.Axis{Name: task.title}}
 	for _, row := range highlights(rows, func(row compare.Row) float64 { return row.BySize[0].Mean }) {
 		var shown []float64
 		for _, v := range row.Curves["validation"] {
@@ -236,7 +237,7 @@ func (task sequenceTask) page(rows []compare.Row) *page.Page {
 		losses.Series = append(losses.Series, numbered(row.Method, row.Curves["losses"], 1))
 		validation.Series = append(validation.Series, numbered(row.Method, shown, 1))
 	}
-	return &page.Page{Title: "Penalties compared", Charts: []page.Chart{losses, validation}, Tables: []page.Table{
+	return &page.Page{Title: "Penalties compared", Charts: []chart.Chart{losses, validation}, Tables: []page.Table{
 		methodTable(task.title, "", rows, lambdaColumn, figureColumn("validation", "validation", task.scale, 2),
 			figureColumn("test", "test", task.scale, 2), meanColumn("seconds a run", "seconds", 1)),
 	}}

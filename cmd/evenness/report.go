@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune/compare"
 	"github.com/evenness/evenness/internal/atomicfile"
+	"github.com/evenness/evenness/internal/chart"
 )
 
 var reportVerb = &cli.Verb{
@@ -108,7 +109,7 @@ func (r reportResult) page(model *inspectResult) *page.Page {
 		Note: "Head classes are the largest, which hold half of the training rows. Macro weighs every class equally."}
 	classes := classSizeChart(r.K)
 	for i, s := range []evalScores{r.evalScores, r.Untrained} {
-		series := page.Series{Name: []string{"learned", "untrained"}[i]}
+		series := chart.Series{Name: []string{"learned", "untrained"}[i]}
 		table.Rows = append(table.Rows, []string{series.Name,
 			term.Percent(s.Precision), term.Percent(s.Head), term.Percent(s.Tail), term.Percent(s.Macro), strconv.Itoa(s.Queries)})
 		for _, c := range s.report.Classes {
@@ -117,23 +118,23 @@ func (r reportResult) page(model *inspectResult) *page.Page {
 		classes.Series = append(classes.Series, series)
 	}
 
-	all, tail := page.Series{Name: "all queries"}, page.Series{Name: "tail classes"}
+	all, tail := chart.Series{Name: "all queries"}, chart.Series{Name: "tail classes"}
 	for _, s := range r.Shortened {
 		all.X, all.Y, tail.Y = append(all.X, float64(s.Components)), append(all.Y, 100*s.Precision), append(tail.Y, 100*s.Tail)
 	}
 	tail.X = all.X
 	sizes := componentsChart(r.K, "This model cut to its most useful directions. One trained at a smaller size may do better.")
-	sizes.Series = []page.Series{all, tail}
+	sizes.Series = []chart.Series{all, tail}
 
 	spectrum, losses := spectrumChart(), lossChart()
-	spectrum.Series = []page.Series{spectrumSeries("weights", model.Spectrum), spectrumSeries("outputs", model.Outputs.Spectrum)}
-	losses.Series = []page.Series{lossSeries("training rows", model.Losses)}
+	spectrum.Series = []chart.Series{spectrumSeries("weights", model.Spectrum), spectrumSeries("outputs", model.Outputs.Spectrum)}
+	losses.Series = []chart.Series{lossSeries("training rows", model.Losses)}
 	return &page.Page{
 		Notes: []string{
 			fmt.Sprintf("A metric on %d features, learned from %d classes: %s.", model.Features, model.Classes, describeSettings(model.Settings)),
 			fmt.Sprintf("Its weights have an effective rank of %.1f and a mean |cosine| of %.3f.", model.EffectiveRank, model.MeanAbsCosine),
 		},
 		Tables: []page.Table{table},
-		Charts: []page.Chart{classes, sizes, spectrum, losses},
+		Charts: []chart.Chart{classes, sizes, spectrum, losses},
 	}
 }

@@ -11,53 +11,54 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/internal/chart"
 )
 
 // The pictures that report and compare share. The charts come without series.
 
-func precisionAxis(k int) page.Axis { return page.Axis{Name: fmt.Sprintf("precision@%d (%%)", k)} }
+func precisionAxis(k int) chart.Axis { return chart.Axis{Name: fmt.Sprintf("precision@%d (%%)", k)} }
 
-func classSizeChart(k int) page.Chart {
-	return page.Chart{Title: "Precision against class size", Scatter: true,
+func classSizeChart(k int) chart.Chart {
+	return chart.Chart{Title: "Precision against class size", Scatter: true,
 		Note: "A point is a class. One that training never saw is drawn at 1.",
-		X:    page.Axis{Name: "training rows", Log: true, Whole: true}, Y: precisionAxis(k)}
+		X:    chart.Axis{Name: "training rows", Log: true, Whole: true}, Y: precisionAxis(k)}
 }
 
-func addClassPoint(s *page.Series, label string, size int, precision float64) {
+func addClassPoint(s *chart.Series, label string, size int, precision float64) {
 	s.X, s.Y = append(s.X, float64(max(size, 1))), append(s.Y, 100*precision)
 	s.Labels = append(s.Labels, shorten(label, labelColumns))
 }
 
-func componentsChart(k int, note string) page.Chart {
-	return page.Chart{Title: "Precision against components", Note: note,
-		X: page.Axis{Name: "components", Log: true, Whole: true}, Y: precisionAxis(k)}
+func componentsChart(k int, note string) chart.Chart {
+	return chart.Chart{Title: "Precision against components", Note: note,
+		X: chart.Axis{Name: "components", Log: true, Whole: true}, Y: precisionAxis(k)}
 }
 
-func spectrumChart() page.Chart {
-	return page.Chart{Title: "Spectrum", Note: "Flat means that the components are uncorrelated and equally strong.",
-		X: page.Axis{Name: "eigenvalue, largest first", Whole: true}, Y: page.Axis{Name: "share of the sum", Log: true}}
+func spectrumChart() chart.Chart {
+	return chart.Chart{Title: "Spectrum", Note: "Flat means that the components are uncorrelated and equally strong.",
+		X: chart.Axis{Name: "eigenvalue, largest first", Whole: true}, Y: chart.Axis{Name: "share of the sum", Log: true}}
 }
 
 // spectrumSeries stops where the shares are no more than rounding errors.
-func spectrumSeries(name string, shares []float64) page.Series {
+func spectrumSeries(name string, shares []float64) chart.Series {
 	if end := slices.IndexFunc(shares, func(share float64) bool { return share < 1e-9 }); end >= 0 {
 		shares = shares[:end]
 	}
 	return numbered(name, shares, 1)
 }
 
-func lossChart() page.Chart {
-	return page.Chart{Title: "Training curve", Note: "The objective, which includes the penalty.",
-		X: page.Axis{Name: "training done (%)"}, Y: page.Axis{Name: "loss"}}
+func lossChart() chart.Chart {
+	return chart.Chart{Title: "Training curve", Note: "The objective, which includes the penalty.",
+		X: chart.Axis{Name: "training done (%)"}, Y: chart.Axis{Name: "loss"}}
 }
 
-func lossSeries(name string, losses []float64) page.Series {
+func lossSeries(name string, losses []float64) chart.Series {
 	return numbered(name, losses, 100/float64(len(losses)))
 }
 
 // numbered plots values against the multiples of step.
-func numbered(name string, values []float64, step float64) page.Series {
-	s := page.Series{Name: name, Y: values}
+func numbered(name string, values []float64, step float64) chart.Series {
+	s := chart.Series{Name: name, Y: values}
 	for i := range values {
 		s.X = append(s.X, float64(i+1)*step)
 	}

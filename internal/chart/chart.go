@@ -1,4 +1,5 @@
-package page
+// Package chart lays out line and scatter plots, for a template to draw.
+package chart
 
 import (
 	"fmt"

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/internal/chart"
 )
 
 // Page is a report. All its strings are plain text.
@@ -18,7 +19,7 @@ type Page struct {
 	Title    string
 	Notes    []string // paragraphs under the title
 	Tables   []Table
-	Charts   []Chart
+	Charts   []chart.Chart
 	Heatmaps []Heatmap
 	Examples []Example
 }
