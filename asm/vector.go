@@ -115,3 +115,17 @@ func MulAdd[T Float](dst, x, y []T) {
 		dst[i] += x[i] * y[i]
 	}
 }
+
+// Normalize sets dst to x at unit length, and returns the factor that did it.
+// A vector too short to have a direction becomes zero, and one too long to
+// measure becomes NaN, so that overflow is noticed.
+func Normalize[T Float](dst, x []T) (factor T) {
+	switch square := float64(Dot(x, x)); {
+	case math.IsInf(square, 0):
+		factor = T(math.NaN())
+	case !(square < 1e-24):
+		factor = T(1 / math.Sqrt(square))
+	}
+	Affine(dst, factor, x, 0)
+	return factor
+}

@@ -1,12 +1,14 @@
 package blas
 
-// A product does 2mnk operations on mk + kn + mn numbers, so it need never wait
-// for memory. The naive loop does, because it loads two numbers for each
-// multiplication. The cure, due to Goto and van de Geijn, is to cut the work so
-// that every level of memory holds something that is used many times over:
+// C = AB, for an m×k A and a k×n B, does 2mnk operations on mk + kn + mn numbers,
+// so when all three sizes are large it need not wait for memory. The naive loop
+// does, because it loads two numbers for each multiplication. The cure, due to
+// Goto and van de Geijn, is to cut the work so that every level of memory holds
+// something that is used many times over:
 //
 //	registers  a tile of C, 6 rows by one cache line. Each step of k adds a
-//	           column of A times a row of B: 8 loads for 12 vector operations.
+//	           column of A times a row of B: 8 loads for 12 vector operations
+//	           with AVX2. AVX-512 takes up to four such tiles at once.
 //	L1 cache   a strip of A, 6 rows by at most 256 columns. It meets every
 //	           panel of the block below before the next strip comes in.
 //	L2 cache   a block of B, which every strip of A passes over.
@@ -19,8 +21,8 @@ package blas
 //
 // Threads divide C among them, never k. Each element is then the same sum in
 // the same order whoever computes it, and the result has the same bits for any
-// number of threads. Summing k in blocks also helps accuracy: the error bound
-// grows with the block's depth plus the number of blocks, rather than with k.
+// number of threads. Summing k in blocks also helps accuracy: an element's error
+// is at most about (depth + blocks)·ε·Σ|a||b|, where one long sum would have k.
 
 import (
 	"fmt"

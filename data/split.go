@@ -40,3 +40,16 @@ func Split(labels []string, fraction float64, seed uint64) (train, held []int, e
 	slices.Sort(held)
 	return train, held, nil
 }
+
+// Strata returns the labels by which to [Split] t. A row that has several gets the
+// commonest, since few rows would share a whole combination, and one with none gets "".
+func (t *Table) Strata() []string {
+	sets := t.LabelSets()
+	strata, counts := make([]string, len(sets)), NewTags(sets).Counts()
+	for i, own := range sets {
+		if len(own) > 0 {
+			strata[i] = slices.MaxFunc(own, func(a, b string) int { return counts[a] - counts[b] })
+		}
+	}
+	return strata
+}

@@ -72,3 +72,10 @@ func TestMatchColumnsPrefersTheExactCase(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestRowsWithSeveralLabelsAreSplitByTheCommonest(t *testing.T) {
+	table := &data.Table{Labels: []string{"a|b", "c|b", "d", "", "b|e"}, Separator: "|"}
+	if got := table.Strata(); !slices.Equal(got, []string{"b", "b", "d", "", "b"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -175,7 +176,7 @@ func newDropout(rate float64, d int, seed uint64) *dropout {
 // draw chooses the windows of a batch's rows.
 func (d *dropout) draw(rows int) {
 	if d != nil {
-		d.windows = resize(d.windows, rows)
+		d.windows = slice.Resize(d.windows, rows)
 		for i := range d.windows {
 			d.windows[i] = d.rng.IntN(dropoutWindows)
 		}

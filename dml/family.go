@@ -42,6 +42,10 @@ type Needs struct {
 	Labels  bool // and at least two classes
 	Counts  bool // text must give counts of words, not tf-idf
 	Centred bool // see [Training.Mean]
+
+	// Members says that the components are whole models, not directions among the
+	// features, so that the size of the data does not limit their number.
+	Members bool
 }
 
 // An Encoder maps rows to codes. It never changes, and is safe for concurrent use.

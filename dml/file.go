@@ -66,7 +66,7 @@ func Read(r io.Reader) (*Model, error) {
 func fromFile(f *modelfile.File) (m *Model, err error) {
 	family := families[f.Kind()]
 	if family == nil && f.Kind() != linearKind {
-		return nil, fmt.Errorf("%w: it holds a %.40q, not a %q", modelfile.ErrKind, f.Kind(), linearKind)
+		return nil, fmt.Errorf("%w: it is %.40q, which is neither a metric nor a latent space model that this program imports", modelfile.ErrKind, f.Kind())
 	}
 	m = new(Model)
 	if m.pipeline, err = feature.Restore(f); err != nil {

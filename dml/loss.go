@@ -6,23 +6,31 @@ package dml
 //
 //	Dᵢⱼ = ‖zᵢ‖² + ‖zⱼ‖² − 2 zᵢ·zⱼ
 //
-// Let Wᵢⱼ = ∂loss/∂Dᵢⱼ and S = W + Wᵀ. Row i is pulled towards each row j with
-// the force 2Sᵢⱼ(zᵢ − zⱼ), and the sum over j is a matrix product again:
+// Let Wᵢⱼ = ∂loss/∂Dᵢⱼ and S = W + Wᵀ. Row j adds 2Sᵢⱼ(zᵢ − zⱼ) to row i's
+// gradient, so descent pulls the two together where Sᵢⱼ > 0. The sum over j is a
+// matrix product again:
 //
 //	∂loss/∂Z = 2 (diag(S1) − S) Z        ∂loss/∂A = Xᵀ ∂loss/∂Z
 //
 // So a step costs two products of bdm, whatever the number of pairs, and two or
 // three small ones of b²m. The formula for D cancels when rows are far from the
 // origin, which is one reason why the features are centred first.
+//
+// The default loss needs no distances. With U the rows of Z at unit length, row i
+// picks row j with the chance P = softmax(UUᵀ/τ), and its loss is −log of the
+// chance that falls on similar rows. The gradient for the logits is G = P − Q,
+// where Q is the softmax over the similar rows alone, and it reaches U as
+// (G + Gᵀ)U/τ. No cosine exceeds 1, so once 1/τ is subtracted every exponential
+// lies between e^(−2/τ) and 1, which float32 can hold for τ ≥ 0.025.
 
 import (
 	"math"
-	"slices"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -65,7 +73,7 @@ type batchLoss[T mat.Float] struct {
 func (l *batchLoss[T]) gradient(dz, z *mat.Dense[T], rows []int) float64 {
 	b := len(rows)
 	l.rows = rows
-	l.relations, l.perRow, l.losses = resize(l.relations, b*b), resize(l.perRow, b), resize(l.losses, b)
+	l.relations, l.perRow, l.losses = slice.Resize(l.relations, b*b), slice.Resize(l.perRow, b), slice.Resize(l.losses, b)
 	l.pairs.Resize(b, b)
 	switch l.loss {
 	case Pair:
@@ -75,8 +83,6 @@ func (l *batchLoss[T]) gradient(dz, z *mat.Dense[T], rows []int) float64 {
 	}
 	return l.nca(dz, z)
 }
-
-func resize[E any](s []E, n int) []E { return slices.Grow(s[:0], n)[:n] }
 
 // relate finds and returns the relations of the batch's row i to the others.
 func (l *batchLoss[T]) relate(i int) []data.Relation {
@@ -119,7 +125,7 @@ func (l *batchLoss[T]) nca(dz, z *mat.Dense[T]) (loss float64) {
 	l.unit.Resize(z.Dims())
 	inverseLengths := l.perRow
 	for i := range l.rows {
-		inverseLengths[i] = normalize(l.unit.Row(i), z.Row(i))
+		inverseLengths[i] = asm.Normalize(l.unit.Row(i), z.Row(i))
 	}
 	mat.Mul(&l.pairs, &l.unit, l.unit.T())
 	loss, _ = l.choose(dz, &l.unit)
@@ -223,18 +229,4 @@ func shift[T mat.Float](row []T, relations []data.Relation, scale T) {
 			row[j] = -60
 		}
 	}
-}
-
-// normalize sets dst to x at unit length, and returns the factor that did it.
-// A vector too short to have a direction becomes zero, and one too long to
-// measure becomes NaN, so that overflow is noticed.
-func normalize[T mat.Float](dst, x []T) (factor T) {
-	switch square := float64(asm.Dot(x, x)); {
-	case math.IsInf(square, 0):
-		factor = T(math.NaN())
-	case !(square < 1e-24):
-		factor = T(1 / math.Sqrt(square))
-	}
-	asm.Affine(dst, factor, x, 0)
-	return factor
 }

@@ -92,7 +92,7 @@ func (m *Model) Cosines() *mat.Dense[float64] {
 		uer.Project(a.T())
 	}
 	for c := range n {
-		normalize(a.Row(c), a.Row(c))
+		asm.Normalize(a.Row(c), a.Row(c))
 	}
 	mat.Gram(cosines, a.T())
 	return cosines
@@ -239,7 +239,7 @@ func (m *Model) finish(z []float32) error {
 		return ErrNotFinite
 	}
 	if m.normalize {
-		normalize(z, z)
+		asm.Normalize(z, z)
 	}
 	return nil
 }

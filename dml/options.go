@@ -45,7 +45,7 @@ type Options struct {
 	// model is then blind to a change that all features share.
 	Project bool
 
-	// Paper selects the algorithm of Xie, Singh and Xing as written: a random
+	// Paper selects the algorithm of Xie, Singh and Xing: a random
 	// start, uniform batches, plain projected descent with the penalty at every
 	// step, until the objective stops falling.
 	Paper bool
@@ -119,7 +119,7 @@ type Settings struct {
 }
 
 // FeatureOptions returns o.Features with what o.Family asks for.
-func (o *Options) FeatureOptions() feature.Options {
+func (o Options) FeatureOptions() feature.Options {
 	features := o.Features
 	features.Counts = features.Counts || o.Family != nil && o.Family.Needs().Counts
 	return features
@@ -169,9 +169,26 @@ func (o *Options) check() error {
 	return nil
 }
 
+// MostComponents returns the most components that data of the given size supports.
+func (o Options) MostComponents(rows, features int) int {
+	if o.Family != nil && o.Family.Needs().Members {
+		return MaxComponents
+	}
+	return min(features, rows-1, MaxComponents)
+}
+
+// Settings returns o with every default filled in, for labelled data of the given size.
+func (o Options) Settings(rows, features int) (Settings, error) {
+	if err := o.check(); err != nil {
+		return Settings{}, err
+	}
+	settings, _, err := o.resolve(rows, features)
+	return settings, err
+}
+
 // resolve fills in the defaults for n rows of d features.
 func (o *Options) resolve(n, d int) (Settings, uer.Penalty[float32], error) {
-	limit := min(d, n-1)
+	limit := o.MostComponents(n, d)
 	if o.Components > limit && o.Init == nil {
 		return Settings{}, nil, fmt.Errorf("%w: %d components were asked for, but %d rows of %d features support at most %d",
 			ErrOptions, o.Components, n, d, limit)

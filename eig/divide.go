@@ -6,9 +6,10 @@ package eig
 //	T = diag(T₁, T₂) + |β|·ccᵀ,   c = (0, …, 0, 1, ±1, 0, …, 0),
 //
 // if |β| is subtracted from the two diagonal elements beside the cut. Solve the
-// halves, in parallel. In the basis of their eigenvectors T is D + ρzzᵀ, where D
-// holds their eigenvalues and z their entries at the cut. secular.go solves that
-// problem in O(n²), and a matrix product takes its eigenvectors back to T's
+// halves in the same way, in parallel, down to small ones that go to QR. In the
+// basis of their eigenvectors T is D + ρzzᵀ, where D holds their eigenvalues, z
+// their entries at the cut, scaled to unit length, and ρ = 2|β|. secular.go solves
+// that problem in O(n²), and a matrix product takes its eigenvectors back to T's
 // basis. That product is nearly all the work, where QR has rotations.
 //
 // Two things shorten it. First, deflation: if z[i] is negligible, d[i] and its

@@ -1,9 +1,10 @@
 package eig
 
-// With B = LLᵀ and y = Lᵀv, the problem Av = λBv becomes (L⁻¹AL⁻ᵀ)y = λy, which
-// is still symmetric, as B⁻¹A would not be. Orthonormal y then give vectors that
-// are orthonormal in B's inner product. The solves with L magnify rounding errors
-// by ‖B⁻¹‖, so a nearly singular B should be given a ridge first.
+// With Cholesky's B = LLᵀ and y = Lᵀv, the problem Av = λBv becomes
+// (L⁻¹AL⁻ᵀ)y = λy, which is still symmetric, as B⁻¹A would not be. Orthonormal y
+// then give vectors v = L⁻ᵀy that are orthonormal in B's inner product. Each
+// eigenvalue's error is about 2⁻⁵²·‖A‖·‖B⁻¹‖, so an ill-conditioned B spoils the
+// small ones, and should be given a ridge first.
 
 import (
 	"fmt"

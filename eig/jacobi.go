@@ -4,6 +4,7 @@ package eig
 // columns p and q so that it becomes zero. Later rotations fill it in again, but
 // each moves 2·a[p][q]² of the sum of squares onto the diagonal for good. Sweeping
 // over all pairs in turn converges, at the end quadratically, in about ten sweeps.
+// The diagonal then holds the eigenvalues, and the rotations' product the vectors.
 //
 // That is far more work than Sym does. What it buys is relative accuracy. Let a
 // positive definite matrix be D·C·D, with D diagonal and C well conditioned. Its
@@ -26,8 +27,8 @@ var maxSweeps = 100
 
 // Jacobi is [Sym] by the cyclic Jacobi method, which is slow beyond a hundred
 // rows or so. If s is positive definite, the relative error of each eigenvalue is
-// bounded by the condition number of s scaled to a unit diagonal, however large
-// that of s itself. This holds down to about 10⁻²⁹⁰ of the largest eigenvalue.
+// about 2⁻⁵² times the condition number of s scaled to a unit diagonal, however
+// large that of s itself. This holds down to about 10⁻²⁹⁰ of the largest eigenvalue.
 func Jacobi(s *mat.Dense[float64]) (values []float64, vectors *mat.Dense[float64], err error) {
 	n := order(s)
 	a, q := new(mat.Dense[float64]), mat.Identity[float64](n)

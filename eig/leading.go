@@ -6,9 +6,9 @@ package eig
 // why a few spare columns help. The block is made orthonormal after each product,
 // or all its columns would collapse onto the first eigenvector.
 //
-// The last product Y = AQ is used twice. It gives the small matrix B = QᵀAQ, and it
-// is itself a better basis than Q. Nyström's approximation of a positive
-// semidefinite A draws on both:
+// With Q that block, the last product Y = AQ is used twice. It gives the small
+// matrix B = QᵀAQ, and it is itself a better basis than Q. Nyström's approximation
+// of a positive semidefinite A draws on both:
 //
 //	A ≈ Y·B⁻¹·Yᵀ = P·(R·B⁻¹·Rᵀ)·Pᵀ,   where Y = PR.
 //

@@ -1,17 +1,20 @@
 package eig
 
-// A QR step factors T − μI = QR and replaces T by QᵀTQ. It is inverse iteration
-// in disguise: if the shift μ is near an eigenvalue, the last off-diagonal
-// element shrinks sharply. With Wilkinson's shift, the eigenvalue of the last
-// 2×2 block that is nearer its corner, that element always converges, and nearly
-// always cubically. After two steps or so it is negligible, the corner is an
-// eigenvalue, and the matrix is one smaller.
+// A QR step factors the tridiagonal T − μI = QR and replaces T by QᵀTQ. It is
+// inverse iteration in disguise, since Q's last column lies along (T − μI)⁻¹eₙ: if
+// the shift μ is near an eigenvalue, the last off-diagonal element shrinks sharply.
+// With Wilkinson's shift, the eigenvalue of the last 2×2 block that is nearer its
+// corner, that element always converges, and nearly always cubically. After two
+// steps or so it is negligible, the corner is an eigenvalue, and the matrix is one
+// smaller.
 //
 // The step is taken implicitly, without ever subtracting μ from the diagonal. The
-// first rotation of Q is applied to T itself, which makes a bulge just outside
-// the band. Further rotations chase the bulge down and off the end. A tridiagonal
-// result is fixed by Q's first column, so this is the same step. Only rotations
-// touch T, and only elements below its rounding error are dropped: hence stable.
+// first rotation of Q, which turns (d₁ − μ, e₁) onto the first axis, is applied to
+// T itself, and makes a bulge just outside the band. Further rotations chase the
+// bulge down and off the end. A tridiagonal result is fixed by Q's first column,
+// so this is the same step. Only rotations touch T, and only elements below its
+// rounding error are dropped, so the result is exact for a matrix within a few
+// 2⁻⁵²·‖T‖ of T. Tiny eigenvalues get only that absolute accuracy; see jacobi.go.
 //
 // Eigenvalues cost O(n²) in all. Rotating the eigenvectors costs 6n³, and would
 // drag all of them through the cache in every step. So rotations are saved up,

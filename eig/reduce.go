@@ -2,8 +2,8 @@ package eig
 
 // No finite process finds eigenvalues, but one does make a matrix tridiagonal.
 // Take the last row, and the Householder reflection H = I − τuuᵀ that clears it
-// left of the subdiagonal. HAH has A's eigenvalues, and its last row and column
-// are finished. The rest of it is
+// left of the subdiagonal (internal/householder finds u). HAH has A's eigenvalues,
+// and its last row and column are finished. The rest of it is
 //
 //	HAH = A + uwᵀ + wuᵀ,   where y = Au and w = −τy + (τ²·uᵀy/2)·u,
 //

@@ -4,9 +4,10 @@ package eig
 //
 //	f(λ) = 1/ρ + Σ z[i]² / (d[i] − λ) = 0,
 //
-// and the eigenvector for λ has entries z[i] / (d[i] − λ). With ρ > 0, f climbs
-// from −∞ to +∞ between each pole and the next, so one root lies in each gap, and
-// the last within ρ beyond the last pole.
+// and the eigenvector for λ has entries z[i] / (d[i] − λ). For (D − λ)v = −ρ(zᵀv)z
+// gives the vector, and multiplying that by zᵀ gives f. With ρ > 0, f climbs from
+// −∞ to +∞ between each pole and the next, so one root lies in each gap. With
+// ‖z‖ ≤ 1, the last is within ρ beyond the last pole.
 //
 // A root may be so near a pole that d[i] − λ would lose all its digits. So λ is
 // held as the nearer pole, its origin, plus an offset τ. Newton's method is a
@@ -20,8 +21,9 @@ package eig
 //
 //	ρ·ẑ[i]² = (λ[i] − d[i]) · Π (d[i] − λ[j]) / (d[i] − d[j]),   over j ≠ i.
 //
-// Every factor is known to full precision, so vectors made from ẑ are accurate
-// in every entry, and therefore orthogonal. And ẑ is within rounding of z.
+// Every factor is known to full precision, because d[i] − λ is formed as
+// (d[i] − origin) − τ. So vectors made from ẑ are accurate in every entry, and
+// therefore orthogonal. And ẑ is within rounding of z.
 
 import (
 	"math"

@@ -13,7 +13,7 @@ package lstm
 // The last line is why LSTMs can be trained. On the memory's path a gradient is
 // multiplied only by f, which is at most 1 and which the network can hold near
 // 1, so it cannot explode and need not vanish. The path through U has no such
-// bound, which is why the trainer clips. Where a gradient does fade, it is
+// bound, which is why the trainer can clip. Where a gradient does fade, it is
 // flushed to zero before it reaches the slow subnormal numbers.
 //
 // Every step uses the same weights, so their gradient is a sum over steps, and
@@ -21,8 +21,9 @@ package lstm
 //
 //	dW = dAᵀ·X,   dU = dAᵀ·(the rows of h),   db = dA's column sums,   dX = dA·W.
 //
-// None of these feeds the recurrence. The loop therefore computes only dA, in
-// the place of the gates that it no longer needs, and large products follow it.
+// None of these feeds the recurrence. The loop therefore computes only dA and
+// db. It puts dA in the place of the gates that it no longer needs, and large
+// products follow it.
 
 import (
 	"github.com/evenness/evenness/asm"

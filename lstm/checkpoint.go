@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -20,26 +21,30 @@ var ErrOtherRun = errors.New("the checkpoint is from a different run")
 const checkpointKind = "checkpoint"
 
 // identity returns, as JSON, everything that decides the course of the run.
-func (t *trainer[T]) identity() (map[string]string, error) {
+func (t *trainer[T]) identity() (Settings, error) {
 	o, penalty := t.opts.Optimizer, "none"
 	if o.Penalty != nil {
 		penalty = o.Penalty.Name()
 	}
 	all := map[string]any{
-		"optimizer": o.Method, "momentum": o.Momentum, "clip": o.Clip,
-		"penalty": penalty, "lambda": o.Lambda, "penalty interval": max(1, o.Every), "projection": o.Project,
-		"rate": t.opts.Rate, "decay": t.opts.Decay, "start of decay": t.opts.DecayAfter, "seed": t.opts.Seed,
-		"number of weights": len(t.task.Weights), "number of batches": t.task.Batches,
-		"precision": fmt.Sprintf("%T", T(0)), "use of validation": t.task.Validate != nil,
+		"optimizer": o.Method.String(), "momentum": o.Momentum, "clip": o.Clip,
+		"penalty": penalty, "lambda": o.Lambda, "penalty_every": max(1, o.Every), "project": o.Project,
+		"rate": t.opts.Rate, "decay": t.opts.Decay, "decay_after": t.opts.DecayAfter, "seed": t.opts.Seed,
+		"weights": len(t.task.Weights), "batches": t.task.Batches,
+		"float": fmt.Sprintf("%T", T(0)), "validated": t.task.Validate != nil,
+	}
+	// A penalty's constants are its fields. Its zero value has the defaults.
+	if v := reflect.ValueOf(o.Penalty); v.Kind() == reflect.Struct && !v.IsZero() {
+		all["penalty_constants"] = fmt.Sprintf("%+v", o.Penalty)
 	}
 	maps.Copy(all, t.task.Identity)
-	identity := map[string]string{}
+	identity := Settings{}
 	for key, value := range all {
 		text, err := json.Marshal(value)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %s: %v", ErrOptions, key, err)
 		}
-		identity[key] = string(text)
+		identity[key] = text
 	}
 	return identity, nil
 }
@@ -60,12 +65,8 @@ func (t *trainer[T]) save() error {
 	if t.opts.Checkpoint == "" {
 		return nil
 	}
-	identity, err := t.identity()
-	if err != nil {
-		return err
-	}
 	f := modelfile.New(checkpointKind)
-	f.Set("identity", identity)
+	f.Set("settings", t.settings)
 	f.Set("position", t.at)
 	for name, values := range t.buffers() {
 		modelfile.SetFloats(f, name, values)
@@ -119,20 +120,17 @@ func (t *trainer[T]) restoreFrom(f *modelfile.File) error {
 
 // checkIdentity returns an error that lists every way in which f's run differs from this one.
 func (t *trainer[T]) checkIdentity(f *modelfile.File) error {
-	now, err := t.identity()
-	if err != nil {
-		return err
-	}
-	var then map[string]string
-	if err := f.Get("identity", &then); err != nil {
+	now := t.settings
+	var then Settings
+	if err := f.Get("settings", &then); err != nil {
 		return err
 	}
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(then))
 	slices.Sort(keys)
 	var differences []string
 	for _, key := range slices.Compact(keys) {
-		if then[key] != now[key] {
-			differences = append(differences, fmt.Sprintf("%s was %s and is now %s", key, cmp.Or(then[key], "unset"), cmp.Or(now[key], "unset")))
+		if was, is := string(then[key]), string(now[key]); was != is {
+			differences = append(differences, fmt.Sprintf("%s was %s and is now %s", key, cmp.Or(was, "unset"), cmp.Or(is, "unset")))
 		}
 	}
 	if differences != nil {

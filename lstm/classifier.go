@@ -36,6 +36,7 @@ type Classifier[T mat.Float] struct {
 	weights, grad []T
 	layer         *Layer[T]
 	output        *Softmax[T]
+	settings      Settings
 
 	// The current batch.
 	lengths     []int
@@ -79,8 +80,9 @@ func TrainClassifier[T mat.Float](ctx context.Context, train, valid []Series[T],
 	Randomize(c.weights, 1/math.Sqrt(float64(shape.Hidden)), rand.New(rand.NewPCG(opts.Training.Seed, 1)))
 	task := c.task(train, batch, opts.Dropout)
 	task.Identity = map[string]any{
-		"training data": trainDigest, "validation data": validDigest,
-		"layer": c.layer.config, "batch": batch, "dropout": opts.Dropout,
+		"training_data": trainDigest, "validation_data": validDigest,
+		"inputs": shape.Inputs, "hidden": shape.Hidden, "layers": max(1, shape.Layers), "bidirectional": shape.Bidirectional,
+		"batch": batch, "dropout": opts.Dropout,
 	}
 	if len(valid) > 0 {
 		task.Validate = func(ctx context.Context) (float64, error) { return c.meanLoss(ctx, valid, batch) }
@@ -89,6 +91,7 @@ func TrainClassifier[T mat.Float](ctx context.Context, train, valid []Series[T],
 	if err != nil {
 		return nil, history, err
 	}
+	c.settings = history.Settings
 	return c, history, nil
 }
 

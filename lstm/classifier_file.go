@@ -11,7 +11,7 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-const classifierKind = "series classifier"
+const classifierKind = "classifier"
 
 // Save writes the classifier to path, as the state_dict of an nn.LSTM and an
 // nn.Linear that are named lstm and output. A failure leaves any file that was
@@ -21,6 +21,7 @@ func (c *Classifier[T]) Save(path string) error { return atomicfile.Write(path, 
 // Write writes to w what [Classifier.Save] writes to a file.
 func (c *Classifier[T]) Write(w io.Writer) error {
 	f := modelfile.New(classifierKind)
+	f.Set("settings", c.settings)
 	c.layer.Store(f, "lstm.")
 	c.output.Store(f, "output.")
 	return f.Write(w)
@@ -46,7 +47,7 @@ func ReadClassifier[T mat.Float](r io.Reader) (*Classifier[T], error) {
 		return nil, fmt.Errorf("%w: it has no output layer of %d inputs", modelfile.ErrDamaged, shape.Outputs())
 	}
 	c := newClassifier[T](shape, len(output)/shape.Outputs())
-	if err := cmp.Or(c.layer.Restore(f, "lstm."), c.output.Restore(f, "output.")); err != nil {
+	if err := cmp.Or(f.Get("settings", &c.settings), c.layer.Restore(f, "lstm."), c.output.Restore(f, "output.")); err != nil {
 		return nil, err
 	}
 	return c, nil

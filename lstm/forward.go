@@ -8,6 +8,10 @@ package lstm
 //	c′ = f∘c + i∘g
 //	h′ = o∘tanh(c′)
 //
+// The parts of a are in the order i, f, g, o, and ∘ multiplies element by element.
+// Since f and i lie in (0, 1) and g in (−1, 1), c grows by less than 1 a step and
+// h stays within ±1, whatever the weights: the forward pass cannot blow up.
+//
 // Nearly all the work is in the two products, and only U·h has to wait for the
 // step before. So W·x is taken for every step of every sequence at once, as one
 // large matrix product. The time loop that remains multiplies a few rows by the

@@ -110,8 +110,16 @@ func FromPyTorch[T mat.Float](f *safetensors.File, prefix string) (*Layer[T], er
 		return nil, fmt.Errorf("%w: they are %s; convert the module with float() before saving it", ErrNotLSTM, dtype)
 	}
 	l := NewLayer(c, make([]T, c.Size()), nil)
-	if _, ok := f.Tensors[prefix+"bias_ih_l0"]; !ok { // nn.LSTM(bias=False)
-		for name, zero := range l.ToPyTorch(prefix).Tensors {
+	known, biased := l.ToPyTorch(prefix).Tensors, false
+	for _, name := range tensors.Names() {
+		_, isKnown := known[name]
+		if !isKnown && (strings.HasPrefix(name, prefix+"weight_") || strings.HasPrefix(name, prefix+"bias_")) {
+			return nil, fmt.Errorf("%w: %q belongs to a level or direction that lacks its weight_ih", ErrNotLSTM, name)
+		}
+		biased = biased || strings.HasPrefix(name, prefix+"bias_")
+	}
+	if !biased { // nn.LSTM(bias=False)
+		for name, zero := range known {
 			if strings.HasPrefix(name, prefix+"bias") {
 				tensors.SetTensor(name, zero)
 			}

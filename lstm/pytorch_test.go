@@ -95,3 +95,15 @@ func TestImportRefusesOtherTensors(t *testing.T) {
 		}
 	}
 }
+
+func TestIncompleteWeightsAreRefused(t *testing.T) {
+	shape := Config{Inputs: 2, Hidden: 3, Layers: 3, Bidirectional: true}
+	layer := NewLayer(shape, make([]float32, shape.Size()), nil)
+	for name := range layer.ToPyTorch("").Tensors {
+		f := layer.ToPyTorch("")
+		delete(f.Tensors, name)
+		if _, err := FromPyTorch[float32](f, ""); !errors.Is(err, ErrNotLSTM) {
+			t.Errorf("without %s: error %v", name, err)
+		}
+	}
+}

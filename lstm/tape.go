@@ -8,6 +8,7 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -88,7 +89,7 @@ func (t *Tape[T]) plan(l *Layer[T], lengths []int) {
 		groups = max(2, groups&^1) // an odd lane out would leave a thread idle
 	}
 	groups = min(groups, batch)
-	t.lanes = resize(t.lanes, groups*c.directions())
+	t.lanes = slice.Resize(t.lanes, groups*c.directions())
 	for i := range t.lanes {
 		n, group := &t.lanes[i], i/c.directions()
 		n.direction = i % c.directions()
@@ -99,8 +100,8 @@ func (t *Tape[T]) plan(l *Layer[T], lengths []int) {
 		n.bias.Resize(1, 4*c.Hidden)
 	}
 
-	t.packed = resize(t.packed, c.Layers*c.directions())
-	t.levels = resize(t.levels, c.Layers)
+	t.packed = slice.Resize(t.packed, c.Layers*c.directions())
+	t.levels = slice.Resize(t.levels, c.Layers)
 	for k := range t.levels {
 		r := &t.levels[k]
 		r.gates.Resize(t.rows, 4*c.Outputs())
@@ -111,14 +112,6 @@ func (t *Tape[T]) plan(l *Layer[T], lengths []int) {
 }
 
 func longestFirst(a, b sequence) int { return cmp.Compare(b.length, a.length) }
-
-// resize returns s with length n, keeping the elements that it has ever had.
-func resize[E any](s []E, n int) []E {
-	if n > cap(s) {
-		s = append(s[:cap(s)], make([]E, n-cap(s))...)
-	}
-	return s[:n]
-}
 
 // dropout returns the rate and the seed for the input of level k.
 func (t *Tape[T]) dropout(k int) (rate float64, seed uint64) {

@@ -2,6 +2,7 @@ package lstm
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/evenness/evenness/mat"
@@ -89,9 +90,9 @@ type Options[T mat.Float] struct {
 	Seed     uint64
 
 	// Checkpoint, if not empty, is the file to which the whole state of the run is
-	// written after each epoch, after each Interval, and on cancellation.
-	Checkpoint string
-	Interval   time.Duration // 0 means five minutes; negative means after every step
+	// written after each epoch, after each CheckpointEvery, and on cancellation.
+	Checkpoint      string
+	CheckpointEvery time.Duration // 0 means five minutes; negative means after every step
 
 	// Resume continues from Checkpoint, with the result of a run that never
 	// stopped. Of the options above, only Epochs, Steps and Patience may differ.
@@ -124,4 +125,10 @@ type History struct {
 	Steps  int     `json:"steps"`
 	Epochs []Epoch `json:"epochs"`
 	Best   int     `json:"best"` // the number of the epoch whose weights were kept
+
+	Settings Settings `json:"-"`
 }
+
+// Settings records how a model was trained: the options with every default filled
+// in, the task's Identity, and the number of "steps" taken. Each value is JSON.
+type Settings map[string]json.RawMessage

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/evenness/evenness/internal/parallel"
@@ -34,6 +35,10 @@ func Train[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (His
 		return History{}, err
 	}
 	t := &trainer[T]{task: task, opts: opts, saved: time.Now()}
+	var err error
+	if t.settings, err = t.identity(); err != nil {
+		return History{}, err
+	}
 	t.total = min(opts.Epochs, math.MaxInt/task.Batches) * task.Batches
 	if opts.Steps > 0 {
 		t.total = min(t.total, opts.Steps)
@@ -44,19 +49,22 @@ func Train[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (His
 			return History{}, err
 		}
 	}
-	err := t.run(ctx)
+	err = t.run(ctx)
 	if err == nil {
 		copy(task.Weights, t.best)
 	} else if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		err = cmp.Or(t.save(), ctx.Err())
 	}
-	return t.at.History, err
+	history := t.at.History
+	history.Settings = t.settings
+	history.Settings["steps"] = strconv.AppendInt(nil, int64(history.Steps), 10)
+	return history, err
 }
 
 // complete fills in the defaults and checks the ranges.
 func (o *Options[T]) complete() error {
 	o.Rate = cmp.Or(o.Rate, map[pgd.Method]float64{pgd.SGD: 0.1, pgd.Adam: 0.002, pgd.AdaDelta: 1}[o.Optimizer.Method])
-	o.Decay, o.Epochs, o.Interval = cmp.Or(o.Decay, 1), cmp.Or(o.Epochs, 10), cmp.Or(o.Interval, 5*time.Minute)
+	o.Decay, o.Epochs, o.CheckpointEvery = cmp.Or(o.Decay, 1), cmp.Or(o.Epochs, 10), cmp.Or(o.CheckpointEvery, 5*time.Minute)
 	if p := o.Optimizer.Penalty; p != nil {
 		o.Optimizer.Lambda = cmp.Or(o.Optimizer.Lambda, p.DefaultLambda())
 		if rate := p.Dropout(o.Optimizer.Lambda); !(rate >= 0 && rate < 1) {
@@ -81,6 +89,7 @@ func (o *Options[T]) complete() error {
 type trainer[T mat.Float] struct {
 	task      Task[T]
 	opts      Options[T]
+	settings  Settings
 	optimizer *pgd.Optimizer[T]
 	total     int // steps
 	at        position
@@ -121,7 +130,7 @@ func (t *trainer[T]) run(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if time.Since(t.saved) >= t.opts.Interval {
+		if time.Since(t.saved) >= t.opts.CheckpointEvery {
 			if err := t.save(); err != nil {
 				return err
 			}

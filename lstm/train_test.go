@@ -45,7 +45,10 @@ func TestScheduleAndProgress(t *testing.T) {
 		Rate:      2, Decay: 0.5, DecayAfter: 2, Steps: 7,
 		Progress: func(p Progress) { last = p },
 	}))
-	want := History{Steps: 7, Best: 4, Epochs: []Epoch{{1, 2, -0.5, 0}, {2, 2, -2.5, 0}, {3, 1, -4.25, 0}, {4, 0.5, -5, 0}}}
+	if s := history.Settings; string(s["steps"]) != "7" || string(s["optimizer"]) != `"sgd"` || string(s["clip"]) != "0.5" {
+		t.Errorf("the settings are %s", s)
+	}
+	want := History{Steps: 7, Settings: history.Settings, Best: 4, Epochs: []Epoch{{1, 2, -0.5, 0}, {2, 2, -2.5, 0}, {3, 1, -4.25, 0}, {4, 0.5, -5, 0}}}
 	if !reflect.DeepEqual(history, want) || task.Weights[0] != -5.25 {
 		t.Errorf("got %+v and the weight %v", history, task.Weights[0])
 	}
@@ -156,7 +159,7 @@ func TestResumingGivesTheSameBits(t *testing.T) {
 }
 
 func TestPeriodicCheckpointsSurviveACrash(t *testing.T) {
-	opts := Options[float64]{Rate: 1, Checkpoint: filepath.Join(t.TempDir(), "checkpoint"), Interval: -1}
+	opts := Options[float64]{Rate: 1, Checkpoint: filepath.Join(t.TempDir(), "checkpoint"), CheckpointEvery: -1}
 	task, crash := slope(2, 3), errors.New("crash")
 	gradient := task.Gradient
 	task.Gradient = func(step Step[float64]) (float64, int, error) {
@@ -200,7 +203,7 @@ func TestOtherCheckpointsAreRefused(t *testing.T) {
 		refused(err, ErrOtherRun, want)
 	}
 	_, _, err := TrainClassifier(t.Context(), noise[float32](30, 3), noise[float32](9, 2), base)
-	refused(err, ErrOtherRun, "training data was")
+	refused(err, ErrOtherRun, "training_data was")
 
 	contents := must(os.ReadFile(base.Training.Checkpoint))
 	contents[len(contents)-1]++

@@ -105,3 +105,12 @@ func SumSquares[T Float](a *Dense[T]) (sum float64) {
 	}
 	return sum
 }
+
+// Trace returns the sum of a's diagonal.
+func Trace[T Float](a *Dense[T]) (sum float64) {
+	rows, cols := a.Dims()
+	for i := range min(rows, cols) {
+		sum += float64(a.At(i, i))
+	}
+	return sum
+}

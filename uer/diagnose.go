@@ -77,17 +77,20 @@ func DiagnoseCovariance(covariance *mat.Dense[float64]) (Diagnosis, error) {
 }
 
 // Evenness returns the UER paper's measure of how unequally important the
-// components are, given the variance of the data along each: the
-// Kullback-Leibler divergence of softmax(variances) from uniform. Lower is more
-// even. Unlike the paper, it first divides the variances by their mean, so that
-// their scale does not matter.
-func Evenness(variances []float64) float64 {
-	m, total := float64(len(variances)), asm.Sum(variances)
+// components are, given the covariance of their outputs: the Kullback-Leibler
+// divergence of softmax(variances) from uniform. Lower is more even. Unlike the
+// paper, it first divides the variances by their mean, so that their scale does
+// not matter.
+func Evenness(covariance *mat.Dense[float64]) float64 {
+	m, _ := covariance.Dims()
+	total := mat.Trace(covariance)
 	if total == 0 {
 		return 0
 	}
-	x, p := make([]float64, len(variances)), make([]float64, len(variances))
-	asm.Affine(x, m/total, variances, 0)
+	x, p := make([]float64, m), make([]float64, m)
+	for c := range x {
+		x[c] = covariance.At(c, c) * float64(m) / total
+	}
 	logSum := asm.Softmax(p, x)
-	return max(asm.Dot(p, x)-logSum+math.Log(m), 0) // log p = x − logSum
+	return max(asm.Dot(p, x)-logSum+math.Log(float64(m)), 0) // log p = x − logSum
 }

@@ -211,13 +211,20 @@ func TestDiagnose(t *testing.T) {
 }
 
 func TestEvenness(t *testing.T) {
+	evenness := func(variances []float64) float64 {
+		covariance := mat.New[float64](len(variances), len(variances))
+		for c, v := range variances {
+			covariance.Set(c, c, v)
+		}
+		return uer.Evenness(covariance)
+	}
 	p := 1 / (1 + math.E) // softmax(0.5, 1.5)
 	want := p*math.Log(2*p) + (1-p)*math.Log(2*(1-p))
-	near(t, "for 1 and 3", uer.Evenness([]float64{1, 3}), want, 1e-14)
-	near(t, "for 1000 and 3000", uer.Evenness([]float64{1000, 3000}), want, 1e-14)
-	near(t, "for equal variances", uer.Evenness([]float64{2, 2, 2}), 0, 1e-15)
-	near(t, "for zeros", uer.Evenness([]float64{0, 0}), 0, 0)
-	near(t, "for one of 1000", uer.Evenness(append(make([]float64, 999), 1)), math.Log(1000), 1e-12)
+	near(t, "for 1 and 3", evenness([]float64{1, 3}), want, 1e-14)
+	near(t, "for 1000 and 3000", evenness([]float64{1000, 3000}), want, 1e-14)
+	near(t, "for equal variances", evenness([]float64{2, 2, 2}), 0, 1e-15)
+	near(t, "for zeros", evenness([]float64{0, 0}), 0, 0)
+	near(t, "for one of 1000", evenness(append(make([]float64, 999), 1)), math.Log(1000), 1e-12)
 }
 
 func BenchmarkUniform(b *testing.B) {

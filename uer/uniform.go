@@ -17,16 +17,19 @@ package uer
 // shares, R depends neither on the scale of A nor on a rotation of its columns.
 //
 // For the gradient, ∂R/∂pᵢ = log pᵢ + a constant, and ∂qᵢ/∂λₖ = (δᵢₖ − qᵢ)/t.
-// The shares sum to 1, so the constant drops out, and
+// The shares sum to 1, so the constant drops out. With ∂λₖ/∂A = 2Auₖuₖᵀ,
 //
 //	gₖ = ∂R/∂λₖ = (log pₖ − Σ q log p) / ((1 + ε) t)
 //	∇R = 2 A U diag(g) Uᵀ
 //
 // A step against ∇R therefore stretches A along its weak directions and shrinks
-// it along its strong ones. The eigenvectors are never differentiated. Their
-// derivatives hold 1/(λᵢ − λⱼ), which is infinite at the very optimum, whereas
-// tied eigenvalues have equal g, and U diag(g) Uᵀ is the same for whichever
-// basis of their eigenspace the solver returns.
+// it along its strong ones. A direction that has vanished altogether gets no push,
+// so start from full rank. With m > d some must vanish, and R ≥ log(m/d).
+//
+// The eigenvectors are never differentiated. Their derivatives hold 1/(λᵢ − λⱼ),
+// which is infinite at the very optimum, whereas tied eigenvalues have equal g,
+// and U diag(g) Uᵀ is the same for whichever basis of their eigenspace the solver
+// returns.
 //
 // With float32 weights, AᵀA is formed in float32 and decomposed in float64.
 // Shares below about 1e-7 are then rounding noise, which may exceed ε/m. That
@@ -63,8 +66,8 @@ func (Uniform[T]) Name() string { return "uer" }
 // DefaultLambda returns the default λ.
 func (Uniform[T]) DefaultLambda() float64 { return 0.3 }
 
-// OnWeights adds λ∇R to c.Grad and returns λR. It costs two products with the
-// weights and one eigendecomposition of order min(d, m).
+// OnWeights adds lambda·∇R to c.Grad and returns lambda·R. It costs two products
+// with the weights and one eigendecomposition of order min(d, m).
 func (u Uniform[T]) OnWeights(c Components[T], lambda float64) (float64, error) {
 	view := gram.View{Centred: c.Centred(), ScaleFree: true}
 	return gram.OfEigenvalues(c.Weights, c.Grad, view, lambda, func(values, slope []float64) float64 {

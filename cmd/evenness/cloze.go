@@ -54,7 +54,7 @@ func readerFlags(flags *flag.FlagSet) (t *training, vectors *string, options fun
 	flags.IntVar(&g.Filters, "filters", g.Filters, "describe its spelling by `N` filters")
 	flags.IntVar(&g.MinCount, "min-count", g.MinCount, "know a word only by its spelling unless `N` questions use it")
 	flags.IntVar(&g.Window, "window", g.Window, "read only the `N` tokens around each entity, an odd number; 0 reads all")
-	flags.BoolVar(&g.Hints, "hints", g.Hints, "tell the reader which words both texts share, and how often an entity occurs")
+	flags.BoolVar(&g.Hints, "hints", g.Hints, "tell the reader which words both texts share, and how often an entity occurs; --hints=false does not")
 	flags.IntVar(&g.Batch, "batch", g.Batch, "`N` questions in a step")
 	flags.Float64Var(&g.Dropout, "dropout", g.Dropout, "drop a share `X` of the inputs of each LSTM and of the output layer")
 
@@ -104,8 +104,8 @@ func trainReader(ctx context.Context, env *cli.Env, t *training, path, vectors s
 		return err
 	}
 	return t.run(env, o.Training, trainingJob{
-		items: "questions",
-		score: func(wrong float64) string { return "accuracy " + term.Percent(1-wrong) + "%" },
+		items:  "questions",
+		figure: accuracyFigure,
 		train: func(opts lstm.Options[float32]) (func(string) error, lstm.History, error) {
 			o.Training = opts
 			model, history, err := bidaf.Train(ctx, corpus, valid, o)

@@ -30,16 +30,16 @@ var clozeAnswerVerb = &cli.Verb{
 	Details: `PATH is a .question file, a folder of them, or a file of the Children's Book Test; without
 it, standard input is read. A question needs only a line for the passage and a line with
 @placeholder. Lines such as @entity1:Acme give the names.`,
-	Example:  "evenness cloze answer story.question --model reader.model -k 3",
+	Example:  "evenness cloze answer story.question --model reader.model --top 3",
 	Args:     []string{"[PATH]"},
 	Required: []string{"model"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		k := flags.Int("k", 1, "show the `K` likeliest entities")
+		k := flags.Int("top", 1, "show the `N` likeliest entities")
 		action := withReader(flags, func(ctx context.Context, env *cli.Env, model *bidaf.Model, set cloze.Set) error {
 			return answerQuestions(ctx, env, model, set, *k)
 		})
 		return func(ctx context.Context, env *cli.Env, args []string) error {
-			if err := mustBePositive(env, map[string]float64{"k": float64(*k)}); err != nil {
+			if err := mustBePositive(env, map[string]float64{"top": float64(*k)}); err != nil {
 				return err
 			}
 			return action(ctx, env, append(args, "-"))
@@ -81,9 +81,9 @@ func evaluateReader(ctx context.Context, env *cli.Env, model *bidaf.Model, set c
 
 // clozeAnswer is what "cloze answer" says about one question.
 type clozeAnswer struct {
-	Source   string       `json:"source"`
-	Guesses  []clozeGuess `json:"guesses"`
-	Expected string       `json:"expected,omitempty"` // the name of the answer, if the file gives it
+	Source  string       `json:"source"`
+	Guesses []clozeGuess `json:"guesses"`
+	Actual  string       `json:"actual,omitempty"` // the name of the answer, if the file gives it
 }
 
 type clozeGuess struct {
@@ -114,7 +114,7 @@ func answerQuestions(ctx context.Context, env *cli.Env, model *bidaf.Model, set 
 			a.Guesses = append(a.Guesses, clozeGuess{strings.Clone(e.Name), strings.Clone(e.ID), g.Probability})
 		}
 		if q.Answer != cloze.None {
-			a.Expected = strings.Clone(q.Entities[q.Answer].Name)
+			a.Actual = strings.Clone(q.Entities[q.Answer].Name)
 		}
 		result.Answers = append(result.Answers, a)
 		bar.Update(i+1, set.Len(), "")

@@ -63,9 +63,9 @@ func TestClozeTrainEvalAnswer(t *testing.T) {
 		t.Errorf("with a BOM and CRLF: %q, not %q", again, stdout)
 	}
 	var result struct{ Answers []clozeAnswer }
-	runJSON(t, &result, "cloze", "answer", dir, "--model", model, "-k", "5")
+	runJSON(t, &result, "cloze", "answer", dir, "--model", model, "--top", "5")
 	a := result.Answers[0]
-	if len(result.Answers) != 17 || a.Expected != "Acme" || len(a.Guesses) != 2 || a.Guesses[0].Name != "Acme" || a.Guesses[0].Entity != "@entity5" ||
+	if len(result.Answers) != 17 || a.Actual != "Acme" || len(a.Guesses) != 2 || a.Guesses[0].Name != "Acme" || a.Guesses[0].Entity != "@entity5" ||
 		math.Abs(a.Guesses[0].Probability+a.Guesses[1].Probability-1) > 1e-6 {
 		t.Errorf("got %+v", a)
 	}
@@ -120,7 +120,7 @@ func TestClozeInterruptAndResume(t *testing.T) {
 		t.Fatalf("status %d and %q", status, stderr.String())
 	}
 	mustFail(t, 1, "window was", append(train, "--resume", "--window", "3")...)
-	mustFail(t, 1, "validation data was", append(train, "--resume", "--valid", filepath.Join(dir, "00.question"))...)
+	mustFail(t, 1, "validation_data was", append(train, "--resume", "--valid", filepath.Join(dir, "00.question"))...)
 	mustRun(t, append(train, "--resume")...)
 	if !bytes.Equal(lmBytes(t, model), lmBytes(t, want)) {
 		t.Error("the resumed run gave another model")
@@ -166,5 +166,5 @@ func TestClozeBadInput(t *testing.T) {
 	}
 	mustFail(t, 1, "not an evenness model", "cloze", "eval", dir, "--model", vectors)
 	mustFail(t, 1, "standard input: malformed data", "cloze", "answer", "--model", model)
-	mustFail(t, 2, "k must be", "cloze", "answer", dir, "--model", model, "-k", "0")
+	mustFail(t, 2, "top must be", "cloze", "answer", dir, "--model", model, "--top", "0")
 }

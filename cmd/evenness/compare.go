@@ -29,7 +29,8 @@ and the number of components. It then learns from all of TRAIN with several seed
 and is scored on TEST. Without TEST, each seed holds out another quarter of TRAIN.
 
 The defaults take about 200 fits, and about 500 without TEST. --components is the
-largest size to try. The other flags of fit apply to all the penalties alike.`,
+largest size to try. The other flags of fit apply to all the penalties alike, so
+--method chooses the model that they act on, and a baseline goes in --methods.`,
 	Example: `evenness compare train.csv test.csv --html study.html
 evenness compare tickets.tsv --methods euclidean,none,uer --loss pair --seeds 5
 evenness compare train.csv test.csv --dir study --shard 1/4`,
@@ -159,6 +160,9 @@ func (c *compareCommand) run(ctx context.Context, env *cli.Env, args []string) e
 	train, test, err := c.read(env, args)
 	if err != nil {
 		return err
+	}
+	if len(c.methods) == len(compare.Names()) && fit.Family != nil {
+		c.methods = nil // all that suit the family
 	}
 	study, err := c.study.open()
 	if err != nil {

@@ -27,7 +27,7 @@ func highlights(rows []compare.Row, merit func(compare.Row) float64) []compare.R
 // addMetricPictures adds compare's charts. It trains up to three models again,
 // for the heat maps and the examples.
 func addMetricPictures(ctx context.Context, p *page.Page, r *compare.Result) error {
-	precision := func(row compare.Row) float64 { return row.Figures["precision"].Mean }
+	precision := func(row compare.Row) float64 { return row.Figures["precision_at_k"].Mean }
 	rows := highlights(r.Rows, precision)
 	spectrum, losses, classes := spectrumChart(), lossChart(), classSizeChart(r.K)
 	sizes := componentsChart(r.K, "On the validation rows, with a model trained at each size.")

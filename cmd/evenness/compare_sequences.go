@@ -75,7 +75,7 @@ func setupLMCompare(flags *flag.FlagSet) cli.Action {
 		shape.Training = lstm.Options[float32]{}
 		return f.compareSequences(ctx, env, o.Training, sequenceTask{
 			title: "Perplexity", scale: 1, identity: []any{"lm", digest.Sum(nil), fmt.Sprintf("%+v", shape)},
-			figure: func(perplexity float64) float64 { return perplexity },
+			figure: perplexityFigure,
 			train: func(opts lstm.Options[float32]) (func() (float64, error), lstm.History, error) {
 				o.Training = opts
 				model, history, err := lm.Train(ctx, texts[0], texts[1], o)
@@ -124,7 +124,7 @@ func setupClozeCompare(flags *flag.FlagSet) cli.Action {
 		}
 		return f.compareSequences(ctx, env, o.Training, sequenceTask{
 			title: "Accuracy (%)", scale: 100, identity: []any{"cloze", digest.Sum(nil), fmt.Sprintf("%+v", shape)},
-			figure: func(wrong float64) float64 { return 1 - wrong },
+			figure: accuracyFigure,
 			train: func(opts lstm.Options[float32]) (func() (float64, error), lstm.History, error) {
 				o.Training = opts
 				model, history, err := bidaf.Train(ctx, corpus, sets[1], o)
@@ -150,8 +150,7 @@ type sequenceTask struct {
 	title    string
 	scale    float64 // by which figures are multiplied for show
 	identity []any   // the data and the model's shape
-
-	figure func(validation float64) float64 // turns an epoch's score, of which less is better, into what title names
+	figure   validationFigure
 
 	// train trains with opts, and returns the function that gives the figure on the test data.
 	train func(opts lstm.Options[float32]) (test func() (float64, error), history lstm.History, err error)
@@ -172,13 +171,13 @@ func (task sequenceTask) measure(opts lstm.Options[float32], t compare.Trial) (m
 	if m.Score = -validation; !t.Final {
 		return m, nil
 	}
-	m.Figures = map[string]float64{"validation": task.figure(validation), "seconds": time.Since(began).Seconds()}
+	m.Figures = map[string]float64{task.figure.key(): task.figure.of(validation), "seconds": time.Since(began).Seconds()}
 	m.Curves = map[string][]float64{}
 	for _, epoch := range history.Epochs {
 		m.Curves["losses"] = append(m.Curves["losses"], epoch.Loss)
-		m.Curves["validation"] = append(m.Curves["validation"], task.figure(epoch.Validation))
+		m.Curves[task.figure.key()] = append(m.Curves[task.figure.key()], task.figure.of(epoch.Validation))
 	}
-	m.Figures["test"], err = test()
+	m.Figures[task.figure.name], err = test()
 	return m, err
 }
 
@@ -215,10 +214,10 @@ func (f *comparisonFlags) compareSequences(ctx context.Context, env *cli.Env, op
 	p := task.page(rows)
 	p.Notes = []string{protocolNote(f.trials, f.seeds, "seeds")}
 	result := struct {
-		Trials int           `json:"trials"`
+		Trials int           `json:"trials_per_method"`
 		Seeds  int           `json:"seeds"`
-		Rows   []compare.Row `json:"methods"`
-	}{f.trials, f.seeds, rows}
+		Rows   []sequenceRow `json:"methods"`
+	}{f.trials, f.seeds, task.describe(rows)}
 	if err := f.print(env, result, rows, p); err != nil || f.html == "" {
 		return err
 	}
@@ -231,14 +230,35 @@ func (task sequenceTask) page(rows []compare.Row) *page.Page {
 	validation := chart.Chart{Title: "Validation", Note: losses.Note, X: epochs, Y: chart.Axis{Name: task.title}}
 	for _, row := range highlights(rows, func(row compare.Row) float64 { return row.BySize[0].Mean }) {
 		var shown []float64
-		for _, v := range row.Curves["validation"] {
+		for _, v := range row.Curves[task.figure.key()] {
 			shown = append(shown, task.scale*v)
 		}
 		losses.Series = append(losses.Series, numbered(row.Method, row.Curves["losses"], 1))
 		validation.Series = append(validation.Series, numbered(row.Method, shown, 1))
 	}
 	return &page.Page{Title: "Penalties compared", Charts: []chart.Chart{losses, validation}, Tables: []page.Table{
-		methodTable(task.title, "", rows, lambdaColumn, figureColumn("validation", "validation", task.scale, 2),
-			figureColumn("test", "test", task.scale, 2), meanColumn("seconds a run", "seconds", 1)),
+		methodTable(task.title, "", rows, lambdaColumn, figureColumn("validation", task.figure.key(), task.scale, 2),
+			figureColumn("test", task.figure.name, task.scale, 2), meanColumn("seconds a run", "seconds", 1)),
 	}}
+}
+
+// sequenceRow is the part of a compare.Row that means something without components or classes.
+type sequenceRow struct {
+	Method  string                      `json:"method"`
+	Failure string                      `json:"failure,omitempty"`
+	Lambda  float64                     `json:"lambda"`
+	Figures map[string]compare.Estimate `json:"figures"`
+	Curves  map[string][]float64        `json:"curves,omitempty"`
+	Tried   []map[string]float64        `json:"tried"`
+}
+
+func (task sequenceTask) describe(rows []compare.Row) (described []sequenceRow) {
+	for _, row := range rows {
+		r := sequenceRow{Method: row.Method, Failure: row.Failure, Lambda: row.Lambda, Figures: row.Figures, Curves: row.Curves}
+		for _, t := range row.Tunings[0].Tried {
+			r.Tried = append(r.Tried, map[string]float64{"lambda": t.Lambda, task.figure.key(): task.figure.of(-t.Score)})
+		}
+		described = append(described, r)
+	}
+	return described
 }

@@ -103,10 +103,13 @@ func metricTables(r *compare.Result, fit dml.Options, frequent int) *page.Page {
 	precision := fmt.Sprintf("Precision@%d (%%)", r.K)
 
 	p := &page.Page{Notes: []string{protocolNote(r.Trials, r.Seeds, repeats), fmt.Sprintf("The penalties' loss is %s.", loss)}}
+	if fit.Family != nil {
+		p.Notes[1] = fmt.Sprintf("The penalties act on the %s model.", fit.Family.Name())
+	}
 	p.Tables = []page.Table{
 		methodTable(precision, "Frequent classes are "+rule+".", r.Rows,
-			figureColumn("all", "precision", 100, 1), figureColumn("frequent", "frequent", 100, 1),
-			figureColumn("infrequent", "infrequent", 100, 1), figureColumn("macro", "macro", 100, 1)),
+			figureColumn("all", "precision_at_k", 100, 1), figureColumn("frequent", "head", 100, 1),
+			figureColumn("infrequent", "tail", 100, 1), figureColumn("macro", "macro", 100, 1)),
 		methodTable(precision+" of chosen classes", "In brackets is the number of training rows.", r.Rows, classes...),
 	}
 	if len(learned) == 0 {
@@ -120,7 +123,7 @@ func metricTables(r *compare.Result, fit dml.Options, frequent int) *page.Page {
 				settingColumn("components", func(row compare.Row) int { return row.Components }),
 				settingColumn("needed", func(row compare.Row) int { return row.Needed })}, sizes...)...),
 		methodTable("Diversity and time", "Correlation is the components' mean |cosine|. Evenness is 0 when all vary alike.", learned,
-			meanColumn("correlation", "correlation", 3), meanColumn("evenness", "evenness", 3),
+			meanColumn("correlation", "mean_abs_cosine", 3), meanColumn("evenness", "evenness", 3),
 			meanColumn("effective rank", "effective_rank", 1), meanColumn("seconds a fit", "seconds", 2)))
 	return p
 }
@@ -134,7 +137,7 @@ func writeComparisonCSV(w io.Writer, rows []compare.Row) {
 		}
 		return strconv.FormatFloat(v, 'g', 6, 64)
 	}
-	records := [][]string{{"method", "lambda", "components", "needed", "search", "figure", "class", "mean", "standard_error", "runs"}}
+	records := [][]string{{"method", "lambda", "components", "components_needed", "variant", "figure", "class", "mean", "standard_error", "runs"}}
 	for _, row := range rows {
 		add := func(figure, class string, e compare.Estimate) {
 			records = append(records, []string{row.Method, number(row.Lambda), strconv.Itoa(row.Components), strconv.Itoa(row.Needed), row.Variant,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/csv"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -125,16 +126,21 @@ func TestSequenceComparisonsAgreeWithTrainAndEval(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		flags := append(c.flags, "--valid", c.valid, "--hidden", "4", "--batch", "2", "--steps", "3")
-		var result struct{ Methods []compare.Row }
+		var result struct{ Methods []sequenceRow }
 		runJSON(t, &result, append([]string{c.verb, "compare", c.train, c.test, "--trials", "2", "--seeds", "1", "--html", filepath.Join(dir, "page")}, flags...)...)
 		checkPage(t, filepath.Join(dir, "page"), "Training curve")
 
 		row, model := result.Methods[1], filepath.Join(dir, "model")
-		mustRun(t, append([]string{c.verb, "train", c.train, "-o", model, "--reg", "uer", "--lambda", lambdaColumn.cell(row), "--seed", "1"}, flags...)...)
+		mustRun(t, append([]string{c.verb, "train", c.train, "-o", model, "--reg", "uer", "--lambda", fmt.Sprint(row.Lambda), "--seed", "1"}, flags...)...)
 		var score map[string]float64
 		runJSON(t, &score, c.verb, "eval", c.test, "--model", model)
-		if row.Figures["test"].Mean != score[c.figure] || len(row.Tunings[0].Tried) != 2 {
+		if row.Figures[c.figure].Mean != score[c.figure] || len(row.Tried) != 2 || row.Tried[0]["valid_"+c.figure] <= 0 {
 			t.Errorf("%s compare gives %+v, and eval %v", c.verb, row, score)
+		}
+		var inspected inspectedSequenceModel
+		if runJSON(t, &inspected, "inspect", model); inspected.Kind != c.verb || string(inspected.Settings["penalty"]) != `"uer"` ||
+			!(inspected.EffectiveRank > 1 && inspected.EffectiveRank <= 4) {
+			t.Errorf("inspect gives %+v", inspected)
 		}
 		mustFail(t, 2, "TEST must be neither", c.verb, "compare", c.train, c.valid, "--valid", c.valid)
 	}

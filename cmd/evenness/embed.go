@@ -68,9 +68,9 @@ func embedFile(ctx context.Context, env *cli.Env, input *inputFlags, path, model
 	}
 	rows, components := t.z.Dims()
 	return env.Result(struct {
-		Output     string `json:"output"`
-		Rows       int    `json:"rows"`
-		Components int    `json:"components"`
+		Output string `json:"output"`
+		Rows   int    `json:"rows"`
+		Width  int    `json:"width"`
 	}{output, rows, components}, func(w io.Writer) {
 		fmt.Fprintf(w, "Wrote %d×%d embeddings to %s\n", rows, components, term.Escape(output))
 	})

@@ -28,33 +28,33 @@ Rows with several labels are alike if they share any.
 
 The AUC is the chance that a similar pair is closer than a dissimilar one, over a
 sample of pairs or those of --pairs. The threshold is the distance that best tells
-the two kinds apart, or the one that keeps to --false-matches.
+the two kinds apart, or the one that keeps to --false-match-rate.
 
 An autoencoder is also scored on tags that are hidden from it, and a topic model by
 perplexity and coherence, for which no labels are needed. An ensemble gets its accuracy.`,
 	Example: `evenness eval test.csv --model metric.safetensors
 evenness eval test.csv --model metric.safetensors --gallery train.csv -k 5 --per-class
-evenness eval items.csv --model metric.safetensors --pairs pairs.csv --false-matches 0.01`,
+evenness eval items.csv --model metric.safetensors --pairs pairs.csv --false-match-rate 0.01`,
 	Args: []string{"TEST"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		f := addGalleryFlags(flags)
 		perClass := flags.Bool("per-class", false, "also score each class")
 		f.addPairsFlags(flags)
-		falseMatches := flags.Float64("false-matches", 0, "the largest `SHARE` of dissimilar pairs that the threshold may match")
+		falseMatchRate := flags.Float64("false-match-rate", 0, "the largest `SHARE` of dissimilar pairs that the threshold may match")
 		return func(ctx context.Context, env *cli.Env, args []string) error {
 			var e embedder
 			switch {
 			case f.pairsFile != "" && (f.hasGallery() || *perClass || env.Given("k")):
 				return cli.Usagef("--pairs scores only the listed pairs of %s, so --gallery, --per-class and -k do not apply", args[0])
-			case !(*falseMatches >= 0 && *falseMatches <= 1):
-				return cli.Usagef("--false-matches cannot be %v: it takes a share up to 1, such as 0.01", *falseMatches)
+			case !(*falseMatchRate >= 0 && *falseMatchRate <= 1):
+				return cli.Usagef("--false-match-rate cannot be %v: it takes a share up to 1, such as 0.01", *falseMatchRate)
 			}
 			queries, gallery, err := f.readTest(env, &e, args[0], true)
 			if err != nil {
 				return err
 			}
-			if env.Given("false-matches") {
-				e.falseMatches = falseMatches
+			if env.Given("false-match-rate") {
+				e.falseMatchRate = falseMatchRate
 			}
 			if queries.Pairs != nil {
 				result, err := e.evaluatePairs(ctx, env, queries, queries.Pairs)

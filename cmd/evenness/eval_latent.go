@@ -16,9 +16,9 @@ import (
 
 // latentScores is what eval says of a latent space model, besides retrieval. At most one field is set.
 type latentScores struct {
-	Tags     *tagScores      `json:"tag_recall,omitempty"`
-	Topics   *topicScores    `json:"topics,omitempty"`
-	Accuracy *accuracyScores `json:"accuracy,omitempty"`
+	Tags   *tagScores   `json:"tag_recall,omitempty"`
+	Topics *topicScores `json:"topics,omitempty"`
+	*accuracyScores
 }
 
 type tagScores struct {
@@ -41,9 +41,9 @@ type topicScores struct {
 }
 
 type accuracyScores struct {
-	All  float64 `json:"all"`
-	Head float64 `json:"head"`
-	Tail float64 `json:"tail"`
+	All  float64 `json:"accuracy"`
+	Head float64 `json:"head_accuracy"`
+	Tail float64 `json:"tail_accuracy"`
 }
 
 // scoresWithoutLabels reports whether eval has anything to say of unlabelled rows.
@@ -76,7 +76,7 @@ func (e embedder) scoreLatent(ctx context.Context, t *data.Table, k int) (s late
 		return latentScores{Topics: (*topicScores)(&score)}, err
 	case e.is(ensemble.Family{}):
 		accuracy, err := ensemble.Evaluate(ctx, e.model, rows, t.LabelSets())
-		return latentScores{Accuracy: (*accuracyScores)(&accuracy)}, err
+		return latentScores{accuracyScores: (*accuracyScores)(&accuracy)}, err
 	}
 	return s, nil
 }
@@ -92,7 +92,7 @@ func (s latentScores) print(w io.Writer) {
 	if t := s.Topics; t != nil {
 		fmt.Fprintf(w, "Held-out perplexity: %.1f. Coherence of the topics' top words (NPMI): %.3f.\n", t.Perplexity, t.Coherence)
 	}
-	if a := s.Accuracy; a != nil {
+	if a := s.accuracyScores; a != nil {
 		fmt.Fprintf(w, "Accuracy in percent: %s (head classes %s, tail classes %s).\n", term.Percent(a.All), term.Percent(a.Head), term.Percent(a.Tail))
 	}
 }

@@ -23,8 +23,8 @@ type pairScores struct {
 	AUC             float64 `json:"auc"`
 	Threshold       float64 `json:"threshold"`
 	PairAccuracy    float64 `json:"pair_accuracy"`
-	TrueMatches     float64 `json:"true_matches"`
-	FalseMatches    float64 `json:"false_matches"`
+	TrueMatchRate   float64 `json:"true_match_rate"`
+	FalseMatchRate  float64 `json:"false_match_rate"`
 	SimilarPairs    int     `json:"similar_pairs"`
 	DissimilarPairs int     `json:"dissimilar_pairs"`
 }
@@ -36,10 +36,10 @@ func (e embedder) scorePairs(ctx context.Context, a, b data.Rows, pairs []data.P
 		return pairScores{}, err
 	}
 	t := v.Best()
-	if e.falseMatches != nil {
-		t = v.AtFalseMatches(*e.falseMatches)
+	if e.falseMatchRate != nil {
+		t = v.AtFalseMatchRate(*e.falseMatchRate)
 	}
-	return pairScores{v.AUC, t.Distance, t.Accuracy(), t.TrueMatches, t.FalseMatches, v.Similar, v.Dissimilar}, nil
+	return pairScores{v.AUC, t.Distance, t.Accuracy(), t.TrueMatchRate, t.FalseMatchRate, v.Similar, v.Dissimilar}, nil
 }
 
 // pairsResult is what eval prints for a list of pairs.
@@ -91,8 +91,8 @@ func (r *pairsResult) print(w io.Writer) {
 	t := term.NewTable("l", table.header("percent", "pairs")...)
 	t.Add(table.row(before.AUC, after.AUC, "AUC", all)...)
 	if !math.IsNaN(after.Threshold) {
-		t.Add(table.row(before.TrueMatches, after.TrueMatches, "true matches", strconv.Itoa(r.SimilarPairs))...)
-		t.Add(table.row(before.FalseMatches, after.FalseMatches, "false matches", strconv.Itoa(r.DissimilarPairs))...)
+		t.Add(table.row(before.TrueMatchRate, after.TrueMatchRate, "true matches", strconv.Itoa(r.SimilarPairs))...)
+		t.Add(table.row(before.FalseMatchRate, after.FalseMatchRate, "false matches", strconv.Itoa(r.DissimilarPairs))...)
 	}
 	t.Print(w)
 	switch {

@@ -29,7 +29,7 @@ type evalScores struct {
 	TailQueries   int     `json:"tail_queries"`
 	UnseenQueries int     `json:"unseen_queries"`
 	pairScores
-	Classes []evalClass `json:"classes,omitempty"`
+	Classes []evalClass `json:"per_class,omitempty"`
 
 	report *retrieval.Report
 }

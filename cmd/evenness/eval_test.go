@@ -14,7 +14,7 @@ type evalJSON struct {
 	Head, Tail, Unseen *float64
 	Macro              float64
 	Queries, Skipped   int
-	Classes            []struct{ Label, Group string }
+	Classes            []struct{ Label, Group string } `json:"per_class"`
 	Untrained          *evalJSON
 }
 

@@ -144,7 +144,7 @@ func holdOut(t *data.Table, share float64, seed uint64) (train, test *data.Table
 		return t, nil, nil
 	}
 	if t.Pairs == nil {
-		kept, out, err := data.Split(t.Labels, share, seed)
+		kept, out, err := data.Split(t.Strata(), share, seed)
 		if err != nil {
 			return nil, nil, err
 		}

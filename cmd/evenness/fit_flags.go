@@ -14,7 +14,7 @@ func metricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	method, penalty := methodFlag(flags), penaltyFlags(flags, "uer")
 	loss := cli.Choice(flags, "loss", string(dml.NCA), "the `LOSS`, which --paper or dissimilar --pairs make pair", string(dml.NCA), string(dml.EuclideanNCA), string(dml.Pair))
 	flags.IntVar(&o.Components, "components", 0, "the size `M` of an embedding (default 100, if the data allows)")
-	flags.BoolVar(&o.Paper, "paper", false, "use the UER paper's algorithm as written, in place of the default recipe")
+	flags.BoolVar(&o.Paper, "paper", false, "use the UER paper's algorithm, in place of the default recipe")
 	flags.IntVar(&o.Steps, "steps", 0, "the number `N` of steps (default 400, or four passes over larger data)")
 	flags.IntVar(&o.Batch, "batch", 0, "the `ROWS` in a step (default 256)")
 	flags.Float64Var(&o.Rate, "rate", 0, "the relative step `SIZE` (default 0.04, or 0.1 with --paper)")

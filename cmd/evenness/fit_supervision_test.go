@@ -44,7 +44,7 @@ func TestFitTags(t *testing.T) {
 
 type pairsJSON struct {
 	AUC, Threshold float64
-	FalseMatches   float64 `json:"false_matches"`
+	FalseMatchRate float64 `json:"false_match_rate"`
 	Untrained      struct{ AUC float64 }
 }
 
@@ -63,8 +63,8 @@ func TestFitPairs(t *testing.T) {
 	for _, file := range []string{writeFile(t, "similar.csv", similar.String()), pairs} {
 		var fitted struct{ Holdout pairsJSON }
 		runJSON(t, &fitted, "fit", train, "--pairs", file, "-o", model, "--steps", "60", "--holdout", "0.1", "--components", "2")
-		runJSON(t, &got, "eval", test, "--pairs", pairs, "--model", model, "--false-matches", "0")
-		if got.AUC < 0.9 || got.Untrained.AUC > 0.8 || got.FalseMatches != 0 || fitted.Holdout.AUC <= fitted.Holdout.Untrained.AUC {
+		runJSON(t, &got, "eval", test, "--pairs", pairs, "--model", model, "--false-match-rate", "0")
+		if got.AUC < 0.9 || got.Untrained.AUC > 0.8 || got.FalseMatchRate != 0 || fitted.Holdout.AUC <= fitted.Holdout.Untrained.AUC {
 			t.Errorf("%s: %+v, and held out %+v", file, got, fitted)
 		}
 	}

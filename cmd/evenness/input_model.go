@@ -23,7 +23,7 @@ type embedder struct {
 	model    *dml.Model
 	pipeline *feature.Pipeline
 
-	falseMatches *float64 // the share that eval's threshold may allow; nil asks for the most accurate
+	falseMatchRate *float64 // the share that eval's threshold may allow; nil asks for the most accurate
 }
 
 func (f *inputFlags) loadModel(path string) (embedder, error) {

@@ -28,7 +28,9 @@ embeddings of the training rows, since even weights need not make even outputs.
 The weights are those for the standardized features, so units do not count.
 
 Words or tags are rare if they lie outside the commonest, which together make up
-half of all occurrences. Components count from 1, and in JSON from 0.`,
+half of all occurrences. Components count from 1, and in JSON from 0.
+
+For a language model or a reader, the figures are means over its LSTMs' gates.`,
 	Example: "evenness inspect model.safetensors",
 	Args:    []string{"MODEL"},
 	Setup:   func(*flag.FlagSet) cli.Action { return runInspect },
@@ -83,6 +85,9 @@ type overlap struct {
 
 func runInspect(_ context.Context, env *cli.Env, args []string) error {
 	model, err := dml.Load(args[0])
+	if errors.Is(err, modelfile.ErrKind) {
+		return inspectSequenceModel(env, args[0])
+	}
 	if err != nil {
 		return err
 	}
@@ -109,13 +114,8 @@ func inspect(model *dml.Model) (*inspectResult, error) {
 		Kind: model.Kind(), Width: model.Width(), Classes: len(model.ClassCounts()), Normalize: model.Normalized(), Settings: model.Settings(),
 		diversity: diversity(weights), Outputs: diversity(outputs), Losses: model.Losses(),
 	}
-	features, outputsWide := model.Dims()
-	r.Features, r.Components = features, len(weights.Spectrum)
-	variances := make([]float64, outputsWide)
-	for c := range variances {
-		variances[c] = covariance.At(c, c)
-	}
-	r.Evenness = uer.Evenness(variances)
+	r.Features, _ = model.Dims()
+	r.Components, r.Evenness = len(weights.Spectrum), uer.Evenness(covariance)
 	return r, errors.Join(weightsErr, outputsErr)
 }
 

@@ -95,8 +95,8 @@ func trainLM(ctx context.Context, env *cli.Env, t *training, path string, o lm.O
 		}
 	}
 	return t.run(env, o.Training, trainingJob{
-		items: "tokens",
-		score: func(perplexity float64) string { return fmt.Sprintf("perplexity %.2f", perplexity) },
+		items:  "tokens",
+		figure: perplexityFigure,
 		train: func(opts lstm.Options[float32]) (func(string) error, lstm.History, error) {
 			o.Training = opts
 			model, history, err := lm.Train(ctx, text, valid, o)

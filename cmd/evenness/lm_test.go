@@ -119,7 +119,7 @@ func TestLMInterruptAndResume(t *testing.T) {
 	mustFail(t, 1, "hidden was 12 and is now 13", append(train, "--resume", "--hidden", "13")...)
 	other := slices.Clone(train)
 	other[2] = writeFile(t, "other", strings.Replace(lmRhyme, "one", "two", 1))
-	mustFail(t, 1, "training text was", append(other, "--resume")...)
+	mustFail(t, 1, "training_data was", append(other, "--resume")...)
 
 	mustRun(t, append(train, "--resume")...)
 	if !bytes.Equal(lmBytes(t, model), lmBytes(t, want)) {

@@ -178,6 +178,7 @@ func newPredictResult(queries *data.Table, ranked [][]candidate) *predictResult 
 	r := new(predictResult)
 	for i, list := range ranked {
 		p := prediction{Index: i, ID: cell(queries.IDs, i), Actual: cell(queries.Labels, i)}
+		p.Share, p.Distance = math.NaN(), float32(math.NaN())
 		if len(list) > 0 {
 			p.candidate = list[0]
 		}

@@ -38,7 +38,7 @@ with their neighbours. It needs no network. It quotes some rows of the data.`,
 
 // reportResult holds the numbers behind a report.
 type reportResult struct {
-	Report string `json:"report"`
+	Output string `json:"output"`
 	*evalResult
 	Shortened []compare.Shortened `json:"shortened"`
 }
@@ -65,7 +65,7 @@ func writeReport(ctx context.Context, env *cli.Env, f *galleryFlags, path, outpu
 			return err
 		}
 	}
-	r := reportResult{Report: output}
+	r := reportResult{Output: output}
 	if r.evalResult, err = e.evaluate(ctx, env, queries, gallery, f.k); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/internal/chart"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // The pictures that report and compare share. The charts come without series.
@@ -90,7 +91,7 @@ func exampleQueries(queries, gallery *embeddedTable, counts map[string]int, pref
 			}
 		}
 	}
-	classes := slices.SortedFunc(maps.Keys(first), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	classes := slice.CommonestFirst(maps.Keys(first), counts)
 
 	examples := make([]page.Example, min(exampleCount, len(classes)))
 	for e := range examples {

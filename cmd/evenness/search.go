@@ -164,7 +164,7 @@ func parseNumbers(list string) (x []float32, err error) {
 
 type searchResult struct {
 	K       int            `json:"k"`
-	Queries []searchAnswer `json:"queries"`
+	Queries []searchAnswer `json:"results"`
 }
 
 type searchAnswer struct {

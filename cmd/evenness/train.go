@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ command with --resume continues from it, and gives the model that an unbroken ru
 have. The checkpoint is removed once the model is saved.`
 
 // optimizerNames is indexed by pgd.Method.
-var optimizerNames = []string{pgd.SGD: "sgd", pgd.Adam: "adam", pgd.AdaDelta: "adadelta"}
+var optimizerNames = []string{pgd.SGD.String(), pgd.Adam.String(), pgd.AdaDelta.String()}
 
 // training is the part of a command line that "lm train" and "cloze train" share.
 type training struct {
@@ -47,7 +48,7 @@ func trainingFlags(flags *flag.FlagSet, defaults lstm.Options[float32]) *trainin
 		penalty = defaults.Optimizer.Penalty.Name()
 	}
 	t.penalty = penaltyFlags(flags, penalty)
-	t.optimizer = cli.Choice(flags, "optimizer", optimizerNames[defaults.Optimizer.Method], "the `RULE` for a step", optimizerNames...)
+	t.optimizer = cli.Choice(flags, "optimizer", defaults.Optimizer.Method.String(), "the `RULE` for a step", optimizerNames...)
 	g := &t.given
 	flags.StringVar(&t.output, "o", "", "write the model to `MODEL`")
 	flags.StringVar(&t.valid, "valid", "", "score `PATH` after each epoch, and keep the weights that do best on it")
@@ -58,10 +59,10 @@ func trainingFlags(flags *flag.FlagSet, defaults lstm.Options[float32]) *trainin
 	flags.Float64Var(&g.Decay, "decay", defaults.Decay, "multiply the rate by `X` at each later epoch")
 	flags.IntVar(&g.DecayAfter, "decay-after", defaults.DecayAfter, "keep the full rate for `N` epochs")
 	flags.Float64Var(&g.Optimizer.Clip, "clip", defaults.Optimizer.Clip, "limit the gradient's norm to `X`; 0 does not")
-	flags.IntVar(&g.Optimizer.Every, "reg-every", defaults.Optimizer.Every, "apply the penalty only on every `N`th step, N times as strongly")
+	flags.IntVar(&g.Optimizer.Every, "reg-every", defaults.Optimizer.Every, "add a penalty's gradient on weights only on every `N`th step, N times as strongly")
 	flags.Uint64Var(&g.Seed, "seed", defaults.Seed, "the seed `N` of every random choice")
 	flags.StringVar(&g.Checkpoint, "checkpoint", "", "keep the checkpoint in `FILE`, not in MODEL.checkpoint")
-	flags.DurationVar(&g.Interval, "checkpoint-every", 5*time.Minute, "the `TIME` between checkpoints")
+	flags.DurationVar(&g.CheckpointEvery, "checkpoint-every", 5*time.Minute, "the `TIME` between checkpoints")
 	flags.BoolVar(&g.Resume, "resume", false, "continue from the checkpoint")
 	return t
 }
@@ -88,7 +89,7 @@ func (t *training) options(env *cli.Env, preset lstm.Options[float32]) (lstm.Opt
 	override(env, "clip", &o.Optimizer.Clip, g.Optimizer.Clip)
 	override(env, "reg-every", &o.Optimizer.Every, g.Optimizer.Every)
 	override(env, "seed", &o.Seed, g.Seed)
-	o.Checkpoint, o.Interval, o.Resume = cmp.Or(g.Checkpoint, t.output+".checkpoint"), g.Interval, g.Resume
+	o.Checkpoint, o.CheckpointEvery, o.Resume = cmp.Or(g.Checkpoint, t.output+".checkpoint"), g.CheckpointEvery, g.Resume
 
 	penalty, lambda, project, err := t.penalty(env)
 	if err != nil {
@@ -100,8 +101,8 @@ func (t *training) options(env *cli.Env, preset lstm.Options[float32]) (lstm.Opt
 	override(env, "project", &o.Optimizer.Project, project)
 
 	return o, mustBePositive(env, map[string]float64{
-		"epochs": float64(g.Epochs), "steps": float64(g.Steps), "rate": g.Rate, "decay": g.Decay,
-		"reg-every": float64(g.Optimizer.Every), "checkpoint-every": g.Interval.Seconds(),
+		"epochs": float64(g.Epochs), "steps": float64(g.Steps), "rate": g.Rate, "decay": g.Decay, "decay-after": float64(g.DecayAfter),
+		"reg-every": float64(g.Optimizer.Every), "checkpoint-every": g.CheckpointEvery.Seconds(),
 	})
 }
 
@@ -136,10 +137,27 @@ func (t *training) checkFiles(o lstm.Options[float32], inputs ...string) error {
 	return nil
 }
 
+// A validationFigure is what users are shown of an epoch's score, of which less is better.
+type validationFigure struct {
+	name string
+	of   func(score float64) float64
+	show func(figure float64) string
+}
+
+var (
+	perplexityFigure = validationFigure{"perplexity",
+		func(score float64) float64 { return score }, func(figure float64) string { return fmt.Sprintf("%.2f", figure) }}
+	accuracyFigure = validationFigure{"accuracy",
+		func(wrong float64) float64 { return 1 - wrong }, func(figure float64) string { return term.Percent(figure) + "%" }}
+)
+
+// key names the figure in JSON.
+func (f validationFigure) key() string { return "valid_" + f.name }
+
 // trainingJob is what differs from one training verb to another.
 type trainingJob struct {
-	items string                          // what the speed counts, such as "tokens"
-	score func(validation float64) string // words a validation score, such as "perplexity 184.2"
+	items  string // what the speed counts, such as "tokens"
+	figure validationFigure
 
 	// train trains with opts, and returns the function that saves the model.
 	train func(opts lstm.Options[float32]) (save func(path string) error, history lstm.History, err error)
@@ -157,7 +175,7 @@ func (t *training) run(env *cli.Env, opts lstm.Options[float32], job trainingJob
 		if t.valid == "" {
 			return fmt.Sprintf("loss %.3f", e.Loss)
 		}
-		return fmt.Sprintf("loss %.3f, validation %s", e.Loss, job.score(e.Validation))
+		return fmt.Sprintf("loss %.3f, validation %s %s", e.Loss, job.figure.name, job.figure.show(job.figure.of(e.Validation)))
 	}
 	opts.OnEpoch = func(e lstm.Epoch) {
 		bar.Clear()
@@ -185,11 +203,19 @@ func (t *training) run(env *cli.Env, opts lstm.Options[float32], job trainingJob
 		env.Warnf("%v", err)
 	}
 	result := struct {
-		Model  string       `json:"model"`
-		Steps  int          `json:"steps"`
-		Best   int          `json:"best_epoch"`
-		Epochs []lstm.Epoch `json:"epochs"`
-	}{t.output, history.Steps, history.Best, history.Epochs}
+		Model    string               `json:"model"`
+		Steps    int                  `json:"steps"`
+		Best     int                  `json:"best_epoch"`
+		Settings lstm.Settings        `json:"settings"`
+		Epochs   []map[string]float64 `json:"epochs"`
+	}{Model: t.output, Steps: history.Steps, Best: history.Best, Settings: history.Settings}
+	for _, e := range history.Epochs {
+		figure := math.NaN()
+		if t.valid != "" {
+			figure = job.figure.of(e.Validation)
+		}
+		result.Epochs = append(result.Epochs, map[string]float64{"epoch": float64(e.Number), "rate": e.Rate, "loss": e.Loss, job.figure.key(): figure})
+	}
 	return env.Result(result, func(w io.Writer) {
 		fmt.Fprintf(w, "Saved %s, from epoch %d: %s\n", term.Escape(t.output), history.Best, describe(history.Epochs[history.Best-1]))
 	})

@@ -20,7 +20,7 @@ type tuneResult struct {
 	Aim       metric.Aim     `json:"aim"`
 	K         int            `json:"k"`
 	Folds     int            `json:"folds"`
-	Untrained *float64       `json:"untrained"`
+	Untrained *float64       `json:"untrained_score"`
 	Best      *tune.Trial    `json:"best"`
 	Smallest  *tune.Trial    `json:"smallest"`
 	Trials    []tune.Trial   `json:"trials"`

@@ -24,7 +24,7 @@ func printVersion(_ context.Context, env *cli.Env, _ []string) error {
 		Version     string `json:"version"`
 		Go          string `json:"go"`
 		Platform    string `json:"platform"`
-		ModelFormat int    `json:"model_format"`
+		ModelFormat int    `json:"format_version"`
 	}{"(devel)", runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, modelfile.Version}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		v.Version = info.Main.Version

@@ -1,10 +1,11 @@
 package feature
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // maxLevels is the most values of a categorical column that become features.
@@ -18,7 +19,7 @@ func fitLevels(values []string) []string {
 			counts[strings.ToLower(value)]++
 		}
 	}
-	levels := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	levels := slice.CommonestFirst(maps.Keys(counts), counts)
 	levels = levels[:min(len(levels), maxLevels)]
 	slices.Sort(levels)
 	return levels

@@ -20,6 +20,7 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -123,7 +124,7 @@ func newCorpus(texts [][]string, least int) *corpus {
 		}
 	}
 	maps.DeleteFunc(counts, func(_ string, count int) bool { return count < least })
-	c := &corpus{words: slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })}
+	c := &corpus{words: slice.CommonestFirst(maps.Keys(counts), counts)}
 	ids, total := make(map[string]int32, len(counts)), 0.0
 	for id, word := range c.words {
 		ids[word], total = int32(id), total+float64(counts[word])

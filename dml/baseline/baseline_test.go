@@ -64,9 +64,9 @@ func TestGMMLSolvesTheRiccatiEquation(t *testing.T) {
 	wantClose(t, "M = D at t = 1", must(geodesic(s, d, 1)), d, 1e-10)
 
 	// Learn's metric is that of the ridged scatters, scaled so that tr(MD) = 1.
-	a, ridge := wide(must(GMML{}.Learn(t.Context(), p))), 0.01*trace(d)/5
+	a, ridge := wide(must(GMML{}.Learn(t.Context(), p))), 0.01*mat.Trace(d)/5
 	m = must(geodesic(withRidge(s, ridge), withRidge(d, ridge), 0.5))
-	mat.Scale(1/trace(product(m, d)), m)
+	mat.Scale(1/mat.Trace(product(m, d)), m)
 	wantClose(t, "AAᵀ = M", product(a, a.T()), m, 1e-6)
 }
 

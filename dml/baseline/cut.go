@@ -29,7 +29,7 @@ func cut(metric, s, d *mat.Dense[float64], m int) (*mat.Dense[float32], error) {
 	if err := mat.Cholesky(l, metric); err != nil {
 		return nil, err
 	}
-	_, vectors, err := eig.Generalized(d, withRidge(s, cutRidge*trace(d)/float64(k)))
+	_, vectors, err := eig.Generalized(d, withRidge(s, cutRidge*mat.Trace(d)/float64(k)))
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func cut(metric, s, d *mat.Dense[float64], m int) (*mat.Dense[float32], error) {
 	q := mat.New[float64](k, m)
 	mat.QR(q, nil, leading)
 	a, narrow := product(l, q), mat.New[float32](k, m)
-	if spread := trace(congruent(d, a)); spread > 0 {
+	if spread := mat.Trace(congruent(d, a)); spread > 0 {
 		mat.Scale(1/math.Sqrt(spread), a)
 	}
 	mat.Convert(narrow, a)
@@ -62,12 +62,4 @@ func congruent(s, b *mat.Dense[float64]) *mat.Dense[float64] {
 	mat.AddScaled(c, 1, c.T().Clone())
 	mat.Scale(0.5, c)
 	return c
-}
-
-func trace(a *mat.Dense[float64]) (sum float64) {
-	n, _ := a.Dims()
-	for i := range n {
-		sum += a.At(i, i)
-	}
-	return sum
 }

@@ -49,7 +49,7 @@ func (g GMML) Learn(ctx context.Context, p dml.Problem) (*mat.Dense[float32], er
 	}
 	s, d := drawn.scatters()
 	k, _ := d.Dims()
-	ridge := cmp.Or(g.Ridge, 0.01) * trace(d) / float64(k)
+	ridge := cmp.Or(g.Ridge, 0.01) * mat.Trace(d) / float64(k)
 	metric, err := geodesic(withRidge(s, ridge), withRidge(d, ridge), 1/(1+p.Lambda))
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err

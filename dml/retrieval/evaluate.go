@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/evenness/evenness/data"
@@ -128,7 +129,7 @@ func (r *relevance) score(query int, nearest []key, k int) (s Scores) {
 // summarize averages the queries' scores over each group that a report has.
 func summarize(each []Scores, truth *relevance, counts map[string]int, k int) *Report {
 	report := &Report{K: k, Classes: make([]Class, len(truth.names))}
-	head := SmallestHead(counts)
+	head := SmallestHead(maps.Values(counts))
 	for class, name := range truth.names {
 		report.Classes[class] = Class{Label: name, Count: counts[name], IsHead: counts[name] >= head}
 	}

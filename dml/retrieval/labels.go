@@ -3,7 +3,7 @@ package retrieval
 import (
 	"cmp"
 	"encoding/binary"
-	"maps"
+	"iter"
 	"slices"
 )
 
@@ -106,17 +106,18 @@ func (r *relevance) galleryCounts() map[string]int {
 	return counts
 }
 
-// SmallestHead returns the size of the smallest head class: that at which the running count,
-// largest class first, reaches half of the total. It is at least 1.
-func SmallestHead(counts map[string]int) int {
-	sizes := slices.Sorted(maps.Values(counts))
-	total, running := 0, 0
+// SmallestHead returns the size of the smallest head class, given each class's
+// size or share: that at which the running total, largest class first, reaches
+// half of the whole. It is 1 if every class is empty.
+func SmallestHead[N int | float64](classes iter.Seq[N]) N {
+	sizes := slices.Sorted(classes)
+	var total, running N
 	for _, size := range sizes {
 		total += size
 	}
 	for _, size := range slices.Backward(sizes) {
-		if running += size; running >= total-running {
-			return max(size, 1)
+		if running += size; running >= total-running && size > 0 {
+			return size
 		}
 	}
 	return 1

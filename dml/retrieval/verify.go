@@ -22,13 +22,13 @@ import (
 
 // Threshold is a distance up to which two rows count as a match.
 type Threshold struct {
-	Distance     float64
-	TrueMatches  float64 // the share of the similar pairs that it matches
-	FalseMatches float64 // the share of the dissimilar pairs that it matches
+	Distance       float64
+	TrueMatchRate  float64 // the share of the similar pairs that it matches
+	FalseMatchRate float64 // the share of the dissimilar pairs that it matches
 }
 
 // Accuracy returns the share of right answers if both kinds of pair are equally common.
-func (t Threshold) Accuracy() float64 { return (t.TrueMatches + 1 - t.FalseMatches) / 2 }
+func (t Threshold) Accuracy() float64 { return (t.TrueMatchRate + 1 - t.FalseMatchRate) / 2 }
 
 // Verification says how well distance tells similar pairs from dissimilar ones.
 // Without pairs of both kinds, its rates and thresholds are NaN.
@@ -70,7 +70,7 @@ func Verify(ctx context.Context, a, b data.Rows, pairs []data.Pair) (*Verificati
 		}
 		// A threshold lies midway between two distances, so that rounding moves no pair across it.
 		t := Threshold{(distances[i] + next) / 2, float64(similar) / float64(v.Similar), float64(rank+1-similar) / float64(v.Dissimilar)}
-		v.AUC += (t.FalseMatches - last.FalseMatches) * (t.TrueMatches + last.TrueMatches) / 2
+		v.AUC += (t.FalseMatchRate - last.FalseMatchRate) * (t.TrueMatchRate + last.TrueMatchRate) / 2
 		v.curve, last = append(v.curve, t), t
 	}
 	return v, nil
@@ -81,14 +81,14 @@ func (v *Verification) Best() Threshold {
 	return best(v.curve, Threshold.Accuracy)
 }
 
-// AtFalseMatches returns the threshold that matches the most similar pairs, and at
+// AtFalseMatchRate returns the threshold that matches the most similar pairs, and at
 // most the given share of the dissimilar ones. It is NaN if there is none.
-func (v *Verification) AtFalseMatches(share float64) Threshold {
-	end := slices.IndexFunc(v.curve, func(t Threshold) bool { return t.FalseMatches > share })
+func (v *Verification) AtFalseMatchRate(share float64) Threshold {
+	end := slices.IndexFunc(v.curve, func(t Threshold) bool { return t.FalseMatchRate > share })
 	if end < 0 {
 		end = len(v.curve)
 	}
-	return best(v.curve[:end], func(t Threshold) float64 { return t.TrueMatches })
+	return best(v.curve[:end], func(t Threshold) float64 { return t.TrueMatchRate })
 }
 
 // best returns the first threshold with the highest score.

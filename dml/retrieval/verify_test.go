@@ -58,10 +58,10 @@ func TestVerifyAgreesWithCountingPairs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			best, bound := v.Best(), v.AtFalseMatches(0.1)
+			best, bound := v.Best(), v.AtFalseMatchRate(0.1)
 			for k, c := range [][2]float64{
-				{v.AUC, auc}, {best.Accuracy(), accuracy}, {bound.TrueMatches, strict},
-				{best.TrueMatches, within(true, best.Distance)}, {bound.FalseMatches, within(false, bound.Distance)},
+				{v.AUC, auc}, {best.Accuracy(), accuracy}, {bound.TrueMatchRate, strict},
+				{best.TrueMatchRate, within(true, best.Distance)}, {bound.FalseMatchRate, within(false, bound.Distance)},
 			} {
 				if !(math.Abs(c[0]-c[1]) < 1e-12) {
 					t.Errorf("%T and %T, figure %d: %v, want %v", a, b, k, c[0], c[1])

@@ -83,18 +83,18 @@ const (
 // Trial is what is known of one point. Numbers are means over the folds scored,
 // so only those of finished trials can be compared with each other.
 type Trial struct {
-	Point   Point  `json:"settings"`
+	Point   Point  `json:"changes"`
 	Status  Status `json:"status"`
 	Failure string `json:"failure,omitempty"`
 	Folds   int    `json:"folds"`
 
 	Score float64 `json:"score"`
-	Gain  float64 `json:"gain"`  // over the first trial, on the same folds
-	Noise float64 `json:"noise"` // the standard error of Gain
+	Gain  float64 `json:"gain"`                // over the first trial, on the same folds
+	Noise float64 `json:"gain_standard_error"` // the standard error of Gain
 
 	Size    float64            `json:"size"`
 	Figures map[string]float64 `json:"figures,omitempty"`
-	Seconds float64            `json:"seconds"` // for one fold
+	Seconds float64            `json:"seconds_per_fold"`
 
 	scores []Score
 }

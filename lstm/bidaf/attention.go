@@ -20,6 +20,7 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -80,7 +81,7 @@ func (l attendForward[T]) Do(question int) {
 	tokens, words := t1-t0, j1-j0
 
 	f.v.Resize(words, d)
-	f.offsets = resize(f.offsets, words)
+	f.offsets = slice.Resize(f.offsets, words)
 	for j := range words {
 		copy(f.v.Row(j), w.Row(0))
 		asm.MulAdd(f.v.Row(j), w.Row(2), u.Row(j))
@@ -89,7 +90,7 @@ func (l attendForward[T]) Do(question int) {
 	f.a.Resize(tokens, words)
 	mat.Mul(&f.a, h, f.v.T())
 
-	f.b, f.best = resize(f.b, tokens), resize(f.best, tokens)
+	f.b, f.best = slice.Resize(f.b, tokens), slice.Resize(f.best, tokens)
 	for t := range tokens {
 		s, best := f.a.Row(t), 0
 		for j := range s {
@@ -103,7 +104,7 @@ func (l attendForward[T]) Do(question int) {
 	asm.Softmax(f.b, f.b)
 
 	mat.Mul(g.Slice(0, tokens, d, 2*d), &f.a, u)
-	f.summary = resize(f.summary, d)
+	f.summary = slice.Resize(f.summary, d)
 	mat.MulVec(f.summary, h.T(), f.b)
 	for t := range tokens {
 		own, attended, withAttended, withSummary := quarters(g.Row(t))
@@ -125,7 +126,7 @@ func (l attendBackward[T]) Do(question int) {
 	tokens, words := t1-t0, j1-j0
 
 	// From G to H, ũ and h̃. The gradient for ũ gathers in dg's second quarter.
-	f.dSummary = resize(f.dSummary, d)
+	f.dSummary = slice.Resize(f.dSummary, d)
 	clear(f.dSummary)
 	for t := range tokens {
 		own, attended, _, _ := quarters(l.g.Row(t0 + t))
@@ -142,7 +143,7 @@ func (l attendBackward[T]) Do(question int) {
 	mat.Mul(du, f.a.T(), dAttended)
 	f.ds.Resize(tokens, words)
 	mat.Mul(&f.ds, dAttended, u.T())
-	f.db = resize(f.db, tokens)
+	f.db = slice.Resize(f.db, tokens)
 	mat.MulVec(f.db, h, f.dSummary)
 	softmaxBackward(f.db, f.b)
 	for t := range tokens {

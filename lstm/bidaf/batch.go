@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // batch is some questions, as the layers read them. Its tokens are those of
@@ -59,7 +60,7 @@ func (b *batch) encode(c Config, ids int, rng *rand.Rand) {
 	}
 	clear(b.index)
 	b.words, b.tokens, b.later, b.mentions = b.words[:0], b.tokens[:0], b.later[:0], b.mentions[:0]
-	b.lengths, b.ids, b.firsts = resize(b.lengths, 2*b.len()), resize(b.ids, ids), append(b.firsts[:0], 0)
+	b.lengths, b.ids, b.firsts = slice.Resize(b.lengths, 2*b.len()), slice.Resize(b.ids, ids), append(b.firsts[:0], 0)
 	for i, q := range b.questions {
 		for k := range b.ids {
 			b.ids[k] = k

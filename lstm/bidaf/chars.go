@@ -11,6 +11,7 @@ package bidaf
 
 import (
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -57,7 +58,7 @@ func (c *charCNN[T]) forward(y *mat.Dense[T], words []word) {
 	c.filters.forward(&c.responses, &c.patches)
 
 	_, filters := y.Dims()
-	c.winners = resize(c.winners, len(words)*filters)
+	c.winners = slice.Resize(c.winners, len(words)*filters)
 	patch := 0
 	for i, w := range words {
 		best, winners := y.Row(i), c.winners[i*filters:][:filters]

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/lstm"
 )
 
@@ -32,6 +33,7 @@ func Scan(ctx context.Context, set cloze.Set, progress func(done, total int)) (*
 	var text []byte
 	err := each(ctx, set, progress, func(i int, q *cloze.Question) {
 		if !q.Mentions(q.Answer) {
+			fmt.Fprintln(digest, "unanswerable") // which counts against the accuracy
 			return
 		}
 		c.usable, c.lengths = append(c.usable, i), append(c.lengths, len(q.Passage))
@@ -75,8 +77,7 @@ func (c *Corpus) vocabulary(minCount int, pretrained map[string][]float32) []str
 	words := slices.DeleteFunc(slices.Collect(maps.Keys(c.counts)), func(w string) bool {
 		return c.counts[w] < minCount && pretrained[w] == nil && w != cloze.Blank
 	})
-	slices.SortFunc(words, func(a, b string) int { return cmp.Or(c.counts[b]-c.counts[a], cmp.Compare(a, b)) })
-	return words
+	return slice.CommonestFirst(slices.Values(words), c.counts)
 }
 
 // each calls visit on every question of a set, in order. Each must give its answer.

@@ -8,6 +8,7 @@ package bidaf
 import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/mat"
 )
@@ -46,7 +47,7 @@ func newEmbedding[T mat.Float](p *params[T], m *layout) *embedding[T] {
 func (l *embedding[T]) forward(b *batch, drop dropout) *mat.Dense[T] {
 	_, own := l.table.value.Dims()
 	_, size := l.highways[0].both.weight.value.Dims()
-	l.rows = resize(l.rows, len(b.words))
+	l.rows = slice.Resize(l.rows, len(b.words))
 	l.words.Resize(len(b.words), size)
 	for i, w := range b.words {
 		if l.rows[i] = l.rowOf[w.spelling]; w.id != cloze.None {

@@ -11,7 +11,7 @@ import (
 )
 
 // kind marks a model file as a reader's.
-const kind = "bidaf"
+const kind = "cloze"
 
 // Save writes the model to a safetensors file. Its LSTMs are under the prefixes
 // "contextual." and "modelling.", with PyTorch's names. A failure leaves any file
@@ -21,6 +21,7 @@ func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write)
 // Write writes to w what [Model.Save] writes to a file.
 func (m *Model) Write(w io.Writer) error {
 	f := modelfile.New(kind)
+	f.Set("settings", m.settings)
 	f.Set("config", m.config)
 	f.Set("vocabulary", m.words)
 	f.Set("entity_ids", m.ids)
@@ -66,6 +67,9 @@ func Read(r io.Reader) (*Model, error) {
 	}
 	if len(m.rowOf) != len(words) {
 		return nil, fmt.Errorf("%w: its vocabulary repeats a word", modelfile.ErrDamaged)
+	}
+	if err := f.Get("settings", &m.settings); err != nil {
+		return nil, err
 	}
 	n := m.network()
 	for _, p := range n.matrices {

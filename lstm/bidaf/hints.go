@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // The hints of a token. The other text is the query for a token of the passage,
@@ -63,7 +64,7 @@ func (h *hinter) reset(q *cloze.Question) {
 	blank := slices.IndexFunc(q.Query, func(t cloze.Token) bool { return t.Word == cloze.Blank })
 	h.left, h.right = wordAt(q.Query, blank-1), wordAt(q.Query, blank+1)
 
-	h.counts, h.rank = resize(h.counts, len(q.Entities)), resize(h.rank, len(q.Entities))
+	h.counts, h.rank = slice.Resize(h.counts, len(q.Entities)), slice.Resize(h.rank, len(q.Entities))
 	clear(h.counts)
 	appeared := 0
 	for _, t := range q.Passage {

@@ -41,12 +41,3 @@ func zeroLike[T mat.Float](a, b *mat.Dense[T]) {
 	a.Resize(b.Dims())
 	clear(a.Data())
 }
-
-// resize returns s with length n, reusing its memory when there is enough. The
-// elements are left unspecified.
-func resize[E any](s []E, n int) []E {
-	if cap(s) < n {
-		return make([]E, n)
-	}
-	return s[:n]
-}

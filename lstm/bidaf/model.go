@@ -39,7 +39,8 @@ func (c Config) check() error {
 // Model is a trained reader. It is safe for concurrent use.
 type Model struct {
 	layout
-	weights []float32
+	weights  []float32
+	settings lstm.Settings
 }
 
 // layout is all of a reader but its weights.

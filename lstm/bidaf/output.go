@@ -15,6 +15,7 @@ import (
 	"math"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/mat"
 )
@@ -40,7 +41,7 @@ func (l *output[T]) forward(b *batch, g, m *mat.Dense[T], drop dropout) {
 		copy(row[copy(row, g.Row(at.token)):], m.Row(at.token))
 	}
 	lstm.Dropout(&l.features, &l.features, drop.rate, drop.seed)
-	l.logits, l.p, l.q, l.logSums = resize(l.logits, n), resize(l.p, n), resize(l.q, n), resize(l.logSums, b.len())
+	l.logits, l.p, l.q, l.logSums = slice.Resize(l.logits, n), slice.Resize(l.p, n), slice.Resize(l.q, n), slice.Resize(l.logSums, b.len())
 	mat.MulVec(l.logits, &l.features, w)
 	for i := range b.len() {
 		from, to := b.firsts[i], b.firsts[i+1]

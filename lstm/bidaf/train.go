@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/cloze"
@@ -31,6 +30,7 @@ func Train(ctx context.Context, corpus *Corpus, valid cloze.Set, opts Options) (
 	if err != nil {
 		return nil, history, err
 	}
+	t.model.settings = history.Settings
 	return t.model, history, nil
 }
 
@@ -53,10 +53,8 @@ func newTrainer(corpus *Corpus, opts Options) (*trainer, error) {
 	pretrained := map[string][]float32{}
 	if v := opts.Vectors; v != nil {
 		_, opts.Embedding = v.Values.Dims()
-		for i, w := range v.Words { // "the" has a better claim than "The"
-			if lower := strings.ToLower(w); w == lower || pretrained[lower] == nil {
-				pretrained[lower] = v.Values.Row(i)
-			}
+		for word, i := range v.Index() {
+			pretrained[word] = v.Values.Row(i)
 		}
 	}
 
@@ -83,8 +81,8 @@ func (t *trainer) task(ctx context.Context, valid cloze.Set) (lstm.Task[float32]
 		Weights: t.net.weights, Grad: t.net.grad, Components: t.net.components(),
 		Batches: len(t.batches), Gradient: t.gradient,
 		Identity: map[string]any{
-			"hidden size": o.Hidden, "embedding": o.Embedding, "filters": o.Filters, "window": o.Window, "hints": o.Hints,
-			"dropout": o.Dropout, "batch size": o.Batch, "least count": o.MinCount, "training data": t.corpus.digest,
+			"hidden": o.Hidden, "embedding": o.Embedding, "filters": o.Filters, "window": o.Window, "hints": o.Hints,
+			"dropout": o.Dropout, "batch": o.Batch, "min_count": o.MinCount, "training_data": t.corpus.digest,
 		},
 	}
 	if o.Vectors != nil {
@@ -93,14 +91,14 @@ func (t *trainer) task(ctx context.Context, valid cloze.Set) (lstm.Task[float32]
 		if err := binary.Write(digest, binary.LittleEndian, o.Vectors.Values.Clone().Data()); err != nil {
 			return task, err
 		}
-		task.Identity["word vectors"] = shortDigest(digest)
+		task.Identity["vectors"] = shortDigest(digest)
 	}
 	if valid != nil {
 		scanned, err := Scan(ctx, valid, nil) // finds a bad file now, and not after an epoch
 		if err != nil {
 			return task, err
 		}
-		task.Identity["validation data"] = scanned.digest
+		task.Identity["validation_data"] = scanned.digest
 		task.Validate = func(ctx context.Context) (float64, error) {
 			score, err := t.net.evaluate(ctx, valid, nil)
 			return 1 - score.Accuracy, err

@@ -190,7 +190,7 @@ func TestPretrainedVectors(t *testing.T) {
 		t.Fatal(err)
 	}
 	m, table := trainer.model, trainer.net.embedding.table.value
-	if !slices.Equal(m.words, []string{cloze.Blank, "fell", "rose"}) || !slices.Equal(table.Slice(2, 4, 0, 2).Data(), []float32{5, 6, 3, 4}) {
+	if !slices.Equal(m.words, []string{cloze.Blank, "fell", "rose"}) || !slices.Equal(table.Slice(2, 4, 0, 2).Data(), []float32{5, 6, 1, 2}) {
 		t.Errorf("got %q and %v", m.words, table.Data())
 	}
 }

@@ -19,13 +19,14 @@ import (
 )
 
 // kind marks a model file as a language model's.
-const kind = "language model"
+const kind = "lm"
 
 // Model is a trained language model. It is safe for concurrent use.
 type Model struct {
 	vocabulary *vocabulary
 	config     lstm.Config
 	weights    []float32
+	settings   lstm.Settings
 }
 
 // Characters reports whether the model's tokens are characters rather than words.
@@ -50,6 +51,7 @@ func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write)
 // Write writes to w what [Model.Save] writes to a file.
 func (m *Model) Write(w io.Writer) error {
 	f, n := modelfile.New(kind), m.network()
+	f.Set("settings", m.settings)
 	f.Set("characters", m.Characters())
 	f.Set("vocabulary", m.vocabulary.tokens)
 	modelfile.SetFloats(f, "embedding.weight", n.embedding.Data(), m.Vocabulary(), m.config.Inputs)
@@ -82,10 +84,10 @@ func Read(r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{newVocabulary(tokens, characters), c, make([]float32, weightCount(len(tokens), c))}
+	m := &Model{vocabulary: newVocabulary(tokens, characters), config: c, weights: make([]float32, weightCount(len(tokens), c))}
 	n := m.network()
 	copy(n.embedding.Data(), embedding)
-	if err := cmp.Or(n.layer.Restore(f, "lstm."), n.output.Restore(f, "output.")); err != nil {
+	if err := cmp.Or(f.Get("settings", &m.settings), n.layer.Restore(f, "lstm."), n.output.Restore(f, "output.")); err != nil {
 		return nil, err
 	}
 	return m, nil

@@ -1,14 +1,13 @@
 package lm
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"maps"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/lstm"
 )
 
@@ -99,9 +98,7 @@ func commonest(s string, characters bool, limit int) []string {
 	for _, token := range tokens {
 		delete(counts, token)
 	}
-	rest := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b))
-	})
+	rest := slice.CommonestFirst(maps.Keys(counts), counts)
 	for _, token := range rest[:min(len(rest), limit-len(tokens))] {
 		tokens = append(tokens, strings.Clone(token)) // so that a model does not keep its text alive
 	}

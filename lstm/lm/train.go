@@ -102,9 +102,9 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 	lstm.Randomize(m.weights, opts.InitRange, rand.New(rand.NewPCG(opts.Training.Seed, 1)))
 
 	task := m.task(streams{ids, opts.Batch}, opts)
-	task.Identity["training text"] = text.digest()
+	task.Identity["training_data"] = text.digest()
 	if valid != nil {
-		task.Identity["validation text"] = valid.digest()
+		task.Identity["validation_data"] = valid.digest()
 		task.Validate = func(ctx context.Context) (float64, error) {
 			score, err := m.Evaluate(ctx, valid, nil)
 			return score.Perplexity, err
@@ -114,6 +114,7 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 	if err != nil {
 		return nil, history, err
 	}
+	m.settings = history.Settings
 	return m, history, nil
 }
 
@@ -136,7 +137,7 @@ func (m *Model) task(text streams, opts Options) lstm.Task[float32] {
 		Identity: map[string]any{
 			"characters": opts.Characters, "vocabulary": m.Vocabulary(),
 			"embedding": opts.Embedding, "hidden": opts.Hidden, "layers": opts.Layers,
-			"batch": opts.Batch, "unroll": opts.Unroll, "dropout": opts.Dropout, "init": opts.InitRange,
+			"batch": opts.Batch, "unroll": opts.Unroll, "dropout": opts.Dropout, "init_range": opts.InitRange,
 		},
 	}
 }

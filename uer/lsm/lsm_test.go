@@ -68,6 +68,12 @@ func TestEveryPenaltyActsOnEveryFamily(t *testing.T) {
 		}
 		plain := fit(uer.None[float32]{}, 0).Components()
 		for _, name := range rival.Names() {
+			if name == "entropy" && family == (topic.Family{}) {
+				if _, err := dml.FitTable(t.Context(), train, dml.Options{Family: family, Penalty: uer.Entropy[float32]{}}); !errors.Is(err, dml.ErrOptions) {
+					t.Errorf("topics under a constraint that they cannot meet: error %v", err)
+				}
+				continue
+			}
 			if same := slices.Equal(fit(must(rival.ByName[float32](name)), 0.1).Components().Data(), plain.Data()); same != (name == "none") {
 				t.Errorf("%s with %s: the weights are those of no penalty: %v", family.Name(), name, same)
 			}

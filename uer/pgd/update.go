@@ -25,6 +25,11 @@ const (
 	AdaDelta               // ρ = 0.9, ε = 1e-6
 )
 
+// String returns "sgd", "adam" or "adadelta".
+func (m Method) String() string {
+	return map[Method]string{SGD: "sgd", Adam: "adam", AdaDelta: "adadelta"}[m]
+}
+
 const (
 	adamBeta1, adamBeta2, adamEpsilon = 0.9, 0.999, 1e-8
 	adaDeltaRho, adaDeltaEpsilon      = 0.9, 1e-6

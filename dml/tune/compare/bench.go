@@ -37,7 +37,7 @@ type stage struct {
 	rows, queries data.Rows
 	similarity    data.Similarity
 	counts        map[string]int // of the training rows
-	test          *data.Table
+	train, test   *data.Table
 }
 
 // identity returns all that decides a trial's outcome, apart from the [Trial].
@@ -73,7 +73,7 @@ func (b *bench) stage(split int, final bool) (*stage, error) {
 	if !slices.ContainsFunc(test.Similarity().Groups(), func(rows []int) bool { return len(rows) > 1 }) {
 		return nil, fmt.Errorf("%s: %w: no two of the %d rows kept for scoring share a label; more rows of each class are needed", test.Source, dml.ErrData, test.Len())
 	}
-	s := &stage{split: split, similarity: train.Similarity(), counts: labelCounts(train), test: test}
+	s := &stage{split: split, similarity: train.Similarity(), counts: labelCounts(train), train: train, test: test}
 	pipeline, rows, err := feature.FitTransform(train, b.opts.Fit.FeatureOptions())
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (b *bench) stage(split int, final bool) (*stage, error) {
 func labelCounts(t *data.Table) map[string]int { return data.NewTags(t.LabelSets()).Counts() }
 
 func divide(t *data.Table, share float64, seed uint64) (kept, held *data.Table, err error) {
-	in, out, err := data.Split(t.Labels, share, seed)
+	in, out, err := data.Split(t.Strata(), share, seed)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", t.Source, err)
 	}
@@ -98,10 +98,7 @@ func divide(t *data.Table, share float64, seed uint64) (kept, held *data.Table, 
 }
 
 // limit returns the most components that the stage supports.
-func (s *stage) limit() int {
-	n, d := s.rows.Dims()
-	return min(d, n-1)
-}
+func (b *bench) limit(s *stage) int { return b.opts.Fit.MostComponents(s.rows.Dims()) }
 
 // sizes returns the largest number of components and its halves, up to n in all.
 func (b *bench) sizes(n int) ([]int, error) {
@@ -109,13 +106,15 @@ func (b *bench) sizes(n int) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	largest := dml.DefaultComponents
-	if family := b.opts.Fit.Family; family != nil {
-		largest = family.Defaults(b.train.Len()).Components
+	fit := b.opts.Fit
+	fit.Components = 0
+	defaults, err := fit.Settings(s.rows.Dims())
+	if err != nil {
+		return nil, err
 	}
-	sizes := []int{cmp.Or(b.opts.Fit.Components, min(largest, s.limit()))}
-	if sizes[0] > s.limit() {
-		return nil, fmt.Errorf("%w: %d components were asked for, but the rows left for tuning support at most %d", dml.ErrOptions, sizes[0], s.limit())
+	sizes := []int{cmp.Or(b.opts.Fit.Components, defaults.Components)}
+	if sizes[0] > b.limit(s) {
+		return nil, fmt.Errorf("%w: %d components were asked for, but the rows left for tuning support at most %d", dml.ErrOptions, sizes[0], b.limit(s))
 	}
 	for size := sizes[0] / 2; size > 0 && len(sizes) < n; size /= 2 {
 		sizes = append(sizes, size)
@@ -125,7 +124,7 @@ func (b *bench) sizes(n int) ([]int, error) {
 
 func (b *bench) fit(ctx context.Context, s *stage, t Trial) (_ *dml.Model, err error) {
 	opts := b.opts.Fit
-	opts.Components, opts.Lambda, opts.Seed = min(t.Components, s.limit()), t.Lambda, t.Seed
+	opts.Components, opts.Lambda, opts.Seed = min(t.Components, b.limit(s)), t.Lambda, t.Seed
 	if opts.Learner, err = baseline.ByName(t.Method); err != nil {
 		if opts.Penalty, err = rival.ByName[float32](t.Method); err != nil {
 			return nil, err
@@ -146,7 +145,15 @@ func (b *bench) measure(ctx context.Context, t Trial) (m Measurement, err error)
 		return m, err
 	}
 	if t.Method == Euclidean {
-		return b.figures(ctx, s, s.queries)
+		pipeline, err := feature.Fit(s.train, b.opts.Fit.Features) // tf-idf, even if the model reads counts
+		if err != nil {
+			return m, err
+		}
+		raw, err := pipeline.Transform(s.test)
+		if err != nil {
+			return m, err
+		}
+		return b.figures(ctx, s, raw)
 	}
 	began := time.Now()
 	model, err := b.fit(ctx, s, t)
@@ -201,7 +208,7 @@ func (b *bench) figures(ctx context.Context, s *stage, rows data.Rows) (Measurem
 		frequent, infrequent = hits[0]/queries[0], hits[1]/queries[1]
 	}
 	return Measurement{Score: r.All.Precision, Classes: classes, Figures: map[string]float64{
-		"precision": r.All.Precision, "frequent": frequent, "infrequent": infrequent,
+		"precision_at_k": r.All.Precision, "head": frequent, "tail": infrequent,
 		"macro": r.Macro.Precision, "map_at_r": r.All.MAPAtR,
 	}}, nil
 }
@@ -209,15 +216,9 @@ func (b *bench) figures(ctx context.Context, s *stage, rows data.Rows) (Measurem
 // describe adds what can be said of the model without any test.
 func describe(m *Measurement, model *dml.Model) error {
 	weights, err := uer.Diagnose(model.Components())
-	covariance := model.Covariance()
-	_, components := model.Dims()
-	variances := make([]float64, components)
-	for c := range variances {
-		variances[c] = covariance.At(c, c)
-	}
-	m.Figures["correlation"], m.Figures["effective_rank"], m.Figures["evenness"] = weights.MeanAbsCosine, weights.EffectiveRank, uer.Evenness(variances)
+	m.Figures["mean_abs_cosine"], m.Figures["effective_rank"], m.Figures["evenness"] = weights.MeanAbsCosine, weights.EffectiveRank, uer.Evenness(model.Covariance())
 	if len(weights.Spectrum) == 1 {
-		m.Figures["correlation"] = math.NaN()
+		m.Figures["mean_abs_cosine"] = math.NaN()
 	}
 	m.Curves = map[string][]float64{"spectrum": weights.Spectrum, "losses": model.Losses()}
 	return err

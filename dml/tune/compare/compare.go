@@ -134,10 +134,10 @@ type Row struct {
 	// Setting is what tuning chose, and Needed the fewest components that came
 	// within the tolerance of it. Of several splits' choices, these are the medians.
 	Setting
-	Needed int `json:"needed"`
+	Needed int `json:"components_needed"`
 
 	Figures map[string]Estimate  `json:"figures"`
-	Classes map[string]Estimate  `json:"classes,omitempty"`
+	Classes map[string]Estimate  `json:"per_class,omitempty"`
 	Curves  map[string][]float64 `json:"curves,omitempty"` // of the first final run
 
 	BySize  []Estimate `json:"by_size"` // the validation score at each size, with the chosen λ

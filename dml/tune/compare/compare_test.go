@@ -114,8 +114,8 @@ func TestMetrics(t *testing.T) {
 
 	raw, untrained := score(t, data.Dense(test.Numbers), test.Labels), r.Rows[0].Figures
 	frequent := (40*raw.Classes[0].Precision + 24*raw.Classes[1].Precision) / 64
-	if untrained["precision"].Mean != raw.All.Precision || math.Abs(untrained["frequent"].Mean-frequent) > 1e-12 ||
-		math.Abs(untrained["infrequent"].Mean-raw.Classes[2].Precision) > 1e-12 {
+	if untrained["precision_at_k"].Mean != raw.All.Precision || math.Abs(untrained["head"].Mean-frequent) > 1e-12 ||
+		math.Abs(untrained["tail"].Mean-raw.Classes[2].Precision) > 1e-12 {
 		t.Errorf("Euclidean distance scores %v, want %+v", untrained, raw)
 	}
 	for _, row := range r.Rows[1:] {
@@ -124,8 +124,8 @@ func TestMetrics(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := score(t, data.Dense(must(Embed(t.Context(), model, features, row.Variant))), test.Labels).All.Precision
-		if got != row.Figures["precision"].Mean || got <= raw.All.Precision {
-			t.Errorf("%s scores %v, %v when refitted, and %v untrained", row.Method, row.Figures["precision"], got, raw.All.Precision)
+		if got != row.Figures["precision_at_k"].Mean || got <= raw.All.Precision {
+			t.Errorf("%s scores %v, %v when refitted, and %v untrained", row.Method, row.Figures["precision_at_k"], got, raw.All.Precision)
 		}
 	}
 

@@ -29,7 +29,7 @@ func ExampleMetrics() {
 		log.Fatal(err)
 	}
 	for _, row := range result.Rows {
-		fmt.Println(row.Method, "is above 90%:", row.Figures["precision"].Mean > 0.9)
+		fmt.Println(row.Method, "is above 90%:", row.Figures["precision_at_k"].Mean > 0.9)
 	}
 	// Output:
 	// euclidean is above 90%: false

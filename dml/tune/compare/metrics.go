@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/dml/baseline"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/uer/rival"
 )
 
@@ -61,16 +62,16 @@ type Options struct {
 
 // Result is a comparison of metrics.
 //
-// A row's Figures are precision, frequent, infrequent and macro (all precisions
-// at K), and map_at_r. If the method learns, there are also correlation (the
-// components' mean |cosine|), effective_rank, evenness (0 if all vary alike) and
-// the seconds of one fit; and its Curves are spectrum and losses.
+// A row's Figures are precision_at_k; head, tail and macro, which are the same for
+// the frequent classes, the rest and the average class; and map_at_r. If the method
+// learns, there are also mean_abs_cosine, effective_rank, evenness (0 if all outputs
+// vary alike) and the seconds of one fit; and its Curves are spectrum and losses.
 //
 // A metric whose embeddings are not of unit length is also tried with them scaled
 // to it, and gets whichever validates better. Its Variant is then [Cosine].
 type Result struct {
 	K      int            `json:"k"`
-	Trials int            `json:"trials"`
+	Trials int            `json:"trials_per_method"`
 	Seeds  int            `json:"seeds"`
 	Splits bool           `json:"random_splits"`
 	Sizes  []int          `json:"sizes"`
@@ -87,11 +88,12 @@ type Result struct {
 //
 // It adds the tables and the options to the study's identity. See also [Run].
 func Metrics(ctx context.Context, study *tune.Study, train, test *data.Table, opts Options) (*Result, error) {
+	unfit := func(name string) bool { return opts.Fit.Family != nil && slices.Contains(baseline.Names(), name) }
 	if len(opts.Methods) == 0 {
-		opts.Methods = Names()
+		opts.Methods = slices.DeleteFunc(Names(), unfit)
 	}
-	if opts.Fit.Family != nil { // the baselines learn only linear maps
-		opts.Methods = slices.DeleteFunc(slices.Clone(opts.Methods), func(name string) bool { return slices.Contains(baseline.Names(), name) })
+	if slices.ContainsFunc(opts.Methods, unfit) || opts.Fit.Learner != nil {
+		return nil, fmt.Errorf("%w: a baseline goes among the methods to compare, and only beside linear metrics", dml.ErrOptions)
 	}
 	methods := make([]Method, len(opts.Methods))
 	for i, name := range opts.Methods {
@@ -99,12 +101,14 @@ func Metrics(ctx context.Context, study *tune.Study, train, test *data.Table, op
 		if methods[i], err = ByName(name); err != nil {
 			return nil, err
 		}
-		if name == "uer" && opts.Fit.Family != nil {
-			methods[i].Lambda = opts.Fit.Family.Defaults(train.Len()).Lambda
+		if name == "uer" { // whose default λ depends on the loss or the family
+			fit := dml.Options{Loss: opts.Fit.Loss, Paper: opts.Fit.Paper, Family: opts.Fit.Family}
+			defaults, err := fit.Settings(train.Len(), 1)
+			if err != nil {
+				return nil, err
+			}
+			methods[i].Lambda = defaults.Lambda
 		}
-	}
-	if len(methods) == 0 || opts.Fit.Learner != nil {
-		return nil, fmt.Errorf("%w: a baseline is one of the methods to compare, and only beside linear metrics", dml.ErrOptions)
 	}
 	if opts.K < 0 || opts.Frequent < 0 || opts.Fit.Init != nil {
 		return nil, fmt.Errorf("%w: K and Frequent cannot be negative, and every method starts afresh", dml.ErrOptions)
@@ -174,7 +178,7 @@ func chooseClasses(counts, tested map[string]int, opts Options) ([]string, error
 			break
 		}
 	}
-	slices.SortFunc(labels, func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	labels = slice.CommonestFirst(slices.Values(labels), counts)
 	if len(labels) > 8 {
 		labels = slices.Delete(labels, 3, len(labels)-5)
 	}

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/evenness/evenness/asm"
@@ -30,9 +29,7 @@ func Embed(ctx context.Context, model *dml.Model, rows data.Rows, variant string
 func toUnitRows[T mat.Float](z *mat.Dense[T]) {
 	n, _ := z.Dims()
 	for i := range n {
-		if square := float64(asm.Dot(z.Row(i), z.Row(i))); square > 0 {
-			asm.Scale(T(1/math.Sqrt(square)), z.Row(i))
-		}
+		asm.Normalize(z.Row(i), z.Row(i))
 	}
 }
 

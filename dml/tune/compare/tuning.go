@@ -10,21 +10,18 @@ package compare
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
-	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/dml/tune/internal/trial"
 )
 
 // Tuning is the search for one method's settings, on one split.
 type Tuning struct {
 	Tried  []Tried `json:"tried"` // in order
 	Best   Setting `json:"best"`
-	Needed int     `json:"needed"` // see [Row]
+	Needed int     `json:"components_needed"` // see [Row]
 }
 
 // Tried is a setting with its validation score, which is NaN if it failed.
@@ -62,13 +59,10 @@ func (r *runner) do(ctx context.Context, s Setting, seed uint64, final bool) (tu
 		r.Plan.Progress(r.place*(r.Plan.Trials+r.Plan.Seeds)+r.done, r.total, r.Method.Name)
 	}
 	r.done++
-	trial := Trial{r.Method.Name, s, r.Split, seed, final}
-	return tune.Do(ctx, r.study, trial, func(ctx context.Context) (Measurement, error) {
-		m, err := r.measure(ctx, trial)
-		if errors.Is(err, dml.ErrDiverged) {
-			err = fmt.Errorf("%w: %w", tune.ErrFailed, err)
-		}
-		return m, err
+	t := Trial{r.Method.Name, s, r.Split, seed, final}
+	return tune.Do(ctx, r.study, t, func(ctx context.Context) (Measurement, error) {
+		m, err := r.measure(ctx, t)
+		return m, trial.Blame(err)
 	})
 }
 
@@ -170,6 +164,5 @@ func nextLambda(tried []Tried, limit float64) float64 {
 	default:
 		lambda = math.Sqrt(lambda * below)
 	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(lambda, 'g', 2, 64), 64) // as a user would type it
-	return min(rounded, limit)
+	return min(trial.Round(lambda), limit)
 }

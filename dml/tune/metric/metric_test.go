@@ -248,3 +248,15 @@ func TestErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestFoldsWithFewerWordsThanComponents(t *testing.T) {
+	table := &data.Table{Texts: []data.TextColumn{{Name: "text"}}}
+	for i := range 60 { // each rare word is in two rows, so a fold lacks some
+		table.Labels = append(table.Labels, fmt.Sprint("c", i%2))
+		table.Texts[0].Values = append(table.Texts[0].Values, fmt.Sprintf("class%d rare%d", i%2, i/2%15+100*(i%2)))
+	}
+	found := mustTune(t, table, Options{Fit: dml.Options{Components: 32, Steps: 5}, Trials: 1})
+	if trial := found.Trials[0]; trial.Status != tune.Finished || trial.Size >= 32 || found.Model.Settings().Components != 32 {
+		t.Errorf("got %+v", trial)
+	}
+}

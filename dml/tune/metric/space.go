@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/dml/tune/internal/trial"
 )
 
 // apply returns o with a point's settings.
@@ -44,9 +44,9 @@ type space struct {
 func (v *validator) space(model *dml.Model) space {
 	s := space{given: v.Fit, start: model.Settings()}
 	s.features, _ = model.Dims()
-	s.most = s.features
+	s.most = dml.MaxComponents
 	for _, f := range v.folds {
-		s.most = min(s.most, len(f.train)-1)
+		s.most = min(s.most, v.Fit.MostComponents(len(f.train), s.features))
 	}
 	words := feature.DefaultVocabulary
 	if v.Fit.Features.NGrams > 0 {
@@ -76,8 +76,7 @@ func ladder[T any](free bool, name string, values ...T) (l tune.Ladder) {
 // times returns x times each factor, to two digits.
 func times(x float64, factors ...float64) (values []float64) {
 	for _, factor := range factors {
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x*factor, 'e', 1, 64), 64)
-		values = append(values, rounded)
+		values = append(values, trial.Round(x*factor))
 	}
 	return values
 }
@@ -99,6 +98,7 @@ func (s space) ladders() []tune.Ladder {
 		both = append(both, words[i].With(wider[i]))
 	}
 	loss := descends && o.Loss == "" && !o.Paper && o.Family == nil
+	balance := s.uneven && o.Balance == 0 && !o.Paper
 	dropout := descends && o.Dropout == 0 && start.Dropout > 0
 	return []tune.Ladder{
 		both,
@@ -113,9 +113,9 @@ func (s space) ladders() []tune.Ladder {
 		ladder(descends && o.Rate == 0, "rate", times(start.Rate, 2, 4, 8)...),
 		ladder(descends && o.Steps == 0 && !o.Paper, "steps", start.Steps*2, start.Steps*5),
 		ladder(descends && o.Rate == 0, "rate", times(start.Rate, 0.5, 0.25, 0.1)...),
-		ladder(s.uneven && o.Balance == 0, "balance", 0.75, 1),
+		ladder(balance, "balance", 0.75, 1),
 		ladder(dropout, "dropout", 0.15, 0),
-		ladder(s.uneven && o.Balance == 0, "balance", 0.25, 0),
+		ladder(balance, "balance", 0.25, 0),
 		ladder(loss && s.features > 100, "loss", dml.EuclideanNCA), // on wide data it seldom helps
 		ladder(loss, "loss", dml.Pair),
 	}

@@ -25,7 +25,7 @@ var blends = []float64{0, 0.3, 0.5, 0.65, 0.75, 0.8, 0.85, 0.9, 0.93, 0.96}
 
 // Blend is the winner's precision on held-out rows at one share of raw distance.
 type Blend struct {
-	Share  float64 `json:"share"`
+	Share  float64 `json:"blend"`
 	Seen   float64 `json:"seen"`   // for the aim, on the training classes
 	Unseen float64 `json:"unseen"` // overall, on the held-out classes
 }

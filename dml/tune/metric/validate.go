@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
-	"github.com/evenness/evenness/eig"
-	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/dml/tune/internal/trial"
 )
 
 // A fold scores at most so many rows, since the cost grows as their square.
@@ -48,7 +48,7 @@ type fold struct {
 
 func newValidator(t *data.Table, model *dml.Model, opts *Options) (*validator, error) {
 	v := &validator{Options: opts, table: t, counts: model.ClassCounts()}
-	strata := v.commonest(t.LabelSets())
+	strata := t.Strata()
 	parts, err := divide(strata, opts)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", dml.ErrData, err)
@@ -70,17 +70,6 @@ func newValidator(t *data.Table, model *dml.Model, opts *Options) (*validator, e
 	v.k = min(opts.K, max((opts.K-1)/opts.Folds+1, partners[len(partners)/2]))
 	v.trials, err = opts.study(t)
 	return v, err
-}
-
-// commonest returns each row's label that has the most rows, or "" if it has none.
-func (v *validator) commonest(labels [][]string) []string {
-	strata := make([]string, len(labels))
-	for i, own := range labels {
-		if len(own) > 0 {
-			strata[i] = slices.MaxFunc(own, func(a, b string) int { return v.counts[a] - v.counts[b] })
-		}
-	}
-	return strata
 }
 
 // divide returns each fold's training rows, held-out rows, and any rows of unseen classes.
@@ -152,22 +141,30 @@ func (v *validator) fit(ctx context.Context, f *fold, p tune.Point) (err error) 
 		return nil
 	}
 	opts := apply(v.Fit, p)
-	opts.Components, opts.Progress = min(opts.Components, len(f.train)-1), nil
-	f.fitted = p.String()
-	f.model, err = dml.FitTable(ctx, v.table.Subset(f.train), opts)
+	train := v.table.Subset(f.train)
+	f.fitted, opts.Progress = p.String(), nil
+	if f.model, err = dml.FitTable(ctx, train, opts); !errors.Is(err, dml.ErrOptions) {
+		return err
+	}
+	// A fold has fewer rows than the table, and may have fewer words.
+	pipeline, err := feature.Fit(train, opts.Features)
+	if err != nil {
+		return err
+	}
+	opts.Components = min(opts.Components, opts.MostComponents(train.Len(), pipeline.Width()))
+	f.model, err = dml.FitTable(ctx, train, opts)
 	return err
 }
 
 // blame marks the errors that are a point's own fault, and explains a fold's.
 func (v *validator) blame(err error) error {
 	switch {
-	case errors.Is(err, dml.ErrDiverged), errors.Is(err, dml.ErrNotFinite), errors.Is(err, dml.ErrOptions),
-		errors.Is(err, eig.ErrNoConvergence), errors.Is(err, eig.ErrDomain), errors.Is(err, eig.ErrNotFinite), errors.Is(err, mat.ErrNotPositiveDefinite):
+	case errors.Is(err, dml.ErrOptions):
 		return fmt.Errorf("%w: %w", tune.ErrFailed, err)
 	case errors.Is(err, dml.ErrData):
 		return fmt.Errorf("too little is left when one of %d folds is held out: %w", v.Folds, err)
 	}
-	return err
+	return trial.Blame(err)
 }
 
 func (v *validator) nothingToScore(onlyTail bool) error {

@@ -11,6 +11,7 @@ package gram
 import (
 	"math"
 
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -34,10 +35,10 @@ func OfCosines[T mat.Float](a, grad *mat.Dense[T], lambda float64, f func(cosine
 		return 0, nil
 	}
 	pairs := m * (m - 1) / 2
-	g.x, g.slope, g.inverses = resize(g.x, pairs), resize(g.slope, pairs), resize(g.inverses, m)
+	g.x, g.slope, g.inverses = slice.Resize(g.x, pairs), slice.Resize(g.slope, pairs), slice.Resize(g.inverses, m)
 	cosines, inverse := g.x[:0], g.inverses // inverse[i] = 1/nᵢ
 
-	floor := negligible * g.trace()
+	floor := negligible * mat.Trace(&g.G)
 	for i := range m {
 		row := g.G.Row(i)
 		inverse[i] = 0

@@ -9,6 +9,7 @@ package gram
 
 import (
 	"github.com/evenness/evenness/eig"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -29,7 +30,7 @@ func OfEigenvalues[T mat.Float](a, grad *mat.Dense[T], view View, lambda float64
 	}
 	_, m := a.Dims()
 	zeros := m - len(values)
-	g.x, g.slope = resize(g.x, m), resize(g.slope, m)
+	g.x, g.slope = slice.Resize(g.x, m), slice.Resize(g.slope, m)
 	clear(g.x[:zeros])
 	for k, value := range values {
 		g.x[zeros+k] = max(value, 0) // rounding can take a zero just below

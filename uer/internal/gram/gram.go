@@ -28,6 +28,7 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/eig"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -85,7 +86,7 @@ func Of[T mat.Float](a *mat.Dense[T], view View) (*Matrix[T], error) {
 		g.copyWeights(view)
 		g.form(false)
 	}
-	if err := Finite(g.trace()); err != nil {
+	if err := Finite(mat.Trace(&g.G)); err != nil {
 		g.Release()
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func (g *Matrix[T]) form(centred bool) (whole, left float64) {
 	g.G.Resize(m, m)
 	mat.Gram(&g.small, &tall)
 	mat.Convert(&g.G, &g.small)
-	whole = g.trace()
+	whole = mat.Trace(&g.G)
 
 	g.mean = g.mean[:0]
 	if centred {
@@ -121,7 +122,7 @@ func (g *Matrix[T]) form(centred bool) (whole, left float64) {
 			}
 		}
 	}
-	return whole, g.trace()
+	return whole, mat.Trace(&g.G)
 }
 
 // copyWeights replaces b by a copy of B itself, which is safe to square.
@@ -155,14 +156,6 @@ func (g *Matrix[T]) rescale() {
 	}
 }
 
-func (g *Matrix[T]) trace() (sum float64) {
-	n, _ := g.G.Dims()
-	for i := range n {
-		sum += g.G.At(i, i)
-	}
-	return sum
-}
-
 // Backward adds alpha·B·s to grad, for a symmetric s of G's shape. For a
 // penalty λR, s is ∂R/∂G and alpha is 2λ.
 func (g *Matrix[T]) Backward(grad *mat.Dense[T], alpha float64, s *mat.Dense[float64]) {
@@ -178,7 +171,7 @@ func (g *Matrix[T]) Backward(grad *mat.Dense[T], alpha float64, s *mat.Dense[flo
 	}
 	mat.MulAdd(grad, factor, g.b, &g.small)
 	if len(g.mean) > 0 {
-		g.shift = resize(g.shift, m)
+		g.shift = slice.Resize(g.shift, m)
 		mat.MulVec(g.shift, &g.small, g.mean)
 		mat.AddToRows(grad, -factor, g.shift)
 	}
@@ -198,15 +191,7 @@ func (g *Matrix[T]) centre(a *mat.Dense[T]) {
 
 func (g *Matrix[T]) findMean(a *mat.Dense[T]) {
 	d, m := a.Dims()
-	g.mean = resize(g.mean, m)
+	g.mean = slice.Resize(g.mean, m)
 	mat.ColumnSums(g.mean, a)
 	asm.Scale(1/T(max(d, 1)), g.mean)
-}
-
-// resize returns n elements of any value, in s's memory if that is enough.
-func resize[E any](s []E, n int) []E {
-	if cap(s) < n {
-		return make([]E, n)
-	}
-	return s[:n]
 }

@@ -56,7 +56,7 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 		p := min(max(float64(mean*n.scale), 1e-6), 1-1e-6)
 		n.p.Visible[j] = float32(math.Log(p / (1 - p)))
 	}
-	err = latent.Descend(ctx, t, latent.Learner{Weights: n.p, Grad: n.grad, Components: m, Gradient: n.gradient})
+	err = latent.Descend(ctx, t, latent.Learner{Weights: n.p, Grad: n.grad, Components: m, LearnsFromUnlabelled: true, Gradient: n.gradient})
 	return &encoder{n.p, n.scale}, err
 }
 

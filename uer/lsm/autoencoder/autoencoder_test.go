@@ -62,3 +62,19 @@ func TestSuggestsFromTheSameSubject(t *testing.T) {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
+
+func TestLearnsFromRowsWithoutTags(t *testing.T) {
+	train := fixture.Documents(200, 1)
+	train.Separator = "|"
+	for i := 8; i < train.Len(); i++ {
+		train.Labels[i] = ""
+	}
+	model, err := dml.FitTable(t.Context(), train, dml.Options{Family: Family{}, Components: 6, Steps: 300, Batch: 32})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, _ := model.Pipeline().Transform(fixture.Documents(100, 2))
+	if r, err := Evaluate(t.Context(), model, rows, 6); err != nil || r.Model.All < 0.65 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}

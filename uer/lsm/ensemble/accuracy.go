@@ -2,6 +2,7 @@ package ensemble
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/evenness/evenness/data"
@@ -40,7 +41,7 @@ type Score struct{ All, Head, Tail float64 }
 func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows, labels [][]string) (Score, error) {
 	ranked, err := Classify(ctx, model, rows, 1)
 	counts := model.ClassCounts()
-	smallestHead := retrieval.SmallestHead(counts)
+	smallestHead := retrieval.SmallestHead(maps.Values(counts))
 	var right, all [2]float64 // of the head, and of the tail
 	for i, best := range ranked {
 		group := 1

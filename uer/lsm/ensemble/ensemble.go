@@ -38,7 +38,7 @@ type Family struct{}
 func (Family) Name() string { return "ensemble" }
 
 // Needs asks for labels and centred rows.
-func (Family) Needs() dml.Needs { return dml.Needs{Labels: true, Centred: true} }
+func (Family) Needs() dml.Needs { return dml.Needs{Labels: true, Centred: true, Members: true} }
 
 // Defaults returns the default settings for n rows.
 func (Family) Defaults(n int) dml.Settings {

@@ -24,6 +24,6 @@ func ExampleClassify() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(ranked[0][0].Label)
-	// Output: large
+	fmt.Println(model.Settings().Components, "members say", ranked[0][0].Label)
+	// Output: 5 members say large
 }

@@ -59,7 +59,7 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	r.p.Randomize(0.01, t.Settings.Seed)
 	asm.Affine(r.p.Visible, 1/asm.Sum(means), means, 1e-8) // start from each word's own chance
 	asm.Log(r.p.Visible, r.p.Visible)
-	err = latent.Descend(ctx, t, latent.Learner{Weights: r.p, Grad: r.grad, Components: m, Gradient: r.gradient})
+	err = latent.Descend(ctx, t, latent.Learner{Weights: r.p, Grad: r.grad, Components: m, LearnsFromUnlabelled: true, Gradient: r.gradient})
 	return &encoder{r.p}, err
 }
 

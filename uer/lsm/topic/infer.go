@@ -15,9 +15,9 @@ package topic
 
 import (
 	"math"
-	"slices"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -43,9 +43,9 @@ func prior(m int) float64 { return min(0.2, 10/float64(m)) }
 func (p *posterior[T]) infer(beta *mat.Dense[T], words []int32, counts []T) {
 	_, m := beta.Dims()
 	for _, s := range []*[]T{&p.gamma, &p.next, &p.e} {
-		*s = slices.Grow((*s)[:0], m)[:m]
+		*s = slice.Resize(*s, m)
 	}
-	p.ratios = slices.Grow(p.ratios[:0], len(words))[:len(words)]
+	p.ratios = slice.Resize(p.ratios, len(words))
 	for k := range p.gamma {
 		p.gamma[k] = T(prior(m)) + asm.Sum(counts)/T(m)
 	}

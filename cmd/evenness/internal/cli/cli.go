@@ -99,12 +99,15 @@ func isHelp(arg string) bool { return slices.Contains([]string{"help", "-h", "-h
 // args ask for a list of verbs instead, it prints that and returns no verb.
 func (p *Program) find(args []string, stdout io.Writer) (*Verb, []string, error) {
 	var first, second []string // every first word, and the words that may follow args[0]
+	var longer []string        // the verbs that end with args[0]
 	for _, v := range p.Verbs {
 		words := strings.Fields(v.Name)
 		if len(args) >= len(words) && slices.Equal(args[:len(words)], words) {
 			return v, args[len(words):], nil
 		}
-		first = append(first, words[0])
+		if first = append(first, words[0]); words[len(words)-1] == args[0] {
+			longer = append(longer, v.Name)
+		}
 		if words[0] == args[0] {
 			second = append(second, words[1])
 		}
@@ -114,6 +117,8 @@ func (p *Program) find(args []string, stdout io.Writer) (*Verb, []string, error)
 		p.printVerbs(stdout, "")
 	case strings.HasPrefix(args[0], "-"):
 		return nil, nil, Usagef("the verb must come before %s", args[0])
+	case longer != nil:
+		return nil, nil, Usagef("unknown verb %q; did you mean one of: %s?", args[0], strings.Join(longer, ", "))
 	case second == nil:
 		return nil, nil, Usagef("unknown verb %q%s", args[0], suggest(args[0], first, ""))
 	case len(args) == 1:

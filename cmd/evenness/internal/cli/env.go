@@ -50,6 +50,9 @@ func (e *Env) Warnf(format string, args ...any) { e.Notef("warning: "+format, ar
 // does not exist, or is one of the inputs under any name. Empty inputs are
 // ignored. A verb calls it before doing any work.
 func CheckOutput(output string, inputs ...string) error {
+	if output == "-" {
+		return Usagef("the output must be a file, not standard output")
+	}
 	folder := filepath.Dir(output)
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return fmt.Errorf("cannot write %s: there is no folder %s; create it first", output, folder)

@@ -35,7 +35,7 @@ func (p *Program) printHelp(w io.Writer, v *Verb, flags *flag.FlagSet) {
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	flags.VisitAll(func(f *flag.Flag) {
 		_, text := flag.UnquoteUsage(f)
-		if !slices.Contains([]string{"", "0", "0s", "false"}, f.DefValue) {
+		if !slices.Contains([]string{"", "0", "0s", "false", "default"}, f.DefValue) {
 			text += " (default " + f.DefValue + ")"
 		}
 		fmt.Fprintf(columns, "  %s\t%s\n", synopsis(f), text)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
@@ -39,6 +40,9 @@ type Learner struct {
 	// Components is the number of columns in which the penalty sees W's elements.
 	Components int
 
+	// LearnsFromUnlabelled puts rows that have no label in batches too.
+	LearnsFromUnlabelled bool
+
 	// Gradient sets Grad to the gradient of a batch's mean loss, and returns that loss.
 	Gradient func(Step[float32]) (float64, error)
 }
@@ -49,6 +53,8 @@ func Descend(ctx context.Context, t dml.Training, l Learner) error {
 	s, similarity := t.Settings, t.Similarity
 	if n, _ := t.Rows.Dims(); similarity == nil || s.Balance == 0 || len(similarity.Groups()) == 0 {
 		similarity = data.NewClasses(make([]string, n))
+	} else if l.LearnsFromUnlabelled {
+		similarity = withUnlabelled{similarity}
 	}
 	view := func(p *Parameters[float32]) *mat.Dense[float32] {
 		return mat.FromSlice(len(p.W.Data())/l.Components, l.Components, p.W.Data())
@@ -84,6 +90,23 @@ func Descend(ctx context.Context, t dml.Training, l Learner) error {
 		t.Record(loss + optimizer.Penalty())
 	}
 	return nil
+}
+
+// withUnlabelled makes one more group of the rows that are in none.
+type withUnlabelled struct{ data.Similarity }
+
+func (s withUnlabelled) Groups() [][]int {
+	groups, labelled := s.Similarity.Groups(), make([]bool, s.Len())
+	for _, row := range slices.Concat(groups...) {
+		labelled[row] = true
+	}
+	var rest []int
+	for row := range labelled {
+		if !labelled[row] {
+			rest = append(rest, row)
+		}
+	}
+	return append(slices.Clip(groups), rest)
 }
 
 // thin sets dst to x with each value kept by the given chance, and scaled up to keep its mean.

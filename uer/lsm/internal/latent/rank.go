@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -15,11 +16,7 @@ const TopFeatures = 10
 // the tail: those less frequent than the one at which the running total,
 // commonest first, reaches half. A feature of frequency 0 is not counted.
 func Rare(frequencies []float64) []bool {
-	sorted := slices.Sorted(slices.Values(frequencies))
-	least, rest := 0.0, asm.Sum(sorted)/2
-	for i := len(sorted) - 1; i >= 0 && rest > 0; i-- {
-		least, rest = sorted[i], rest-sorted[i]
-	}
+	least := retrieval.SmallestHead(slices.Values(frequencies))
 	rare := make([]bool, len(frequencies))
 	for j, frequency := range frequencies {
 		rare[j] = frequency > 0 && frequency < least
