@@ -7,12 +7,16 @@ PLATFORMS = linux/amd64 linux/arm64 linux/386 linux/arm linux/s390x linux/ppc64 
             darwin/amd64 darwin/arm64 windows/amd64 windows/arm64 windows/386 freebsd/amd64 \
             js/wasm wasip1/wasm
 
+# The platforms that get an archive.
+DIST = linux/amd64 linux/arm64 linux/arm linux/riscv64 linux/s390x darwin/amd64 darwin/arm64 \
+       windows/amd64 windows/arm64 freebsd/amd64 wasip1/wasm
+
 # The packages that compute, and those that share work among goroutines.
-NUMERIC    = ./asm ./blas ./mat ./eig ./uer ./uer/pgd ./dml ./dml/retrieval ./lstm ./data/npy
+NUMERIC    = ./asm ./blas ./mat ./eig ./uer ./uer/pgd ./dml ./dml/retrieval ./lstm ./data/npy ./internal/compat
 CONCURRENT = ./internal/parallel ./blas ./eig ./dml ./dml/retrieval ./lstm
 SHORT      = go test -short -vet=off
 
-.PHONY: test lint platforms cross bench fuzz
+.PHONY: test lint platforms cross dist promise bench figures fuzz
 
 test:
 	go test ./...
@@ -41,6 +45,16 @@ cross:
 	for platform in $(PLATFORMS); do \
 		echo $$platform; CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./... || exit; \
 	done
+
+dist:
+	rm -rf dist
+	go run ./cmd/evenness/internal/dist dist $(DIST)
+
+promise:
+	go test ./internal/compat/... ./cmd/evenness -run 'AreKept|SavedModels' -record
+
+figures:
+	go run ./bench figures
 
 bench:
 	go run ./bench -python $(PYTHON) $(SUITES)

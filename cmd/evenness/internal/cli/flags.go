@@ -93,6 +93,9 @@ type choice struct {
 
 func (c *choice) String() string { return c.value }
 
+// Choices returns the values that the flag takes.
+func (c *choice) Choices() []string { return c.choices }
+
 func (c *choice) Set(s string) error {
 	if s = strings.ToLower(s); !slices.Contains(c.choices, s) {
 		return fmt.Errorf("it takes one of %s%s", strings.Join(c.choices, ", "), suggest(s, c.choices, ""))
