@@ -28,13 +28,13 @@ var (
 
 // Schema describes the columns that a model was trained on.
 type Schema struct {
-	Label      string   `json:"label,omitempty"`      // as in [Table.LabelColumn]
-	Separator  string   `json:"separator,omitempty"`  // as in [Table.Separator]
-	Width      int      `json:"width"`                // the number of numeric columns
-	Columns    []string `json:"columns,omitempty"`    // their names, if they have any
-	Base       Base     `json:"base,omitempty"`       // as in [Table.Base]
-	Categories []string `json:"categories,omitempty"` // the names of the categorical columns
-	Texts      []string `json:"texts,omitempty"`      // the names of the text columns
+	Label          string   `json:"label,omitempty"`           // as in [Table.LabelColumn]
+	LabelSeparator string   `json:"label_separator,omitempty"` // as in [Table.LabelSeparator]
+	Numbers        int      `json:"numbers"`                   // the number of numeric columns
+	Columns        []string `json:"columns,omitempty"`         // their names, if they have any
+	Base           Base     `json:"base,omitempty"`            // as in [Table.Base]
+	Categories     []string `json:"categories,omitempty"`      // the names of the categorical columns
+	Texts          []string `json:"texts,omitempty"`           // the names of the text columns
 }
 
 // Base says what number a LIBSVM file gives its first column, or a file of pairs

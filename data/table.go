@@ -22,10 +22,10 @@ type Table struct {
 
 	IDs []string // what the file calls each row; nil if it does not
 
-	Labels      []string // spelled as in the file; nil if there are none
-	LabelColumn string   // where they came from: a column's name, or its number from 1
-	Separator   string   // what lies between a row's labels, if it may have several
-	Pairs       []Pair   // if not nil, says which rows belong together, in place of the labels
+	Labels         []string // spelled as in the file; nil if there are none
+	LabelColumn    string   // where they came from: a column's name, or its number from 1
+	LabelSeparator string   // what lies between a row's labels, if it may have several
+	Pairs          []Pair   // if not nil, says which rows belong together, in place of the labels
 
 	Numbers *mat.Dense[float32] // NaN marks a gap; nil if there are none, or they are sparse
 	Sparse  *mat.CSR[float32]   // in place of Numbers, for a sparse format
@@ -70,13 +70,13 @@ func (t *Table) Len() int {
 
 // Schema describes t's columns.
 func (t *Table) Schema() Schema {
-	s := Schema{Label: t.LabelColumn, Separator: t.Separator, Columns: t.Columns, Base: t.Base, Categories: names(t.Categories), Texts: names(t.Texts)}
+	s := Schema{Label: t.LabelColumn, LabelSeparator: t.LabelSeparator, Columns: t.Columns, Base: t.Base, Categories: names(t.Categories), Texts: names(t.Texts)}
 	if t.Numbers != nil {
-		_, s.Width = t.Numbers.Dims()
+		_, s.Numbers = t.Numbers.Dims()
 	} else if t.Sparse != nil {
-		_, s.Width = t.Sparse.Dims()
+		_, s.Numbers = t.Sparse.Dims()
 	} else if t.OnDisk != nil {
-		_, s.Width = t.OnDisk.Dims()
+		_, s.Numbers = t.OnDisk.Dims()
 	}
 	return s
 }
@@ -130,7 +130,7 @@ func (t *Table) Subset(rows []int) *Table {
 		s.origin = append([]int{}, rows...)
 	}
 	s.Categories, s.Texts = pickColumns(t.Categories, rows), pickColumns(t.Texts, rows)
-	if width := t.Schema().Width; t.Sparse != nil {
+	if width := t.Schema().Numbers; t.Sparse != nil {
 		s.Sparse = mat.NewCSR[float32](width)
 		for _, i := range rows {
 			s.Sparse.AppendRow(t.Sparse.Row(i))

@@ -11,15 +11,15 @@ import (
 const NoSeparator = "none"
 
 // HasTags reports whether a row of t may have several labels.
-func (t *Table) HasTags() bool { return cmp.Or(t.Separator, NoSeparator) != NoSeparator }
+func (t *Table) HasTags() bool { return cmp.Or(t.LabelSeparator, NoSeparator) != NoSeparator }
 
 // LabelSets returns the labels of each row, which are its entry of t.Labels cut
-// at each t.Separator. A blank is no label.
+// at each t.LabelSeparator. A blank is no label.
 func (t *Table) LabelSets() [][]string {
 	sets := make([][]string, len(t.Labels))
 	for i, label := range t.Labels {
 		if t.HasTags() {
-			sets[i] = splitTags(label, t.Separator)
+			sets[i] = splitTags(label, t.LabelSeparator)
 		} else if label != "" {
 			sets[i] = t.Labels[i : i+1 : i+1]
 		}

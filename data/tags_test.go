@@ -16,7 +16,7 @@ func TestLabelSets(t *testing.T) {
 		{`['a', "b's"]`, ",", `["a" "b's"]`},
 		{"", "", `[]`},
 	} {
-		table := Table{Labels: []string{c.label}, Separator: c.separator}
+		table := Table{Labels: []string{c.label}, LabelSeparator: c.separator}
 		if got := fmt.Sprintf("%q", table.LabelSets()[0]); got != c.want {
 			t.Errorf("%q cut at %q is %s, want %s", c.label, c.separator, got, c.want)
 		}

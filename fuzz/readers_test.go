@@ -75,9 +75,9 @@ var readOptions = []data.ReadOptions{
 	{Label: "1", Text: []string{"2"}},
 	{ID: "id", Categorical: []string{"u"}, Ignore: []string{"v"}},
 	{Columns: []string{"v", "text"}},
-	{Labels: data.LabelsOptional, Schema: &data.Schema{Label: "1", Width: 2, Base: data.OneBased}},
+	{Labels: data.LabelsOptional, Schema: &data.Schema{Label: "1", Numbers: 2, Base: data.OneBased}},
 	{Labels: data.LabelsOptional, Schema: &data.Schema{Label: "1", Texts: []string{"text"}}},
-	{Schema: &data.Schema{Width: 2, Columns: []string{"v", "u"}, Categories: []string{"kind"}, Texts: []string{"text"}}},
+	{Schema: &data.Schema{Numbers: 2, Columns: []string{"v", "u"}, Categories: []string{"kind"}, Texts: []string{"text"}}},
 }
 
 func addTableSeeds(f *testing.F) {
@@ -160,10 +160,10 @@ func checkTable(t *testing.T, table *data.Table, opts data.ReadOptions) {
 		lengths = append(lengths, len(column.Values))
 	}
 	if slices.ContainsFunc(lengths, func(length int) bool { return length != 0 && length != n }) || n == 0 ||
-		opts.Labels == data.LabelsRequired && table.Labels == nil || schema.Columns != nil && len(schema.Columns) != schema.Width {
+		opts.Labels == data.LabelsRequired && table.Labels == nil || schema.Columns != nil && len(schema.Columns) != schema.Numbers {
 		t.Fatalf("%d rows, with columns of %v and the schema %+v", n, lengths, schema)
 	}
-	if schema.Width > 1<<12 {
+	if schema.Numbers > 1<<12 {
 		return // only slow
 	}
 	_, rows, err := feature.FitTransform(table.Subset([]int{0, n - 1}), feature.Options{FillMissing: true, NGrams: 3})

@@ -86,7 +86,7 @@ func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error
 	}
 	var schema *data.Schema
 	if f.init != "" {
-		if opts.Features.Vocabulary+opts.Features.NGrams > 0 || opts.Features.Separator != "" {
+		if opts.Features.Vocabulary+opts.Features.NGrams > 0 || opts.Features.TextSeparator != "" {
 			return cli.Usagef("--init keeps the model's words, so --vocabulary, --ngrams and --text-separator do not apply")
 		}
 		if opts.Init, err = dml.Load(f.init); err != nil {

@@ -25,7 +25,7 @@ func metricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	flags.Float64Var(&o.Blend, "blend", 0, "the `SHARE` of the raw distance in the metric, for queries from unseen classes")
 	flags.IntVar(&o.Features.Vocabulary, "vocabulary", 0, "how many `WORDS` of a text column to keep (default 5000)")
 	flags.IntVar(&o.Features.NGrams, "ngrams", 0, "also count each run of `N` characters in a word, such as 3, for typos and codes")
-	flags.StringVar(&o.Features.Separator, "text-separator", "", "read text as whole tags with this `STRING` between them, such as |")
+	flags.StringVar(&o.Features.TextSeparator, "text-separator", "", "read text as whole tags with this `STRING` between them, such as |")
 	flags.Uint64Var(&o.Seed, "seed", 0, "the random `SEED`")
 
 	return func(env *cli.Env) (_ dml.Options, err error) {

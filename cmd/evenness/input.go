@@ -63,7 +63,7 @@ func (f *inputFlags) addPairsFlags(flags *flag.FlagSet) {
 // read reads the table at path, or standard input for "-", and prints the
 // reader's notes. schema is what a model expects, or nil if there is no model.
 func (f *inputFlags) read(env *cli.Env, path string, schema *data.Schema, use data.LabelUse) (t *data.Table, err error) {
-	opts := load.Options{ReadOptions: f.roles, LabelsFile: f.labelsFile, Separator: f.separator, PairsFile: f.pairsFile, PairsBase: f.pairsBase}
+	opts := load.Options{ReadOptions: f.roles, LabelsFile: f.labelsFile, LabelSeparator: f.separator, PairsFile: f.pairsFile, PairsBase: f.pairsBase}
 	if f.pairsBase != "" && f.pairsFile == "" {
 		return nil, cli.Usagef("--first-row needs --pairs")
 	}

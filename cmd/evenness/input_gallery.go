@@ -100,7 +100,7 @@ func (f *galleryFlags) embedGallery(ctx context.Context, env *cli.Env, e embedde
 		return nil, nil
 	case f.gallery == "":
 		if g, err = readEmbeddings(env, e, f.embedded, f.galleryLabels); err == nil {
-			g.Separator = cmp.Or(f.separator, e.pipeline.Schema().Separator)
+			g.LabelSeparator = cmp.Or(f.separator, e.pipeline.Schema().LabelSeparator)
 		}
 		return g, err
 	}
@@ -135,7 +135,7 @@ func spread(n int) []int { return []int{0, n / 4, n / 2, n - 1 - n/4, n - 1} }
 // output, and unit length if that does. The tolerance allows half precision.
 func (e embedder) mayBeEmbeddings(t *data.Table) bool {
 	own, rows := t.Schema(), numbers(t)
-	if rows == nil || own.Width != e.model.Width() || own.Texts != nil ||
+	if rows == nil || own.Numbers != e.model.Width() || own.Texts != nil ||
 		own.Columns != nil && slices.Equal(own.Columns, e.pipeline.Schema().Columns) {
 		return false
 	}
@@ -179,7 +179,7 @@ func withEmbeddings(ctx context.Context, env *cli.Env, e embedder, t *data.Table
 			return nil, fmt.Errorf("%s is not this model's embedding of %s; run embed again", saved.Where(i), t.Where(i))
 		}
 	}
-	saved.IDs, saved.Labels, saved.Separator, saved.Texts, saved.Source = t.IDs, t.Labels, t.Separator, t.Texts, t.Source
+	saved.IDs, saved.Labels, saved.LabelSeparator, saved.Texts, saved.Source = t.IDs, t.Labels, t.LabelSeparator, t.Texts, t.Source
 	return saved, nil
 }
 

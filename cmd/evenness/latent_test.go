@@ -71,7 +71,7 @@ func TestAutoencoderWithoutLabels(t *testing.T) {
 func TestWordVectors(t *testing.T) {
 	file, dir := films(t, true), t.TempDir()
 	vectors := filepath.Join(dir, "vectors.txt")
-	mustRun(t, "vectors", "train", file, "-o", vectors, "--dimension", "6")
+	mustRun(t, "vectors", "train", file, "-o", vectors, "--width", "6")
 	mustFail(t, 1, "line 2 is not UTF-8", "vectors", "train", writeFile(t, "latin.txt", "tea\ncaf\xe9\n"), "-o", vectors)
 	mustFail(t, 1, "none of the 2 pairs", "vectors", "eval", writeFile(t, "r.tsv", "cat\tdog\t1.5\ncow\then\t4\n"), "--vectors", vectors)
 	var rated struct{ Covered, Pairs int }

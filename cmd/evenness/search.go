@@ -131,7 +131,7 @@ func (e embedder) typedEmbedding(env *cli.Env, typed string) ([]float32, error) 
 	}
 	x, err := parseNumbers(typed)
 	if err != nil {
-		return nil, fmt.Errorf("%w; this model reads %d numbers", err, e.pipeline.Schema().Width)
+		return nil, fmt.Errorf("%w; this model reads %d numbers", err, e.pipeline.Schema().Numbers)
 	}
 	if x, err = e.pipeline.Vector(x); err != nil {
 		return nil, err

@@ -30,14 +30,14 @@ cloze train --vectors. To learn from a table's own text, use fit --train-vectors
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		var opts wordvec.Options
 		output := flags.String("o", "", "the `FILE` to write")
-		flags.IntVar(&opts.Dimension, "dimension", 100, "the `NUMBER` of values in a vector")
+		flags.IntVar(&opts.Width, "width", 100, "the `NUMBER` of values in a vector")
 		flags.IntVar(&opts.Window, "window", 5, "the most `WORDS` on each side that count as near")
 		flags.IntVar(&opts.MinCount, "min-count", 5, "leave out words that occur under `N` times")
 		flags.IntVar(&opts.Epochs, "epochs", 5, "the `NUMBER` of passes over the text")
 		flags.Uint64Var(&opts.Seed, "seed", 0, "the random `SEED`")
 		return func(ctx context.Context, env *cli.Env, args []string) error {
-			if min(opts.Dimension, opts.Window, opts.MinCount, opts.Epochs) < 1 {
-				return cli.Usagef("--dimension, --window, --min-count and --epochs must be at least 1")
+			if min(opts.Width, opts.Window, opts.MinCount, opts.Epochs) < 1 {
+				return cli.Usagef("--width, --window, --min-count and --epochs must be at least 1")
 			} else if err := cli.CheckOutput(*output, args...); err != nil {
 				return err
 			}
@@ -56,7 +56,7 @@ cloze train --vectors. To learn from a table's own text, use fit --train-vectors
 			if err != nil {
 				return err
 			}
-			return env.Result(map[string]any{"output": *output, "words": len(vectors.Words), "dimension": opts.Dimension}, func(w io.Writer) {
+			return env.Result(map[string]any{"output": *output, "words": len(vectors.Words), "width": opts.Width}, func(w io.Writer) {
 				fmt.Fprintf(w, "Wrote vectors for %d words to %s\n", len(vectors.Words), term.Escape(*output))
 			})
 		}
@@ -91,26 +91,26 @@ func trainVectors(ctx context.Context, env *cli.Env, n int, text func(int) strin
 
 // vectorFlags are fit's flags for averaged word vectors beside tf-idf.
 type vectorFlags struct {
-	file      string
-	dimension int
+	file  string
+	width int
 }
 
 func (f *vectorFlags) add(flags *flag.FlagSet) {
 	flags.StringVar(&f.file, "vectors", "", "also give each text the mean of its words' vectors, from a GloVe or word2vec text `FILE`")
-	flags.IntVar(&f.dimension, "train-vectors", 0, "the same with vectors of `N` values, learned from the training texts")
+	flags.IntVar(&f.width, "train-vectors", 0, "the same with vectors of `N` values, learned from the training texts")
 }
 
 // vectors returns the vectors that the flags ask for, if any, for a training table.
 func (f *vectorFlags) vectors(ctx context.Context, env *cli.Env, t *data.Table, seed uint64) (*wordvec.Vectors, error) {
 	switch {
-	case f.file == "" && f.dimension == 0:
+	case f.file == "" && f.width == 0:
 		return nil, nil
-	case f.file != "" && f.dimension != 0 || f.dimension < 0 || env.Given("init"):
+	case f.file != "" && f.width != 0 || f.width < 0 || env.Given("init"):
 		return nil, cli.Usagef("give only one of --vectors FILE, --train-vectors with a positive number, and --init")
 	case t.Texts == nil:
 		return nil, cli.Usagef("%s has no column of text for word vectors; name one with --text", t.Source)
 	case f.file == "":
-		return trainVectors(ctx, env, t.Len(), t.Text, wordvec.Options{Dimension: f.dimension, Seed: seed})
+		return trainVectors(ctx, env, t.Len(), t.Text, wordvec.Options{Width: f.width, Seed: seed})
 	}
 	used := map[string]bool{}
 	for i := range t.Len() {

@@ -70,7 +70,7 @@ func findLayout(sample []string, source string, opts data.ReadOptions) *layout {
 		return single
 	case opts.Labels == data.LabelsRequired || mentions(best.header, names):
 		return best
-	case s != nil && s.Width == 0 && !picksColumns(data.ReadOptions{Schema: s}):
+	case s != nil && s.Numbers == 0 && !picksColumns(data.ReadOptions{Schema: s}):
 		if best.regularity() == 1 && best.width == 2 && strings.EqualFold(filepath.Ext(source), ".csv") {
 			return best
 		}
@@ -84,7 +84,7 @@ func findLayout(sample []string, source string, opts data.ReadOptions) *layout {
 // picksColumns reports whether the options look for more than a label and a
 // text, in that order, so that further tabs cannot be part of the text.
 func picksColumns(opts data.ReadOptions) bool {
-	if s := opts.Schema; s != nil && (s.Width+len(s.Categories)+len(s.Texts) > 1 || len(s.Texts) == 1 && isNumber(s.Texts[0])) {
+	if s := opts.Schema; s != nil && (s.Numbers+len(s.Categories)+len(s.Texts) > 1 || len(s.Texts) == 1 && isNumber(s.Texts[0])) {
 		return true
 	}
 	return opts.Label+opts.ID != "" || len(opts.Text)+len(opts.Categorical)+len(opts.Columns)+len(opts.Ignore) > 0

@@ -57,7 +57,7 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 	switch {
 	case opts.Schema == nil:
 		err = r.inferFeatures(rest, chosen != nil)
-	case r.numbers == nil && r.model.Width > 0:
+	case r.numbers == nil && r.model.Numbers > 0:
 		r.numbers = rest // by position
 	}
 	if err != nil {
@@ -110,7 +110,7 @@ func (r *roles) followModel() error {
 	// A model trained without a header knows its columns by number. In a file
 	// without the labels, those after the label's place have moved left.
 	place, _ := strconv.Atoi(m.Label)
-	unlabelled := place > 0 && r.width == m.Width+len(m.Categories)+len(m.Texts)
+	unlabelled := place > 0 && r.width == m.Numbers+len(m.Categories)+len(m.Texts)
 	find := func(names []string) (columns []int) {
 		for _, name := range names {
 			if n, _ := strconv.Atoi(name); unlabelled && n > place {
@@ -171,7 +171,7 @@ func (r *roles) inferText() {
 	j := r.named("text")
 	switch {
 	case j >= 0:
-	case len(left) == 1 && (len(text) == 1 && r.categories == nil || hasModel && (r.model.Width == 0 || r.numbers != nil)):
+	case len(left) == 1 && (len(text) == 1 && r.categories == nil || hasModel && (r.model.Numbers == 0 || r.numbers != nil)):
 		j = left[0]
 	case len(left) == 2 && r.label < 0 && (r.pair && r.header == nil || len(text) == 2 || r.left(prose) != nil):
 		if j = left[1]; r.kinds[left[0]] == prose && r.kinds[j] != prose {
@@ -191,7 +191,7 @@ func (r *roles) inferLabel() {
 	switch {
 	case r.label >= 0 || r.opts.Label != "":
 	case r.numbers != nil && r.opts.Labels == data.LabelsOptional: // an extra column may be anything
-	case len(left) == 1 && r.texts != nil && r.model.Width == 0:
+	case len(left) == 1 && r.texts != nil && r.model.Numbers == 0:
 		r.label = r.take(left[0])
 	case len(text) == 1:
 		r.label = r.take(text[0])
@@ -235,8 +235,8 @@ func (r *roles) check() error {
 		return r.errorf("the model needs the text columns %q; name them with --text COLUMN", r.model.Texts)
 	case hasModel && len(r.categories) != len(r.model.Categories):
 		return r.errorf("the model needs the categorical columns %q", r.model.Categories)
-	case hasModel && len(r.numbers) != r.model.Width:
-		return r.errorf("the model needs %d numeric columns and the file has %d; name any others with --label, --id or --ignore", r.model.Width, len(r.numbers))
+	case hasModel && len(r.numbers) != r.model.Numbers:
+		return r.errorf("the model needs %d numeric columns and the file has %d; name any others with --label, --id or --ignore", r.model.Numbers, len(r.numbers))
 	case len(features) == 0:
 		return r.errorf("there is no column of features; separate columns with commas or tabs")
 	}

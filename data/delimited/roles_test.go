@@ -60,8 +60,8 @@ func TestModelGivesRoles(t *testing.T) {
 		table, err := readString(c.test, data.ReadOptions{Schema: &schema, Labels: data.LabelsOptional})
 		tabletest.Check(t, c.name, table, err, c.want)
 	}
-	_, err := readString("label,u\na,1\n", data.ReadOptions{Schema: &data.Schema{Width: 2, Columns: []string{"u", "v"}}})
+	_, err := readString("label,u\na,1\n", data.ReadOptions{Schema: &data.Schema{Numbers: 2, Columns: []string{"u", "v"}}})
 	tabletest.CheckError(t, "a missing column", err, data.ErrColumns, `needs a column "v"`)
-	_, err = readString("a,1,2,3\n", data.ReadOptions{Schema: &data.Schema{Width: 2}})
+	_, err = readString("a,1,2,3\n", data.ReadOptions{Schema: &data.Schema{Numbers: 2}})
 	tabletest.CheckError(t, "another width", err, data.ErrColumns, "needs 2 numeric columns and the file has 3")
 }

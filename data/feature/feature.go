@@ -38,9 +38,9 @@ var (
 type Options struct {
 	Vocabulary int // how many of the commonest words to keep
 	NGrams     int // if not 0, also count each run of this many characters in a word, such as 3, so that typos and codes match
-	// Separator, if not "", makes a text a list of tags with this between them.
+	// TextSeparator, if not "", makes a text a list of tags with this between them.
 	// Each tag counts as one word, spaces and all.
-	Separator string
+	TextSeparator string
 
 	Counts bool // give each word's count in place of its tf-idf weight
 
@@ -65,7 +65,7 @@ type Pipeline struct {
 // Identity returns the pipeline for width unnamed numeric columns. Having seen
 // no data, it takes their means to be zero.
 func Identity(width int) *Pipeline {
-	return &Pipeline{schema: data.Schema{Width: width}, means: make([]float32, width)}
+	return &Pipeline{schema: data.Schema{Numbers: width}, means: make([]float32, width)}
 }
 
 // Fit learns a pipeline from a training table.
@@ -83,11 +83,11 @@ func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 		return nil, nil, fmt.Errorf("a vocabulary cannot have %d words", opts.Vocabulary)
 	case opts.NGrams < 0 || opts.NGrams > maxNGrams:
 		return nil, nil, fmt.Errorf("an n-gram may have up to %d characters, such as 3, not %d", maxNGrams, opts.NGrams)
-	case opts.NGrams > 0 && opts.Separator != "":
+	case opts.NGrams > 0 && opts.TextSeparator != "":
 		return nil, nil, errors.New("tags are kept whole, so they have no n-grams")
 	case t.Len() == 0:
 		return nil, nil, fmt.Errorf("%s: there are no rows to learn from", t.Source)
-	case p.schema.Width == 0 && !p.isMixed():
+	case p.schema.Numbers == 0 && !p.isMixed():
 		return nil, nil, fmt.Errorf("%s: %w: there is no column of features", t.Source, data.ErrColumns)
 	}
 	for _, column := range t.Categories {
@@ -99,7 +99,7 @@ func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 		if opts.NGrams > 0 {
 			size *= 4
 		}
-		p.words, tokens = fitVocabulary(t, cmp.Or(opts.Vocabulary, size), reading{opts.NGrams, opts.Separator, opts.Counts})
+		p.words, tokens = fitVocabulary(t, cmp.Or(opts.Vocabulary, size), reading{opts.NGrams, opts.TextSeparator, opts.Counts})
 	}
 	if p.Width() == 0 {
 		return nil, nil, fmt.Errorf("%s: the columns have no words of two or more characters, apart from stop words", t.Source)
@@ -109,7 +109,7 @@ func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 			return nil, nil, err
 		}
 	}
-	if p.schema.Width > 0 {
+	if p.schema.Numbers > 0 {
 		if err := p.fitNumbers(t); err != nil {
 			return nil, nil, err
 		}
@@ -123,7 +123,7 @@ func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 
 // fitNumbers finds the means and scales from the finite values.
 func (p *Pipeline) fitNumbers(t *data.Table) error {
-	width := p.schema.Width
+	width := p.schema.Numbers
 	sums, gaps := make([]float64, width), make([]int, width)
 	add := func(j int, v float32) {
 		if isFinite(v) {
@@ -197,19 +197,19 @@ func (p *Pipeline) isMixed() bool { return len(p.schema.Categories)+len(p.schema
 
 // share is the weight of each numeric or categorical column of a mixed table.
 func (p *Pipeline) share() float64 {
-	return 1 / math.Sqrt(float64(p.schema.Width+len(p.schema.Categories)))
+	return 1 / math.Sqrt(float64(p.schema.Numbers+len(p.schema.Categories)))
 }
 
 func isFinite(v float32) bool { return v-v == 0 }
 
 // Width returns the number of features.
 func (p *Pipeline) Width() int {
-	width := p.schema.Width
+	width := p.schema.Numbers
 	for _, levels := range p.levels {
 		width += len(levels)
 	}
 	if p.words != nil {
-		width += len(p.words.words) + p.words.dimension()
+		width += len(p.words.words) + p.words.width()
 	}
 	return width
 }
@@ -227,7 +227,7 @@ func (p *Pipeline) Schema() *data.Schema {
 // Names returns each feature's name: a column's name, its number from 1 if it
 // has none, "column=value", a word, an n-gram after "#", or "vector[1]".
 func (p *Pipeline) Names() []string {
-	names := make([]string, p.schema.Width, p.Width())
+	names := make([]string, p.schema.Numbers, p.Width())
 	for j := range names {
 		names[j] = p.columnName(j)
 	}
@@ -239,7 +239,7 @@ func (p *Pipeline) Names() []string {
 	if p.words != nil {
 		names = append(names, p.words.words...)
 	}
-	for k := range p.words.dimension() {
+	for k := range p.words.width() {
 		names = append(names, "vector["+strconv.Itoa(k+1)+"]")
 	}
 	return names
@@ -262,7 +262,7 @@ func (p *Pipeline) WithFillMissing() *Pipeline {
 // WithLabelsOf returns a pipeline like p that expects labels as t has them.
 func (p *Pipeline) WithLabelsOf(t *data.Table) *Pipeline {
 	changed := *p
-	changed.schema.Label, changed.schema.Separator = t.LabelColumn, t.Separator
+	changed.schema.Label, changed.schema.LabelSeparator = t.LabelColumn, t.LabelSeparator
 	return &changed
 }
 
@@ -272,7 +272,7 @@ func (p *Pipeline) Frequencies() []float64 {
 	shares := make([]float64, p.Width())
 	if p.words != nil {
 		for j, idf := range p.words.idf {
-			shares[len(shares)-p.words.dimension()-len(p.words.idf)+j] = math.Exp(1 - float64(idf))
+			shares[len(shares)-p.words.width()-len(p.words.idf)+j] = math.Exp(1 - float64(idf))
 		}
 	}
 	return shares

@@ -236,9 +236,9 @@ func reload(t *testing.T, p *Pipeline) *Pipeline {
 func TestLoadRefusesInconsistentSettings(t *testing.T) {
 	for _, s := range []settings{
 		{},
-		{Schema: data.Schema{Width: 2}},
-		{Schema: data.Schema{Width: 1, Columns: []string{"u", "v"}}},
-		{Schema: data.Schema{Width: 1, Categories: []string{"c"}}},
+		{Schema: data.Schema{Numbers: 2}},
+		{Schema: data.Schema{Numbers: 1, Columns: []string{"u", "v"}}},
+		{Schema: data.Schema{Numbers: 1, Categories: []string{"c"}}},
 	} {
 		f := modelfile.New("test")
 		Identity(1).Store(f)

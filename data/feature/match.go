@@ -18,12 +18,12 @@ func (p *Pipeline) match(t *data.Table) (*data.Table, error) {
 	if matched.Categories, err = matchStrings(t.Categories, have.Categories, want.Categories, "categories"); err != nil {
 		return nil, err
 	}
-	if want.Width == 0 {
+	if want.Numbers == 0 {
 		return &matched, nil
 	}
 	if have.Columns == nil || want.Columns == nil || slices.Equal(have.Columns, want.Columns) {
-		if have.Width != want.Width {
-			return nil, fmt.Errorf("the model needs %d numeric columns, and the file has %d", want.Width, have.Width)
+		if have.Numbers != want.Numbers {
+			return nil, fmt.Errorf("the model needs %d numeric columns, and the file has %d", want.Numbers, have.Numbers)
 		}
 		return &matched, nil
 	}
@@ -31,7 +31,7 @@ func (p *Pipeline) match(t *data.Table) (*data.Table, error) {
 	if k := slices.Index(at, -1); k >= 0 {
 		return nil, fmt.Errorf("the model needs a column %q", want.Columns[k])
 	}
-	matched.Numbers, matched.Sparse = mat.New[float32](t.Len(), want.Width), nil
+	matched.Numbers, matched.Sparse = mat.New[float32](t.Len(), want.Numbers), nil
 	var scratch []float32
 	for i := range t.Len() {
 		from, to := denseRow(t, i, &scratch), matched.Numbers.Row(i)

@@ -33,7 +33,7 @@ type settings struct {
 // tensors whose names begin with "features.".
 func (p *Pipeline) Store(f *modelfile.File) {
 	s := settings{Schema: p.schema, FillMissing: p.fill, Levels: p.levels}
-	if p.schema.Width > 0 {
+	if p.schema.Numbers > 0 {
 		modelfile.SetFloats(f, meanTensor, p.means)
 	}
 	if p.scales != nil {
@@ -44,7 +44,7 @@ func (p *Pipeline) Store(f *modelfile.File) {
 		f.Set(vocabularyKey, p.words.words)
 		modelfile.SetFloats(f, idfTensor, p.words.idf)
 		if p.words.vectors != nil {
-			modelfile.SetFloats(f, vectorTensor, p.words.vectors.Data(), len(p.words.words), p.words.dimension())
+			modelfile.SetFloats(f, vectorTensor, p.words.vectors.Data(), len(p.words.words), p.words.width())
 		}
 	}
 	f.Set(settingsKey, s)
@@ -56,8 +56,8 @@ func Restore(f *modelfile.File) (*Pipeline, error) {
 	if err := f.Get(settingsKey, &s); err != nil {
 		return nil, err
 	}
-	if s.Width < 0 || s.Columns != nil && len(s.Columns) != s.Width {
-		return nil, fmt.Errorf("%w: it has %d names for %d columns", modelfile.ErrDamaged, len(s.Columns), s.Width)
+	if s.Numbers < 0 || s.Columns != nil && len(s.Columns) != s.Numbers {
+		return nil, fmt.Errorf("%w: it has %d names for %d columns", modelfile.ErrDamaged, len(s.Columns), s.Numbers)
 	}
 	if len(s.Levels) != len(s.Categories) || slices.ContainsFunc(s.Levels, func(levels []string) bool { return !slices.IsSorted(levels) }) {
 		return nil, fmt.Errorf("%w: its categories do not fit their columns", modelfile.ErrDamaged)
@@ -67,11 +67,11 @@ func Restore(f *modelfile.File) (*Pipeline, error) {
 	if len(s.Texts) > 0 {
 		p.words, err = loadVocabulary(f, s)
 	}
-	if err == nil && s.Width > 0 {
-		p.means, err = modelfile.Floats[float32](f, meanTensor, s.Width)
+	if err == nil && s.Numbers > 0 {
+		p.means, err = modelfile.Floats[float32](f, meanTensor, s.Numbers)
 	}
-	if err == nil && s.Width > 0 && p.isMixed() {
-		p.scales, err = modelfile.Floats[float32](f, scaleTensor, s.Width)
+	if err == nil && s.Numbers > 0 && p.isMixed() {
+		p.scales, err = modelfile.Floats[float32](f, scaleTensor, s.Numbers)
 	}
 	if err != nil {
 		return nil, err

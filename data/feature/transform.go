@@ -122,7 +122,7 @@ func (p *Pipeline) mixedRun(t *data.Table, tokens [][]int32, from, to int) (x *m
 	var values, numbers, scratch []float32
 	categories := make([]string, len(p.levels))
 	for i := from; i < to; i++ {
-		if p.schema.Width > 0 {
+		if p.schema.Numbers > 0 {
 			if numbers, _, err = p.complete(nil, denseRow(t, i, &scratch)); err != nil {
 				return nil, fmt.Errorf("%s: %w", t.Where(i), err)
 			}
@@ -151,7 +151,7 @@ func (p *Pipeline) mixedRow(columns []int32, values, numbers []float32, categori
 			columns, values = append(columns, int32(j)), append(values, float32(max(-maxStandardized, min(z, maxStandardized))))
 		}
 	}
-	offset := p.schema.Width
+	offset := p.schema.Numbers
 	for k, levels := range p.levels {
 		if categories != nil {
 			if j, ok := findLevel(levels, categories[k]); ok {
@@ -206,8 +206,8 @@ func (p *Pipeline) quotedName(j int) string {
 
 // numbers is complete for a caller's own row.
 func (p *Pipeline) numbers(x []float32) ([]float32, error) {
-	if len(x) != p.schema.Width {
-		return nil, fmt.Errorf("%w: the model needs %d numbers, not %d", data.ErrColumns, p.schema.Width, len(x))
+	if len(x) != p.schema.Numbers {
+		return nil, fmt.Errorf("%w: the model needs %d numbers, not %d", data.ErrColumns, p.schema.Numbers, len(x))
 	}
 	row, _, err := p.complete(nil, x)
 	return row, err
@@ -228,7 +228,7 @@ func (p *Pipeline) Vector(x []float32) ([]float32, error) {
 // text with no known word has no features.
 func (p *Pipeline) Text(text string, numbers []float32) (columns []int32, values []float32, err error) {
 	if p.words == nil {
-		return nil, nil, fmt.Errorf("%w: the model reads %d columns, and no text", data.ErrColumns, p.schema.Width+len(p.levels))
+		return nil, nil, fmt.Errorf("%w: the model reads %d columns, and no text", data.ErrColumns, p.schema.Numbers+len(p.levels))
 	}
 	if numbers != nil {
 		if numbers, err = p.numbers(numbers); err != nil {

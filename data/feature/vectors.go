@@ -20,8 +20,8 @@ func Words(text string) (words []string) {
 
 // useVectors keeps the vector of each word in the vocabulary. One that has none gets zeros.
 func (v *vocabulary) useVectors(source string, vectors *wordvec.Vectors) error {
-	_, dimension := vectors.Values.Dims()
-	v.vectors = mat.New[float32](len(v.words), dimension)
+	_, width := vectors.Values.Dims()
+	v.vectors = mat.New[float32](len(v.words), width)
 	index, found := vectors.Index(), false
 	for j, word := range v.words {
 		if i, ok := index[word]; ok {
@@ -34,8 +34,8 @@ func (v *vocabulary) useVectors(source string, vectors *wordvec.Vectors) error {
 	return nil
 }
 
-// dimension returns the length of the word vectors, or 0 if there are none.
-func (v *vocabulary) dimension() (n int) {
+// width returns the length of the word vectors, or 0 if there are none.
+func (v *vocabulary) width() (n int) {
 	if v != nil && v.vectors != nil {
 		_, n = v.vectors.Dims()
 	}
@@ -45,7 +45,7 @@ func (v *vocabulary) dimension() (n int) {
 // average appends to a sparse row, from column offset on, the mean of the tokens'
 // vectors. It is scaled to unit length, to weigh as much as their tf-idf.
 func (v *vocabulary) average(columns []int32, values []float32, tokens []int32, offset int) ([]int32, []float32) {
-	sum := make([]float32, v.dimension())
+	sum := make([]float32, v.width())
 	for _, j := range tokens {
 		asm.Axpy(1, v.vectors.Row(int(j)), sum)
 	}

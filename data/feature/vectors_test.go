@@ -14,7 +14,7 @@ func TestTagsCountsAndVectorsSurviveSaving(t *testing.T) {
 	table := &data.Table{Texts: []data.TextColumn{{Name: "text", Values: []string{"New York|war", "war| IT "}}}}
 	vectors := &wordvec.Vectors{Words: []string{"War", "york"}, Values: mat.FromSlice(2, 2, []float32{1.5, 0, 0, 4})}
 	for want, opts := range map[string]Options{
-		"[it new york war] [1 2] [1.0 2.0]":                                    {Separator: "|", Counts: true},
+		"[it new york war] [1 2] [1.0 2.0]":                                    {TextSeparator: "|", Counts: true},
 		"[new war york vector[1] vector[2]] [0 1 2 3 4] [1.0 2.0 1.0 0.6 0.8]": {Vectors: vectors, Counts: true},
 	} {
 		fitted, err := Fit(table, opts)

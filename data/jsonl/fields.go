@@ -145,7 +145,7 @@ func assignRoles(fields []*field, opts data.ReadOptions) (*roles, error) {
 func (r *roles) infer(opts data.ReadOptions, model data.Schema) {
 	hasModel := opts.Schema != nil
 	// A text beside its embedding is not a second feature.
-	if r.numbers == nil && (!hasModel && r.texts == nil || model.Width > 0) {
+	if r.numbers == nil && (!hasModel && r.texts == nil || model.Numbers > 0) {
 		r.numbers = takeAll(r.left(vector))
 	}
 	if r.texts == nil && (!hasModel && r.numbers == nil || len(model.Texts) == 1) {
@@ -153,7 +153,7 @@ func (r *roles) infer(opts data.ReadOptions, model data.Schema) {
 			r.texts = takeAll(r.left(text))
 		}
 	}
-	if r.numbers == nil && (!hasModel && r.texts == nil || model.Width > 0) {
+	if r.numbers == nil && (!hasModel && r.texts == nil || model.Numbers > 0) {
 		r.numbers = takeAll(r.left(scalar))
 	}
 	if left := r.left(text); r.label == nil && opts.Label == "" && opts.Labels == data.LabelsRequired && len(left) == 1 && left[0].name != "text" {

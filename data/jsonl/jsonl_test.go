@@ -23,9 +23,9 @@ func TestRead(t *testing.T) {
 		{"named", record, data.ReadOptions{Columns: []string{"age", "v"}, Categorical: []string{"ward"}, Text: []string{"body"}},
 			`y["a"] [age v[0] v[1]][[3 1 2]] ward=["4"] body:["NaN, \"x\""]`},
 		{"ignored", record, data.ReadOptions{Ignore: []string{"v", "ward"}}, `y["a"] [age][[3]]`},
-		{"from a model", record, data.ReadOptions{Schema: &data.Schema{Width: 3, Columns: []string{"age", "v[0]", "v[1]"}, Texts: []string{"body"}}},
+		{"from a model", record, data.ReadOptions{Schema: &data.Schema{Numbers: 3, Columns: []string{"age", "v[0]", "v[1]"}, Texts: []string{"body"}}},
 			`y["a"] [age v[0] v[1]][[3 1 2]] body:["NaN, \"x\""]`},
-		{"a model of a CSV file", record, data.ReadOptions{Schema: &data.Schema{Width: 2, Columns: []string{"p", "q"}}}, `y["a"] [[1 2]]`},
+		{"a model of a CSV file", record, data.ReadOptions{Schema: &data.Schema{Numbers: 2, Columns: []string{"p", "q"}}}, `y["a"] [[1 2]]`},
 	} {
 		table, err := Read(strings.NewReader(c.text), "a.jsonl", c.opts)
 		tabletest.Check(t, c.name, table, err, c.want)
@@ -38,7 +38,7 @@ func TestRead(t *testing.T) {
 func TestLineOver64KiB(t *testing.T) {
 	line := `{"label": "a", "embedding": [` + strings.Repeat("-0.012345678901234567, ", 4095) + "7]}\n"
 	table, err := Read(strings.NewReader(line+line), "a.jsonl", data.ReadOptions{})
-	if err != nil || table.Schema().Width != 4096 || table.Numbers.At(1, 4095) != 7 {
+	if err != nil || table.Schema().Numbers != 4096 || table.Numbers.At(1, 4095) != 7 {
 		t.Fatal(err)
 	}
 }

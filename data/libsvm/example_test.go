@@ -14,6 +14,6 @@ func ExampleRead() {
 		panic(err)
 	}
 	columns, values := t.Sparse.Row(0)
-	fmt.Println(t.Labels, t.Schema().Width, columns, values)
+	fmt.Println(t.Labels, t.Schema().Numbers, columns, values)
 	// Output: [1 -1] 900 [0 899] [0.5 2]
 }

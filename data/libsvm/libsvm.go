@@ -172,16 +172,16 @@ func (b *builder) finish(model *data.Schema) (*data.Table, error) {
 	case zero >= 0 && base == 1:
 		row, _ := slices.BinarySearch(b.ends, zero+1)
 		return nil, fmt.Errorf("line %d: %w", t.Lines[row], check.Unmatched("it uses index 0, and the model's training file never did; number both files' columns from 1"))
-	case model.Width == 0:
+	case model.Numbers == 0:
 		return nil, check.Unmatched("the model reads no numbers")
-	case width > model.Width:
-		t.Notes = append(t.Notes, fmt.Sprintf("indices above %d are ignored, since the model has no such features", model.Width-1+base))
-		b.drop(model.Width + base)
-	case model.Base == "" && zero < 0 && width < model.Width:
+	case width > model.Numbers:
+		t.Notes = append(t.Notes, fmt.Sprintf("indices above %d are ignored, since the model has no such features", model.Numbers-1+base))
+		b.drop(model.Numbers + base)
+	case model.Base == "" && zero < 0 && width < model.Numbers:
 		t.Notes = append(t.Notes, "no row uses index 0, so the indices are taken to start at 1")
 	}
 	if model != nil {
-		width = model.Width
+		width = model.Numbers
 	}
 	t.Sparse = array.Sparse(b.entries, b.ends, base, width)
 	return t, nil

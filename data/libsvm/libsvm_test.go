@@ -9,7 +9,7 @@ import (
 )
 
 func TestRead(t *testing.T) {
-	zero, one := &data.Schema{Width: 3, Base: data.ZeroBased}, &data.Schema{Width: 3, Base: data.OneBased}
+	zero, one := &data.Schema{Numbers: 3, Base: data.ZeroBased}, &data.Schema{Numbers: 3, Base: data.OneBased}
 	for _, c := range []struct {
 		name, text string
 		model      *data.Schema
@@ -22,7 +22,7 @@ func TestRead(t *testing.T) {
 		{"zero-based, without index 0, and narrow", "1 1:5\n", zero, `y["1"] [[0 5 0]]`},
 		{"one-based and narrow", "1 1:5\n", one, `y["1"] [[5 0 0]]`},
 		{"wider than the model", "1 3:5 4:6\n2 9:1\n", one, `y["1" "2"] [[0 0 5] [0 0 0]]`},
-		{"a model from another format", "1 0:5\n", &data.Schema{Width: 2}, `y["1"] [[5 0]]`},
+		{"a model from another format", "1 0:5\n", &data.Schema{Numbers: 2}, `y["1"] [[5 0]]`},
 	} {
 		table, err := Read(strings.NewReader(c.text), "a.svm", data.ReadOptions{Schema: c.model, Labels: data.LabelsOptional})
 		tabletest.Check(t, c.name, table, err, c.want)
@@ -37,7 +37,7 @@ func TestBadFiles(t *testing.T) {
 		"1 2:x": data.ErrFormat, "1 -2:1": data.ErrFormat, "1 2": data.ErrFormat, "1 2:1 2:1": data.ErrFormat, "2:1": data.ErrFormat,
 		"1 5000000000:1": data.ErrLimit, "1 99999999999999999999999:1": data.ErrLimit, "1 0:1": data.ErrColumns,
 	} {
-		_, err := Read(strings.NewReader("1 1:1\n"+text), "a.svm", data.ReadOptions{Schema: &data.Schema{Width: 3, Base: data.OneBased}})
+		_, err := Read(strings.NewReader("1 1:1\n"+text), "a.svm", data.ReadOptions{Schema: &data.Schema{Numbers: 3, Base: data.OneBased}})
 		tabletest.CheckError(t, text, err, kind, "a.svm: line 2")
 	}
 }

@@ -30,9 +30,9 @@ type Options struct {
 	// line, that has a label for each row. They replace any in the file itself.
 	LabelsFile string
 
-	// Separator is what lies between a row's labels, or [data.NoSeparator]. The
+	// LabelSeparator is what lies between a row's labels, or [data.NoSeparator]. The
 	// default is that of Schema, or without one, "|" if the labels look like tags.
-	Separator string
+	LabelSeparator string
 
 	// PairsFile is the path of a text of similar and dissimilar pairs, with which
 	// the rows need no labels. See [delimited.ReadPairs], which takes PairsBase.

@@ -138,7 +138,7 @@ func TestRealSetsNeedNoOptions(t *testing.T) {
 			t.Fatal(err)
 		}
 		schema := train.Schema()
-		if got := [3]int{train.Len(), schema.Width, len(slices.Compact(slices.Sorted(slices.Values(train.Labels))))}; got != want {
+		if got := [3]int{train.Len(), schema.Numbers, len(slices.Compact(slices.Sorted(slices.Values(train.Labels))))}; got != want {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
 		if _, err := File(realData(t, strings.Replace(name, "train", "test", 1)), Options{ReadOptions: data.ReadOptions{Schema: &schema}}); err != nil {

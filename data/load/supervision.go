@@ -11,15 +11,15 @@ import (
 	"github.com/evenness/evenness/data/delimited"
 )
 
-// chooseSeparator sets t.Separator from the options or the model. With neither,
+// chooseSeparator sets t.LabelSeparator from the options or the model. With neither,
 // it looks at the labels: a bar between tags is taken, and a comma or semicolon,
 // which may well be part of a name, is only pointed out.
 func (opts Options) chooseSeparator(t *data.Table) {
 	if opts.Schema != nil {
-		t.Separator = cmp.Or(opts.Separator, opts.Schema.Separator)
+		t.LabelSeparator = cmp.Or(opts.LabelSeparator, opts.Schema.LabelSeparator)
 		return
 	}
-	if t.Separator = opts.Separator; t.Separator != "" {
+	if t.LabelSeparator = opts.LabelSeparator; t.LabelSeparator != "" {
 		return
 	}
 	for _, separator := range []string{"|", ";", ","} {
@@ -27,7 +27,7 @@ func (opts Options) chooseSeparator(t *data.Table) {
 		case example == "":
 			continue
 		case separator == "|":
-			t.Separator = separator
+			t.LabelSeparator = separator
 			t.Notes = append(t.Notes, fmt.Sprintf("%.60q is taken for several labels; --label-separator none keeps it as one", example))
 		default:
 			t.Notes = append(t.Notes, fmt.Sprintf("%.60q is taken for one label; if it is several, add --label-separator '%s'", example, separator))
@@ -44,7 +44,7 @@ func looksLikeTags(labels []string, separator string) (example string) {
 		return ""
 	}
 	whole := data.NewClasses(labels).Names()
-	parts := data.NewTags((&data.Table{Labels: whole, Separator: separator}).LabelSets()).Counts()
+	parts := data.NewTags((&data.Table{Labels: whole, LabelSeparator: separator}).LabelSets()).Counts()
 	if len(parts) < len(whole) || slices.ContainsFunc(whole, func(label string) bool { return parts[label] > 1 }) {
 		return labels[first]
 	}

@@ -49,7 +49,7 @@ func TestArrays(t *testing.T) {
 		tabletest.Check(t, c.name, table, err, c.want)
 	}
 	b := npy("<f4", "3,", []float32{1, 2, 3})
-	table, err := Read(bytes.NewReader(b), int64(len(b)), "q.npy", data.ReadOptions{Labels: data.LabelsOptional, Schema: &data.Schema{Width: 3}})
+	table, err := Read(bytes.NewReader(b), int64(len(b)), "q.npy", data.ReadOptions{Labels: data.LabelsOptional, Schema: &data.Schema{Numbers: 3}})
 	tabletest.Check(t, "one query", table, err, "[[1 2 3]]")
 }
 

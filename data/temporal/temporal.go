@@ -40,7 +40,7 @@ type Options struct {
 // keeps its label, and its different texts joined by spaces.
 func Features(long *data.Table, opts Options) (*data.Table, error) {
 	at := data.MatchColumns(long.Schema().Categories, []string{cmp.Or(opts.Time, "time"), cmp.Or(opts.Item, "item")})
-	if long.IDs == nil || long.Numbers == nil || long.Schema().Width != 1 || slices.Contains(at, -1) {
+	if long.IDs == nil || long.Numbers == nil || long.Schema().Numbers != 1 || slices.Contains(at, -1) {
 		return nil, fmt.Errorf("%s: %w: a long table needs a column each for the id, the time, the item and the value", long.Source, data.ErrColumns)
 	}
 	times, err := parseTimes(long, long.Categories[at[0]].Values, opts.Order)

@@ -26,11 +26,11 @@ import (
 
 // Options controls [Train]. A zero in any field is that field's default.
 type Options struct {
-	Dimension int // 100
-	Window    int // the most words on each side that count as near: 5
-	MinCount  int // a rarer word is left out: 5
-	Epochs    int // 5
-	Seed      uint64
+	Width    int // 100
+	Window   int // the most words on each side that count as near: 5
+	MinCount int // a rarer word is left out: 5
+	Epochs   int // 5
+	Seed     uint64
 
 	Progress func(done, total int) // of the texts in all epochs, if not nil
 }
@@ -43,21 +43,21 @@ const (
 
 // Train learns vectors for the words of some texts, commonest first.
 func Train(ctx context.Context, texts [][]string, opts Options) (*Vectors, error) {
-	dimension, window, epochs := cmp.Or(opts.Dimension, 100), cmp.Or(opts.Window, 5), cmp.Or(opts.Epochs, 5)
-	if min(dimension, window, epochs, opts.MinCount+1) < 1 || dimension > MaxDimension {
-		return nil, fmt.Errorf("%w: word vectors have 1 to %d dimensions, and no setting can be negative", data.ErrLimit, MaxDimension)
+	width, window, epochs := cmp.Or(opts.Width, 100), cmp.Or(opts.Window, 5), cmp.Or(opts.Epochs, 5)
+	if min(width, window, epochs, opts.MinCount+1) < 1 || width > MaxWidth {
+		return nil, fmt.Errorf("%w: word vectors have 1 to %d dimensions, and no setting can be negative", data.ErrLimit, MaxWidth)
 	}
 	c := newCorpus(texts, cmp.Or(opts.MinCount, 5))
 	if len(c.words) < 2 {
 		return nil, fmt.Errorf("%w: under two words occur %d times, which is too little text to learn word vectors from", data.ErrFormat, cmp.Or(opts.MinCount, 5))
 	}
 	rng := rand.New(rand.NewPCG(opts.Seed, 0x2c))
-	u, v := mat.New[float32](len(c.words), dimension), mat.New[float32](len(c.words), dimension)
+	u, v := mat.New[float32](len(c.words), width), mat.New[float32](len(c.words), width)
 	for i := range u.Data() {
-		u.Data()[i] = (rng.Float32() - 0.5) / float32(dimension)
+		u.Data()[i] = (rng.Float32() - 0.5) / float32(width)
 	}
 	var kept []int32
-	others, du, total := make([][]float32, 1+negatives), make([]float32, dimension), epochs*len(c.texts)
+	others, du, total := make([][]float32, 1+negatives), make([]float32, width), epochs*len(c.texts)
 	order := rng.Perm(len(c.texts))
 	for done := range total {
 		if err := ctx.Err(); err != nil {

@@ -31,7 +31,7 @@ func TestTrainWriteAndRead(t *testing.T) {
 			texts[i] = append(texts[i], fmt.Sprint([]string{"fruit", "tool", "bird"}[i%3], rng.IntN(5)))
 		}
 	}
-	trained, err := Train(t.Context(), texts, Options{Dimension: 8})
+	trained, err := Train(t.Context(), texts, Options{Width: 8})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,7 @@
 // and fastText write them: a word and its numbers on each line, perhaps under a
 // line that gives the numbers of words and dimensions.
 //
-// The count line, or else the first vector, fixes the dimension. Numbers are
+// The count line, or else the first vector, fixes the width. Numbers are
 // then counted from the end of a line, so a word may hold spaces.
 package wordvec
 
@@ -22,8 +22,8 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// MaxDimension is the length of the longest vector that is read.
-const MaxDimension = 1 << 14
+// MaxWidth is the length of the longest vector that is read.
+const MaxWidth = 1 << 14
 
 // Vectors holds a vector for each of some words.
 type Vectors struct {
@@ -64,21 +64,21 @@ func Read(ctx context.Context, r io.Reader, keep func(word string) bool) (*Vecto
 	case p.count == 0:
 		return nil, fmt.Errorf("%w: there are no word vectors in it", data.ErrFormat)
 	}
-	return &Vectors{p.words, mat.FromSlice(len(p.words), p.dimension, p.values)}, nil
+	return &Vectors{p.words, mat.FromSlice(len(p.words), p.width, p.values)}, nil
 }
 
 // gaps part the fields of a line. Other kinds of space occur inside words.
 const gaps = " \t"
 
 type parser struct {
-	keep      func(string) bool
-	dimension int
-	promised  int64 // by the count line, or -1
-	count     int64
-	seen      map[string]bool
-	words     []string
-	values    []float32
-	fields    []string
+	keep     func(string) bool
+	width    int
+	promised int64 // by the count line, or -1
+	count    int64
+	seen     map[string]bool
+	words    []string
+	values   []float32
+	fields   []string
 }
 
 // add reads a line that has no gaps around it.
@@ -90,32 +90,32 @@ func (p *parser) add(line string) error {
 		return fmt.Errorf("%w: it is not UTF-8 text; unpack an archive, save word2vec's binary format as text, or convert with iconv -f ENCODING -t UTF-8", data.ErrFormat)
 	case strings.ContainsRune(line, '\r'):
 		return fmt.Errorf("%w: a carriage return stands inside it; save the file with LF or CRLF line endings", data.ErrFormat)
-	case p.dimension == 0:
+	case p.width == 0:
 		if err := p.measure(line); err != nil || p.promised >= 0 {
 			return err
 		}
 	}
 
 	word := line
-	for i := p.dimension - 1; i >= 0; i-- {
+	for i := p.width - 1; i >= 0; i-- {
 		if word, p.fields[i] = cutLast(word); word == "" {
-			return fmt.Errorf("%w: expected a word and %d numbers, but the line has %d fields; is the file cut short?", data.ErrFormat, p.dimension, p.dimension-i)
+			return fmt.Errorf("%w: expected a word and %d numbers, but the line has %d fields; is the file cut short?", data.ErrFormat, p.width, p.width-i)
 		}
 	}
 	// "route 66" is a word, but "route 0.66" is a vector that is too long.
 	if rest, last := cutLast(word); rest != "" && strings.Contains(last, ".") && isNumber(last) {
-		return fmt.Errorf("%w: it has more than the %d numbers that the first line calls for", data.ErrFormat, p.dimension)
+		return fmt.Errorf("%w: it has more than the %d numbers that the first line calls for", data.ErrFormat, p.width)
 	}
 	if p.count++; p.seen[word] || p.keep != nil && !p.keep(word) {
 		return nil
 	}
-	if len(p.values) > data.MaxValues-p.dimension {
+	if len(p.values) > data.MaxValues-p.width {
 		return fmt.Errorf("%w: the vectors may hold %d numbers", data.ErrLimit, data.MaxValues)
 	}
 	for _, field := range p.fields {
 		x, err := strconv.ParseFloat(field, 32)
 		if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
-			return fmt.Errorf("%w: %.40q is not a finite number such as -0.25; the word should have %d", data.ErrFormat, field, p.dimension)
+			return fmt.Errorf("%w: %.40q is not a finite number such as -0.25; the word should have %d", data.ErrFormat, field, p.width)
 		}
 		p.values = append(p.values, float32(x))
 	}
@@ -124,25 +124,25 @@ func (p *parser) add(line string) error {
 	return nil
 }
 
-// measure learns the dimension from the first line.
+// measure learns the width from the first line.
 func (p *parser) measure(line string) error {
 	rest, last := cutLast(line)
 	words, err1 := strconv.ParseUint(rest, 10, 63)
-	dimension, err2 := strconv.ParseUint(last, 10, 63)
+	width, err2 := strconv.ParseUint(last, 10, 63)
 	if err1 == nil && err2 == nil {
 		p.promised = int64(words)
 	} else {
-		for dimension = 0; rest != "" && isNumber(last); dimension++ {
+		for width = 0; rest != "" && isNumber(last); width++ {
 			rest, last = cutLast(rest)
 		}
 	}
 	switch {
-	case dimension == 0:
+	case width == 0:
 		return fmt.Errorf("%w: expected a word and its numbers with spaces between, such as \"the 0.4 -0.25\", not %.40q", data.ErrFormat, line)
-	case dimension > MaxDimension:
-		return fmt.Errorf("%w: a vector may have %d numbers, not %d", data.ErrLimit, MaxDimension, dimension)
+	case width > MaxWidth:
+		return fmt.Errorf("%w: a vector may have %d numbers, not %d", data.ErrLimit, MaxWidth, width)
 	}
-	p.dimension, p.fields = int(dimension), make([]string, dimension)
+	p.width, p.fields = int(width), make([]string, width)
 	return nil
 }
 

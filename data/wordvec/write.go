@@ -10,8 +10,8 @@ import (
 // Write writes v as word2vec's text, which [Read] reads.
 func (v *Vectors) Write(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	n, dimension := v.Values.Dims()
-	fmt.Fprintln(out, n, dimension)
+	n, width := v.Values.Dims()
+	fmt.Fprintln(out, n, width)
 	var line []byte
 	for i, word := range v.Words {
 		line = append(line[:0], word...)

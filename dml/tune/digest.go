@@ -14,7 +14,7 @@ import (
 // name and format do not count, so machines may keep the data in different places.
 func Digest(t *data.Table) string {
 	h := sha256.New()
-	fmt.Fprintf(h, "%d %d %q %q %v", t.Len(), t.Schema().Width, t.Columns, t.Separator, t.Pairs)
+	fmt.Fprintf(h, "%d %d %q %q %v", t.Len(), t.Schema().Numbers, t.Columns, t.LabelSeparator, t.Pairs)
 	writeTexts(h, "labels", t.Labels)
 	for _, column := range t.Categories {
 		writeTexts(h, "category "+column.Name, column.Values)

@@ -111,7 +111,7 @@ func TestDigestSeesEveryChangeButTheName(t *testing.T) {
 			d.Sparse.AppendRow([]int32{0}, []float32{1})
 			d.Sparse.AppendRow(nil, nil)
 		},
-		func(d *data.Table) { d.Separator = "b" },
+		func(d *data.Table) { d.LabelSeparator = "b" },
 		func(d *data.Table) { d.Pairs = []data.Pair{{A: 0, B: 1}} },
 		func(d *data.Table) { d.Numbers, d.OnDisk = nil, data.Dense(d.Numbers) }, // the same rows
 	} {

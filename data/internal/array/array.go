@@ -92,7 +92,7 @@ func (a *Array) features(model *data.Schema) (*data.Table, error) {
 		return &data.Table{Texts: []data.TextColumn{{Name: "text", Values: texts}}}, err
 	}
 	rows, cols := a.rows, a.cols
-	if model != nil && len(a.shape) == 1 && rows == model.Width {
+	if model != nil && len(a.shape) == 1 && rows == model.Numbers {
 		rows, cols = 1, rows // a single query
 	}
 	if err := check.Size(int64(rows), int64(cols)); err != nil {

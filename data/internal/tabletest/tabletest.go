@@ -21,7 +21,7 @@ func Numbers(t *data.Table) (rows [][]float32) {
 		if t.Numbers != nil {
 			rows = append(rows, t.Numbers.Row(i))
 		} else if t.Sparse != nil {
-			rows = append(rows, make([]float32, t.Schema().Width))
+			rows = append(rows, make([]float32, t.Schema().Numbers))
 			columns, values := t.Sparse.Row(i)
 			for k, j := range columns {
 				rows[i][j] = values[k]

@@ -140,7 +140,7 @@ func TestMetrics(t *testing.T) {
 
 func TestMetricsWithSeveralLabelsARow(t *testing.T) {
 	train := table(1)
-	train.Separator = "|"
+	train.LabelSeparator = "|"
 	for i := 0; i < 80; i += 20 {
 		train.Labels[i] = "a|c"
 	}

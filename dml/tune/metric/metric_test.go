@@ -68,7 +68,7 @@ func TestScoresAreThoseOfRetrieval(t *testing.T) {
 	wantScoresOfRetrieval(t, table, folds)
 
 	// A second, rarer label leaves the folds as they were.
-	table.Separator = "|"
+	table.LabelSeparator = "|"
 	for row := 0; row < 132; row += 12 {
 		table.Labels[row] += "|extra"
 	}
