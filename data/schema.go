@@ -32,9 +32,11 @@ type Schema struct {
 	LabelSeparator string   `json:"label_separator,omitempty"` // as in [Table.LabelSeparator]
 	Numbers        int      `json:"numbers"`                   // the number of numeric columns
 	Columns        []string `json:"columns,omitempty"`         // their names, if they have any
+	Array          string   `json:"array,omitempty"`           // as in [Table.Array]
 	Base           Base     `json:"base,omitempty"`            // as in [Table.Base]
 	Categories     []string `json:"categories,omitempty"`      // the names of the categorical columns
 	Texts          []string `json:"texts,omitempty"`           // the names of the text columns
+	TextSeparator  string   `json:"text_separator,omitempty"`  // what lies between their tags, if they are lists of tags
 }
 
 // Base says what number a LIBSVM file gives its first column, or a file of pairs
@@ -54,6 +56,17 @@ type LabelUse int
 const (
 	LabelsRequired LabelUse = iota // for training and evaluation
 	LabelsOptional                 // for embedding and queries: read if the file has them
+	LabelsIfNamed                  // for rows labelled elsewhere: as LabelsOptional, but no column of a wider table is guessed to hold them
+)
+
+// Header says whether delimited text begins with the names of its columns. The
+// zero value leaves it to the reader to judge.
+type Header string
+
+// The two answers.
+const (
+	WithHeader    Header = "yes"
+	WithoutHeader Header = "no"
 )
 
 // ReadOptions tells a reader which column is which. The zero value reads a
@@ -68,6 +81,13 @@ type ReadOptions struct {
 	Categorical []string // the columns whose values are categories, even if they are numbers
 	Columns     []string // if set, the only other features: columns, JSON fields, or an archive's array
 	Ignore      []string // the columns to leave out
+
+	Header Header
+
+	// LabelSeparator is what lies between a row's labels, or [NoSeparator], and
+	// TextSeparator between the tags of a text. A reader joins a list with them.
+	// The defaults are those of Schema, or else "|" and a space.
+	LabelSeparator, TextSeparator string
 
 	// Schema, if set, is what a model expects. Its columns are read, in its
 	// order, and any others but the label are ignored.

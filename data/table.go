@@ -31,13 +31,14 @@ type Table struct {
 	Sparse  *mat.CSR[float32]   // in place of Numbers, for a sparse format
 	OnDisk  Rows                // in place of Numbers, for dense rows that are read on demand
 	Columns []string            // the names of the numeric columns; nil if the file has none
+	Array   string              // the archive's array or the JSON list that holds all the numbers, if one does
 	Base    Base                // how a LIBSVM file numbers its columns
 
 	Categories []TextColumn // each value is one of a few; "" marks a gap
 	Texts      []TextColumn // free text
 
 	Lines []int    // the line on which each row starts; nil unless the file is text
-	Notes []string // what the reader left out, to tell the user
+	Notes []string // what the reader guessed or left out, to tell the user
 
 	origin []int // in a subset, each row's index in the file
 }
@@ -70,7 +71,7 @@ func (t *Table) Len() int {
 
 // Schema describes t's columns.
 func (t *Table) Schema() Schema {
-	s := Schema{Label: t.LabelColumn, LabelSeparator: t.LabelSeparator, Columns: t.Columns, Base: t.Base, Categories: names(t.Categories), Texts: names(t.Texts)}
+	s := Schema{Label: t.LabelColumn, LabelSeparator: t.LabelSeparator, Columns: t.Columns, Array: t.Array, Base: t.Base, Categories: names(t.Categories), Texts: names(t.Texts)}
 	if t.Numbers != nil {
 		_, s.Numbers = t.Numbers.Dims()
 	} else if t.Sparse != nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // NoSeparator, as a separator, says that each row has one label, whatever
@@ -25,6 +27,22 @@ func (t *Table) LabelSets() [][]string {
 		}
 	}
 	return sets
+}
+
+// MatchLabels gives a label that is a whole number, such as 1.0, the spelling
+// that it has among known, such as 1. It reports whether any label is known.
+func (t *Table) MatchLabels(known []string) bool {
+	exact, byValue := map[string]bool{}, map[string]string{}
+	for _, label := range slices.Backward(known) {
+		exact[label], byValue[numeral.Whole(label)] = true, label
+	}
+	for i, label := range t.Labels {
+		several := t.HasTags() && strings.Contains(label, t.LabelSeparator)
+		if spelled, ok := byValue[numeral.Whole(label)]; ok && !exact[label] && !several {
+			t.Labels[i] = spelled
+		}
+	}
+	return slices.ContainsFunc(slices.Concat(t.LabelSets()...), func(label string) bool { return exact[label] })
 }
 
 // splitTags also reads a list as pandas saves it: ['a', 'b'].

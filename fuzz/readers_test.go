@@ -78,6 +78,8 @@ var readOptions = []data.ReadOptions{
 	{Labels: data.LabelsOptional, Schema: &data.Schema{Label: "1", Numbers: 2, Base: data.OneBased}},
 	{Labels: data.LabelsOptional, Schema: &data.Schema{Label: "1", Texts: []string{"text"}}},
 	{Schema: &data.Schema{Numbers: 2, Columns: []string{"v", "u"}, Categories: []string{"kind"}, Texts: []string{"text"}}},
+	{Labels: data.LabelsIfNamed, Header: data.WithHeader, LabelSeparator: ";", TextSeparator: "|"},
+	{Header: data.WithoutHeader, Schema: &data.Schema{Numbers: 2, Array: "v"}},
 }
 
 func addTableSeeds(f *testing.F) {

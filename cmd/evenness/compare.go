@@ -207,6 +207,8 @@ func (c *compareCommand) read(env *cli.Env, args []string) (train, test *data.Ta
 	test, err = input.read(env, args[1], &schema, data.LabelsRequired)
 	if errors.Is(err, data.ErrColumns) && c.input.labelsFile != "" && c.testLabels == "" {
 		err = fmt.Errorf("%w\nThe test rows' file of labels goes in --test-labels", err)
+	} else if err == nil {
+		test.MatchLabels(train.Labels)
 	}
 	return train, test, err
 }

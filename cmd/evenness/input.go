@@ -15,9 +15,9 @@ var onDiskAbove int64 = 256 << 20
 
 // inputFlags are the flags that say how to read a table.
 type inputFlags struct {
+	flags       *flag.FlagSet // nil if the verb declares its own
 	roles       data.ReadOptions
 	labelsFile  string
-	separator   string
 	pairsFile   string
 	pairsBase   data.Base
 	fillMissing bool
@@ -26,7 +26,7 @@ type inputFlags struct {
 }
 
 func addInputFlags(flags *flag.FlagSet) *inputFlags {
-	f := new(inputFlags)
+	f := &inputFlags{flags: flags}
 	list := func(columns *[]string, name, usage string) {
 		flags.Func(name, usage+"; separate several with commas", func(value string) error {
 			for column := range strings.SplitSeq(value, ",") {
@@ -44,9 +44,19 @@ func addInputFlags(flags *flag.FlagSet) *inputFlags {
 	list(&f.roles.Columns, "columns", "a `COLUMN` to use, leaving out all that no flag names")
 	list(&f.roles.Ignore, "ignore", "a `COLUMN` to leave out")
 	flags.StringVar(&f.labelsFile, "labels", "", "a `FILE` with a label for each row: npy, or one a line")
-	flags.StringVar(&f.separator, "label-separator", "", "the `TEXT` between a row's several labels, or none (default: the model's, or | if the labels look like tags)")
+	flags.StringVar(&f.roles.LabelSeparator, "label-separator", "", "the `TEXT` between a row's several labels, or none (default: the model's, or | if the labels look like tags)")
 	flags.BoolVar(&f.fillMissing, "fill-missing", false, "fill empty cells with the training mean of their column")
+	f.addHeaderFlag(flags)
 	return f
+}
+
+func (f *inputFlags) addHeaderFlag(flags *flag.FlagSet) {
+	flags.Func("header", "whether the first row of delimited text names the columns: `yes|no` (default: judged from the rows)", func(value string) error {
+		if f.roles.Header = data.Header(strings.ToLower(value)); f.roles.Header != data.WithHeader && f.roles.Header != data.WithoutHeader {
+			return errors.New("it must be yes or no")
+		}
+		return nil
+	})
 }
 
 // addPairsFlags lets a file of pairs take the place of labels.
@@ -63,12 +73,15 @@ func (f *inputFlags) addPairsFlags(flags *flag.FlagSet) {
 // read reads the table at path, or standard input for "-", and prints the
 // reader's notes. schema is what a model expects, or nil if there is no model.
 func (f *inputFlags) read(env *cli.Env, path string, schema *data.Schema, use data.LabelUse) (t *data.Table, err error) {
-	opts := load.Options{ReadOptions: f.roles, LabelsFile: f.labelsFile, LabelSeparator: f.separator, PairsFile: f.pairsFile, PairsBase: f.pairsBase}
+	opts := load.Options{ReadOptions: f.roles, LabelsFile: f.labelsFile, PairsFile: f.pairsFile, PairsBase: f.pairsBase}
 	if f.pairsBase != "" && f.pairsFile == "" {
 		return nil, cli.Usagef("--first-row needs --pairs")
 	}
 	if f.stream {
 		opts.OnDiskAbove = onDiskAbove
+	}
+	if f.flags != nil && f.flags.Lookup("text-separator") != nil { // the verbs that train have it
+		opts.TextSeparator = f.flags.Lookup("text-separator").Value.String()
 	}
 	opts.Schema, opts.Labels = schema, use
 	if path == "-" {
@@ -76,11 +89,14 @@ func (f *inputFlags) read(env *cli.Env, path string, schema *data.Schema, use da
 	} else {
 		t, err = load.File(path, opts)
 	}
-	if err != nil || f.quiet {
-		return t, err
+	if err == nil && !f.quiet {
+		printNotes(env, t)
 	}
+	return t, err
+}
+
+func printNotes(env *cli.Env, t *data.Table) {
 	for _, note := range t.Notes {
 		env.Notef("%s: %s", t.Source, note)
 	}
-	return t, nil
 }

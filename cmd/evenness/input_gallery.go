@@ -38,7 +38,7 @@ func addGalleryFlags(flags *flag.FlagSet) *galleryFlags {
 }
 
 func (f *galleryFlags) addEmbeddedFlag(flags *flag.FlagSet) {
-	flags.StringVar(&f.embedded, "embedded", "", "the `FILE` that embed wrote for the gallery, to use instead of embedding it again")
+	flags.StringVar(&f.embedded, "embedded", "", "the `FILE` that embed wrote for the gallery, to use instead of embedding it again; only with --gallery is it verified to be this model's")
 }
 
 func (f *galleryFlags) hasGallery() bool { return f.gallery != "" || f.embedded != "" }
@@ -100,7 +100,8 @@ func (f *galleryFlags) embedGallery(ctx context.Context, env *cli.Env, e embedde
 		return nil, nil
 	case f.gallery == "":
 		if g, err = readEmbeddings(env, e, f.embedded, f.galleryLabels); err == nil {
-			g.LabelSeparator = cmp.Or(f.separator, e.pipeline.Schema().LabelSeparator)
+			g.LabelSeparator = cmp.Or(f.roles.LabelSeparator, e.pipeline.Schema().LabelSeparator)
+			e.matchLabels(env, g.Table)
 		}
 		return g, err
 	}
@@ -160,6 +161,7 @@ func withEmbeddings(ctx context.Context, env *cli.Env, e embedder, t *data.Table
 	if err != nil {
 		return nil, err
 	}
+	e.matchLabels(env, t)
 	n := t.Len()
 	if saved.Len() != n {
 		return nil, fmt.Errorf("%s has %d embeddings, but %s has %d rows; run embed again", path, saved.Len(), t.Source, n)

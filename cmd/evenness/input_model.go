@@ -5,6 +5,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/data"
@@ -84,11 +86,31 @@ func (e embedder) embedFeatures(ctx context.Context, t *data.Table, rows data.Ro
 	return z, nameSource(err, t)
 }
 
-// features returns t's feature vectors, and warns of texts that gave none.
+// matchLabels spells t's labels as the model does, and warns if it knows none of them.
+func (e embedder) matchLabels(env *cli.Env, t *data.Table) {
+	first := slices.IndexFunc(t.Labels, func(label string) bool { return label != "" })
+	if e.model == nil || first < 0 {
+		return
+	}
+	if known := slices.Sorted(maps.Keys(e.model.ClassCounts())); len(known) > 0 && !t.MatchLabels(known) {
+		env.Warnf("%s: the model knows none of its labels, such as %.40q; unless they are new classes, spell them as in training, such as %.40q",
+			t.Source, t.Labels[first], known[0])
+	}
+}
+
+// features returns t's feature vectors, and warns of what the model does not
+// know: t's labels, its categories, or every word of a text.
 func (e embedder) features(env *cli.Env, t *data.Table) (data.Rows, error) {
 	rows, err := e.pipeline.Transform(t)
-	if err != nil || !e.pipeline.HasText() {
-		return rows, err
+	if err != nil {
+		return nil, err
+	}
+	e.matchLabels(env, t)
+	for _, name := range e.pipeline.UnknownCategories(t) {
+		env.Warnf("%s: most values of column %.60q were not seen in training, and count for nothing; are they spelled alike?", t.Source, name)
+	}
+	if !e.pipeline.HasText() {
+		return rows, nil
 	}
 	var b data.Batch[float32]
 	var empty []int

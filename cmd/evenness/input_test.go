@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -94,5 +95,55 @@ func TestGapsNeedFillMissing(t *testing.T) {
 	} {
 		mustFail(t, 1, `line 3: column "x"`, args...)
 		mustRun(t, append(args, "--fill-missing")...)
+	}
+}
+
+func TestLabelsMatchTheModels(t *testing.T) {
+	train, model := metricFor(t, signalCSV(1, 0, "0", "1"), 2)
+	want, _ := mustRun(t, "predict", writeFile(t, "t.csv", signalCSV(2, 0, "0", "1")), "--model", model, "--gallery", train)
+	if got, stderr := mustRun(t, "predict", writeFile(t, "t.csv", signalCSV(2, 0, "0.0", "1.0")), "--model", model, "--gallery", train); got != want {
+		t.Errorf("got\n%s%s\nwant\n%s", got, stderr, want)
+	}
+	if _, stderr := mustRun(t, "predict", writeFile(t, "t.csv", signalCSV(2, 0, "no", "yes")), "--model", model); !strings.Contains(stderr, "knows none of its labels") {
+		t.Errorf("no warning in %q", stderr)
+	}
+}
+
+func TestUnknownCategoriesAreReported(t *testing.T) {
+	_, model := metricFor(t, "label,ward,x\na,icu,1\na,icu,2\nb,er,3\nb,er,4\n", 1)
+	if _, stderr := mustRun(t, "predict", writeFile(t, "t.csv", "ward,x\nI.C.U.,1\n"), "--model", model); !strings.Contains(stderr, `most values of column "ward"`) {
+		t.Errorf("no warning in %q", stderr)
+	}
+}
+
+func TestFlagsReachTheReader(t *testing.T) {
+	model := filepath.Join(t.TempDir(), "model")
+	tags := strings.Repeat(`{"label": "a", "text": ["new york", "war"]}`+"\n"+`{"label": "b", "text": ["love", "war"]}`+"\n", 2)
+	spectra := writeFile(t, "s.csv", "class,400,410\na,1,2\na,2,2\nb,5,1\nb,6,1\n")
+	var got struct{ Rows, Features int }
+	if runJSON(t, &got, "fit", writeFile(t, "t.jsonl", tags), "-o", model, "--steps", "2", "--text-separator", "|"); got.Features != 3 {
+		t.Errorf("%d tags, want 3", got.Features)
+	}
+	if runJSON(t, &got, "fit", spectra, "-o", model, "--steps", "2", "--header", "yes"); got.Rows != 4 {
+		t.Errorf("%d rows, want 4", got.Rows)
+	}
+	mustFail(t, 2, "yes or no", "eval", spectra, "--header", "1")
+	mustFail(t, 1, "--label taget", "fit", spectra, "-o", model, "--pairs", writeFile(t, "p.csv", "1,2\n"), "--label", "taget")
+}
+
+func TestTemporalColumns(t *testing.T) {
+	long, wide := writeFile(t, "long.csv", "id,when,test,value,unit\n1,0,hr,60,bpm\n1,1,hr,70,bpm\n"), filepath.Join(t.TempDir(), "wide.csv")
+	mustRun(t, "temporal", long, "-o", wide, "--time", "2", "--item", "3")
+	if got, _ := os.ReadFile(wide); string(got) != "id,hr.mean,hr.slope,hr.curvature\n1,65,10,0\n" {
+		t.Errorf("got %q", got)
+	}
+	mustFail(t, 1, "--item item names no column", "temporal", long, "-o", wide, "--time", "when")
+	mustFail(t, 1, "--label cause", "temporal", long, "-o", wide, "--time", "when", "--item", "test", "--label", "cause")
+}
+
+func TestVectorsFromStandardInput(t *testing.T) {
+	stdout, stderr, _ := runWithInput(t, "green tea\nblack tea\n", "vectors", "train", "-", "-o", filepath.Join(t.TempDir(), "v"), "--min-count", "1")
+	if !strings.Contains(stdout, "3 words") {
+		t.Error(stdout, stderr)
 	}
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"encoding/csv"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
@@ -34,7 +36,8 @@ label, and the texts of --text. For test rows, name the long training table with
 		flags.StringVar(&opts.Time, "time", "time", "the `COLUMN` of dates, or of plain numbers")
 		flags.StringVar(&opts.Item, "item", "item", "the `COLUMN` that says what was measured")
 		value := flags.String("value", "value", "the `COLUMN` of measurements")
-		flags.StringVar(&input.roles.Label, "label", "", "the `COLUMN` that holds each id's label")
+		flags.StringVar(&input.roles.Label, "label", "", "the `COLUMN` that holds each id's label (default: the one named label, if any)")
+		input.addHeaderFlag(flags)
 		text := flags.String("text", "", "a `COLUMN` of free text to keep")
 		itemsOf := flags.String("items-of", "", "another long `FILE`, whose items also get columns")
 		order := cli.Choice(flags, "dates", "auto", "the `ORDER` of a date such as 03/04/2021", "auto", string(temporal.DayFirst), string(temporal.MonthFirst))
@@ -49,19 +52,35 @@ label, and the texts of --text. For test rows, name the long training table with
 			if *order != "auto" {
 				opts.Order = temporal.Order(*order)
 			}
+			// The reader's errors name its own options, for which this verb has other flags.
+			ownFlags := strings.NewReplacer("--categorical "+opts.Time+" ", "--time "+opts.Time+" ",
+				"--categorical "+opts.Item+" ", "--item "+opts.Item+" ", "--columns "+*value+" ", "--value "+*value+" ")
+			read := func(path, label string) (*data.Table, error) {
+				input := input
+				input.roles.Label = label
+				t, err := input.read(env, path, nil, data.LabelsIfNamed)
+				if errors.Is(err, data.ErrColumns) {
+					err = errors.New(ownFlags.Replace(err.Error()))
+				} else if err == nil && len(t.Categories) < 2 {
+					err = cli.Usagef("--time and --item must each name a column")
+				}
+				return t, err
+			}
 			if *itemsOf != "" {
-				other, err := input.read(env, *itemsOf, nil, data.LabelsOptional)
+				other, err := read(*itemsOf, "")
 				if err != nil {
 					return err
 				}
 				opts.Items = other.Categories[1].Values
 			}
-			long, err := input.read(env, args[0], nil, data.LabelsOptional)
+			long, err := read(args[0], input.roles.Label)
 			if err != nil {
 				return err
 			}
+			opts.Time, opts.Item = long.Categories[0].Name, long.Categories[1].Name // a flag may give a number
 			wide, err := temporal.Features(long, opts)
 			if err == nil {
+				printNotes(env, wide)
 				err = atomicfile.Write(*output, func(w io.Writer) error { return writeWide(w, wide) })
 			}
 			if err != nil {

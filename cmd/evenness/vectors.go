@@ -22,8 +22,9 @@ import (
 var vectorsTrainVerb = &cli.Verb{
 	Name:    "vectors train",
 	Summary: "Learn word vectors from plain text, by skip-gram with negative sampling",
-	Details: `Each line is a text. The output is word2vec's text format, for fit --vectors and
-cloze train --vectors. To learn from a table's own text, use fit --train-vectors.`,
+	Details: `Each line is a text, and - is standard input. The output is word2vec's text format,
+for fit --vectors and cloze train --vectors. To learn from a table's own text, use
+fit --train-vectors.`,
 	Example:  "evenness vectors train news.txt books.txt -o vectors.txt",
 	Args:     []string{"TEXT..."},
 	Required: []string{"o"},
@@ -43,7 +44,7 @@ cloze train --vectors. To learn from a table's own text, use fit --train-vectors
 			}
 			var lines []string
 			for _, path := range args {
-				more, err := readLines(path)
+				more, err := readLines(env, path)
 				if err != nil {
 					return err
 				}
@@ -66,16 +67,36 @@ cloze train --vectors. To learn from a table's own text, use fit --train-vectors
 // maxVectorText is the largest file that word vectors are learned from.
 const maxVectorText = 1 << 30
 
-func readLines(path string) ([]string, error) {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxVectorText) {
-		return nil, fmt.Errorf("%s must be an ordinary file of at most %d GiB", path, maxVectorText>>30)
+func readLines(env *cli.Env, path string) ([]string, error) {
+	r, size := env.Stdin, int64(0)
+	if path == "-" {
+		path = "standard input"
+	} else {
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		if info, err := f.Stat(); err == nil {
+			size = info.Size()
+		}
+		r = f
 	}
-	contents, err := os.ReadFile(path)
-	lines := strings.Split(string(contents), "\n")
+	var contents strings.Builder
+	if size <= maxVectorText {
+		var err error
+		if size, err = io.Copy(&contents, io.LimitReader(r, maxVectorText+1)); err != nil {
+			return nil, err
+		}
+	}
+	if size > maxVectorText {
+		return nil, fmt.Errorf("%s may have at most %d GiB; split it into several files", path, maxVectorText>>30)
+	}
+	lines := strings.Split(contents.String(), "\n")
 	if i := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); i >= 0 {
 		return nil, fmt.Errorf("%s: line %d is not UTF-8; unpack an archive, or convert it with iconv -f ENCODING -t UTF-8", path, i+1)
 	}
-	return lines, err
+	return lines, nil
 }
 
 func trainVectors(ctx context.Context, env *cli.Env, n int, text func(int) string, opts wordvec.Options) (*wordvec.Vectors, error) {
@@ -97,7 +118,7 @@ type vectorFlags struct {
 
 func (f *vectorFlags) add(flags *flag.FlagSet) {
 	flags.StringVar(&f.file, "vectors", "", "also give each text the mean of its words' vectors, from a GloVe or word2vec text `FILE`")
-	flags.IntVar(&f.width, "train-vectors", 0, "the same with vectors of `N` values, learned from the training texts")
+	flags.IntVar(&f.width, "train-vectors", 0, "also give each text the mean of its words' vectors, of `N` values each, learned from the training texts")
 }
 
 // vectors returns the vectors that the flags ask for, if any, for a training table.

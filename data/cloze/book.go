@@ -82,7 +82,7 @@ func parseBook(file string, first int, text string) (*Question, error) {
 	}
 	last := lines[len(lines)-1]
 	fields := strings.FieldsFunc(last.text, func(r rune) bool { return r == '\t' })
-	if len(fields) != 2 && len(fields) != 3 {
+	if len(fields) != 3 && (len(fields) != 2 || !strings.Contains(fields[1], "|")) {
 		return nil, last.errorf("a question's last line should hold the query, the answer and candidates such as a|b|c, with tabs between them; is the file cut short?")
 	}
 

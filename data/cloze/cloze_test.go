@@ -124,6 +124,7 @@ func TestBadInput(t *testing.T) {
 		{book + "1 Cut short", data.ErrFormat, "line 8: malformed data: a question's last line"},
 		{strings.Replace(book, "2 She", "4 She", 1), data.ErrFormat, "line 2: malformed data: it should start with the number 2"},
 		{strings.Replace(book, "\tdog\t", "\tcat\t", 1), data.ErrFormat, `line 6: malformed data: the answer "cat"`},
+		{"1 Tom ran\n2 XXXXX ran\tTom\n", data.ErrFormat, "candidates such as a|b|c"},
 		{strings.Replace(book, "XXXXX", "___", 1), data.ErrFormat, "line 3: malformed data: the question has no blank"},
 		{book + "1 " + strings.Repeat("a", MaxBytes), data.ErrLimit, "1 MiB"},
 	} {

@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/internal/lines"
 )
 
 // The limits of one question.
@@ -94,21 +94,21 @@ func trim(s string) string { return strings.TrimSpace(strings.TrimPrefix(s, "\uf
 
 // splitLines returns the lines of text that are not blank. The first line of
 // text has the given number in its file.
-func splitLines(file string, number int, text string) (lines []line, err error) {
+func splitLines(file string, number int, text string) (kept []line, err error) {
 	for s := range strings.Lines(text) {
 		l := line{file, number, trim(s)}
-		if !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
-			return nil, l.errorf("it is not UTF-8 text; unpack it if it is an archive, or convert it with iconv -f ENCODING -t UTF-8")
+		if !lines.IsText([]byte(s)) {
+			return nil, fmt.Errorf("%s: line %d: %w", file, number, lines.ErrNotText)
 		}
 		if strings.ContainsRune(l.text, '\r') {
 			return nil, l.errorf("a carriage return stands inside it; save the file with LF or CRLF line endings")
 		}
 		if l.text != "" {
-			lines = append(lines, l)
+			kept = append(kept, l)
 		}
 		number++
 	}
-	return lines, nil
+	return kept, nil
 }
 
 func tooLarge(where string) error {

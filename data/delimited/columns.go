@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // columns finds a file's columns, and keeps track of those that have a role.
@@ -91,5 +92,18 @@ func (c *columns) errorf(format string, args ...any) error {
 			list = append(list, "…")
 		}
 	}
-	return check.Unmatched("%s. The columns are %s", fmt.Sprintf(format, args...), strings.Join(list, ", "))
+	columns := strings.Join(list, ", ")
+	if c.doubt != "" {
+		columns += " (" + c.doubt + ")"
+	}
+	return check.Unmatched("%s. The columns are %s", fmt.Sprintf(format, args...), columns)
+}
+
+// isWord reports whether cell is neither a number nor a gap.
+func isWord(cell string) bool { return !numeral.IsGap(cell) && !numeral.Is(cell) }
+
+// repeats reports whether column j has few values, as labels and categories do.
+func (l *layout) repeats(j int) bool {
+	n := len(column(l.rows, j))
+	return l.distinct(j) <= max(n/2, min(n-1, 10))
 }

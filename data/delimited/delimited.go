@@ -3,7 +3,7 @@
 //
 // Such files do not describe themselves, so reading takes three steps. The
 // first lines show the layout: the separator, any title, the header and the
-// kind of each column (layout.go). Those and the options give each column a
+// kind of each column (layout.go, header.go). Those and the options give each column a
 // role (roles.go). Then the whole file streams through once, and any row that
 // does not fit is an error.
 package delimited
@@ -18,20 +18,21 @@ import (
 	"github.com/evenness/evenness/data/internal/array"
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/lines"
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // Read reads a table from UTF-8 text. source names it in errors.
 func Read(r io.Reader, source string, opts data.ReadOptions) (*data.Table, error) {
-	t, err := read(lines.New(r), source, opts)
+	t, err := read(lines.New(r), opts)
 	return check.In(source, t, err)
 }
 
-func read(in *lines.Reader, source string, opts data.ReadOptions) (*data.Table, error) {
+func read(in *lines.Reader, opts data.ReadOptions) (*data.Table, error) {
 	sample := in.Sample()
 	if in.Err != nil {
 		return nil, in.Err
 	}
-	l := findLayout(sample, source, opts)
+	l := findLayout(sample, opts)
 	var row record
 	for range l.titles {
 		l.read(in, &row)
@@ -51,10 +52,13 @@ func read(in *lines.Reader, source string, opts data.ReadOptions) (*data.Table, 
 	}
 	b := newBuilder(roles)
 	for more := true; more; more = l.read(in, &row) {
-		if err := b.add(row); err != nil {
+		if row.comment {
+			b.comments++
+		} else if err := b.add(row); err != nil {
 			return nil, fmt.Errorf("line %d: %w", row.line, err)
 		}
 	}
+	b.noteSkipped()
 	b.noteTotal()
 	b.table.Numbers = b.blocks.Matrix(len(b.numbers))
 	return b.table, in.Err
@@ -64,16 +68,25 @@ func read(in *lines.Reader, source string, opts data.ReadOptions) (*data.Table, 
 type builder struct {
 	*roles
 	table  *data.Table
-	mark   byte
 	pool   lines.Pool
 	row    []float32
 	blocks array.Blocks
+
+	mark byte
+	sure bool // of the mark, or else the doubt has been noted
+
+	comments, empty int // lines that were skipped between the rows
 }
 
 func newBuilder(r *roles) *builder {
 	t := &data.Table{}
 	for _, title := range r.titles {
 		t.Notes = append(t.Notes, fmt.Sprintf("line %d is taken for a title, and skipped", title.line))
+	}
+	for _, note := range []string{r.doubt, r.reading} {
+		if note != "" {
+			t.Notes = append(t.Notes, note)
+		}
 	}
 	if t.Notes = append(t.Notes, r.notes...); len(t.Notes) > maxNotes {
 		t.Notes = append(t.Notes[:maxNotes], fmt.Sprintf("and %d more notes like these", len(t.Notes)-maxNotes))
@@ -86,7 +99,7 @@ func newBuilder(r *roles) *builder {
 	}
 	for _, j := range r.texts {
 		name := r.name(j)
-		if r.header == nil && r.width <= 2 && len(r.texts) == 1 {
+		if r.isBare() && len(r.texts) == 1 {
 			name = "text"
 		}
 		t.Texts = append(t.Texts, data.TextColumn{Name: name})
@@ -96,7 +109,14 @@ func newBuilder(r *roles) *builder {
 			t.Columns = append(t.Columns, r.header[j])
 		}
 	}
-	return &builder{roles: r, table: t, mark: decimalMark(r.rows, r.numbers, r.separator), pool: lines.Pool{}, row: make([]float32, len(r.numbers))}
+	check.Rename(t, r.model)
+	var marks numeral.Marks
+	for _, j := range r.numbers {
+		marks.Add(column(r.rows, j))
+	}
+	b := &builder{roles: r, table: t, pool: lines.Pool{}, row: make([]float32, len(r.numbers))}
+	b.mark, b.sure = marks.Decimal(r.separator)
+	return b
 }
 
 const maxNotes = 20
@@ -108,6 +128,9 @@ func (b *builder) add(r record) error {
 	}
 	if err := check.Size(int64(len(t.Lines)+1), int64(len(b.numbers))); err != nil {
 		return err
+	}
+	if t.Lines != nil {
+		b.empty += r.empty
 	}
 	t.Lines = append(t.Lines, r.line)
 	if b.id >= 0 {
@@ -126,15 +149,29 @@ func (b *builder) add(r record) error {
 		t.Texts[k].Values = append(t.Texts[k].Values, r.cells[j])
 	}
 	for k, j := range b.numbers {
-		value, ok := parseNumber(r.cells[j], b.mark)
+		value, ok := numeral.Parse(r.cells[j], b.mark)
 		if !ok {
 			return check.Malformed("column %s should hold numbers, but here it has %.40q; write a plain number such as 1234%c5, or leave the cell empty",
 				b.quoted(j), r.cells[j], b.mark)
+		}
+		if !b.sure && numeral.Ambiguous(r.cells[j]) {
+			b.sure, t.Notes = true, append(t.Notes, fmt.Sprintf("line %d, column %s: %s", r.line, b.quoted(j), numeral.Doubt(r.cells[j])))
 		}
 		b.row[k] = float32(value)
 	}
 	b.blocks.Add(b.row)
 	return nil
+}
+
+// noteSkipped counts the comments, and the empty rows where a model's output would lack them.
+func (b *builder) noteSkipped() {
+	t := b.table
+	if b.comments > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("lines that begin with # are skipped: %d", b.comments))
+	}
+	if b.empty > 0 && b.opts.Schema != nil {
+		t.Notes = append(t.Notes, fmt.Sprintf("empty rows between the others are skipped, and have no place in the results: %d", b.empty))
+	}
 }
 
 // noteTotal points out a last row that looks like a spreadsheet's sum of the others.
@@ -163,7 +200,7 @@ func (l *layout) checkWidth(r record) error {
 // text in errors.
 func ReadLabels(r io.Reader, source string) (labels []string, err error) {
 	in := lines.New(r)
-	l := findLayout(in.Sample(), source, data.ReadOptions{})
+	l := findLayout(in.Sample(), data.ReadOptions{})
 	j := data.MatchColumns(l.header, []string{"label"})[0]
 	if j < 0 {
 		l, j = &layout{width: 1}, 0
@@ -173,6 +210,9 @@ func ReadLabels(r io.Reader, source string) (labels []string, err error) {
 		l.read(in, &row)
 	}
 	for err == nil && l.read(in, &row) {
+		if row.comment {
+			continue
+		}
 		if err = l.checkWidth(row); err == nil {
 			labels, err = append(labels, strings.Clone(row.cells[j])), check.Size(int64(len(labels)), 1)
 		}

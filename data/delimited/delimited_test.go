@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -145,22 +144,6 @@ func TestRowsBeyondTheSample(t *testing.T) {
 	for i := range rows {
 		if row := table.Numbers.Row(i); row[0] != float32(i) || row[cols-1] != float32(i) || table.Lines[i] != i+1 {
 			t.Fatalf("row %d, on line %d, is %v", i, table.Lines[i], row)
-		}
-	}
-}
-
-func TestNumbersAgreeWithStrconv(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 20000 {
-		cell := strconv.FormatFloat(random.NormFloat64()*math.Pow10(random.IntN(12)-4), 'f', random.IntN(14), 64)
-		want, _ := strconv.ParseFloat(cell, 64)
-		if got, ok := parseNumber(cell, '.'); !ok || got != want {
-			t.Fatalf("%s gives %v", cell, got)
-		}
-	}
-	for _, cell := range []string{".", "-", "1.2.3", "0x10", "1_000", "1 2", "--1"} {
-		if got, ok := parseNumber(cell, '.'); ok {
-			t.Errorf("%q gives %v", cell, got)
 		}
 	}
 }

@@ -1,14 +1,13 @@
 package delimited
 
 import (
-	"errors"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/internal/lines"
+	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // layout is how a file is laid out, judged from its first lines.
@@ -19,14 +18,16 @@ type layout struct {
 	header  []string // nil if there is none
 	rows    []record // the sampled records below the header
 	tooWide bool     // a sampled line has too many cells
+
+	doubt   string // the note, if it is a guess that there is a header, or that there is none
+	reading string // the note, if it is a guess that lines are divided, or that they are not
 }
 
 // findLayout chooses among the dialects. Tabs are rare in text, so a file whose
 // lines mostly have one is tab-separated. Otherwise the separator is the one
 // that gives the most rows of equal width.
-func findLayout(sample []string, source string, opts data.ReadOptions) *layout {
-	names := knownNames(opts)
-	try := func(d dialect) *layout { return newLayout(sample, d, names) }
+func findLayout(sample []string, opts data.ReadOptions) *layout {
+	try := func(d dialect) *layout { return newLayout(sample, d, opts) }
 
 	tabs := try(dialect{separator: '\t'})
 	if tabs.tooWide {
@@ -68,122 +69,40 @@ func findLayout(sample []string, source string, opts data.ReadOptions) *layout {
 	switch s := opts.Schema; {
 	case best == nil:
 		return single
-	case opts.Labels == data.LabelsRequired || mentions(best.header, names):
+	case opts.Labels == data.LabelsRequired || mentions(best.header, knownNames(opts)):
 		return best
-	case s != nil && s.Numbers == 0 && !picksColumns(data.ReadOptions{Schema: s}):
-		if best.regularity() == 1 && best.width == 2 && strings.EqualFold(filepath.Ext(source), ".csv") {
-			return best
-		}
-		return single
-	case s == nil && !slices.Contains(best.kinds(), numeric):
-		return single
+	case s == nil && (check.Picks(opts) || slices.Contains(best.kinds(), numeric)):
+		return best
+	case s != nil && (s.Numbers > 0 || picksColumns(data.ReadOptions{Schema: s, ID: opts.ID, Text: opts.Text})):
+		return best
 	}
-	return best
+	return tableOrLines(best, single)
+}
+
+// tableOrLines chooses between two readings of a file of texts that may lack
+// labels. It is a table if all its lines divide alike, and either it has a header
+// or one of its two columns repeats as labels do.
+func tableOrLines(table, single *layout) *layout {
+	regular := table.regularity() == 1
+	holdsLabels := func(j int) bool { return table.repeats(j) && table.distinct(j) < table.distinct(1-j) }
+	switch {
+	case single.header != nil && (table.header == nil || table.titles != nil): // the first line names one column
+	case regular && table.header != nil:
+		return table
+	case regular && table.width == 2 && (holdsLabels(0) || holdsLabels(1)):
+		table.reading = fmt.Sprintf(`each line is taken for a label and a text, divided at %q; if it is all one text, put the line "text" above the first`, table.separator)
+		return table
+	case regular || holdsLabels(0):
+		single.reading = fmt.Sprintf("each line is taken for one text; if %q divides it into columns, name the text's with --text NUMBER", table.separator)
+	}
+	return single
 }
 
 // picksColumns reports whether the options look for more than a label and a
 // text, in that order, so that further tabs cannot be part of the text.
 func picksColumns(opts data.ReadOptions) bool {
-	if s := opts.Schema; s != nil && (s.Numbers+len(s.Categories)+len(s.Texts) > 1 || len(s.Texts) == 1 && isNumber(s.Texts[0])) {
-		return true
-	}
-	return opts.Label+opts.ID != "" || len(opts.Text)+len(opts.Categorical)+len(opts.Columns)+len(opts.Ignore) > 0
-}
-
-// knownNames returns the names that give a header away.
-func knownNames(opts data.ReadOptions) []string {
-	names := slices.Concat([]string{"label", "text", opts.Label, opts.ID}, opts.Text, opts.Categorical, opts.Columns, opts.Ignore)
-	if s := opts.Schema; s != nil {
-		names = slices.Concat(names, s.Columns, s.Categories, s.Texts, []string{s.Label})
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !isWord(name) })
-}
-
-func mentions(cells, names []string) bool {
-	return slices.ContainsFunc(data.MatchColumns(cells, names), func(j int) bool { return j >= 0 })
-}
-
-// newLayout reads the sample in one dialect, and finds its titles and header.
-func newLayout(sample []string, d dialect, names []string) *layout {
-	l := &layout{dialect: d, width: 1}
-	widths := map[int]int{}
-	in := &lines.Reader{Ahead: sample}
-	for r := (record{}); d.read(in, &r); r = (record{}) {
-		l.rows = append(l.rows, r)
-		n := len(r.cells)
-		if widths[n]++; widths[n] > widths[l.width] || widths[n] == widths[l.width] && n > l.width {
-			l.width = n
-		}
-	}
-	l.tooWide = errors.Is(in.Err, data.ErrLimit)
-	first := slices.IndexFunc(l.rows, l.isFull)
-	if first < 0 {
-		return l
-	}
-	above, top, below := l.rows[:first], l.rows[first].cells, l.rows[first+1:]
-	switch {
-	case isHeader(top, below, names):
-		l.titles, l.header, l.rows = above, top, below
-	case first > 0 && l.width > 2 && len(above[first-1].cells) == l.width-1 && !slices.ContainsFunc(above[first-1].cells, isNumber):
-		// R writes no name above its row names.
-		l.titles, l.header, l.rows = above[:first-1], append([]string{""}, above[first-1].cells...), l.rows[first:]
-	case !slices.ContainsFunc(above, mayBeData(l.rows[first:])):
-		l.titles, l.rows = above, l.rows[first:]
-	}
-	if l.header != nil {
-		l.header[0] = strings.TrimPrefix(l.header[0], "# ") // numpy.savetxt
-	}
-	return l
-}
-
-// isFull tells a row of the table from a title, which a spreadsheet pads with empty cells.
-func (l *layout) isFull(r record) bool {
-	return len(r.cells) == l.width && (l.width == 1 || slices.ContainsFunc(r.cells[1:], func(c string) bool { return c != "" }))
-}
-
-// mayBeData returns a test that tells a row with gaps from a title: the row has
-// a number, or begins as one of the full rows does.
-func mayBeData(full []record) func(record) bool {
-	starts := column(full, 0)
-	return func(r record) bool {
-		return slices.ContainsFunc(r.cells, isNumber) || slices.Contains(starts, r.cells[0])
-	}
-}
-
-// isHeader reports whether top names the columns of the rows below it.
-func isHeader(top []string, below []record, names []string) bool {
-	var numbers, wordsOverNumbers int
-	counting, fractions := len(top) > 2, false // pandas names unnamed columns 0, 1, 2…
-	wordOverProse, recurs := false, false
-	offset := 0
-	if top[0] == "" {
-		offset = 1
-	}
-	for j, cell := range top {
-		cells := column(below, j)
-		switch kindOf(cells) {
-		case numeric:
-			numbers++
-			if isWord(cell) {
-				wordsOverNumbers++
-			}
-			fractions = fractions || slices.ContainsFunc(cells, func(c string) bool { return strings.ContainsAny(c, ".,") })
-		case prose:
-			wordOverProse = wordOverProse || isWord(cell) && !strings.Contains(cell, " ")
-		case words:
-			recurs = recurs || slices.Contains(cells, cell)
-		}
-		counting = counting && (j < offset || cell == strconv.Itoa(j-offset))
-	}
-	switch {
-	case 2*wordsOverNumbers > numbers, counting && (fractions || offset == 1):
-		return true
-	case recurs:
-		return false
-	case len(below) == 0 && len(top) > 2 && !strings.Contains(strings.Join(top, ""), " "):
-		return !slices.ContainsFunc(top, isNumber)
-	}
-	return mentions(top, names) || wordOverProse && len(top) > 1 && len(below) >= 5 && !slices.ContainsFunc(top, isNumber)
+	s := opts.Schema
+	return check.Picks(opts) || s != nil && (s.Numbers+len(s.Categories)+len(s.Texts) > 1 || len(s.Texts) == 1 && numeral.Is(s.Texts[0]))
 }
 
 // share returns the fraction of the rows that pass a test.
@@ -238,7 +157,7 @@ func (l *layout) kinds() []kind {
 
 func column(rows []record, j int) (cells []string) {
 	for _, r := range rows {
-		if j < len(r.cells) && !isGap(r.cells[j]) {
+		if j < len(r.cells) && !numeral.IsGap(r.cells[j]) {
 			cells = append(cells, r.cells[j])
 		}
 	}
@@ -248,7 +167,7 @@ func column(rows []record, j int) (cells []string) {
 func kindOf(cells []string) kind {
 	numbers, phrases := 0, map[string]bool{}
 	for _, cell := range cells {
-		if isNumber(cell) {
+		if numeral.Is(cell) {
 			numbers++
 		} else if strings.Contains(cell, " ") {
 			phrases[cell] = true

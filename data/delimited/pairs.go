@@ -10,6 +10,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/lines"
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // verdicts says whether each word means that two rows are similar.
@@ -19,7 +20,7 @@ var verdicts = map[string]bool{
 }
 
 func parseVerdict(cell string) (similar, ok bool) {
-	similar, ok = verdicts[strings.ToLower(strings.ReplaceAll(whole(cell), "−", "-"))]
+	similar, ok = verdicts[strings.ToLower(strings.ReplaceAll(numeral.Whole(cell), "−", "-"))]
 	return similar, ok
 }
 
@@ -81,7 +82,7 @@ func (p *pairReader) read() error {
 
 // isComment asks for a space after the #, or a spreadsheet's #N/A would be skipped in silence.
 func (p *pairReader) isComment(r record) bool {
-	return strings.HasPrefix(r.cells[0]+" ", "# ") && !p.names.mayName(r.cells[0])
+	return r.comment && slices.ContainsFunc(r.cells, p.names.mayName) || strings.HasPrefix(r.cells[0]+" ", "# ") && !p.names.mayName(r.cells[0])
 }
 
 // findRows finds the separator, which is the first to divide a good part of the

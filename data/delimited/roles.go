@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/internal/check"
 )
 
 // roles says what each column of a file is for.
@@ -80,9 +81,7 @@ func (r *roles) followOptions() (chosen []int, err error) {
 		}
 		return columns
 	}
-	// One command line may read a gallery and queries, which have fewer columns.
-	queries := r.opts.Labels == data.LabelsOptional
-	r.label = append(claim("--label", queries, r.opts.Label), -1)[0]
+	r.label = append(claim("--label", check.MayLackLabel(r.opts), r.opts.Label), -1)[0]
 	if r.label < 0 && r.opts.Label != "" {
 		r.notef("it has no column %q for --label", r.opts.Label)
 	}
@@ -161,6 +160,13 @@ func (r *roles) findIDs() {
 	}
 }
 
+// byName reports whether the file and a model both name their columns, so that
+// no other column may stand in for one that is missing.
+func (r *roles) byName() bool { return r.header != nil && check.Named(r.opts.Schema) }
+
+// isBare reports whether the file is lines of a text, or of a label and a text.
+func (l *layout) isBare() bool { return l.header == nil && l.width <= 2 }
+
 // inferText finds the text of a file that has little else.
 func (r *roles) inferText() {
 	hasModel := r.opts.Schema != nil
@@ -171,6 +177,7 @@ func (r *roles) inferText() {
 	j := r.named("text")
 	switch {
 	case j >= 0:
+	case r.byName() && r.width > 1:
 	case len(left) == 1 && (len(text) == 1 && r.categories == nil || hasModel && (r.model.Numbers == 0 || r.numbers != nil)):
 		j = left[0]
 	case len(left) == 2 && r.label < 0 && (r.pair && r.header == nil || len(text) == 2 || r.left(prose) != nil):
@@ -182,21 +189,31 @@ func (r *roles) inferText() {
 	}
 	if r.take(j) >= 0 {
 		r.texts = []int{j}
+		if !r.isBare() && r.width > 1 && !strings.EqualFold(r.name(j), "text") {
+			r.notef("column %s is taken for the text; --text names another", r.quoted(j))
+		}
 	}
 }
 
 // inferLabel takes the only column beside a text, or the only one of words.
 func (r *roles) inferLabel() {
-	left, text := r.left(), r.left(words, prose)
+	candidates := r.left(words, prose)
+	besideText := len(r.left()) == 1 && r.texts != nil && r.model.Numbers == 0
+	if besideText {
+		candidates = r.left()
+	}
 	switch {
-	case r.label >= 0 || r.opts.Label != "":
-	case r.numbers != nil && r.opts.Labels == data.LabelsOptional: // an extra column may be anything
-	case len(left) == 1 && r.texts != nil && r.model.Numbers == 0:
-		r.label = r.take(left[0])
-	case len(text) == 1:
-		r.label = r.take(text[0])
+	case r.label >= 0 || r.opts.Label != "" || r.byName():
+	case besideText && r.isBare():
+		r.label = r.take(candidates[0])
+	case len(candidates) == 1 && r.opts.Labels != data.LabelsIfNamed:
+		r.label = r.take(candidates[0])
+		r.notef("column %s is taken for the labels; --label names another", r.quoted(r.label))
 	}
 }
+
+// decorated matches a number with a currency, a percent sign or separators.
+var decorated = regexp.MustCompile(`^[-+(]?\p{Sc}?[-\pZ]?\d[\d.,'\pZ]*[%\p{Sc}]?\)?$`)
 
 // inferFeatures gives each of the columns the role that its kind suggests.
 // Unless they were chosen, naming some texts leaves out the others.
@@ -211,7 +228,7 @@ func (r *roles) inferFeatures(columns []int, chosen bool) error {
 		switch {
 		case decorated.MatchString(example):
 			return r.errorf("column %s holds numbers with units or separators, such as %.40q; write plain numbers, or use --categorical %[1]s or --ignore %[1]s", r.quoted(j), example)
-		case r.distinct(j) <= max(len(cells)/2, min(len(cells)-1, 10)):
+		case r.repeats(j):
 			r.categories = append(r.categories, j)
 			r.notef("column %s is taken for categories, such as %.40q; --ignore leaves it out", r.quoted(j), example)
 		case r.opts.Text != nil && !chosen:

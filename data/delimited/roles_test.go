@@ -48,7 +48,7 @@ func TestModelGivesRoles(t *testing.T) {
 		{"the same without it", "1,2,3\n", data.ReadOptions{Label: "1"}, "5,6\n", `[[5 6]]`},
 		{"mixed", records, data.ReadOptions{ID: "case"}, "note,sex,ward,age\nsore throat,x,3,40\n", `[age ward][[40 3]] sex=["x"] note:["sore throat"]`},
 		{"numbered text", "k1\ta\tgood food\nk2\tb\tbad wine\n", data.ReadOptions{Label: "2", Text: []string{"3"}}, "k3\ta\tfine dish\n", `y["a"] 3:["fine dish"]`},
-		{"numbered categories", "a,1,m\nb,2,m\n", data.ReadOptions{Label: "1"}, "3,f\n4,m\n", `[[3] [4]] 2=["f" "m"]`},
+		{"numbered categories", "a,1,m\nb,2,m\n", data.ReadOptions{Label: "1"}, "3,f\n4,m\n", `[[3] [4]] 3=["f" "m"]`},
 		{"one query a line", "a\tgood food\nb\tbad wine\n", data.ReadOptions{}, "soup, salad, bread\n\"tea\" or coffee\n", `text:["soup, salad, bread" "\"tea\" or coffee"]`},
 		{"queries with a header", "a\tgood food\nb\tbad wine\n", data.ReadOptions{}, "id,text\n7,hot soup\n", `id["7"] text:["hot soup"]`},
 	} {

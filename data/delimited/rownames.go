@@ -2,13 +2,12 @@ package delimited
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // rowNames finds the rows of a table that another file names, by id or by number.
@@ -27,38 +26,24 @@ func newRowNames(t *data.Table, base data.Base) *rowNames {
 	}
 	names.ids = make(map[string]int, len(t.IDs))
 	for i, id := range t.IDs {
-		if _, repeated := names.ids[whole(id)]; repeated {
+		if _, repeated := names.ids[numeral.Whole(id)]; repeated {
 			i = -1
 		}
-		names.ids[whole(id)] = i
+		names.ids[numeral.Whole(id)] = i
 	}
 	delete(names.ids, "")
 	return names
 }
 
-// whole returns a whole number without the zero fraction or the exponent that
-// pandas, NumPy or a spreadsheet may have given it, and any other text as it is.
-func whole(cell string) string {
-	if strings.Contains(cell, "+") {
-		if v, err := strconv.ParseFloat(cell, 64); err == nil && v == math.Trunc(v) && math.Abs(v) < 1<<53 {
-			return strconv.FormatInt(int64(v), 10)
-		}
-	}
-	if i := strings.IndexAny(cell, ".,"); i > 0 && slices.Contains([]string{"0", "00"}, cell[i+1:]) && isNumber(cell[:i]) {
-		return cell[:i]
-	}
-	return cell
-}
-
 // mayName reports whether a cell is an id or a number.
 func (n *rowNames) mayName(cell string) bool {
-	_, ok := n.ids[whole(cell)]
-	return ok || isNumber(whole(cell))
+	_, ok := n.ids[numeral.Whole(cell)]
+	return ok || numeral.Is(numeral.Whole(cell))
 }
 
 // choose goes over to numbers if the first name is one, and no id is.
 func (n *rowNames) choose(first string) {
-	if isNumber(whole(first)) && !slices.ContainsFunc(n.table.IDs, isNumber) {
+	if numeral.Is(numeral.Whole(first)) && !slices.ContainsFunc(n.table.IDs, numeral.Is) {
 		n.ids = nil
 	}
 }
@@ -74,7 +59,7 @@ func (n *rowNames) example() string {
 func (n *rowNames) find(cell string) (int, error) {
 	t := n.table
 	if n.ids != nil {
-		switch row, ok := n.ids[whole(cell)]; {
+		switch row, ok := n.ids[numeral.Whole(cell)]; {
 		case !ok:
 			return 0, check.Malformed("no row of %s has the id %.40q; correct it, or to name rows by number, give --first-row", t.Source, cell)
 		case row < 0:
@@ -83,7 +68,7 @@ func (n *rowNames) find(cell string) (int, error) {
 			return row, nil
 		}
 	}
-	number, err := strconv.Atoi(whole(cell))
+	number, err := strconv.Atoi(numeral.Whole(cell))
 	switch {
 	case err != nil:
 		return 0, check.Malformed("%.40q is not the number of a row; if it is an id, name the ids' column in %s with --id", cell, t.Source)

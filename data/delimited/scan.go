@@ -19,19 +19,22 @@ type dialect struct {
 type record struct {
 	line  int
 	cells []string
+
+	comment bool // it began with "# " among spaces, as a remark or numpy.savetxt's header does
+	empty   int  // the rows of only empty cells just above it
 }
 
 // read replaces r with the next record that is not blank. It returns false at
 // the end of the text or on an error, which is then in l.Err.
 func (d dialect) read(l *lines.Reader, r *record) bool {
-	for {
+	for r.empty = 0; ; {
 		line, ok := l.Next()
 		if !ok {
 			return false
 		}
 		r.line, r.cells = l.Number, r.cells[:0]
 		if d.separator == ' ' {
-			line = strings.TrimPrefix(strings.TrimSpace(line), "# ") // numpy.savetxt marks its header
+			line, r.comment = strings.CutPrefix(strings.TrimSpace(line), "# ")
 		}
 		for more := true; more && l.Err == nil; {
 			var cell string
@@ -47,6 +50,9 @@ func (d dialect) read(l *lines.Reader, r *record) bool {
 			if cell != "" {
 				return true
 			}
+		}
+		if len(r.cells) > 1 || d.separator == 0 {
+			r.empty++
 		}
 	}
 }

@@ -39,7 +39,8 @@ type Options struct {
 	Vocabulary int // how many of the commonest words to keep
 	NGrams     int // if not 0, also count each run of this many characters in a word, such as 3, so that typos and codes match
 	// TextSeparator, if not "", makes a text a list of tags with this between them.
-	// Each tag counts as one word, spaces and all.
+	// Each tag counts as one word, spaces and all. To read tags from JSON lists,
+	// give [data.ReadOptions] the same.
 	TextSeparator string
 
 	Counts bool // give each word's count in place of its tf-idf weight
@@ -95,6 +96,7 @@ func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 	}
 	var tokens [][]int32
 	if len(t.Texts) > 0 {
+		p.schema.TextSeparator = opts.TextSeparator
 		size := DefaultVocabulary
 		if opts.NGrams > 0 {
 			size *= 4
@@ -168,6 +170,9 @@ func (p *Pipeline) fitNumbers(t *data.Table) error {
 	}
 	p.means = make([]float32, width)
 	for j := range width {
+		if gaps[j] == t.Len() && t.Len() > 1 && !p.fill {
+			return fmt.Errorf("%s: column %s: %w in every row; remove the column, or leave it out with --ignore", t.Source, p.quotedName(j), ErrMissing)
+		}
 		p.means[j] = float32(sums[j] / float64(max(1, t.Len()-gaps[j])))
 	}
 	if !p.isMixed() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -43,13 +44,13 @@ func (p *Pipeline) match(t *data.Table) (*data.Table, error) {
 }
 
 // matchStrings returns the wanted columns by name, or by position if there are
-// as many as are wanted and the names do not fit.
+// as many as are wanted and either side has no names.
 func matchStrings(columns []data.TextColumn, have, want []string, kind string) (matched []data.TextColumn, err error) {
 	for k, j := range data.MatchColumns(have, want) {
 		switch {
 		case j >= 0:
 			matched = append(matched, columns[j])
-		case len(have) == len(want):
+		case len(have) == len(want) && !(slices.ContainsFunc(have, check.IsName) && slices.ContainsFunc(want, check.IsName)):
 			return columns, nil
 		default:
 			return nil, fmt.Errorf("the model needs a column of %s, %q", kind, want[k])

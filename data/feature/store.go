@@ -21,12 +21,11 @@ const (
 
 type settings struct {
 	data.Schema
-	FillMissing   bool       `json:"fill_missing"`
-	Tokenizer     string     `json:"tokenizer,omitempty"`
-	NGrams        int        `json:"ngrams,omitempty"`
-	TextSeparator string     `json:"text_separator,omitempty"`
-	Counts        bool       `json:"counts,omitempty"`
-	Levels        [][]string `json:"levels,omitempty"`
+	FillMissing bool       `json:"fill_missing"`
+	Tokenizer   string     `json:"tokenizer,omitempty"`
+	NGrams      int        `json:"ngrams,omitempty"`
+	Counts      bool       `json:"counts,omitempty"`
+	Levels      [][]string `json:"levels,omitempty"`
 }
 
 // Store adds p to a model file, as the settings "features" and "vocabulary" and
@@ -40,7 +39,7 @@ func (p *Pipeline) Store(f *modelfile.File) {
 		modelfile.SetFloats(f, scaleTensor, p.scales)
 	}
 	if p.words != nil {
-		s.Tokenizer, s.NGrams, s.TextSeparator, s.Counts = tokenizer, p.words.nGrams, p.words.separator, p.words.counts
+		s.Tokenizer, s.NGrams, s.Counts = tokenizer, p.words.nGrams, p.words.counts
 		f.Set(vocabularyKey, p.words.words)
 		modelfile.SetFloats(f, idfTensor, p.words.idf)
 		if p.words.vectors != nil {

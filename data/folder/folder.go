@@ -27,6 +27,9 @@ func Read(root fs.FS, source string, opts data.ReadOptions) (*data.Table, error)
 }
 
 func read(root fs.FS, opts data.ReadOptions) (*data.Table, error) {
+	if err := check.Plain(opts); err != nil {
+		return nil, err
+	}
 	paths, err := list(root, ".")
 	if err != nil {
 		return nil, err

@@ -105,19 +105,21 @@ func assignRoles(fields []*field, opts data.ReadOptions) (*roles, error) {
 	}
 	var err error
 	// pick takes the fields that a flag gives, or else those of usual that exist.
-	pick := func(flag string, given []string, usual ...string) []*field {
+	pick := func(flag string, given []string, usual ...string) (found []*field) {
 		if given = slices.DeleteFunc(slices.Clone(given), func(name string) bool { return name == "" }); len(given) == 0 {
 			return r.take(usual...)
 		}
-		found := r.take(given...)
-		mayLack := flag == "--label" && opts.Labels == data.LabelsOptional || flag == "--ignore" && opts.Schema != nil
-		if len(found) < len(given) && !mayLack && err == nil {
-			err = r.errorf("%s %s names a field that is missing, or already in use", flag, strings.Join(given, ","))
+		mayLack := flag == "--label" && check.MayLackLabel(opts) || flag == "--ignore" && opts.Schema != nil
+		for _, name := range given {
+			named := r.take(name)
+			if found = append(found, named...); named == nil && !mayLack && err == nil {
+				err = r.errorf("%s %s names a field that is missing, or already in use", flag, name)
+			}
 		}
 		return found
 	}
 	pick("--ignore", opts.Ignore)
-	r.numbers = pick("--columns", opts.Columns, fieldNames(model.Columns)...)
+	r.numbers = pick("--columns", opts.Columns, append(fieldNames(model.Columns), model.Array)...)
 	r.categories = pick("--categorical", opts.Categorical, model.Categories...)
 	r.texts = pick("--text", opts.Text, model.Texts...)
 	r.id = append(pick("--id", []string{opts.ID}, "id"), nil)[0]
@@ -133,6 +135,8 @@ func assignRoles(fields []*field, opts data.ReadOptions) (*roles, error) {
 	switch {
 	case r.label == nil && opts.Labels == data.LabelsRequired:
 		return nil, r.errorf("it is not clear which field holds the labels; name it with --label FIELD, or give --labels FILE")
+	case opts.Schema != nil && len(r.texts) < len(model.Texts):
+		return nil, r.errorf("the model needs the text fields %q; name them with --text FIELD", model.Texts)
 	case len(r.numbers)+len(r.categories)+len(r.texts) == 0:
 		return nil, r.errorf("it is not clear which fields hold the features; name them with --text or --columns")
 	}
@@ -144,20 +148,25 @@ func assignRoles(fields []*field, opts data.ReadOptions) (*roles, error) {
 
 func (r *roles) infer(opts data.ReadOptions, model data.Schema) {
 	hasModel := opts.Schema != nil
+	// Where the model's names apply, no other field stands in for one that is missing.
+	byName := check.Named(opts.Schema) || len(r.numbers) == 1 && r.numbers[0].name == model.Array
 	// A text beside its embedding is not a second feature.
 	if r.numbers == nil && (!hasModel && r.texts == nil || model.Numbers > 0) {
 		r.numbers = takeAll(r.left(vector))
 	}
 	if r.texts == nil && (!hasModel && r.numbers == nil || len(model.Texts) == 1) {
-		if r.texts = r.take("text"); r.texts == nil && len(r.left(text)) == 1 && (hasModel || r.label != nil && r.left(scalar) == nil) {
+		if r.texts = r.take("text"); r.texts == nil && len(r.left(text)) == 1 && (!byName || len(r.fields) == 1) &&
+			(hasModel || r.label != nil && r.left(scalar) == nil) {
 			r.texts = takeAll(r.left(text))
+			r.notes = append(r.notes, fmt.Sprintf("field %s is taken for the text; --text names another", list(r.texts)))
 		}
 	}
 	if r.numbers == nil && (!hasModel && r.texts == nil || model.Numbers > 0) {
 		r.numbers = takeAll(r.left(scalar))
 	}
-	if left := r.left(text); r.label == nil && opts.Label == "" && opts.Labels == data.LabelsRequired && len(left) == 1 && left[0].name != "text" {
+	if left := r.left(text); r.label == nil && opts.Label == "" && opts.Labels == data.LabelsRequired && !byName && len(left) == 1 && left[0].name != "text" {
 		r.label = takeAll(left)[0]
+		r.notes = append(r.notes, fmt.Sprintf("field %s is taken for the labels; --label names another", list(left)))
 	}
 }
 
@@ -219,7 +228,9 @@ func (r *roles) emptyTable() *data.Table {
 	for _, f := range r.numbers {
 		if f.kind != vector {
 			t.Columns = append(t.Columns, f.name)
-		} else if len(r.numbers) > 1 {
+		} else if len(r.numbers) == 1 {
+			t.Array = f.name
+		} else {
 			for k := range min(f.width, data.MaxColumns) {
 				t.Columns = append(t.Columns, fmt.Sprintf("%.200s[%d]", f.name, k))
 			}

@@ -8,12 +8,15 @@
 package jsonl
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,16 +51,26 @@ func read(in *lines.Reader, opts data.ReadOptions) (*data.Table, error) {
 		return nil, err
 	}
 	b := &builder{roles: r, table: r.emptyTable(), pool: lines.Pool{}, needLabel: opts.Labels == data.LabelsRequired}
+	b.labelSeparator, b.textSeparator = check.Separators(opts)
+	if err := check.Array(b.table, opts); err != nil {
+		return nil, err
+	}
+	if opts.Schema != nil {
+		check.Rename(b.table, *opts.Schema)
+	}
+	late := newLateFields(fields)
 	for line, ok := in.Next(); ok; line, ok = in.Next() {
 		o, err := parse(line)
 		if err == nil && o != nil {
 			b.table.Lines = append(b.table.Lines, in.Number)
 			err = b.add(o)
+			late.note(b.table, o, in.Number)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", in.Number, err)
 		}
 	}
+	b.table.LabelSeparator = cmp.Or(opts.LabelSeparator, b.table.LabelSeparator)
 	b.table.Numbers = b.blocks.Matrix(len(b.row))
 	return b.table, in.Err
 }
@@ -104,6 +117,38 @@ type builder struct {
 	pool      lines.Pool
 	row       []float32
 	blocks    array.Blocks
+
+	labelSeparator, textSeparator string // between the items of a list
+}
+
+// lateFields finds the fields that the sample did not show.
+type lateFields struct {
+	seen  map[string]bool
+	notes int
+}
+
+const maxLateNotes = 10
+
+func newLateFields(sampled []*field) *lateFields {
+	l := &lateFields{seen: map[string]bool{}}
+	for _, f := range sampled {
+		l.seen[f.name] = true
+	}
+	return l
+}
+
+func (l *lateFields) note(t *data.Table, o object, line int) {
+	var late []*field
+	for name := range o {
+		if !l.seen[name] && l.notes < maxLateNotes {
+			l.seen[name], late = true, append(late, &field{name: name})
+		}
+	}
+	if late != nil {
+		slices.SortFunc(late, func(a, b *field) int { return strings.Compare(a.name, b.name) })
+		l.notes++
+		t.Notes = append(t.Notes, fmt.Sprintf("line %d is the first with %s, which is too late to be used; give a field a value in the first row", line, list(late)))
+	}
 }
 
 // maxAbsent bounds the fields that a row may leave out, because each takes
@@ -119,7 +164,11 @@ func (b *builder) add(o object) (err error) {
 		t.IDs = append(t.IDs, spell(o[b.id.name], " "))
 	}
 	if b.label != nil {
-		label := spell(o[b.label.name], "|")
+		value := o[b.label.name]
+		label := spell(value, b.labelSeparator)
+		if bytes.HasPrefix(value, []byte("[")) && strings.Contains(label, b.labelSeparator) {
+			t.LabelSeparator = b.labelSeparator
+		}
 		if label == "" && b.needLabel {
 			return check.Malformed("field %.60q has no label; give the row one, or remove it", b.label.name)
 		}
@@ -129,7 +178,7 @@ func (b *builder) add(o object) (err error) {
 		t.Categories[k].Values = append(t.Categories[k].Values, b.pool.Get(spell(o[f.name], "|")))
 	}
 	for k, f := range b.texts {
-		t.Texts[k].Values = append(t.Texts[k].Values, spell(o[f.name], " "))
+		t.Texts[k].Values = append(t.Texts[k].Values, spell(o[f.name], b.textSeparator))
 	}
 	b.row = b.row[:0]
 	for _, f := range b.numbers {

@@ -62,3 +62,48 @@ func TestBadFiles(t *testing.T) {
 	_, err = Read(strings.NewReader(`{"p": "a", "q": "b", "e": [1]}`), "a.jsonl", data.ReadOptions{})
 	tabletest.CheckError(t, "ambiguous", err, data.ErrColumns, `--label FIELD`, `"p", "q", "e"`)
 }
+
+func TestListsUseTheSeparators(t *testing.T) {
+	const line = `{"label": ["a", "b"], "text": ["new york", "war"]}`
+	for name, opts := range map[string]data.ReadOptions{
+		"options": {LabelSeparator: ";", TextSeparator: "|"},
+		"model":   {Schema: &data.Schema{Texts: []string{"text"}, LabelSeparator: ";", TextSeparator: "|"}},
+	} {
+		table, err := Read(strings.NewReader(line), "a.jsonl", opts)
+		if tabletest.Check(t, name, table, err, `y["a;b"] text:["new york|war"]`); err == nil && len(table.LabelSets()[0]) != 2 {
+			t.Errorf("%s: the labels are %q", name, table.LabelSets())
+		}
+	}
+}
+
+func TestModelsFieldsAreKept(t *testing.T) {
+	const both = `{"kind": "a", "title": [1, 2], "body": [3, 4]}`
+	train, err := Read(strings.NewReader(both), "a.jsonl", data.ReadOptions{Columns: []string{"body"}})
+	if err != nil || !strings.Contains(train.Notes[0], `"kind" is taken for the labels; --label`) {
+		t.Fatal(train, err)
+	}
+	model := train.Schema()
+	table, err := Read(strings.NewReader(both), "a.jsonl", data.ReadOptions{Schema: &model})
+	tabletest.Check(t, "both", table, err, `y["a"] [[3 4]]`)
+	table, err = Read(strings.NewReader(both), "a.jsonl", data.ReadOptions{Schema: &model, Columns: []string{"title"}})
+	tabletest.Check(t, "chosen", table, err, `y["a"] [[1 2]]`)
+	for line, c := range map[string]struct {
+		model *data.Schema
+		says  string
+	}{
+		`{"kind": "a", "title": [1, 2]}`: {&model, "--columns"},
+		`{"site": "a", "body": [1, 2]}`:  {&model, "--label"},
+		`{"kind": "a", "title": "b c"}`:  {&data.Schema{Label: "kind", Texts: []string{"overview"}}, "--text"},
+	} {
+		_, err = Read(strings.NewReader(line), "a.jsonl", data.ReadOptions{Schema: c.model})
+		tabletest.CheckError(t, line, err, data.ErrColumns, c.says)
+	}
+}
+
+func TestLateFieldIsNoted(t *testing.T) {
+	text := strings.Repeat(`{"label": "a", "x": 1}`+"\n", 1000) + strings.Repeat(`{"label": "a", "x": 1, "z": 2}`+"\n", 2)
+	table, err := Read(strings.NewReader(text), "a.jsonl", data.ReadOptions{})
+	if err != nil || len(table.Notes) != 1 || !strings.Contains(table.Notes[0], `line 1001 is the first with "z"`) {
+		t.Fatal(table.Notes, err)
+	}
+}

@@ -64,8 +64,8 @@ func parseEntry(pair string) (array.Entry, error) {
 }
 
 // canonical spells a number one way, so that 1, +1 and 1.0 are one class.
-// Several labels, which the format separates with commas, are joined by bars.
-func canonical(label string) string {
+// Several labels, which the format separates with commas, are joined by separator.
+func canonical(label, separator string) string {
 	parts := strings.Split(label, ",")
 	for k, part := range parts {
 		if n, err := strconv.ParseInt(part, 10, 64); err == nil {
@@ -76,7 +76,7 @@ func canonical(label string) string {
 			parts[k] = strconv.FormatFloat(v, 'f', -1, 64)
 		}
 	}
-	return strings.Join(parts, "|")
+	return strings.Join(parts, separator)
 }
 
 // Read reads a sparse table from UTF-8 text. source names it in errors.
@@ -91,6 +91,8 @@ type builder struct {
 	entries []array.Entry
 	ends    []int
 	labels  map[string]string // the canonical form of each spelling
+
+	separator string // between a row's labels
 }
 
 func read(in *lines.Reader, opts data.ReadOptions) (*data.Table, error) {
@@ -98,6 +100,7 @@ func read(in *lines.Reader, opts data.ReadOptions) (*data.Table, error) {
 		return nil, err
 	}
 	b := builder{labels: map[string]string{}}
+	b.separator, _ = check.Separators(opts)
 	for line, ok := in.Next(); ok; line, ok = in.Next() {
 		label, pairs := split(line)
 		if label == "" && len(pairs) == 0 {
@@ -142,7 +145,7 @@ func (b *builder) add(label string, pairs []string) error {
 	class, ok := b.labels[label]
 	if !ok {
 		label = strings.Clone(label)
-		class = canonical(label)
+		class = canonical(label, b.separator)
 		b.labels[label] = class
 	}
 	b.table.Labels, b.ends = append(b.table.Labels, class), append(b.ends, len(b.entries))

@@ -23,16 +23,13 @@ import (
 )
 
 // Options says how to read a file. The zero value reads a labelled one.
+// Without a LabelSeparator or a Schema, labels that look like tags are cut at "|".
 type Options struct {
 	data.ReadOptions
 
 	// LabelsFile is the path of an npy or IDX array, or a text of one label a
 	// line, that has a label for each row. They replace any in the file itself.
 	LabelsFile string
-
-	// LabelSeparator is what lies between a row's labels, or [data.NoSeparator]. The
-	// default is that of Schema, or without one, "|" if the labels look like tags.
-	LabelSeparator string
 
 	// PairsFile is the path of a text of similar and dissimilar pairs, with which
 	// the rows need no labels. See [delimited.ReadPairs], which takes PairsBase.
@@ -104,7 +101,9 @@ func Read(r io.Reader, source string, opts Options) (*data.Table, error) {
 // own returns the options for the table's own file.
 func (opts Options) own() data.ReadOptions {
 	if opts.LabelsFile != "" || opts.PairsFile != "" {
-		opts.Labels = data.LabelsOptional
+		if opts.Labels = data.LabelsIfNamed; opts.Schema != nil {
+			opts.Labels = data.LabelsOptional // the model says which are the features
+		}
 	}
 	return opts.ReadOptions
 }
@@ -141,7 +140,7 @@ func relabel(t *data.Table, path string) error {
 	if t.LabelColumn != "" {
 		t.Notes = append(t.Notes, fmt.Sprintf("its labels, in %.60q, are replaced by those of %s", t.LabelColumn, path))
 	}
-	t.Labels = labels
+	t.Labels, t.LabelSeparator = labels, ""
 	return nil
 }
 

@@ -11,15 +11,15 @@ import (
 	"github.com/evenness/evenness/data/delimited"
 )
 
-// chooseSeparator sets t.LabelSeparator from the options or the model. With neither,
-// it looks at the labels: a bar between tags is taken, and a comma or semicolon,
-// which may well be part of a name, is only pointed out.
+// chooseSeparator sets t.LabelSeparator from the options or the model, or keeps
+// the reader's. Failing those, it looks at the labels: a bar between tags is taken,
+// and a comma or semicolon, which may well be part of a name, is only pointed out.
 func (opts Options) chooseSeparator(t *data.Table) {
 	if opts.Schema != nil {
-		t.LabelSeparator = cmp.Or(opts.LabelSeparator, opts.Schema.LabelSeparator)
+		t.LabelSeparator = cmp.Or(opts.LabelSeparator, opts.Schema.LabelSeparator, t.LabelSeparator)
 		return
 	}
-	if t.LabelSeparator = opts.LabelSeparator; t.LabelSeparator != "" {
+	if t.LabelSeparator = cmp.Or(opts.LabelSeparator, t.LabelSeparator); t.LabelSeparator != "" {
 		return
 	}
 	for _, separator := range []string{"|", ";", ","} {

@@ -31,8 +31,8 @@ func ReadLabels(r io.Reader, size int64, source string) ([]string, error) {
 }
 
 // ReadArchive reads an npz file of size bytes. The features are the array that
-// opts.Columns names, or X or arr_0, or else the only one beside the labels. The
-// labels are opts.Label, or else y, label, labels or arr_1. A matrix that
+// opts.Columns names, or the model's, or X or arr_0, or else the only one beside the
+// labels. Those are opts.Label, or else y, label, labels or arr_1. A matrix that
 // scipy.sparse.save_npz wrote stays sparse. source names the file in errors.
 func ReadArchive(r io.ReaderAt, size int64, source string, opts data.ReadOptions) (t *data.Table, err error) {
 	archive, err := openArchive(r, size)

@@ -37,12 +37,15 @@ type Options struct {
 // long must have ids, its times and items as categories, and one column of
 // numbers. An empty value is skipped. The mean of an item that an id lacks is a
 // gap, and a derivative for which it has too few different times is 0. An id
-// keeps its label, and its different texts joined by spaces.
+// keeps its label, and its different texts joined by spaces. The result's Notes are
+// about the times, and do not repeat long's.
 func Features(long *data.Table, opts Options) (*data.Table, error) {
 	at := data.MatchColumns(long.Schema().Categories, []string{cmp.Or(opts.Time, "time"), cmp.Or(opts.Item, "item")})
 	if long.IDs == nil || long.Numbers == nil || long.Schema().Numbers != 1 || slices.Contains(at, -1) {
 		return nil, fmt.Errorf("%s: %w: a long table needs a column each for the id, the time, the item and the value", long.Source, data.ErrColumns)
 	}
+	own := *long
+	long, own.Notes = &own, nil
 	times, err := parseTimes(long, long.Categories[at[0]].Values, opts.Order)
 	if err != nil {
 		return nil, err

@@ -62,3 +62,12 @@ func TestDayOrMonthFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestThousandsInTimes(t *testing.T) {
+	if _, err := features("a,500,x,0,l\na,\"1,500\",x,1,l\n", ""); !errors.Is(err, data.ErrFormat) || !strings.Contains(err.Error(), "thousands") {
+		t.Errorf("1,500 gives the error %v", err)
+	}
+	if wide, err := features("a,500,x,0,l\na,1.500,x,1,l\n", ""); err != nil || len(wide.Notes) != 1 {
+		t.Errorf("1.500 gives %v, %v; want a note", wide, err)
+	}
+}

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // Order says whether 03/04/2021 is in April or in March.
@@ -32,6 +33,7 @@ var (
 )
 
 // parseTimes returns a column of dates in days, or one of plain numbers as it is.
+// It adds any doubt to t.Notes.
 func parseTimes(t *data.Table, cells []string, order Order) ([]float64, error) {
 	day := func(order Order) func(string) (float64, bool) {
 		return func(cell string) (float64, bool) { return parseDate(cell, orderLayouts[order]) }
@@ -40,11 +42,17 @@ func parseTimes(t *data.Table, cells []string, order Order) ([]float64, error) {
 	if failed < 0 {
 		return first, nil
 	}
+	var marks numeral.Marks
+	marks.Add(cells)
+	mark, sure := marks.Decimal(0)
 	numbers, notNumber := parseAll(cells, func(cell string) (float64, bool) {
-		v, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-		return v, err == nil && math.Abs(v) < 1e30
+		v, ok := numeral.Parse(cell, mark)
+		return v, ok && math.Abs(v) < 1e30
 	})
 	if notNumber < 0 {
+		if i := slices.IndexFunc(cells, numeral.Ambiguous); i >= 0 && !sure {
+			t.Notes = append(t.Notes, "the time "+numeral.Doubt(cells[i]))
+		}
 		return numbers, nil
 	}
 	if order == "" {
@@ -62,7 +70,7 @@ func parseTimes(t *data.Table, cells []string, order Order) ([]float64, error) {
 		failed = max(notByDay, notByMonth)
 	}
 	failed = max(failed, notNumber)
-	return nil, fmt.Errorf("%s: %w: %.40q is not a time like those before it; write times as 2021-03-04 15:30, or as plain numbers",
+	return nil, fmt.Errorf("%s: %w: %.40q is not a time like those before it; write times as 2021-03-04 15:30, or as plain numbers with no thousands separator",
 		t.Where(failed), data.ErrFormat, cells[failed])
 }
 

@@ -7,7 +7,6 @@
 package wordvec
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -15,9 +14,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/internal/lines"
 	"github.com/evenness/evenness/internal/fromfile"
 	"github.com/evenness/evenness/mat"
 )
@@ -42,22 +41,20 @@ func Load(ctx context.Context, path string, keep func(word string) bool) (*Vecto
 // [data.ErrFormat] or [data.ErrLimit].
 func Read(ctx context.Context, r io.Reader, keep func(word string) bool) (*Vectors, error) {
 	p := parser{keep: keep, promised: -1, seen: map[string]bool{}}
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, data.MaxLine)
-	number := 1
-	for ; lines.Scan(); number++ {
+	in := lines.New(r)
+	for line, ok := in.Next(); ok; line, ok = in.Next() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := p.add(strings.Trim(strings.TrimPrefix(lines.Text(), "\ufeff"), gaps+"\r")); err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+		if err := p.add(strings.Trim(line, gaps)); err != nil {
+			return nil, fmt.Errorf("line %d: %w", in.Number, err)
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d: %w: a line may have %d MiB", number, data.ErrLimit, data.MaxLine>>20)
-	case err != nil:
-		return nil, err
+	switch {
+	case errors.Is(in.Err, lines.ErrNotText):
+		return nil, fmt.Errorf("%w; word2vec's binary format must be saved as text", in.Err)
+	case in.Err != nil:
+		return nil, in.Err
 	case p.promised >= 0 && p.promised != p.count:
 		return nil, fmt.Errorf("%w: the first line promises %d words, but %d follow; fetch the file again, or delete that line if you cut the file on purpose",
 			data.ErrFormat, p.promised, p.count)
@@ -86,8 +83,6 @@ func (p *parser) add(line string) error {
 	switch {
 	case line == "":
 		return nil
-	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
-		return fmt.Errorf("%w: it is not UTF-8 text; unpack an archive, save word2vec's binary format as text, or convert with iconv -f ENCODING -t UTF-8", data.ErrFormat)
 	case strings.ContainsRune(line, '\r'):
 		return fmt.Errorf("%w: a carriage return stands inside it; save the file with LF or CRLF line endings", data.ErrFormat)
 	case p.width == 0:

@@ -36,6 +36,10 @@ func (f Archive) Table(opts data.ReadOptions) (*data.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.Array = f.Names[x]
+	if err := check.Array(t, opts); err != nil {
+		return nil, err
+	}
 	column := func(i int) ([]string, error) {
 		values, err := Read(f, i, (*Array).Strings)
 		if err == nil && len(values) != t.Len() {
@@ -76,14 +80,14 @@ func (f Archive) choose(opts data.ReadOptions) (x, y, id int, err error) {
 		}
 		return -1
 	}
-	labels, features := []string{"y", "label", "labels", "arr_1"}, ""
+	labels, arrays, features := []string{"y", "label", "labels", "arr_1"}, []string{"X", "arr_0"}, ""
 	if opts.Schema != nil {
-		labels = slices.Insert(labels, 0, opts.Schema.Label)
+		labels, arrays = slices.Insert(labels, 0, opts.Schema.Label), slices.Insert(arrays, 0, opts.Schema.Array)
 	}
 	if len(opts.Columns) == 1 {
 		features, opts.Columns = opts.Columns[0], nil
 	}
-	y, id, x = take(opts.Label, labels...), take(opts.ID, "id", "ids"), take(features, "X", "arr_0")
+	y, id, x = take(opts.Label, labels...), take(opts.ID, "id", "ids"), take(features, arrays...)
 	if j := slices.Index(taken, false); x < 0 && features == "" && j >= 0 && !slices.Contains(taken[j+1:], false) {
 		x = j
 	}
@@ -91,11 +95,14 @@ func (f Archive) choose(opts data.ReadOptions) (x, y, id int, err error) {
 	switch {
 	case y < 0 && opts.Labels == data.LabelsRequired:
 		problem = "no array of labels was found; save it as y, name it with --label NAME, or give --labels FILE"
+	case y < 0 && opts.Label != "" && !check.MayLackLabel(opts):
+		problem = fmt.Sprintf("--label %s names no array", opts.Label)
 	case x < 0:
 		problem = "it is not clear which array holds the features; save it as X, or name it with --columns NAME"
 	case id < 0 && opts.ID != "":
 		problem = fmt.Sprintf("--id %s names no array", opts.ID)
 	default:
+		opts.Label, opts.ID = "", ""
 		return x, y, id, check.Plain(opts)
 	}
 	return 0, 0, 0, check.Unmatched("%s. The arrays are %.40q", problem, f.Names[:min(len(f.Names), 20)])

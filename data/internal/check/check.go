@@ -1,4 +1,4 @@
-// Package check holds the limits' tests and the errors that all readers share.
+// Package check holds the limits' tests, the errors and the rules about columns that all readers share.
 package check
 
 import (
@@ -51,15 +51,6 @@ func SparseSize(rows, cols, entries int64) error {
 func Unpacked(packed, unpacked int64) error {
 	if unpacked > data.UnpackAllowance+data.MaxRatio*packed {
 		return fmt.Errorf("%w: it unpacks to over %d times its size; if it is genuine, unpack it first", data.ErrLimit, data.MaxRatio)
-	}
-	return nil
-}
-
-// Plain refuses, for a format that is only a block of numbers, the options that
-// would pick among columns. With a model there is nothing to pick.
-func Plain(opts data.ReadOptions) error {
-	if opts.Schema == nil && len(opts.Text)+len(opts.Categorical)+len(opts.Columns)+len(opts.Ignore) > 0 {
-		return Unmatched("this format has no named columns, so --text, --categorical, --columns and --ignore do not apply")
 	}
 	return nil
 }

@@ -65,9 +65,8 @@ func (l *Reader) Next() (line string, ok bool) {
 		l.Err = fmt.Errorf("line %d: %w: a line may have %d MiB", l.Number+1, data.ErrLimit, data.MaxLine>>20)
 	case err != nil && err != io.EOF:
 		l.Err = err
-	case !utf8.Valid(b) || bytes.IndexByte(b, 0) >= 0:
-		l.Err = fmt.Errorf("line %d: %w: it is not UTF-8 text, or has a zero byte; save the file as UTF-8, or convert it with "+
-			"iconv -f ENCODING -t UTF-8 (often WINDOWS-1252 or UTF-16)", l.Number+1, data.ErrFormat)
+	case !IsText(b):
+		l.Err = fmt.Errorf("line %d: %w", l.Number+1, ErrNotText)
 	case len(b) > 0:
 		l.Number++
 		for len(b) > 0 && (b[len(b)-1] == '\n' || b[len(b)-1] == '\r') {
@@ -77,6 +76,13 @@ func (l *Reader) Next() (line string, ok bool) {
 	}
 	return "", false
 }
+
+// ErrNotText is the error for a line that fails [IsText].
+var ErrNotText = fmt.Errorf("%w: it is not UTF-8 text, or has a zero byte; unpack an archive, save the file as UTF-8, or convert it with "+
+	"iconv -f ENCODING -t UTF-8 (often WINDOWS-1252 or UTF-16)", data.ErrFormat)
+
+// IsText reports whether b is UTF-8 with no zero byte.
+func IsText(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
 
 // A sample has sampleLines lines that are not blank, or fewer, but at least
 // minSampleLines, if they are long.

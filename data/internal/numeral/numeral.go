@@ -1,0 +1,140 @@
+// Package numeral reads numbers as people and spreadsheets write them.
+package numeral
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// IsGap reports whether cell is one of the usual spellings of a missing value.
+func IsGap(cell string) bool {
+	if len(cell) > 4 || cell != "" && cell[0]-'0' <= 9 {
+		return false
+	}
+	switch strings.ToLower(cell) {
+	case "", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?":
+		return true
+	}
+	return false
+}
+
+// grouped matches a number whose mark could as well separate thousands.
+var grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+
+// Parse returns the value of a cell, which is NaN for a gap. mark is the
+// file's decimal mark. The other one is accepted where it is unambiguous.
+func Parse(cell string, mark byte) (value float64, ok bool) {
+	if value, ok := parseShort(cell, mark); ok {
+		return value, true
+	}
+	if IsGap(cell) {
+		return math.NaN(), true
+	}
+	if strings.IndexByte(cell, mark) < 0 && Ambiguous(cell) || strings.ContainsAny(cell, "xX_") {
+		return 0, false
+	}
+	cell = strings.Replace(strings.Replace(cell, ",", ".", 1), "−", "-", 1)
+	value, err := strconv.ParseFloat(cell, 64)
+	return value, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// parseShort handles the common case: at most 15 digits and no exponent. The
+// digits and the power of ten are both exact in float64, so their quotient is
+// correctly rounded, just as strconv's result is.
+func parseShort(cell string, mark byte) (float64, bool) {
+	cell, negative := strings.CutPrefix(cell, "-")
+	if len(cell) == 0 || len(cell) >= len(powersOfTen) {
+		return 0, false
+	}
+	var digits int64
+	decimals := -1
+	for i := range len(cell) {
+		if d := cell[i] - '0'; d <= 9 {
+			digits = 10*digits + int64(d)
+		} else if cell[i] == mark && decimals < 0 && len(cell) > 1 {
+			decimals = len(cell) - 1 - i
+		} else {
+			return 0, false
+		}
+	}
+	value := float64(digits) / powersOfTen[max(decimals, 0)]
+	if negative {
+		value = -value
+	}
+	return value, true
+}
+
+// Is reports whether cell is a number under either decimal mark.
+func Is(cell string) bool {
+	mark := byte('.')
+	if strings.Contains(cell, ",") {
+		mark = ','
+	}
+	_, ok := Parse(cell, mark)
+	return ok && !IsGap(cell)
+}
+
+// Ambiguous reports whether cell's only mark could as well separate thousands.
+func Ambiguous(cell string) bool {
+	i := len(cell) - 4
+	return i > 0 && (cell[i] == '.' || cell[i] == ',') && grouped.MatchString(cell)
+}
+
+// Marks counts how some cells write their decimals.
+type Marks struct {
+	commas, points int // in the numbers that are not ambiguous
+	anyComma       bool
+}
+
+// Add counts the cells.
+func (m *Marks) Add(cells []string) {
+	for _, cell := range cells {
+		i := strings.IndexAny(cell, ".,")
+		if i < 0 || !Is(cell) {
+			continue
+		}
+		m.anyComma = m.anyComma || cell[i] == ','
+		switch {
+		case Ambiguous(cell):
+		case cell[i] == ',':
+			m.commas++
+		default:
+			m.points++
+		}
+	}
+}
+
+// Decimal returns the mark that most of the unambiguous numbers use, and whether
+// there were any. With none to go by, commas between semicolons are decimal.
+func (m *Marks) Decimal(separator byte) (mark byte, sure bool) {
+	if m.commas > m.points || m.points == 0 && m.anyComma && separator == ';' {
+		return ',', m.commas > 0
+	}
+	return '.', m.points > 0
+}
+
+// Doubt is the note for an ambiguous cell, under a mark that is not sure.
+func Doubt(cell string) string {
+	return fmt.Sprintf("%q is read as a number with three decimals; if its mark separates thousands, save the file without such marks", cell)
+}
+
+// Whole returns a whole number without the zero fraction or the exponent that
+// pandas, NumPy or a spreadsheet may have given it, and any other text as it is.
+func Whole(cell string) string {
+	if strings.Contains(cell, "+") {
+		if v, err := strconv.ParseFloat(cell, 64); err == nil && v == math.Trunc(v) && math.Abs(v) < 1<<53 {
+			return strconv.FormatInt(int64(v), 10)
+		}
+	}
+	if i := strings.IndexAny(cell, ".,"); i > 0 && slices.Contains([]string{"0", "00"}, cell[i+1:]) && Is(cell[:i]) {
+		return cell[:i]
+	}
+	return cell
+}
