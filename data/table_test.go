@@ -74,7 +74,7 @@ func TestMatchColumnsPrefersTheExactCase(t *testing.T) {
 }
 
 func TestRowsWithSeveralLabelsAreSplitByTheCommonest(t *testing.T) {
-	table := &data.Table{Labels: []string{"a|b", "c|b", "d", "", "b|e"}, Separator: "|"}
+	table := &data.Table{Labels: []string{"a|b", "c|b", "d", "", "b|e"}, LabelSeparator: "|"}
 	if got := table.Strata(); !slices.Equal(got, []string{"b", "b", "d", "", "b"}) {
 		t.Errorf("got %q", got)
 	}

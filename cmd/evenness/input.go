@@ -51,7 +51,7 @@ func addInputFlags(flags *flag.FlagSet) *inputFlags {
 }
 
 func (f *inputFlags) addHeaderFlag(flags *flag.FlagSet) {
-	flags.Func("header", "whether the first row of delimited text names the columns: `yes|no` (default: judged from the rows)", func(value string) error {
+	flags.Func("header", "whether the first row of delimited text names the columns: `YES|NO` (default: judged from the rows)", func(value string) error {
 		if f.roles.Header = data.Header(strings.ToLower(value)); f.roles.Header != data.WithHeader && f.roles.Header != data.WithoutHeader {
 			return errors.New("it must be yes or no")
 		}

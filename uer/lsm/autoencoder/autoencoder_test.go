@@ -65,7 +65,7 @@ func TestSuggestsFromTheSameSubject(t *testing.T) {
 
 func TestLearnsFromRowsWithoutTags(t *testing.T) {
 	train := fixture.Documents(200, 1)
-	train.Separator = "|"
+	train.LabelSeparator = "|"
 	for i := 8; i < train.Len(); i++ {
 		train.Labels[i] = ""
 	}

@@ -1,0 +1,176 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/internal/compat"
+)
+
+func TestFlagsAndKeysAreKept(t *testing.T) {
+	lines := jsonKeys(t)
+	for _, verb := range program.Verbs {
+		if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, verb.Name+": key") }) {
+			t.Errorf("jsonKeys does not run %s", verb.Name)
+		}
+		lines = append(lines, fmt.Sprintf("%s: needs %v and the flags %v", verb.Name, verb.Args, verb.Required))
+		flags := flag.NewFlagSet("", flag.ContinueOnError)
+		verb.Setup(flags)
+		flags.VisitAll(func(f *flag.Flag) {
+			line := fmt.Sprintf("%s: flag -%s", verb.Name, f.Name)
+			if value, _ := flag.UnquoteUsage(f); value != "" {
+				line += " VALUE"
+			}
+			lines = append(lines, line)
+			if c, ok := f.Value.(interface{ Choices() []string }); ok {
+				for _, choice := range c.Choices() {
+					lines = append(lines, fmt.Sprintf("%s: flag -%s %s", verb.Name, f.Name, choice))
+				}
+			}
+		})
+	}
+	compat.Check(t, filepath.Join("testdata", "promises.txt"), lines)
+}
+
+// jsonKeys runs every verb in each of its forms, and returns the keys that it prints.
+func jsonKeys(t *testing.T) (lines []string) {
+	rows := "id,label,text\n"
+	for i := range 72 {
+		class := min(i%8, 3+i%8/7) // one class is the head, and the rest the tail
+		rows += fmt.Sprintf("r%d,class%d,word%d word%d other%d\n", i, class, class, class+i%2, i%5)
+	}
+	dir := t.TempDir()
+	files := strings.NewReplacer(
+		"TABLE", writeFile(t, "table.csv", rows),
+		"PAIRS", writeFile(t, "pairs.csv", "r0,r8,1\nr1,r9,1\nr0,r1,0\nr2,r8,0\n"),
+		"LONG", writeFile(t, "long.csv", "id,time,item,value\nann,1,urea,4\nann,2,urea,5\n"),
+		"RATINGS", writeFile(t, "ratings.csv", "word0,word1,3\nword1,word2,2\nword0,word3,1\n"),
+		"TEXT", writeFile(t, "text", strings.ReplaceAll(rows, ",", " ")),
+		"HELD", writeFile(t, "held", "word0 word1 other1\n"),
+		"STORIES", clozeFolder(t), "UNREAD", clozeFolder(t),
+		"OUT", filepath.Join(dir, "out"), "MODEL", filepath.Join(dir, "model"),
+	)
+	const table, small = " TABLE --id id ", " --hidden 2 --batch 2 --steps 1 "
+	commands := []string{
+		"version",
+		"demo",
+		"fit" + table + "-o MODEL --steps 2 --pairs PAIRS",
+		"eval" + table + "--model MODEL --pairs PAIRS",
+		"fit" + table + "-o MODEL --steps 2 --method autoencoder",
+		"eval" + table + "--model MODEL",
+		"predict" + table + "--model MODEL",
+		"fit" + table + "-o MODEL --steps 2 --method topic",
+		"eval" + table + "--model MODEL",
+		"fit" + table + "-o MODEL --steps 2 --method ensemble",
+		"eval" + table + "--model MODEL",
+		"fit" + table + "-o MODEL --steps 2 --holdout 0.3",
+		"eval" + table + "--model MODEL --per-class",
+		"embed" + table + "--model MODEL -o OUT.npy",
+		"search" + table + "--model MODEL --gallery TABLE",
+		"predict" + table + "--model MODEL --top 2",
+		"predict" + table + "--model MODEL --top 2 --gallery TABLE",
+		"inspect MODEL",
+		"report" + table + "--model MODEL -o OUT.html",
+		"tune" + table + "-o MODEL --steps 2 --trials 2 --folds 2 --unseen",
+		"tune" + table + "-o MODEL --steps 2 --trials 4 --folds 2 --dir OUT --shard 1/3",
+		"compare" + table + "--steps 2 --methods uer --trials 2 --seeds 2",
+		"vectors train TEXT -o OUT.txt",
+		"vectors eval RATINGS --vectors OUT.txt",
+		"temporal LONG -o OUT.csv",
+		"lm train TEXT -o MODEL --valid TEXT" + small,
+		"lm eval HELD --model MODEL",
+		"lm sample --model MODEL --length 2",
+		"inspect MODEL",
+		"lm compare TEXT HELD --valid TEXT --trials 1 --seeds 2" + small,
+		"cloze train STORIES -o MODEL --valid STORIES" + small,
+		"cloze eval STORIES --model MODEL",
+		"cloze answer STORIES --model MODEL",
+		"cloze compare STORIES UNREAD --valid STORIES --trials 1 --seeds 2" + small,
+	}
+	for _, command := range commands {
+		args := strings.Fields(command)
+		for i := range args {
+			args[i] = files.Replace(args[i])
+		}
+		var result any
+		runJSON(t, &result, args...)
+		verb := regexp.MustCompile(`^[a-z]+( [a-z]+)?`).FindString(command)
+		lines = appendKeys(lines, verb+": key ", result)
+	}
+	return lines
+}
+
+// ownKeys matches the objects whose keys are the user's labels.
+var ownKeys = regexp.MustCompile(`(per_class|class_sizes)$`)
+
+// appendKeys adds the path and the type of each value within v.
+func appendKeys(lines []string, path string, v any) []string {
+	switch v := v.(type) {
+	case map[string]any:
+		if strings.HasSuffix(path, ".changes") { // which depend on the course of a search
+			return append(lines, path+" object")
+		}
+		for key, member := range v {
+			if ownKeys.MatchString(path) {
+				key = "*"
+			}
+			lines = appendKeys(lines, path+"."+key, member)
+		}
+	case []any:
+		for _, element := range v {
+			lines = appendKeys(lines, path+"[]", element)
+		}
+	case string:
+		lines = append(lines, path+" string")
+	case bool:
+		lines = append(lines, path+" boolean")
+	default: // a number, or null where that is undefined
+		lines = append(lines, path+" number")
+	}
+	return lines
+}
+
+// Every command line in the help and in the docs must name a verb and its flags.
+func TestExamplesUseRealFlags(t *testing.T) {
+	var texts []string
+	for _, verb := range program.Verbs {
+		texts = append(texts, verb.Example)
+	}
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range append(pages, "../../README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts = append(texts, string(text))
+	}
+	for _, line := range regexp.MustCompile(`(?m)^ *evenness ([^#\r\n]*)`).FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
+		at := slices.IndexFunc(program.Verbs, func(verb *cli.Verb) bool { return strings.HasPrefix(line[1]+" ", verb.Name+" ") })
+		if at < 0 {
+			t.Errorf("%q has no verb", line[0])
+			continue
+		}
+		help, _ := mustRun(t, append(strings.Fields(program.Verbs[at].Name), "--help")...)
+		_, flags, _ := strings.Cut(help, "\nFlags:")
+		for _, word := range strings.Fields(line[1]) {
+			if name, _, _ := strings.Cut(word, "="); len(name) > 1 && name[0] == '-' && !strings.Contains(flags, "\n  "+name+" ") {
+				t.Errorf("%q has the unknown flag %s", line[0], name)
+			}
+		}
+	}
+}
+
+func TestMistypedWordsGetASuggestion(t *testing.T) {
+	mustFail(t, 2, "did you mean search?", "serach")
+	mustFail(t, 2, "did you mean lm train?", "lm", "trian")
+	mustFail(t, 2, "did you mean one of: vectors train, lm train, cloze train?", "train")
+	mustFail(t, 2, "did you mean --lambda?", "fit", "--lamda", "1")
+	mustFail(t, 2, "did you mean topic?", "fit", "--method", "topics")
+}

@@ -1,0 +1,95 @@
+package api
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// given declares what the docs' fragments take for granted.
+const given = `
+var (
+	ctx            context.Context
+	rng            *rand.Rand
+	seed           uint64
+	bytes          []byte
+	weights, grad  []float32
+	x, dx, dy      *mat.Dense[float32]
+	rising, steps  *mat.Dense[float32]
+	lengths        []int
+	table          *data.Table
+	valid          []lstm.Series[float32]
+	question       *cloze.Question
+)
+
+func register(...any) {}
+`
+
+func pages(t *testing.T) map[string]string {
+	paths, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	texts := map[string]string{}
+	for _, path := range append(paths, filepath.Join(root, "README.md")) {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts[path] = strings.ReplaceAll(string(text), "\r", "")
+	}
+	return texts
+}
+
+// A whole program must compile as it is. A fragment may leave things unused.
+func TestSnippetsCompile(t *testing.T) {
+	packages, from := load(t)
+	imports := "package snippet\nimport (\"context\"; \"math/rand/v2\"; \"time\")\n"
+	for _, p := range packages {
+		if p.public() || p.path() == "uer/internal/gram" {
+			imports += fmt.Sprintf("import %q\n", p.ImportPath)
+		}
+	}
+	for path, text := range pages(t) {
+		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
+			source, whole := block[1], strings.HasPrefix(block[1], "package ")
+			if strings.HasPrefix(source, "func ") {
+				source = imports + given + source
+			} else if !whole {
+				source = imports + given + "func _() {\n" + source + "}"
+			}
+			files := token.NewFileSet()
+			file, err := parser.ParseFile(files, path, source, 0)
+			if err != nil {
+				t.Errorf("%v in\n%s", err, block[1])
+				continue
+			}
+			config := types.Config{Importer: from, Error: func(err error) {
+				if whole || !strings.Contains(err.Error(), "not used") {
+					t.Errorf("%v in\n%s", err, block[1])
+				}
+			}}
+			config.Check("snippet", files, []*ast.File{file}, nil)
+		}
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	texts, punctuation := pages(t), regexp.MustCompile(`[^\pL\pN\n#-]`)
+	for path, text := range texts {
+		for _, link := range regexp.MustCompile(`\]\(([^:#) ]*)(?:#([^) ]+))?\)`).FindAllStringSubmatch(text, -1) {
+			target := path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			anchors := punctuation.ReplaceAllString(strings.ReplaceAll(strings.ToLower(texts[target]), " ", "-"), "")
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !strings.Contains(anchors, "#-"+link[2]+"\n") {
+				t.Errorf("%s: %s leads nowhere", path, link[0])
+			}
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package compat
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/data/load"
+	"github.com/evenness/evenness/data/wordvec"
+	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/dml/baseline"
+	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/lstm/bidaf"
+	"github.com/evenness/evenness/lstm/lm"
+	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer"
+	"github.com/evenness/evenness/uer/lsm/autoencoder"
+	"github.com/evenness/evenness/uer/lsm/ensemble"
+	"github.com/evenness/evenness/uer/lsm/rbm"
+	"github.com/evenness/evenness/uer/lsm/topic"
+	"github.com/evenness/evenness/uer/pgd"
+)
+
+// The saved files depend on these inputs, so they must never change.
+const (
+	table = `label,length,width,colour,notes,tags
+grain,1.5,0.2,gold,Wheat harvests rise,farm|new crop
+grain,1.1,0.4,green,corn and wheat exports,farm|trade
+grain,1.3,,gold,"barley, corn: harvests",new crop
+metal,4.7,1.4,grey,Copper prices fall,ore|trade
+metal,4.1,1.9,gold,silver and copper ores,ore
+metal,5.2,1.6,grey,Café owners buy silver,trade
+`
+	rhyme   = "one for sorrow\ntwo for mirth\nthree for a funeral\nand four for birth\n"
+	stories = "@entity1 buys @entity2 .\n@placeholder buys @entity2\n@entity1"
+)
+
+var (
+	ctx     = context.Background()
+	numbers = data.ReadOptions{Columns: []string{"length", "width"}}
+	notes   = data.ReadOptions{Text: []string{"notes"}, Ignore: []string{"length", "width", "colour", "tags"}}
+	tags    = data.ReadOptions{Text: []string{"tags"}, Ignore: []string{"length", "width", "colour", "notes"}}
+	mixed   = data.ReadOptions{Text: []string{"notes"}, Categorical: []string{"colour"}, Ignore: []string{"tags"}}
+	vectors = &wordvec.Vectors{Words: []string{"wheat", "copper"}, Values: mat.FromSlice(2, 2, []float32{1, 2, -3, 1})}
+)
+
+var kinds = slices.Concat(
+	[]kind{
+		embedding("metric-numbers", numbers, dml.Options{Loss: dml.Pair}),
+		embedding("metric-text", notes, dml.Options{Features: feature.Options{NGrams: 3, Vocabulary: 40, Vectors: vectors}}),
+		embedding("metric-mixed-blended", mixed, dml.Options{Blend: 0.25}),
+		embedding("metric-baseline", numbers, dml.Options{Learner: baseline.GMML{}, Normalize: true}),
+		embedding("autoencoder", tags, dml.Options{Family: autoencoder.Family{}, Features: feature.Options{TextSeparator: "|"}}),
+		embedding("rbm", notes, dml.Options{Family: rbm.Family{}}),
+		embedding("topic", notes, dml.Options{Family: topic.Family{}}),
+		embedding("ensemble", numbers, dml.Options{Family: ensemble.Family{}}),
+	},
+	sequence("lm-words", pgd.SGD, trainLanguage(false), lm.Load, useLanguage),
+	sequence("lm-characters", pgd.Adam, trainLanguage(true), lm.Load, useLanguage),
+	sequence("cloze", pgd.AdaDelta, trainReader, bidaf.Load, useReader),
+	sequence("classifier", pgd.Adam, trainClassifier, lstm.LoadClassifier[float32], useClassifier),
+)
+
+func embedding(name string, columns data.ReadOptions, opts dml.Options) kind {
+	read := func(opts data.ReadOptions) *data.Table {
+		return must(load.Read(strings.NewReader(table), "table.csv", load.Options{ReadOptions: opts}))
+	}
+	opts.Components, opts.Steps, opts.Features.FillMissing = 2, 40, true
+	return kind{
+		name: name,
+		save: func(path string) { check(must(dml.FitTable(ctx, read(columns), opts)).Save(path)) },
+		use: func(path string) ([]float64, func(io.Writer) error) {
+			model := must(dml.Load(path))
+			rows := read(data.ReadOptions{Schema: model.Pipeline().Schema()}).Subset([]int{0, 2, 5})
+			_, means := model.ClassMeans()
+			return widen(slices.Concat(must(model.EmbedTable(ctx, rows)).Data(), means.Data())), model.Write
+		},
+	}
+}
+
+type saver interface {
+	Save(path string) error
+	Write(w io.Writer) error
+}
+
+// sequence returns the kinds of a model and of its checkpoint, which is from the
+// middle of the second epoch.
+func sequence[M saver](name string, method pgd.Method, train trainer[M], open func(string) (M, error), use func(M) []float64) []kind {
+	opts := lstm.Options[float32]{Optimizer: pgd.Options[float32]{Method: method, Penalty: uer.Uniform[float32]{}}, Epochs: 3, Seed: 1<<63 + 1}
+	return []kind{{
+		name: name,
+		save: func(path string) { check(must(train(ctx, opts)).Save(path)) },
+		use: func(path string) ([]float64, func(io.Writer) error) {
+			model := must(open(path))
+			return use(model), model.Write
+		},
+	}, {
+		name: name + "-checkpoint",
+		save: func(path string) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			opts := opts
+			opts.Checkpoint, opts.Progress = path, func(p lstm.Progress) {
+				if p.Epoch == 2 {
+					cancel()
+				}
+			}
+			if _, err := train(ctx, opts); !errors.Is(err, context.Canceled) {
+				panic(err)
+			}
+		},
+		use: func(path string) ([]float64, func(io.Writer) error) {
+			opts := opts
+			opts.Checkpoint, opts.Resume = path, true
+			return use(must(train(ctx, opts))), nil
+		},
+	}}
+}
+
+type trainer[M any] func(context.Context, lstm.Options[float32]) (M, error)
+
+func trainLanguage(characters bool) trainer[*lm.Model] {
+	return func(ctx context.Context, opts lstm.Options[float32]) (*lm.Model, error) {
+		text := must(lm.NewText(rhyme))
+		model, _, err := lm.Train(ctx, text, text, lm.Options{
+			Characters: characters, Embedding: 4, Hidden: 3, Layers: 2, Batch: 2, Unroll: 5, Dropout: 0.1, InitRange: 1, Training: opts,
+		})
+		return model, err
+	}
+}
+
+func useLanguage(model *lm.Model) []float64 {
+	score := must(model.Evaluate(ctx, must(lm.NewText("two for sorrow\nfive for silver")), nil))
+	return []float64{score.Bits, float64(score.Tokens), float64(score.Unknown)}
+}
+
+func questions() cloze.List {
+	return slices.Repeat(must(cloze.Read(strings.NewReader(stories), "stories")), 2)
+}
+
+func trainReader(ctx context.Context, opts lstm.Options[float32]) (*bidaf.Model, error) {
+	model, _, err := bidaf.Train(ctx, must(bidaf.Scan(ctx, questions(), nil)), nil, bidaf.Options{
+		Config: bidaf.Config{Hidden: 2, Embedding: 2, Filters: 2, Window: 3, Hints: true}, Batch: 1, MinCount: 1, Training: opts,
+	})
+	return model, err
+}
+
+func useReader(model *bidaf.Model) (outputs []float64) {
+	for _, guess := range must(model.Answer(questions()[0])) {
+		outputs = append(outputs, float64(guess.Entity), guess.Probability)
+	}
+	return outputs
+}
+
+var series = []lstm.Series[float32]{
+	{Steps: mat.FromSlice(3, 1, []float32{-1, 0, 1}), Class: 0},
+	{Steps: mat.FromSlice(2, 1, []float32{1, -0.5}), Class: 1},
+}
+
+func trainClassifier(ctx context.Context, opts lstm.Options[float32]) (*lstm.Classifier[float32], error) {
+	model, _, err := lstm.TrainClassifier(ctx, series, series, lstm.ClassifierOptions[float32]{Hidden: 2, Bidirectional: true, Batch: 1, Training: opts})
+	return model, err
+}
+
+func useClassifier(model *lstm.Classifier[float32]) []float64 {
+	_, probabilities := model.Predict(series[0].Steps)
+	return widen(probabilities)
+}
+
+func widen(values []float32) (wide []float64) {
+	for _, v := range values {
+		wide = append(wide, float64(v))
+	}
+	return wide
+}
