@@ -25,7 +25,11 @@ type gateMeans struct {
 
 func meanOver(gates []uer.Components[float32]) (mean gateMeans, err error) {
 	for _, gate := range gates {
-		d, err := uer.Diagnose(gate.Weights)
+		weights := gate.Weights.Clone()
+		if gate.Centred() { // as a penalty sees them
+			uer.Project(weights)
+		}
+		d, err := uer.Diagnose(weights)
 		if err != nil {
 			return mean, err
 		}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"github.com/evenness/evenness/cmd/evenness/internal/page"
+	"github.com/evenness/evenness/dml/tune/compare"
+	"github.com/evenness/evenness/internal/chart"
+)
+
+// page returns the table and the pictures of lm compare or cloze compare.
+func (task sequenceTask) page(rows []compare.Row) *page.Page {
+	epochs := chart.Axis{Name: "epoch", Whole: true}
+	losses := chart.Chart{Title: "Training curve", Note: "The first seed.", X: epochs, Y: chart.Axis{Name: "loss"}}
+	validation := chart.Chart{Title: "Validation", Note: losses.Note, X: epochs, Y: chart.Axis{Name: task.title}}
+	for _, row := range highlights(rows, func(row compare.Row) float64 { return row.BySize[0].Mean }) {
+		var shown []float64
+		for _, v := range row.Curves[task.figure.key()] {
+			shown = append(shown, task.scale*v)
+		}
+		losses.Series = append(losses.Series, numbered(row.Method, row.Curves["losses"], 1))
+		validation.Series = append(validation.Series, numbered(row.Method, shown, 1))
+	}
+	return &page.Page{Title: "Penalties compared", Charts: []chart.Chart{losses, validation}, Tables: []page.Table{
+		methodTable(task.title, "", rows, lambdaColumn, figureColumn("validation", task.figure.key(), task.scale, 2),
+			figureColumn("test", task.figure.name, task.scale, 2), meanColumn("seconds a run", "seconds", 1)),
+	}}
+}
+
+// sequenceRow is the part of a compare.Row that means something without components or classes.
+type sequenceRow struct {
+	Method  string                      `json:"method"`
+	Failure string                      `json:"failure,omitempty"`
+	Lambda  float64                     `json:"lambda"`
+	Figures map[string]compare.Estimate `json:"figures"`
+	Curves  map[string][]float64        `json:"curves,omitempty"`
+	Tried   []map[string]float64        `json:"tried"`
+}
+
+func (task sequenceTask) describe(rows []compare.Row) (described []sequenceRow) {
+	for _, row := range rows {
+		r := sequenceRow{Method: row.Method, Failure: row.Failure, Lambda: row.Lambda, Figures: row.Figures, Curves: row.Curves}
+		for _, t := range row.Tunings[0].Tried {
+			r.Tried = append(r.Tried, map[string]float64{"lambda": t.Lambda, task.figure.key(): task.figure.of(-t.Score)})
+		}
+		described = append(described, r)
+	}
+	return described
+}
