@@ -146,7 +146,7 @@ func TestDiagnosisIgnoresUnits(t *testing.T) {
 		for i := range table.Len() {
 			table.Numbers.Row(i)[3] *= unit
 		}
-		diagnosis, err := uer.Diagnose(mustFit(t, table, dml.Options{Components: 5, Lambda: 10}).Components())
+		diagnosis, err := uer.Diagnose(mustFit(t, table, dml.Options{Components: 5, Lambda: 10, Steps: 40, Batch: 32}).Components())
 		if err != nil {
 			t.Fatal(err)
 		}

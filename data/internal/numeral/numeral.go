@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +21,6 @@ func IsGap(cell string) bool {
 	}
 	return false
 }
-
-// grouped matches a number whose mark could as well separate thousands.
-var grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 
 // Parse returns the value of a cell, which is NaN for a gap. mark is the
 // file's decimal mark. The other one is accepted where it is unambiguous.
@@ -84,7 +80,14 @@ func Is(cell string) bool {
 // Ambiguous reports whether cell's only mark could as well separate thousands.
 func Ambiguous(cell string) bool {
 	i := len(cell) - 4
-	return i > 0 && (cell[i] == '.' || cell[i] == ',') && grouped.MatchString(cell)
+	if i < 1 || cell[i] != '.' && cell[i] != ',' {
+		return false
+	}
+	lead := cell[:i]
+	if lead[0] == '-' || lead[0] == '+' {
+		lead = lead[1:]
+	}
+	return len(lead) >= 1 && len(lead) <= 3 && lead[0] != '0' && strings.Trim(lead+cell[i+1:], "0123456789") == ""
 }
 
 // Marks counts how some cells write their decimals.

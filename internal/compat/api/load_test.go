@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"go/build"
 	"go/importer"
 	"go/token"
 	"go/types"
@@ -40,7 +41,7 @@ func (p listed) public() bool {
 }
 
 var list = sync.OnceValues(func() ([]byte, error) {
-	command := exec.Command("go", "list", "-export", "-deps", "-json", "./...", "net/http") // a snippet imports net/http
+	command := exec.Command("go", "list", "-export", "-deps", "-json", "./...")
 	command.Dir, command.Stderr = root, os.Stderr
 	return command.Output()
 })
@@ -62,5 +63,18 @@ func load(t *testing.T) (packages []listed, from types.Importer) {
 		}
 		packages, compiled[p.ImportPath] = append(packages, p), p.Export
 	}
-	return packages, importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(compiled[path]) })
+	open := func(path string) (io.ReadCloser, error) { return os.Open(compiled[path]) }
+	return packages, withHTTP{importer.ForCompiler(token.NewFileSet(), "gc", open)}
+}
+
+// withHTTP reads net/http, which only a snippet imports, from its source. That is
+// much quicker than compiling it.
+type withHTTP struct{ types.Importer }
+
+func (w withHTTP) Import(path string) (*types.Package, error) {
+	if path != "net/http" {
+		return w.Importer.Import(path)
+	}
+	build.Default.CgoEnabled = false
+	return importer.ForCompiler(token.NewFileSet(), "source", nil).Import(path)
 }
