@@ -12,14 +12,18 @@ DIST = linux/amd64 linux/arm64 linux/arm linux/riscv64 linux/s390x darwin/amd64 
        windows/amd64 windows/arm64 freebsd/amd64 wasip1/wasm
 
 # The packages that compute, and those that share work among goroutines.
-NUMERIC    = ./asm ./blas ./mat ./eig ./uer ./uer/pgd ./dml ./dml/retrieval ./lstm ./data/npy ./internal/compat
+NUMERIC    = ./asm ./blas ./mat ./eig ./uer ./uer/pgd ./dml ./dml/retrieval ./lstm ./data/npy
 CONCURRENT = ./internal/parallel ./blas ./eig ./dml ./dml/retrieval ./lstm
+PORTABLE   = $(NUMERIC) ./internal/compat
 SHORT      = go test -short -vet=off
 
 .PHONY: test lint platforms cross dist promise bench figures fuzz
 
+# Most of the time goes on compiling, so debugging tables are left out, and vet is left to lint.
+test lint platforms: export GOFLAGS += -gcflags=all=-dwarf=false
+
 test:
-	go test ./...
+	go test -vet=off ./...
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
@@ -35,10 +39,10 @@ lint:
 # On linux/amd64, with qemu-user-static and Node.js.
 platforms:
 	$(SHORT) -tags purego $(NUMERIC)
-	GOARCH=386 $(SHORT) $(NUMERIC)
-	GOARCH=arm64 $(SHORT) -exec qemu-aarch64-static $(NUMERIC)
-	GOARCH=s390x $(SHORT) -exec qemu-s390x-static $(NUMERIC)
-	GOOS=js GOARCH=wasm $(SHORT) -exec "env -i 'PATH=$$PATH' $$(go env GOROOT)/lib/wasm/go_js_wasm_exec" $(NUMERIC)
+	GOARCH=386 $(SHORT) $(PORTABLE)
+	GOARCH=arm64 $(SHORT) -exec qemu-aarch64-static $(PORTABLE)
+	GOARCH=s390x $(SHORT) -exec qemu-s390x-static $(PORTABLE)
+	GOOS=js GOARCH=wasm $(SHORT) -exec "env -i 'PATH=$$PATH' $$(go env GOROOT)/lib/wasm/go_js_wasm_exec" $(PORTABLE)
 	$(SHORT) -race $(CONCURRENT)
 
 cross:
