@@ -15,7 +15,7 @@ import (
 //go:embed figure.svg.tmpl
 var figureSource string
 
-// figures are the pictures of docs/figures. Each function runs its experiment afresh.
+// figures are the pictures of docs/numerics/figures. Each function runs its experiment afresh.
 var figures = []struct {
 	name    string
 	measure func() chart.Chart
@@ -34,12 +34,12 @@ func drawFigures(*peer) {
 		"colour": func(i int) string { return colours[i] },
 		"legend": func(i int) int { return 16 + 17*i },
 	}).Parse(figureSource))
-	must(os.Stat("docs/figures")) // before any long experiment
+	must(os.Stat("docs/numerics/figures")) // before any long experiment
 	for _, f := range figures {
 		if *only != "" && *only != f.name {
 			continue
 		}
-		c, path := f.measure(), filepath.Join("docs", "figures", f.name+".svg")
+		c, path := f.measure(), filepath.Join("docs", "numerics", "figures", f.name+".svg")
 		check(atomicfile.Write(path, func(w io.Writer) error { return layout.Execute(w, c) }))
 		fmt.Println(path)
 		for _, s := range c.Series {

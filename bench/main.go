@@ -7,7 +7,7 @@
 // peers' side is peer.py. Without a Python that has their packages, only our
 // side is printed.
 //
-// The suite "figures" draws docs/figures instead. Run it from the module's root.
+// The suite "figures" draws docs/numerics/figures instead. Run it from the module's root.
 package main
 
 import (

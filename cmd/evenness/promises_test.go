@@ -159,8 +159,11 @@ func TestExamplesUseRealFlags(t *testing.T) {
 	for _, verb := range program.Verbs {
 		texts = append(texts, verb.Example)
 	}
-	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, page := range append(pages, "../../README.md") {
+	pages, _ := filepath.Glob("../../docs/*/*.md")
+	if len(pages) == 0 {
+		t.Fatal("the folders of docs have no pages")
+	}
+	for _, page := range append(pages, "../../README.md", "../../docs/README.md", "../../docs/contributing.md") {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

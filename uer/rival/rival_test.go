@@ -57,13 +57,13 @@ func TestByName(t *testing.T) {
 }
 
 func TestDocsListEveryDefault(t *testing.T) {
-	page, err := os.ReadFile("../../docs/penalties.md")
+	page, err := os.ReadFile("../../docs/numerics/penalties.md")
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	for _, name := range rival.Names() {
 		if row := fmt.Sprintf("| `%s` | %g |", name, named[float32](t, name).DefaultLambda()); !strings.Contains(string(page), row) {
-			t.Errorf("docs/penalties.md has no row that starts %q", row)
+			t.Errorf("docs/numerics/penalties.md has no row that starts %q", row)
 		}
 	}
 }

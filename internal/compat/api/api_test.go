@@ -161,7 +161,7 @@ func TestEveryPackageHasAnExample(t *testing.T) {
 	}
 }
 
-// layers are the folders in the order of docs/architecture.md.
+// layers are the folders in the order of docs/reference/architecture.md.
 var layers = []string{"asm", "blas", "mat", "eig", "data", "uer", "dml", "lstm", "uer/lsm", "cmd", "bench", "fuzz"}
 
 // layerOf returns -1 for internal/, which anyone may import.

@@ -32,10 +32,18 @@ var (
 func register(...any) {}
 `
 
+// pages returns the text of the README and of each page of the manual, by path.
 func pages(t *testing.T) map[string]string {
-	paths, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	var paths []string
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+		matches, _ := filepath.Glob(filepath.Join(root, pattern))
+		if len(matches) == 0 {
+			t.Fatalf("no page matches %s", pattern)
+		}
+		paths = append(paths, matches...)
+	}
 	texts := map[string]string{}
-	for _, path := range append(paths, filepath.Join(root, "README.md")) {
+	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -22,8 +22,8 @@ func must[T any](v T, err error) T {
 
 func TestTheManualShowsThisProgram(t *testing.T) {
 	_, program, _ := strings.Cut(string(must(os.ReadFile("main.go"))), "\n")
-	if !strings.Contains(string(must(os.ReadFile("../library.md"))), "```go\n"+program+"```") {
-		t.Error("docs/library.md differs from main.go")
+	if !strings.Contains(string(must(os.ReadFile("../../reference/library.md"))), "```go\n"+program+"```") {
+		t.Error("docs/reference/library.md differs from main.go")
 	}
 }
 
