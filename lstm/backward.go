@@ -70,8 +70,7 @@ func (l *Layer[T]) Backward(tape *Tape[T], dy, dx *mat.Dense[T], dState *State[T
 		}
 		if below != nil {
 			blas.Gemm(1, dA, l.weights[k].w.Raw(), 0, below.Raw())
-			rate, seed := tape.dropout(k)
-			Dropout(below, below, rate, seed)
+			tape.drop(k, below, below)
 		}
 		dy = below
 	}

@@ -47,9 +47,9 @@ func (l *Layer[T]) Forward(tape *Tape[T], x *mat.Dense[T], lengths []int, state 
 	for k, v := range l.weights {
 		r := &tape.levels[k]
 		r.x = in
-		if rate, seed := tape.dropout(k); rate != 0 {
+		if tape.dropoutRate(k) != 0 {
 			r.dropped.Resize(in.Dims())
-			Dropout(&r.dropped, &r.x, rate, seed)
+			tape.drop(k, &r.dropped, &r.x)
 			r.x = r.dropped
 		}
 		blas.Gemm(1, r.x.Raw(), v.w.Raw().T(), 0, r.gates.Raw())

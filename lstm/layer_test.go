@@ -131,7 +131,7 @@ func TestGradients(t *testing.T) {
 	for i, c := range []Config{{3, 2, 1, true}, {4, 3, 3, false}, {2, 3, 2, true}} {
 		// The first has enough sequences for two lanes even when it is bidirectional.
 		p := newPass[float64](c, ragged([]int{25, 5, 5}[i])...)
-		p.tape = Tape[float64]{InputDropout: 0.2, Dropout: 0.3, Seed: 5}
+		p.tape = Tape[float64]{InputDropout: 0.2, Dropout: 0.3, Seed: 5, Variational: i == 1}
 		initial, dFinal := p.randomState(), p.randomState()
 		loss := func() float64 {
 			state := initial.clone()
@@ -231,6 +231,21 @@ func TestDropout(t *testing.T) {
 		}
 	}
 	near(t, "shares dropped", []float64{dropped / 20200, both / 20200, repeated / 20200}, []float64{0.25, 0.0625, 0.0625}, 0.01)
+}
+
+func TestVariationalDropoutHoldsAMaskForEachSequence(t *testing.T) {
+	p := newPass[float64](Config{Inputs: 400, Hidden: 2}, 3, 0, 70, 2)
+	p.tape = Tape[float64]{InputDropout: 0.25, Variational: true, Seed: 1}
+	mat.Fill(p.x, 1)
+	p.Forward(&p.tape, p.x, p.lengths, nil)
+	dropped, firstRows := &p.tape.levels[0].x, []int{0, 3, 73}
+	for row := range 75 {
+		same := row > 0 && slices.Equal(dropped.Row(row), dropped.Row(row-1))
+		if same == slices.Contains(firstRows, row) {
+			t.Errorf("row %d has the mask of the row before: %v", row, same)
+		}
+		near(t, "the mean of a row", []float64{asm.Sum(dropped.Row(row)) / 400}, []float64{1}, 0.1)
+	}
 }
 
 func TestFadingGradientsAreFlushed(t *testing.T) {

@@ -21,8 +21,13 @@ type Tape[T mat.Float] struct {
 	Dropout      float64 // the same for the later levels, like nn.LSTM's dropout
 	Seed         uint64  // chooses what is dropped; change it for every batch
 
+	// Variational drops the same inputs at every step of a sequence, as Gal and
+	// Ghahramani (2016) do. It is nn.Dropout1d on a batch × inputs × steps tensor.
+	Variational bool
+
 	layer    *Layer[T] // whose forward pass is on the tape, or nil
 	rows     int       // N
+	lengths  []int
 	order    []sequence
 	lanes    []lane[T]
 	levels   []record[T]
@@ -75,6 +80,7 @@ const laneRows = 2 * asm.TileRows
 func (t *Tape[T]) plan(l *Layer[T], lengths []int) {
 	c := l.config
 	t.layer, t.rows, t.order = l, 0, t.order[:0]
+	t.lengths = append(t.lengths[:0], lengths...)
 	for i, n := range lengths {
 		if n < 0 {
 			panic(fmt.Sprintf("lstm: sequence %d has length %d", i, n))
@@ -114,12 +120,23 @@ func (t *Tape[T]) plan(l *Layer[T], lengths []int) {
 
 func longestFirst(a, b sequence) int { return cmp.Compare(b.length, a.length) }
 
-// dropout returns the rate and the seed for the input of level k.
-func (t *Tape[T]) dropout(k int) (rate float64, seed uint64) {
+// dropoutRate returns the share of level k's inputs to drop.
+func (t *Tape[T]) dropoutRate(k int) float64 {
 	if k == 0 {
-		return t.InputDropout, nn.Mix(t.Seed, k)
+		return t.InputDropout
 	}
-	return t.Dropout, nn.Mix(t.Seed, k)
+	return t.Dropout
+}
+
+// drop applies level k's dropout to its input, or to the gradient for that input.
+func (t *Tape[T]) drop(k int, dst, x *mat.Dense[T]) {
+	rate, seed := t.dropoutRate(k), nn.Mix(t.Seed, k)
+	if !t.Variational {
+		Dropout(dst, x, rate, seed)
+		return
+	}
+	mustBeDropoutRate(rate)
+	nn.VariationalDropout(dst, x, t.lengths, rate, seed)
 }
 
 // pack lays every U, or its transpose, out for the many small products of the time loop.

@@ -42,8 +42,12 @@ func Train[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (His
 func Dropout[T mat.Float](dst, x *mat.Dense[T], rate float64, seed uint64) {
 	rows, cols := x.Dims()
 	mustBe("dropout's destination", dst, rows, cols)
+	mustBeDropoutRate(rate)
+	nn.Dropout(dst, x, rate, seed)
+}
+
+func mustBeDropoutRate(rate float64) {
 	if !(rate >= 0 && rate < 1) {
 		panic(fmt.Sprintf("lstm: a dropout rate of %v is outside [0, 1)", rate))
 	}
-	nn.Dropout(dst, x, rate, seed)
 }

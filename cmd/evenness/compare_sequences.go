@@ -157,6 +157,7 @@ type sequenceTask struct {
 // measure runs one trial.
 func (task sequenceTask) measure(opts lstm.Options[float32], t compare.Trial) (m compare.Measurement, err error) {
 	opts.Seed, opts.Optimizer.Lambda = t.Seed, t.Lambda
+	opts.MeasureRank = t.Final
 	if opts.Optimizer.Penalty, err = rival.ByName[float32](t.Method); err != nil {
 		return m, err
 	}
@@ -170,9 +171,11 @@ func (task sequenceTask) measure(opts lstm.Options[float32], t compare.Trial) (m
 		return m, nil
 	}
 	m.Figures = map[string]float64{task.figure.key(): task.figure.of(validation), "seconds": time.Since(began).Seconds()}
+	m.Figures["effective_rank"] = history.Epochs[history.Best-1].EffectiveRank
 	m.Curves = map[string][]float64{}
 	for _, epoch := range history.Epochs {
 		m.Curves["losses"] = append(m.Curves["losses"], epoch.Loss)
+		m.Curves["effective_rank"] = append(m.Curves["effective_rank"], epoch.EffectiveRank)
 		m.Curves[task.figure.key()] = append(m.Curves[task.figure.key()], task.figure.of(epoch.Validation))
 	}
 	m.Figures[task.figure.name], err = test()

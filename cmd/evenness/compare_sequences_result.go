@@ -11,6 +11,9 @@ func (task sequenceTask) page(rows []compare.Row) *page.Page {
 	epochs := chart.Axis{Name: "epoch", Whole: true}
 	losses := chart.Chart{Title: "Training curve", Note: "The first seed.", X: epochs, Y: chart.Axis{Name: "loss"}}
 	validation := chart.Chart{Title: "Validation", Note: losses.Note, X: epochs, Y: chart.Axis{Name: task.title}}
+	ranks := chart.Chart{
+		Title: "Effective rank of the penalized weights", Note: losses.Note, X: epochs, Y: chart.Axis{Name: "mean rank"},
+	}
 	for _, row := range highlights(rows, func(row compare.Row) float64 { return row.BySize[0].Mean }) {
 		var shown []float64
 		for _, v := range row.Curves[task.figure.key()] {
@@ -18,10 +21,12 @@ func (task sequenceTask) page(rows []compare.Row) *page.Page {
 		}
 		losses.Series = append(losses.Series, numbered(row.Method, row.Curves["losses"], 1))
 		validation.Series = append(validation.Series, numbered(row.Method, shown, 1))
+		ranks.Series = append(ranks.Series, numbered(row.Method, row.Curves["effective_rank"], 1))
 	}
-	return &page.Page{Title: "Penalties compared", Charts: []chart.Chart{losses, validation}, Tables: []page.Table{
+	return &page.Page{Title: "Penalties compared", Charts: []chart.Chart{losses, validation, ranks}, Tables: []page.Table{
 		methodTable(task.title, "", rows, lambdaColumn, figureColumn("validation", task.figure.key(), task.scale, 2),
-			figureColumn("test", task.figure.name, task.scale, 2), meanColumn("seconds a run", "seconds", 1)),
+			figureColumn("test", task.figure.name, task.scale, 2),
+			meanColumn("effective rank", "effective_rank", 1), meanColumn("seconds a run", "seconds", 1)),
 	}}
 }
 

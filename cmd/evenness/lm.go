@@ -21,7 +21,8 @@ var lmTrainVerb = &cli.Verb{
 	Details: `The model predicts words, which are whatever lies between spaces, or with --chars
 characters. The preset ptb-small is the small Penn Treebank model: SGD at a rate of 1,
 halved at each epoch after the fourth, for 13 epochs, unrolled 20 steps, with no dropout
-and no early stopping. Flags win over a preset.
+and no early stopping. The preset ptb-tied is the same network with --tie, --variational
+and --average, and scores much better. Flags win over a preset.
 
 ` + trainingHelp,
 	Example: `evenness lm train book.txt -o book.model --chars
@@ -49,7 +50,7 @@ func setupLMTrain(flags *flag.FlagSet) cli.Action {
 func lmFlags(flags *flag.FlagSet) (*training, func(*cli.Env) (lm.Options, error)) {
 	g := lm.Default()
 	t := trainingFlags(flags, g.Training)
-	preset := cli.Choice(flags, "preset", "default", "start from the settings called `NAME`", "default", "ptb-small")
+	preset := cli.Choice(flags, "preset", "default", "start from the settings called `NAME`", "default", "ptb-small", "ptb-tied")
 	flags.BoolVar(&g.Characters, "chars", false, "predict characters, not words")
 	flags.IntVar(&g.Vocabulary, "vocabulary", g.Vocabulary, "know at most `N` tokens, the commonest")
 	flags.IntVar(&g.Embedding, "embedding", g.Embedding, "describe a token by `N` numbers (default as --hidden)")
@@ -58,13 +59,25 @@ func lmFlags(flags *flag.FlagSet) (*training, func(*cli.Env) (lm.Options, error)
 	flags.IntVar(&g.Batch, "batch", g.Batch, "read `N` parts of the text side by side")
 	flags.IntVar(&g.Unroll, "unroll", g.Unroll, "let gradients flow back `N` steps")
 	flags.Float64Var(&g.Dropout, "dropout", g.Dropout, "drop a share `X` of each layer's inputs and of the output")
+	flags.BoolVar(&g.Variational, "variational", false, "drop the same inputs at all the steps of a batch")
+	flags.BoolVar(&g.Tie, "tie", false, "use the output layer's matrix as the embedding too")
+	var parts []string
+	for _, part := range lm.Parts() {
+		parts = append(parts, string(part))
+	}
+	penaltyOn := cli.Choice(flags, "reg-on", string(lm.Gates), "apply the penalty to `PART` of the model", parts...)
 
 	return t, func(env *cli.Env) (_ lm.Options, err error) {
 		o := lm.Default()
-		if *preset == "ptb-small" {
+		switch *preset {
+		case "ptb-small":
 			o = lm.PTBSmall()
+		case "ptb-tied":
+			o = lm.PTBTied()
 		}
-		o.Characters = g.Characters
+		o.Characters, o.PenaltyOn = g.Characters, lm.Part(*penaltyOn)
+		override(env, "tie", &o.Tie, g.Tie)
+		override(env, "variational", &o.Variational, g.Variational)
 		override(env, "vocabulary", &o.Vocabulary, g.Vocabulary)
 		override(env, "embedding", &o.Embedding, g.Embedding)
 		override(env, "hidden", &o.Hidden, g.Hidden)

@@ -55,6 +55,7 @@ func trainingFlags(flags *flag.FlagSet, defaults lstm.Options[float32]) *trainin
 	flags.IntVar(&g.DecayAfter, "decay-after", defaults.DecayAfter, "keep the full rate for `N` epochs")
 	flags.Float64Var(&g.Optimizer.Clip, "clip", defaults.Optimizer.Clip, "limit the gradient's norm to `X`; 0 does not")
 	flags.IntVar(&g.Optimizer.Every, "reg-every", defaults.Optimizer.Every, "add a penalty's gradient on weights only on every `N`th step, N times as strongly")
+	flags.IntVar(&g.Average, "average", defaults.Average, "keep the mean weights of about the last `N` steps; 0 does not")
 	flags.Uint64Var(&g.Seed, "seed", defaults.Seed, "the seed `N` of every random choice")
 	t.checkpoints.add(flags)
 	return t
@@ -81,6 +82,7 @@ func (t *training) options(env *cli.Env, preset lstm.Options[float32]) (lstm.Opt
 	override(env, "decay-after", &o.DecayAfter, g.DecayAfter)
 	override(env, "clip", &o.Optimizer.Clip, g.Optimizer.Clip)
 	override(env, "reg-every", &o.Optimizer.Every, g.Optimizer.Every)
+	override(env, "average", &o.Average, g.Average)
 	override(env, "seed", &o.Seed, g.Seed)
 	o.Checkpoint, o.CheckpointEvery, o.Resume = t.checkpoints.path(t.output), t.checkpoints.every, t.checkpoints.resume
 

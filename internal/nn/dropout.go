@@ -37,19 +37,49 @@ type dropoutJob[T mat.Float] struct {
 func (j dropoutJob[T]) Do(chunk int) {
 	var rng rand.PCG
 	rng.Seed(j.seed, uint64(chunk))
-	// Looking the factor up avoids a branch that could not be predicted.
-	factor := [2]T{T(1<<16) / T(1<<16-j.cut), 0}
 	rows, _ := j.x.Dims()
 	for r := chunk * dropoutRows; r < min(rows, (chunk+1)*dropoutRows); r++ {
-		dst := j.dst.Row(r)
-		var bits uint64
-		for i, v := range j.x.Row(r) {
-			if i%4 == 0 {
-				bits = rng.Uint64()
-			}
-			dst[i] = v * factor[(bits&0xffff-j.cut)>>63]
-			bits >>= 16
+		j.dropRow(r, &rng)
+	}
+}
+
+func (j *dropoutJob[T]) dropRow(r int, rng *rand.PCG) {
+	// Looking the factor up avoids a branch that could not be predicted.
+	factor := [2]T{T(1<<16) / T(1<<16-j.cut), 0}
+	dst := j.dst.Row(r)
+	var bits uint64
+	for i, v := range j.x.Row(r) {
+		if i%4 == 0 {
+			bits = rng.Uint64()
 		}
+		dst[i] = v * factor[(bits&0xffff-j.cut)>>63]
+		bits >>= 16
+	}
+}
+
+// VariationalDropout is [Dropout] for sequences of the given lengths, which lie
+// one after the other in x. All the rows of a sequence lose the same columns.
+func VariationalDropout[T mat.Float](dst, x *mat.Dense[T], lengths []int, rate float64, seed uint64) {
+	if rate == 0 && dst == x {
+		return
+	}
+	parallel.For(len(lengths), variationalJob[T]{dropoutJob[T]{*dst, *x, uint64(rate * (1 << 16)), seed}, lengths})
+}
+
+type variationalJob[T mat.Float] struct {
+	dropoutJob[T]
+	lengths []int
+}
+
+func (j variationalJob[T]) Do(sequence int) {
+	first := 0
+	for _, length := range j.lengths[:sequence] {
+		first += length
+	}
+	var rng rand.PCG
+	for r := first; r < first+j.lengths[sequence]; r++ {
+		rng.Seed(j.seed, uint64(sequence))
+		j.dropRow(r, &rng)
 	}
 }
 

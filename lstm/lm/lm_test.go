@@ -49,8 +49,9 @@ func tiny() Options {
 
 // untrained returns a model of text's words with large random weights.
 func untrained(text *Text) *Model {
-	m := &Model{vocabulary: newVocabulary(commonest(text.lines, false, 100), false), config: lstm.Config{Inputs: 3, Hidden: 4, Layers: 2}}
-	m.weights = make([]float32, weightCount(m.Vocabulary(), m.config))
+	m := &Model{vocabulary: newVocabulary(commonest(text.lines, false, 100), false)}
+	m.shape = shape{tokens: m.Vocabulary(), config: lstm.Config{Inputs: 3, Hidden: 4, Layers: 2}}
+	m.weights = make([]float32, m.shape.weightCount())
 	lstm.Randomize(m.weights, 1, rand.New(rand.NewPCG(1, 2)))
 	return m
 }
@@ -104,6 +105,52 @@ func TestLearnsTheSource(t *testing.T) {
 	}
 }
 
+func TestATiedModelLearnsAndIsSavedAsPyTorchSavesOne(t *testing.T) {
+	valid, opts := pairs(100, 2), tiny()
+	opts.Tie, opts.Variational, opts.Training.Average = true, true, 20
+	m, history, err := Train(t.Context(), pairs(400, 1), valid, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := saved(t, m)
+	score := must(must(Load(path)).Evaluate(t.Context(), valid, nil))
+	if score.Perplexity != history.Epochs[history.Best-1].Validation || math.Abs(score.Perplexity-math.Sqrt2) > 0.05 {
+		t.Errorf("%+v after %+v", score, history)
+	}
+	f := must(modelfile.Load(path, kind))
+	embedding := must(modelfile.Floats[float32](f, "embedding.weight", m.Vocabulary(), opts.Hidden))
+	output := must(modelfile.Floats[float32](f, "output.weight", m.Vocabulary(), opts.Hidden))
+	if !slices.Equal(embedding, output) {
+		t.Error("the embedding is not the output layer's matrix")
+	}
+
+	opts.Embedding = opts.Hidden + 1
+	if _, _, err := Train(t.Context(), valid, nil, opts); !errors.Is(err, lstm.ErrOptions) {
+		t.Errorf("tying matrices of different widths gave %v", err)
+	}
+}
+
+func TestThePenaltyRaisesTheRankOfThePartItIsOn(t *testing.T) {
+	for _, part := range Parts() {
+		rank := func(penalty uer.Penalty[float32]) float64 {
+			opts := tiny()
+			opts.Hidden, opts.PenaltyOn, opts.Training.Epochs, opts.Training.MeasureRank = 6, part, 2, true
+			opts.Training.Optimizer.Penalty = penalty
+			_, history, err := Train(t.Context(), pairs(400, 1), nil, opts)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return history.Epochs[1].EffectiveRank
+		}
+		if without, with := rank(nil), rank(uer.Uniform[float32]{}); with < without+0.3 || with > 6 {
+			t.Errorf("%s: the effective rank is %.2f without UER and %.2f with it", part, without, with)
+		}
+	}
+	if _, _, err := Train(t.Context(), pairs(5, 1), nil, Options{PenaltyOn: "bias"}); !errors.Is(err, lstm.ErrOptions) {
+		t.Errorf("an unknown part gave %v", err)
+	}
+}
+
 func TestBatchedScoreMatchesOneTokenAtATime(t *testing.T) {
 	for _, text := range []*Text{must(NewText("owls")), pairs(1601, 1)} { // the second makes three unequal streams
 		m := untrained(pairs(20, 1))
@@ -137,6 +184,7 @@ func TestResumingGivesTheSameBytes(t *testing.T) {
 	text, valid, opts := pairs(150, 1), pairs(20, 2), tiny()
 	opts.Hidden, opts.Batch, opts.Training.Epochs = 40, 26, 2 // large enough for threads; three windows
 	opts.Training.Optimizer.Penalty, opts.Training.Optimizer.Every = uer.Uniform[float32]{}, 4
+	opts.Tie, opts.Variational, opts.Training.Average = true, true, 3
 	m, _, err := Train(t.Context(), text, valid, opts)
 	if err != nil {
 		t.Fatal(err)

@@ -7,7 +7,6 @@
 package lm
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -24,7 +23,7 @@ const kind = "lm"
 // Model is a trained language model. It is safe for concurrent use.
 type Model struct {
 	vocabulary *vocabulary
-	config     lstm.Config
+	shape      shape
 	weights    []float32
 	settings   lstm.Settings
 }
@@ -40,12 +39,13 @@ func (m *Model) Layer() *lstm.Layer[float32] { return m.network().layer }
 
 // network returns a network for inference, with working memory of its own.
 func (m *Model) network() *network[float32] {
-	return newNetwork(m.Vocabulary(), m.config, m.weights, nil)
+	return newNetwork(m.shape, m.weights, nil)
 }
 
 // Save writes the model to path. Its tensors are the state_dict of a PyTorch
 // module with an nn.Embedding, an nn.LSTM and an nn.Linear that are named
-// embedding, lstm and output. A failure leaves any file that was there whole.
+// embedding, lstm and output. A tied model has the same matrix under both names,
+// as in PyTorch. A failure leaves any file that was there whole.
 func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write) }
 
 // Write writes to w what [Model.Save] writes to a file.
@@ -54,7 +54,7 @@ func (m *Model) Write(w io.Writer) error {
 	f.Set("settings", m.settings)
 	f.Set("characters", m.Characters())
 	f.Set("vocabulary", m.vocabulary.tokens)
-	modelfile.SetFloats(f, "embedding.weight", n.embedding.Data(), m.Vocabulary(), m.config.Inputs)
+	modelfile.SetFloats(f, "embedding.weight", n.embedding.Data(), m.Vocabulary(), m.shape.config.Inputs)
 	n.layer.Store(f, "lstm.")
 	n.output.Store(f, "output.")
 	return f.Write(w)
@@ -74,7 +74,13 @@ func Read(r io.Reader) (*Model, error) {
 		tokens     []string
 	)
 	c, err := lstm.StoredConfig(f, "lstm.")
-	if err = cmp.Or(err, f.Get("characters", &characters), f.Get("vocabulary", &tokens)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := f.Get("characters", &characters); err != nil {
+		return nil, err
+	}
+	if err := f.Get("vocabulary", &tokens); err != nil {
 		return nil, err
 	}
 	weights, _ := size(len(tokens), c)
@@ -85,10 +91,17 @@ func Read(r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{vocabulary: newVocabulary(tokens, characters), config: c, weights: make([]float32, weightCount(len(tokens), c))}
+	m := &Model{vocabulary: newVocabulary(tokens, characters), shape: shape{tokens: len(tokens), config: c}}
+	m.weights = make([]float32, m.shape.weightCount())
 	n := m.network()
 	copy(n.embedding.Data(), embedding)
-	if err := cmp.Or(f.Get("settings", &m.settings), n.layer.Restore(f, "lstm."), n.output.Restore(f, "output.")); err != nil {
+	if err := f.Get("settings", &m.settings); err != nil {
+		return nil, err
+	}
+	if err := n.layer.Restore(f, "lstm."); err != nil {
+		return nil, err
+	}
+	if err := n.output.Restore(f, "output."); err != nil {
 		return nil, err
 	}
 	return m, nil

@@ -16,10 +16,13 @@ import (
 )
 
 // network is the model's weights, with the memory for one pass over a window.
-// The buffers hold the embedding, the LSTM and the softmax, in that order.
+// The buffers hold the embedding, the LSTM and the softmax, in that order. A tied
+// network has no embedding of its own: it looks tokens up in the softmax's matrix,
+// whose gradient is then the sum of those for its two uses.
 type network[T mat.Float] struct {
 	weights, grad         []T
 	embedding, dEmbedding *mat.Dense[T] // a row for each token of the vocabulary
+	decoder, dDecoder     *mat.Dense[T] // the softmax's matrix, likewise
 	layer                 *lstm.Layer[T]
 	output                *lstm.Softmax[T]
 
@@ -27,19 +30,40 @@ type network[T mat.Float] struct {
 	x, dx, dropped, dy mat.Dense[T] // a row for each token of the window
 }
 
-func weightCount(tokens int, c lstm.Config) int {
-	return tokens*c.Inputs + c.Size() + tokens*(c.Hidden+1)
+// shape is what decides the layout of a network's weights.
+type shape struct {
+	tokens int
+	config lstm.Config
+	tied   bool
+}
+
+func (s shape) weightCount() int {
+	count := s.config.Size() + s.tokens*(s.config.Hidden+1)
+	if !s.tied {
+		count += s.tokens * s.config.Inputs
+	}
+	return count
 }
 
 // newNetwork returns a network over weights. grad is nil for inference.
-func newNetwork[T mat.Float](tokens int, c lstm.Config, weights, grad []T) *network[T] {
-	n := &network[T]{weights: weights, grad: grad}
+func newNetwork[T mat.Float](s shape, weights, grad []T) *network[T] {
+	n, c := &network[T]{weights: weights, grad: grad}, s.config
 	p := nn.Params[T]{Weights: weights, Grad: grad}
-	embedding := p.Add("embedding", tokens, c.Inputs, 0)
-	n.embedding, n.dEmbedding = embedding.Value, embedding.Grad
+	var embedding nn.Param[T]
+	if !s.tied {
+		embedding = p.Add("embedding", s.tokens, c.Inputs, 0)
+	}
 	layer, dLayer := p.Take(int64(c.Size()))
-	output, dOutput := p.Take(int64(tokens * (c.Hidden + 1)))
-	n.layer, n.output = lstm.NewLayer(c, layer, dLayer), lstm.NewSoftmax(c.Hidden, tokens, output, dOutput)
+	output, dOutput := p.Take(int64(s.tokens * (c.Hidden + 1)))
+	n.layer, n.output = lstm.NewLayer(c, layer, dLayer), lstm.NewSoftmax(c.Hidden, s.tokens, output, dOutput)
+
+	softmax := nn.Params[T]{Weights: output, Grad: dOutput}
+	decoder := softmax.Add("output", s.tokens, c.Hidden, 0)
+	if s.tied {
+		embedding = decoder
+	}
+	n.embedding, n.dEmbedding = embedding.Value, embedding.Grad
+	n.decoder, n.dDecoder = decoder.Value, decoder.Grad
 	return n
 }
 
@@ -55,7 +79,9 @@ func (n *network[T]) forward(w *window, state *lstm.State[T]) *mat.Dense[T] {
 // gradient adds the gradient of a window's objective, which is the loss summed
 // over steps and averaged over streams, plus any penalty on the LSTM's output.
 // It returns the loss summed over all tokens, and that penalty.
-func (n *network[T]) gradient(w *window, state *lstm.State[T], dropout float64, step lstm.Step[T]) (loss, penalty float64, err error) {
+func (n *network[T]) gradient(
+	w *window, state *lstm.State[T], dropout float64, step lstm.Step[T],
+) (loss, penalty float64, err error) {
 	n.tape.InputDropout, n.tape.Dropout, n.tape.Seed = step.Dropout(dropout), dropout, step.Seed
 	y := n.forward(w, state)
 	n.dropped.Resize(y.Dims())
@@ -65,12 +91,13 @@ func (n *network[T]) gradient(w *window, state *lstm.State[T], dropout float64, 
 	h := y
 	if dropout > 0 {
 		h = &n.dropped
-		lstm.Dropout(h, y, dropout, step.Seed)
+		n.dropOutput(h, y, w)
 	}
 	loss = n.output.Loss(h, w.targets, 1/T(len(w.lengths)), &n.dy)
 
-	lstm.Dropout(&n.dy, &n.dy, dropout, step.Seed)
-	if penalty, err = step.OnOutputs(y, &n.dy); err != nil {
+	n.dropOutput(&n.dy, &n.dy, w)
+	penalty, err = step.OnOutputs(y, &n.dy)
+	if err != nil {
 		return 0, 0, err
 	}
 	n.layer.Backward(&n.tape, &n.dy, &n.dx, nil)
@@ -78,6 +105,15 @@ func (n *network[T]) gradient(w *window, state *lstm.State[T], dropout float64, 
 		asm.Axpy(1, n.dx.Row(i), n.dEmbedding.Row(int(id)))
 	}
 	return loss, penalty, nil
+}
+
+// dropOutput applies the tape's dropout to the LSTM's output, or to the gradient for it.
+func (n *network[T]) dropOutput(dst, y *mat.Dense[T], w *window) {
+	if n.tape.Variational {
+		nn.VariationalDropout(dst, y, w.lengths, n.tape.Dropout, n.tape.Seed)
+	} else {
+		nn.Dropout(dst, y, n.tape.Dropout, n.tape.Seed)
+	}
 }
 
 // streams is a text cut into nearly equal parts. Every token but the first is a

@@ -1,6 +1,7 @@
 package lm
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -11,15 +12,26 @@ import (
 )
 
 func TestGradient(t *testing.T) {
-	const tokens = 6
-	c := lstm.Config{Inputs: 4, Hidden: 3, Layers: 2}
-	for _, name := range []string{"uer", "decov", "dropout"} {
-		penalty, err := rival.ByName[float64](name)
+	for _, c := range []struct {
+		penalty           string
+		part              Part
+		tied, variational bool
+	}{
+		{"uer", Gates, false, false}, {"decov", Gates, false, false}, {"dropout", Gates, false, true},
+		{"uer", StackedGates, false, true}, {"uer", Embedding, false, false}, {"uer", Output, false, false},
+		{"none", Gates, true, false}, {"uer", Embedding, true, true},
+	} {
+		s := shape{6, lstm.Config{Inputs: 4, Hidden: 3, Layers: 2}, c.tied}
+		if c.tied {
+			s.config.Inputs = s.config.Hidden
+		}
+		penalty, err := rival.ByName[float64](c.penalty)
 		if err != nil {
 			t.Fatal(err)
 		}
 		rng := rand.New(rand.NewPCG(1, 2))
-		n := newNetwork(tokens, c, make([]float64, weightCount(tokens, c)), make([]float64, weightCount(tokens, c)))
+		n := newNetwork(s, make([]float64, s.weightCount()), make([]float64, s.weightCount()))
+		n.tape.Variational = c.variational
 		lstm.Randomize(n.weights, 0.8, rng)
 		w := new(window)
 		streams{[]int32{0, 2, 3, 2, 5, 1, 0, 4, 4, 2, 3, 0}, 3}.read(w, 0, 4) // of lengths 3, 4 and 4
@@ -34,7 +46,7 @@ func TestGradient(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, components := range n.layer.Components() {
+			for _, components := range n.components(c.part) {
 				value, err := penalty.OnWeights(components, 0.4)
 				if err != nil {
 					t.Fatal(err)
@@ -44,7 +56,7 @@ func TestGradient(t *testing.T) {
 			return loss/3 + sum
 		}
 		objective()
-		gradcheck.Check(t, name, n.weights, n.grad, objective)
+		gradcheck.Check(t, fmt.Sprint(c), n.weights, n.grad, objective)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/evenness/evenness/lstm"
@@ -22,10 +23,20 @@ type Options struct {
 	Hidden     int  // units in each layer
 	Layers     int
 
+	// Tie makes the softmax's matrix serve as the embedding too, which nearly halves
+	// the weights of a model of words. Embedding must then equal Hidden.
+	Tie bool
+
 	Batch     int     // streams that are read side by side
 	Unroll    int     // steps through which gradients flow
 	Dropout   float64 // on the embedding, between the layers and on the output
 	InitRange float64 // every weight starts uniform in ±InitRange; 0 means 0.1
+
+	// Variational holds each stream's dropout masks for all the steps of a batch.
+	Variational bool
+
+	// PenaltyOn is what Training's penalty acts on. The default is [Gates].
+	PenaltyOn Part
 
 	// Training's rate and clipping apply to the loss summed over the Unroll
 	// steps and averaged over the Batch. Validation scores are perplexities.
@@ -42,6 +53,18 @@ func PTBSmall() Options {
 			Rate:      1, Decay: 0.5, DecayAfter: 4, Epochs: 13,
 		},
 	}
+}
+
+// PTBTied returns a network of [PTBSmall]'s size with tied embeddings,
+// variational dropout and averaged weights.
+func PTBTied() Options {
+	o := PTBSmall()
+	o.Tie, o.Variational, o.Dropout, o.Unroll = true, true, 0.25, 35
+	o.Training = lstm.Options[float32]{
+		Optimizer: pgd.Options[float32]{Method: pgd.SGD, Clip: 5},
+		Rate:      1, Average: 1500, Epochs: 14,
+	}
+	return o
 }
 
 // Default returns [PTBSmall]'s network with settings that forgive more, for
@@ -64,7 +87,7 @@ func (o *Options) complete() error {
 	d := PTBSmall()
 	o.Vocabulary, o.Hidden, o.Layers = cmp.Or(o.Vocabulary, d.Vocabulary), cmp.Or(o.Hidden, d.Hidden), cmp.Or(o.Layers, d.Layers)
 	o.Embedding, o.Batch, o.Unroll = cmp.Or(o.Embedding, o.Hidden), cmp.Or(o.Batch, d.Batch), cmp.Or(o.Unroll, d.Unroll)
-	o.InitRange = cmp.Or(o.InitRange, d.InitRange)
+	o.InitRange, o.PenaltyOn = cmp.Or(o.InitRange, d.InitRange), cmp.Or(o.PenaltyOn, Gates)
 	switch {
 	case min(o.Embedding, o.Hidden, o.Layers, o.Batch, o.Unroll) < 0:
 		return fmt.Errorf("%w: a size is negative", lstm.ErrOptions)
@@ -72,6 +95,11 @@ func (o *Options) complete() error {
 		return fmt.Errorf("%w: the vocabulary is %d, but must be at least 3", lstm.ErrOptions, o.Vocabulary)
 	case !(o.Dropout >= 0 && o.Dropout < 1):
 		return fmt.Errorf("%w: dropout is %v, but must be at least 0 and below 1", lstm.ErrOptions, o.Dropout)
+	case o.Tie && o.Embedding != o.Hidden:
+		return fmt.Errorf("%w: tying needs an embedding as large as the hidden layer, but they are %d and %d",
+			lstm.ErrOptions, o.Embedding, o.Hidden)
+	case !slices.Contains(Parts(), o.PenaltyOn):
+		return fmt.Errorf("%w: the penalty is to act on %q, which is none of %v", lstm.ErrOptions, o.PenaltyOn, Parts())
 	case !(o.InitRange > 0):
 		return fmt.Errorf("%w: the range of the initial weights is %v, but must be positive", lstm.ErrOptions, o.InitRange)
 	}
@@ -92,13 +120,12 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 	if err := opts.complete(); err != nil {
 		return nil, lstm.History{}, err
 	}
-	m := &Model{
-		vocabulary: newVocabulary(commonest(text.lines, opts.Characters, opts.Vocabulary), opts.Characters),
-		config:     lstm.Config{Inputs: opts.Embedding, Hidden: opts.Hidden, Layers: opts.Layers},
-	}
+	m := &Model{vocabulary: newVocabulary(commonest(text.lines, opts.Characters, opts.Vocabulary), opts.Characters)}
+	config := lstm.Config{Inputs: opts.Embedding, Hidden: opts.Hidden, Layers: opts.Layers}
+	m.shape = shape{m.Vocabulary(), config, opts.Tie}
 	ids, _ := m.vocabulary.encode(text.lines)
 	opts.Batch, opts.Unroll = min(opts.Batch, len(ids)-1), min(opts.Unroll, len(ids)-1)
-	weights, activations := size(m.Vocabulary(), m.config)
+	weights, activations := size(m.Vocabulary(), config)
 	activations *= min(float64(len(ids)), float64(opts.Batch)*float64(opts.Unroll))
 	if err := memory.Check(weights, activations, opts.Training, valid != nil); err != nil {
 		return nil, lstm.History{}, err
@@ -107,7 +134,7 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 		return nil, lstm.History{}, fmt.Errorf("%w: the model would have over %d weights; choose smaller sizes",
 			lstm.ErrOptions, maxWeights)
 	}
-	m.weights = make([]float32, weightCount(m.Vocabulary(), m.config))
+	m.weights = make([]float32, m.shape.weightCount())
 	lstm.Randomize(m.weights, opts.InitRange, rand.New(rand.NewPCG(opts.Training.Seed, 1)))
 
 	task := m.task(streams{ids, opts.Batch}, opts)
@@ -146,10 +173,11 @@ func (m *Model) checkLearned(ctx context.Context, text *Text) error {
 
 // task returns the task of reading text from start to end in each epoch.
 func (m *Model) task(text streams, opts Options) lstm.Task[float32] {
-	n := newNetwork(m.Vocabulary(), m.config, m.weights, make([]float32, len(m.weights)))
+	n := newNetwork(m.shape, m.weights, make([]float32, len(m.weights)))
+	n.tape.Variational = opts.Variational
 	state, w := n.layer.NewState(text.count), new(window)
 	return lstm.Task[float32]{
-		Weights: n.weights, Grad: n.grad, Components: n.layer.Components(),
+		Weights: n.weights, Grad: n.grad, Components: n.components(opts.PenaltyOn),
 		Batches: text.windows(opts.Unroll),
 		Carried: [][]float32{state.H.Data(), state.C.Data()},
 		Gradient: func(step lstm.Step[float32]) (float64, int, error) {
@@ -160,12 +188,28 @@ func (m *Model) task(text streams, opts Options) lstm.Task[float32] {
 			loss, _, err := n.gradient(w, state, opts.Dropout, step)
 			return loss / float64(len(w.targets)), len(w.targets), err
 		},
-		Identity: map[string]any{
-			"characters": opts.Characters, "vocabulary": m.Vocabulary(),
-			"embedding": opts.Embedding, "hidden": opts.Hidden, "layers": opts.Layers,
-			"batch": opts.Batch, "unroll": opts.Unroll, "dropout": opts.Dropout, "init_range": opts.InitRange,
-		},
+		Identity: opts.identity(m.Vocabulary()),
 	}
+}
+
+// identity returns the settings that a checkpoint must match.
+func (o Options) identity(tokens int) map[string]any {
+	identity := map[string]any{
+		"characters": o.Characters, "vocabulary": tokens,
+		"embedding": o.Embedding, "hidden": o.Hidden, "layers": o.Layers,
+		"batch": o.Batch, "unroll": o.Unroll, "dropout": o.Dropout, "init_range": o.InitRange,
+	}
+	// A checkpoint may lack these keys, and then has their defaults.
+	if o.Tie {
+		identity["tie"] = true
+	}
+	if o.Variational {
+		identity["variational"] = true
+	}
+	if o.PenaltyOn != Gates {
+		identity["penalty_on"] = o.PenaltyOn
+	}
+	return identity
 }
 
 func (t *Text) digest() string { return fmt.Sprintf("sha256:%.8x", sha256.Sum256([]byte(t.lines))) }

@@ -43,6 +43,9 @@ func (t *trainer[T]) identity() (Settings, error) {
 	if t.opts.Cosine {
 		all["cosine_steps"] = t.total
 	}
+	if t.opts.Average > 0 {
+		all["average"] = t.opts.Average
+	}
 	maps.Copy(all, t.task.Identity)
 	identity := Settings{}
 	for key, value := range all {
@@ -63,6 +66,9 @@ func (t *trainer[T]) buffers() map[string][]T {
 	}
 	if t.best != nil {
 		all["best"] = t.best
+	}
+	if t.average != nil {
+		all["average"] = t.average
 	}
 	for i, carried := range t.task.Carried {
 		all[fmt.Sprint("carried.", i)] = carried

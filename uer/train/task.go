@@ -94,6 +94,15 @@ type Options[T mat.Float] struct {
 	DecayAfter int
 	Cosine     bool // the rate also falls along half a cosine, to reach 0 after the last step
 
+	// Average, if positive, validates and keeps an average of the weights in place
+	// of the latest ones: their mean over the first Average steps, and from then on
+	// a moving average in which each step has a share of 1/Average. Averaging
+	// removes the noise of a large rate. A Table is not averaged.
+	Average int
+
+	// MeasureRank fills in [Epoch.EffectiveRank].
+	MeasureRank bool
+
 	Epochs   int // 0 means 10
 	Steps    int // if positive, stop after this many steps in all, even within an epoch
 	Patience int // if positive, stop after this many validations without a new best
@@ -130,6 +139,10 @@ type Epoch struct {
 	Rate       float64 `json:"rate"`
 	Loss       float64 `json:"loss"`       // the mean over its batches
 	Validation float64 `json:"validation"` // 0 if the task has no Validate
+
+	// EffectiveRank is the mean of [uer.Diagnosis.EffectiveRank] over the task's
+	// Components, if [Options.MeasureRank] is set.
+	EffectiveRank float64 `json:"effective_rank,omitempty"`
 }
 
 // History describes a run.

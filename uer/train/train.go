@@ -13,12 +13,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/pgd"
 )
 
@@ -55,6 +57,9 @@ func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (Histo
 	if task.Table != nil {
 		t.optimizer.UseTable(task.Table)
 	}
+	if opts.Average > 0 {
+		t.average = slices.Clone(task.Weights)
+	}
 	if opts.Resume {
 		if err := t.restore(); err != nil {
 			return History{}, err
@@ -62,6 +67,7 @@ func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (Histo
 	}
 	err = t.run(ctx)
 	if err == nil {
+		t.swapAverage()
 		t.useBest()
 	} else if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		err = cmp.Or(t.save(), ctx.Err())
@@ -89,7 +95,7 @@ func (o *Options[T]) complete() error {
 		return fmt.Errorf("%w: the decay is %v, but must be above 0 and at most 1", ErrOptions, o.Decay)
 	case !(min(o.Optimizer.Clip, o.Optimizer.Lambda) >= 0) || math.IsInf(o.Optimizer.Clip+o.Optimizer.Lambda, 0):
 		return fmt.Errorf("%w: clip is %v and lambda is %v, but both must be finite and not negative", ErrOptions, o.Optimizer.Clip, o.Optimizer.Lambda)
-	case min(o.Epochs, o.Steps, o.Patience, o.DecayAfter) < 0:
+	case min(o.Epochs, o.Steps, o.Patience, o.DecayAfter, o.Average) < 0:
 		return fmt.Errorf("%w: a number of epochs or steps is negative", ErrOptions)
 	case o.Resume && o.Checkpoint == "":
 		return fmt.Errorf("%w: there is no checkpoint to resume from", ErrOptions)
@@ -105,6 +111,7 @@ type trainer[T mat.Float] struct {
 	total     int // steps
 	at        position
 	best      []T // the weights that validated best, if any have
+	average   []T // nil unless the weights are averaged
 
 	saved time.Time // when the latest checkpoint was written
 	pace  struct {  // of the steps that this process has taken in this epoch
@@ -190,6 +197,7 @@ func (t *trainer[T]) step() error {
 	}
 	objective := loss + t.optimizer.Penalty()
 	t.at.Steps++
+	t.updateAverage()
 	t.at.Objectives = append(t.at.Objectives, objective)
 	t.at.Loss += loss * float64(items)
 	t.at.Items += float64(items)
@@ -208,30 +216,51 @@ func (t *trainer[T]) step() error {
 	return nil
 }
 
-// closeEpoch validates, keeps the weights if they are the best so far, and adds to the history.
+// closeEpoch assesses the weights, and adds to the history.
 func (t *trainer[T]) closeEpoch(ctx context.Context) error {
 	done := len(t.at.Epochs)
 	e := Epoch{Number: done + 1, Rate: t.rate(done), Loss: t.at.Loss / max(1, t.at.Items)}
-	if t.task.Validate == nil {
-		t.at.Best = e.Number
-	} else {
-		score, err := t.task.Validate(ctx)
-		if err == nil {
-			err = finite("score", score)
-		}
-		if err != nil {
-			return fmt.Errorf("validation: %w", err)
-		}
-		e.Validation = score
-		if done == 0 || score < t.at.Epochs[t.at.Best-1].Validation {
-			t.at.Best, t.best = e.Number, append(append(t.best[:0], t.task.Weights...), t.tableWeights()...)
-		}
+	t.swapAverage()
+	err := t.assess(ctx, &e)
+	t.swapAverage()
+	if err != nil {
+		return err
 	}
 	t.at.Epochs = append(t.at.Epochs, e)
 	t.at.Closed, t.at.Loss, t.at.Items = t.at.Steps, 0, 0
 	t.pace.elapsed, t.pace.steps, t.pace.items = 0, 0, 0
 	if t.opts.OnEpoch != nil {
 		t.opts.OnEpoch(e)
+	}
+	return nil
+}
+
+// assess measures and validates the weights, and keeps them if they are the best so far.
+func (t *trainer[T]) assess(ctx context.Context, e *Epoch) error {
+	if t.opts.MeasureRank {
+		for _, c := range t.task.Components {
+			diagnosis, err := uer.Diagnose(c.Weights)
+			if err != nil {
+				return err
+			}
+			e.EffectiveRank += diagnosis.EffectiveRank / float64(len(t.task.Components))
+		}
+	}
+	if t.task.Validate == nil {
+		t.at.Best = e.Number
+		return nil
+	}
+	score, err := t.task.Validate(ctx)
+	if err == nil {
+		err = finite("score", score)
+	}
+	if err != nil {
+		return fmt.Errorf("validation: %w", err)
+	}
+	e.Validation = score
+	if e.Number == 1 || score < t.at.Epochs[t.at.Best-1].Validation {
+		t.at.Best = e.Number
+		t.best = append(append(t.best[:0], t.task.Weights...), t.tableWeights()...)
 	}
 	return nil
 }

@@ -50,12 +50,28 @@ func TestScheduleAndProgress(t *testing.T) {
 		t.Errorf("the settings are %s", s)
 	}
 	want := History{Steps: 7, Settings: history.Settings, Best: 4, Objectives: []float64{0, -1, -2, -3, -4, -4.5, -5},
-		Epochs: []Epoch{{1, 2, -0.5, 0}, {2, 2, -2.5, 0}, {3, 1, -4.25, 0}, {4, 0.5, -5, 0}}}
+		Epochs: []Epoch{{1, 2, -0.5, 0, 0}, {2, 2, -2.5, 0, 0}, {3, 1, -4.25, 0, 0}, {4, 0.5, -5, 0, 0}}}
 	if !reflect.DeepEqual(history, want) || task.Weights[0] != -5.25 {
 		t.Errorf("got %+v and the weight %v", history, task.Weights[0])
 	}
 	if last.Speed <= 0 || last != (Progress{Epoch: 4, Step: 7, Steps: 7, Loss: -5, Objective: -5, Speed: last.Speed}) {
 		t.Errorf("the last progress was %+v", last)
+	}
+}
+
+func TestTheAverageIsValidatedAndKeptButNotSteppedFrom(t *testing.T) {
+	// The weight is −t after step t. The mean of four steps is −2.5, and two more
+	// steps with a share of a quarter make −3.125 and −3.84375.
+	task, opts := slope(), Options[float64]{Rate: 1, Epochs: 3, Average: 4}
+	history := must(Run(t.Context(), task, opts))
+	if math.Abs(task.Weights[0]+3.84375) > 1e-12 || !slices.Equal(history.Objectives, []float64{0, -1, -2, -3, -4, -5}) {
+		t.Errorf("the weight is %v after the objectives %v", task.Weights[0], history.Objectives)
+	}
+	task = slope()
+	task.Validate = func(context.Context) (float64, error) { return math.Abs(task.Weights[0] + 2.5), nil }
+	history = must(Run(t.Context(), task, opts))
+	if history.Best != 2 || math.Abs(task.Weights[0]+2.5) > 1e-12 {
+		t.Errorf("epoch %d was kept, with the weight %v", history.Best, task.Weights[0])
 	}
 }
 

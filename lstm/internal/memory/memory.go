@@ -29,6 +29,9 @@ func Check(weights, activations float64, opts lstm.Options[float32], validates b
 	if validates {
 		kept++
 	}
+	if opts.Average > 0 {
+		kept++
+	}
 	saved := 1.0
 	if opts.Checkpoint != "" {
 		saved = kept
