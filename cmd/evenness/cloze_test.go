@@ -62,7 +62,7 @@ func TestClozeTrainEvalAnswer(t *testing.T) {
 	if again, _ := mustRun(t, "cloze", "answer", saved, "--model", model); again != stdout {
 		t.Errorf("with a BOM and CRLF: %q, not %q", again, stdout)
 	}
-	var result struct{ Answers []clozeAnswer }
+	var result struct{ Answers []clozeAnswerJSON }
 	runJSON(t, &result, "cloze", "answer", dir, "--model", model, "--top", "5")
 	a := result.Answers[0]
 	if len(result.Answers) != 17 || a.Actual != "Acme" || len(a.Guesses) != 2 || a.Guesses[0].Name != "Acme" || a.Guesses[0].Entity != "@entity5" ||

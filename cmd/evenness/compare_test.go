@@ -126,7 +126,7 @@ func TestSequenceComparisonsAgreeWithTrainAndEval(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		flags := append(c.flags, "--valid", c.valid, "--hidden", "4", "--batch", "2", "--steps", "3")
-		var result struct{ Methods []sequenceRow }
+		var result struct{ Methods []comparedPenaltyJSON }
 		runJSON(t, &result, append([]string{c.verb, "compare", c.train, c.test, "--trials", "2", "--seeds", "1", "--html", filepath.Join(dir, "page")}, flags...)...)
 		checkPage(t, filepath.Join(dir, "page"), "Training curve")
 
@@ -137,7 +137,7 @@ func TestSequenceComparisonsAgreeWithTrainAndEval(t *testing.T) {
 		if row.Figures[c.figure].Mean != score[c.figure] || len(row.Tried) != 2 || row.Tried[0]["valid_"+c.figure] <= 0 {
 			t.Errorf("%s compare gives %+v, and eval %v", c.verb, row, score)
 		}
-		var inspected inspectedSequenceModel
+		var inspected inspectedLSTMJSON
 		if runJSON(t, &inspected, "inspect", model); inspected.Kind != c.verb || string(inspected.Settings["penalty"]) != `"uer"` ||
 			!(inspected.EffectiveRank > 1 && inspected.EffectiveRank <= 4) {
 			t.Errorf("inspect gives %+v", inspected)

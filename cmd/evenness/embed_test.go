@@ -71,7 +71,7 @@ func TestEmbedKeepsFormulasAsText(t *testing.T) {
 	if err != nil || records[1][0] != "'=A1" {
 		t.Fatalf("%v in\n%s", err, written)
 	}
-	var found searchResult
+	var found searchJSON
 	runJSON(t, &found, "search", train, "--model", model, "--embedded", output, "-k", "1")
 	for i := range labels {
 		if back := found.Queries[i].Neighbours[0].Label; records[i+1][1] != want[i] || back != labels[i] {

@@ -8,16 +8,6 @@ import (
 	"testing"
 )
 
-type evalJSON struct {
-	Precision          float64 `json:"precision_at_k"`
-	MAPAtR             float64 `json:"map_at_r"`
-	Head, Tail, Unseen *float64
-	Macro              float64
-	Queries, Skipped   int
-	Classes            []struct{ Label, Group string } `json:"per_class"`
-	Untrained          *evalJSON
-}
-
 // With k = 1, three of the four a's hit, one of the two b's does, and c is alone.
 const pointsCSV = "label,x\na,0\na,1\na,2\na,10\nb,11\nb,13\nc,40\n"
 

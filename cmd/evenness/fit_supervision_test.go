@@ -42,12 +42,6 @@ func TestFitTags(t *testing.T) {
 	}
 }
 
-type pairsJSON struct {
-	AUC, Threshold float64
-	FalseMatchRate float64 `json:"false_match_rate"`
-	Untrained      struct{ AUC float64 }
-}
-
 func TestFitPairs(t *testing.T) {
 	unlabelled := func(seed uint64) string {
 		return writeFile(t, "rows.csv", strings.NewReplacer(",label,", ",", ",a,", ",", ",b,", ",").Replace(signalCSV(seed, 0, "a", "b")))

@@ -122,7 +122,7 @@ func TestDemo(t *testing.T) {
 		t.Skip("trains four models")
 	}
 	var result struct {
-		Untrained demoRow
+		Untrained evalJSON
 		Runs      []struct {
 			Precision float64 `json:"precision_at_k"`
 			Rank      float64 `json:"effective_rank"`

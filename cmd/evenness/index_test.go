@@ -12,7 +12,7 @@ import (
 	"github.com/evenness/evenness/dml/collection"
 )
 
-func idsOf(answer indexAnswer) (ids []string) {
+func idsOf(answer answerJSON) (ids []string) {
 	for _, n := range answer.Neighbours {
 		ids = append(ids, n.ID)
 	}
@@ -25,11 +25,11 @@ func TestIndexFindsWhatSearchDoes(t *testing.T) {
 		model, dir, queries := train+".model", train+".index", writeFile(t, "queries", contents)
 		mustRun(t, "fit", train, "-o", model, "--components", "2", "--steps", "3", "--blend", "0.5")
 		mustRun(t, "index", "add", dir, train, "--model", model)
-		var got indexResult
-		var want searchResult
+		var got searchJSON
+		var want searchJSON
 		runJSON(t, &got, "index", "search", dir, queries, "-k", "3", "--threshold", "0.9")
 		runJSON(t, &want, "search", queries, "--model", model, "--gallery", train, "-k", "3", "--threshold", "0.9")
-		same := func(a indexHit, b searchHit) bool { return math.Abs(float64(a.Distance-b.Distance)) < 1e-6 }
+		same := func(a, b hitJSON) bool { return math.Abs(float64(a.Distance-b.Distance)) < 1e-6 }
 		for i, q := range want.Queries {
 			if hits := got.Queries[i].Neighbours; !slices.EqualFunc(hits, q.Neighbours, same) || hits[0].Distance != 0 || hits[0].Text != q.Text {
 				t.Fatalf("query %d finds %+v, want %+v", i, hits, q.Neighbours)
@@ -48,7 +48,7 @@ func TestIndexAddsReplacesFiltersAndDeletes(t *testing.T) {
 	}
 	finds := func(want string, flags ...string) {
 		t.Helper()
-		var got indexResult
+		var got searchJSON
 		runJSON(t, &got, append([]string{"index", "search", dir, "--query", "0,0"}, flags...)...)
 		if ids := strings.Join(idsOf(got.Queries[0]), " "); ids != want {
 			t.Errorf("%q finds %q, want %q", flags, ids, want)
@@ -71,8 +71,8 @@ func TestIndexAddsReplacesFiltersAndDeletes(t *testing.T) {
 	if _, stderr := mustRun(t, "index", "add", dir, writeFile(t, "c.csv", "x,y\n9,9\n8,8\n")); !strings.Contains(stderr, "numbered 1 to 2") {
 		t.Errorf("no notice in %q", stderr)
 	}
-	var info indexInfo
-	if runJSON(t, &info, "index", "info", dir); info != (indexInfo{Items: 5, Width: 2, Exact: true, Recall: 1, Bytes: info.Bytes}) {
+	var info indexInfoJSON
+	if runJSON(t, &info, "index", "info", dir); info != (indexInfoJSON{Items: 5, Width: 2, Exact: true, Recall: 1, Bytes: info.Bytes}) {
 		t.Errorf("%+v", info)
 	}
 	stdout, _ = mustRun(t, "index", "search", dir, "--query", "3 3", "-k", "1")
@@ -88,7 +88,7 @@ func TestIndexInfoMeasuresTheRecallOfALargeCollection(t *testing.T) {
 	}
 	dir := filepath.Join(t.TempDir(), "large")
 	mustRun(t, "index", "add", dir, writeFile(t, "rows.csv", rows.String()))
-	var info indexInfo
+	var info indexInfoJSON
 	if runJSON(t, &info, "index", "info", dir); info.Exact || info.Cells == 0 || info.Recall < 0.95 {
 		t.Errorf("%+v", info)
 	}

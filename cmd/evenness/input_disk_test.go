@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
 	"github.com/evenness/evenness/data/npy"
 )
 
@@ -25,9 +26,9 @@ func arrayFile(t *testing.T, change func([]float32)) string {
 }
 
 func leaveOnDisk(t *testing.T) {
-	usual := onDiskAbove
-	onDiskAbove = 1
-	t.Cleanup(func() { onDiskAbove = usual })
+	usual := input.OnDiskAbove
+	input.OnDiskAbove = 1
+	t.Cleanup(func() { input.OnDiskAbove = usual })
 }
 
 func TestInputOnDiskChangesNothing(t *testing.T) {

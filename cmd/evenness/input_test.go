@@ -148,3 +148,19 @@ func TestVectorsFromStandardInput(t *testing.T) {
 		t.Error(stdout, stderr)
 	}
 }
+
+func TestErrorsAndNotesNameFlags(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "out")
+	numbers := writeFile(t, "numbers.csv", "u,v\n1,2\n3,4\n5,7\n8,1\n2,2\n")
+	prices := writeFile(t, "prices.csv", "label,size,unit price\na,1,$5\nb,2,$6\n")
+	dates := writeFile(t, "dates.csv", "id,time,item,value\na,01/02/2021,x,1\na,02/02/2021,x,2\n")
+	mustFail(t, 1, "name it with --label, or give --labels FILE", "fit", numbers, "-o", out)
+	mustFail(t, 1, `--categorical "unit price" or --ignore "unit price"`, "fit", prices, "-o", out)
+	mustFail(t, 1, "--dates day-first or", "temporal", dates, "-o", out)
+	mustFail(t, 1, `--value "the dose" names no column`, "temporal", dates, "-o", out, "--value", "the dose")
+	pairs := writeFile(t, "pairs.csv", "1,2,same\n3,4,same\n1,3,different\n")
+	if _, stderr := mustRun(t, "fit", numbers, "-o", out, "--pairs", pairs, "--steps", "2"); !strings.Contains(stderr, "use --first-row 0") {
+		t.Errorf("the note about the first row is missing from %q", stderr)
+	}
+	mustFail(t, 1, "not a table; give it with --model", "eval", out)
+}

@@ -32,8 +32,8 @@ func TestEveryVerbTakesEveryFamily(t *testing.T) {
 		}
 		var described struct {
 			Kind  string
-			Top   [][]string `json:"top_features"`
-			Pairs []overlap  `json:"redundant_pairs"`
+			Top   [][]string           `json:"top_features"`
+			Pairs []struct{ A, B int } `json:"redundant_pairs"`
 		}
 		if runJSON(t, &described, "inspect", model); described.Kind != method || len(described.Top) != 4 || len(described.Pairs) != 5 {
 			t.Errorf("%s: inspect gives %+v", method, described)
@@ -57,7 +57,7 @@ func TestEveryVerbTakesEveryFamily(t *testing.T) {
 func TestAutoencoderWithoutLabels(t *testing.T) {
 	file, model := films(t, false), filepath.Join(t.TempDir(), "m")
 	mustRun(t, "fit", file, "-o", model, "--method", "autoencoder", "--text-separator", "|", "--components", "4", "--steps", "200", "--batch", "16")
-	var result struct{ Suggestions []suggestion }
+	var result struct{ Suggestions []struct{ Tags []string } }
 	runJSON(t, &result, "predict", writeFile(t, "new.csv", "text\nlove 1|love 5\n"), "--model", model, "--top", "1")
 	if len(result.Suggestions) != 1 || fmt.Sprint(result.Suggestions[0].Tags) != "[love one]" {
 		t.Errorf("got %+v", result)

@@ -5,43 +5,34 @@ package main
 import (
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/evaluate"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/language"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/learn"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/predict"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/prepare"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/reader"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/search"
 )
 
-// program lists the verbs in the order that help shows them. Each has a file of its own.
+// program lists the verbs as help shows them: by job, with the commonest first.
 var program = &cli.Program{
 	Name:    "evenness",
 	Summary: "Learn a distance metric and search with it, or train an LSTM.",
-	Reword:  withFlags,
-	Verbs: []*cli.Verb{
-		demoVerb,
-		fitVerb,
-		evalVerb,
-		embedVerb,
-		searchVerb,
-		predictVerb,
-		indexAddVerb,
-		indexSearchVerb,
-		indexDeleteVerb,
-		indexInfoVerb,
-		inspectVerb,
-		compareVerb,
-		reportVerb,
-		tuneVerb,
-		vectorsTrainVerb,
-		vectorsEvalVerb,
-		temporalVerb,
-		lmTrainVerb,
-		lmEvalVerb,
-		lmSampleVerb,
-		lmCompareVerb,
-		clozeTrainVerb,
-		clozeEvalVerb,
-		clozeAnswerVerb,
-		clozeCompareVerb,
-		versionVerb,
-	},
+	Reword:  input.OptionsToFlags,
+	Verbs: slices.Concat(
+		cli.Group("Learn a metric", learn.Demo, learn.Fit, learn.Tune),
+		cli.Group("Label and search with it", predict.Predict, search.Search, search.Embed),
+		cli.Group("See how well it does", evaluate.Eval, evaluate.Report, evaluate.Inspect, evaluate.Compare),
+		cli.Group("Keep a collection", search.IndexAdd, search.IndexSearch, search.IndexDelete, search.IndexInfo),
+		cli.Group("Prepare features", prepare.VectorsTrain, prepare.VectorsEval, prepare.Temporal),
+		cli.Group("Model a language", language.Train, language.Eval, language.Sample, language.Compare),
+		cli.Group("Answer questions about a passage", reader.Train, reader.Eval, reader.Answer, reader.Compare),
+		cli.Group("About this program", versionVerb),
+	),
 }
 
 func main() {

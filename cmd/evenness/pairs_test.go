@@ -40,7 +40,7 @@ type rankScoresJSON struct {
 	Queries         int
 	Recall          float64 `json:"recall_at_k"`
 	Untrained, BM25 *rankScoresJSON
-	Gain            *interval
+	Gain            *struct{ Low, High float64 }
 }
 
 func TestEveryVerbRanksAlike(t *testing.T) {

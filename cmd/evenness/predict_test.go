@@ -5,15 +5,6 @@ import (
 	"testing"
 )
 
-type predictJSON struct {
-	Accuracy    *float64
-	Predictions []struct {
-		Label, Actual string
-		Share         float64
-		Others        []candidate
-	}
-}
-
 func TestPredictLabelsNewRows(t *testing.T) {
 	train, model := metricFor(t, drinksTSV, 2)
 	var got predictJSON

@@ -16,7 +16,7 @@ func TestSearchFindsTheNearestEmbeddings(t *testing.T) {
 	test := writeFile(t, "test.csv", signalCSV(2, 0, "a", "b", "c"))
 	gallery, _ := embedAndLoad(t, train, model, "z.csv")
 	queries, _ := embedAndLoad(t, test, model, "z.csv")
-	var got searchResult
+	var got searchJSON
 	runJSON(t, &got, "search", test, "--model", model, "--gallery", train, "-k", "1000")
 	if len(got.Queries) != queries.Len() {
 		t.Fatalf("%d answers", len(got.Queries))
@@ -61,7 +61,7 @@ func TestSearchTakesTypedNumbers(t *testing.T) {
 	gallery := writeFile(t, "g.csv", "w,x,y,z\n4,0,0,0\n-1.5,2,30,0\n0,0,0,0\n")
 	args := []string{"search", "--model", model, "--gallery", gallery, "--query"}
 	for _, typed := range []string{"-1.5,2,30,0", " -1.5 2\t3e1 0", "[-1.5, 2, 30, 0]", "−1,5; 2; 30; 0"} {
-		var got searchResult
+		var got searchJSON
 		runJSON(t, &got, append(args, typed)...)
 		if n := got.Queries[0].Neighbours[0]; n.Index != 1 || n.Distance > 1e-5 {
 			t.Errorf("%q finds %+v", typed, n)

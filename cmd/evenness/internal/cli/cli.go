@@ -32,6 +32,7 @@ type Program struct {
 type Verb struct {
 	Name    string // "fit", or "lm train" for a sub-verb
 	Summary string // one line, with no full stop
+	Heading string // of its group in the list of verbs; see [Group]
 	Details string // further paragraphs of help, if any
 	Example string // one or more whole command lines
 
@@ -45,6 +46,17 @@ type Verb struct {
 	// Setup declares the verb's flags, apart from --json, and returns the action
 	// that reads them. A `WORD` in a flag's usage names its value in the help.
 	Setup func(flags *flag.FlagSet) Action
+}
+
+// Group returns copies of the verbs, which help lists together under a heading.
+func Group(heading string, verbs ...*Verb) []*Verb {
+	group := make([]*Verb, len(verbs))
+	for i, v := range verbs {
+		member := *v
+		member.Heading = heading
+		group[i] = &member
+	}
+	return group
 }
 
 // Action does a verb's work. Ctrl-C cancels ctx.

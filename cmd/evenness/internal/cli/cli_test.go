@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -103,5 +104,22 @@ func TestCheckOutput(t *testing.T) {
 	}
 	if err := errors.Join(CheckOutput(filepath.Join(dir, "out"), input), CheckOutput(input, "-")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestHelpGroupsVerbs(t *testing.T) {
+	p := &Program{Name: "prog", Verbs: slices.Concat(
+		Group("Learn", &Verb{Name: "fit", Summary: "Fit it"}, &Verb{Name: "tune", Summary: "Tune it"}),
+		Group("Write", &Verb{Name: "lm sample", Summary: "Sample it"}),
+	)}
+	for line, want := range map[string]string{
+		"help":    "\nLearn:\n  fit        Fit it\n  tune       Tune it\n\nWrite:\n  lm sample  Sample it\n\n",
+		"help lm": "[FLAGS]\n\nWrite:\n  lm sample  Sample it\n\n",
+	} {
+		var out strings.Builder
+		p.Run(t.Context(), strings.Fields(line), nil, &out, &out)
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("%s printed %q, want %q", line, out.String(), want)
+		}
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/internal/atomicfile"
@@ -93,4 +95,21 @@ func (e *Env) keepOutputApart() {
 			}
 		}
 	}
+}
+
+// Override sets *setting to a flag's value if the flag was given, so that flags win over a preset.
+func Override[V any](env *Env, name string, setting *V, value V) {
+	if env.Given(name) {
+		*setting = value
+	}
+}
+
+// MustBePositive refuses a flag that was given as 0, which the library would take for its default, or worse.
+func MustBePositive(env *Env, values map[string]float64) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if v := values[name]; env.Given(name) && !(v > 0) {
+			return Usagef("--%s must be a positive number", name)
+		}
+	}
+	return nil
 }

@@ -147,3 +147,15 @@ func editDistance(a, b string) int {
 	}
 	return d[len(a)][len(b)]
 }
+
+// BorrowFlags gives flags those that declare makes, apart from the ones left
+// out, which keep their defaults.
+func BorrowFlags(flags *flag.FlagSet, declare func(all *flag.FlagSet), leftOut ...string) {
+	all := flag.NewFlagSet("", flag.ContinueOnError)
+	declare(all)
+	all.VisitAll(func(f *flag.Flag) {
+		if !slices.Contains(leftOut, f.Name) {
+			flags.Var(f.Value, f.Name, f.Usage)
+		}
+	})
+}

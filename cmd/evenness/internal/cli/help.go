@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -9,16 +10,23 @@ import (
 	"text/tabwriter"
 )
 
-// printVerbs lists the verbs whose names begin with prefix.
+// printVerbs lists the verbs whose names begin with prefix, under their groups' headings.
 func (p *Program) printVerbs(w io.Writer, prefix string) {
-	fmt.Fprintf(w, "%s\n\nUsage: %s VERB [FILES] [FLAGS]\n\nVerbs:\n", p.Summary, p.Name)
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "%s\n\nUsage: %s VERB [FILES] [FLAGS]\n", p.Summary, p.Name)
+	var verbs []*Verb
+	nameWidth := 0
 	for _, v := range p.Verbs {
 		if strings.HasPrefix(v.Name, prefix) {
-			fmt.Fprintf(columns, "  %s\t%s\n", v.Name, v.Summary)
+			verbs = append(verbs, v)
+			nameWidth = max(nameWidth, len(v.Name))
 		}
 	}
-	columns.Flush()
+	for i, v := range verbs {
+		if i == 0 || v.Heading != verbs[i-1].Heading {
+			fmt.Fprintf(w, "\n%s:\n", cmp.Or(v.Heading, "Verbs"))
+		}
+		fmt.Fprintf(w, "  %-*s  %s\n", nameWidth, v.Name, v.Summary)
+	}
 	fmt.Fprintf(w, "\nRun '%s help VERB' for a verb's flags and an example.\n", p.Name)
 }
 

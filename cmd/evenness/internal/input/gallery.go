@@ -1,0 +1,162 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/dml/retrieval/gallery"
+)
+
+// GalleryFlags are the flags of the verbs that look for queries' neighbours.
+type GalleryFlags struct {
+	*Flags
+	Model         *string
+	Gallery       string
+	GalleryLabels string
+	Embedded      string
+	K             int
+	OwnGallery    bool // the gallery was the queries' own file
+}
+
+func AddGalleryFlags(flags *flag.FlagSet) *GalleryFlags {
+	f := &GalleryFlags{Flags: AddFlags(flags), Model: AddModelFlag(flags)}
+	flags.StringVar(&f.Gallery, "gallery", "", "the `FILE` of rows among which to look for neighbours")
+	flags.StringVar(&f.GalleryLabels, "gallery-labels", "", "a `FILE` like that of --labels, for the gallery")
+	flags.IntVar(&f.K, "k", retrieval.DefaultK, "the `NUMBER` of neighbours")
+	return f
+}
+
+func (f *GalleryFlags) AddEmbeddedFlag(flags *flag.FlagSet) {
+	flags.StringVar(&f.Embedded, "embedded", "", "the `FILE` that embed wrote for the gallery, to use instead of embedding it again")
+}
+
+func (f *GalleryFlags) HasGallery() bool { return f.Gallery != "" || f.Embedded != "" }
+
+// QueryEmbedder returns the embedder of the queries. Rows that are their own gallery are all embedded alike.
+func (f *GalleryFlags) QueryEmbedder(e Embedder) Embedder {
+	if f.OwnGallery {
+		return e
+	}
+	return e.ForQueries()
+}
+
+// Check refuses flags that do not fit together. A gallery that is the queries'
+// own file is dropped, so that no row counts as its own neighbour.
+func (f *GalleryFlags) Check(env *cli.Env, queries string) error {
+	switch {
+	case f.K < 1:
+		return cli.Usagef("-k must be at least 1, not %d", f.K)
+	case f.GalleryLabels != "" && !f.HasGallery():
+		return cli.Usagef("--gallery-labels needs --gallery; the labels of %s go in --labels", queries)
+	}
+	a, errA := os.Stat(queries)
+	b, errB := os.Stat(f.Gallery)
+	if errA == nil && errB == nil && os.SameFile(a, b) {
+		env.Notef("the gallery is the file of queries, so each row is left out of its own list")
+		if f.LabelsFile == "" {
+			f.LabelsFile = f.GalleryLabels
+		}
+		f.Gallery, f.Embedded, f.OwnGallery = "", "", true
+	}
+	return nil
+}
+
+// ReadGallery reads the gallery's table, with its own file of labels if it has one.
+func (f *GalleryFlags) ReadGallery(env *cli.Env, schema *data.Schema, use data.LabelUse) (*data.Table, error) {
+	input := *f.Flags
+	input.LabelsFile = f.GalleryLabels
+	t, err := input.Read(env, f.Gallery, schema, use)
+	if errors.Is(err, data.ErrColumns) && use == data.LabelsRequired && f.GalleryLabels == "" {
+		err = fmt.Errorf("%w\nA gallery's file of labels goes in --gallery-labels", err)
+	}
+	return t, err
+}
+
+// StreamSparsely is [embedder.stream], except that a blend of sparse features stays sparse.
+func (e Embedder) StreamSparsely(env *cli.Env, t *data.Table) (*StreamedTable, error) {
+	rows, err := e.Features(env, t)
+	if err == nil {
+		rows, err = e.Model.SparseEmbeddings(rows)
+	}
+	return &StreamedTable{t, NamedRows{rows, t}}, err
+}
+
+// ReadQueries reads the table at path as the model expects it, and embeds it in memory.
+func (f *Flags) ReadQueries(ctx context.Context, env *cli.Env, e Embedder, path string) (*StreamedTable, error) {
+	t, err := f.Read(env, path, e.Pipeline.Schema(), data.LabelsOptional)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	queries, err := e.StreamSparsely(env, t)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]int, t.Len())
+	for i := range all {
+		all[i] = i
+	}
+	var b data.Batch[float32]
+	if err := queries.Embeddings.Read(&b, all); err != nil {
+		return nil, err
+	}
+	queries.Embeddings = data.Dense(&b.Dense)
+	if b.IsSparse {
+		queries.Embeddings = data.Sparse(&b.Sparse)
+	}
+	return queries, ctx.Err()
+}
+
+// EmbedGallery returns the gallery with its embeddings, or nil if there is none.
+// The caller closes it.
+func (f *GalleryFlags) EmbedGallery(ctx context.Context, env *cli.Env, e Embedder, use data.LabelUse) (g *StreamedTable, err error) {
+	switch {
+	case !f.HasGallery():
+		return nil, nil
+	case f.Gallery == "":
+		return f.loadEmbedded(ctx, env, e, gallery.Options{LabelsFile: f.GalleryLabels})
+	}
+	t, err := f.ReadGallery(env, e.Pipeline.Schema(), use)
+	if err == nil {
+		if f.Embedded != "" {
+			defer t.Close()
+			return f.loadEmbedded(ctx, env, e, gallery.Options{Rows: t})
+		}
+		g, err = e.StreamSparsely(env, t)
+	}
+	if errors.Is(err, data.ErrColumns) && f.Embedded == "" {
+		return nil, fmt.Errorf("%w\nA gallery that embed wrote goes in --embedded", err)
+	}
+	if err == nil && e.Model.Normalized() && gallery.MayBeEmbeddings(e.Model, t) {
+		env.Warnf("%s has rows of unit length, as embeddings do; if embed wrote it, give it as --embedded, not --gallery", g.Source)
+	}
+	return g, err
+}
+
+// loadEmbedded reads the file that embed wrote.
+func (f *GalleryFlags) loadEmbedded(ctx context.Context, env *cli.Env, e Embedder, opts gallery.Options) (*StreamedTable, error) {
+	opts.OnDiskAbove = OnDiskAbove
+	g, err := gallery.Load(ctx, f.Embedded, e.Model, opts)
+	if errors.Is(err, gallery.ErrNotEmbeddings) {
+		err = fmt.Errorf("%w; make them with embed, or give raw rows as --gallery", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !g.Verified {
+		env.Notef("%s has no record beside it, so it may be of another model or other rows; running embed again writes %s",
+			f.Embedded, gallery.RecordPath(f.Embedded))
+	}
+	if opts.Rows == nil {
+		g.Table.LabelSeparator = cmp.Or(f.Roles.LabelSeparator, e.Pipeline.Schema().LabelSeparator)
+	}
+	e.matchLabels(env, g.Table)
+	return &StreamedTable{g.Table, g.Embeddings}, nil
+}

@@ -1,0 +1,151 @@
+// Package input reads what verbs are given: tables, models and galleries. It declares the flags
+// that say how, and tells the user what the readers noticed.
+package input
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"strings"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/load"
+	"github.com/evenness/evenness/dml"
+)
+
+// OnDiskAbove is the size in bytes above which the verbs that can stream leave an npy file on disk.
+var OnDiskAbove int64 = 256 << 20
+
+// Flags are the flags that say how to read a table.
+type Flags struct {
+	flags       *flag.FlagSet // nil if the verb declares its own
+	Roles       data.ReadOptions
+	LabelsFile  string
+	PairsFile   string
+	pairsBase   data.Base
+	QueriesFile string
+	QuerySchema *data.Schema // what a model expects of queries
+	Split       string       // of a folder in BEIR's layout
+	FillMissing bool
+	Stream      bool // a large npy file may stay on disk, and the caller closes the table
+	Quiet       bool // do not print the reader's notes
+}
+
+func AddFlags(flags *flag.FlagSet) *Flags {
+	f := &Flags{flags: flags}
+	list := func(columns *[]string, name, usage string) {
+		flags.Func(name, usage+"; separate several with commas", func(value string) error {
+			for column := range strings.SplitSeq(value, ",") {
+				if column = strings.TrimSpace(column); column != "" {
+					*columns = append(*columns, column)
+				}
+			}
+			return nil
+		})
+	}
+	flags.StringVar(&f.Roles.Label, "label", "", "the `COLUMN` that holds the labels, by name or number")
+	flags.StringVar(&f.Roles.ID, "id", "", "the `COLUMN` that names each row")
+	flags.StringVar(&f.Roles.Group, "group", "", "the `COLUMN` that says whose row each is, such as a patient's; it is not a feature")
+	flags.StringVar(&f.Roles.Time, "time", "", "the `COLUMN` of dates or numbers that says when each row arose; it is not a feature")
+	list(&f.Roles.Text, "text", "a `COLUMN` of free text")
+	list(&f.Roles.Categorical, "categorical", "a `COLUMN` of categories")
+	list(&f.Roles.Columns, "columns", "a `COLUMN` to use, leaving out all that no flag names")
+	list(&f.Roles.Ignore, "ignore", "a `COLUMN` to leave out")
+	flags.StringVar(&f.LabelsFile, "labels", "", "a `FILE` with a label for each row: npy, or one a line")
+	flags.StringVar(&f.Roles.LabelSeparator, "label-separator", "", "the `TEXT` between a row's several labels, or none (default: the model's, or | if the labels look like tags)")
+	flags.BoolVar(&f.FillMissing, "fill-missing", false, "fill empty cells with the training mean of their column")
+	f.AddHeaderFlag(flags)
+	return f
+}
+
+func (f *Flags) AddHeaderFlag(flags *flag.FlagSet) {
+	flags.Func("header", "whether the first row of delimited text names the columns: `YES|NO` (default: judged from the rows)", func(value string) error {
+		if f.Roles.Header = data.Header(strings.ToLower(value)); f.Roles.Header != data.WithHeader && f.Roles.Header != data.WithoutHeader {
+			return errors.New("it must be yes or no")
+		}
+		return nil
+	})
+}
+
+// AddPairsFlags lets a file of pairs take the place of labels.
+func (f *Flags) AddPairsFlags(flags *flag.FlagSet) {
+	flags.StringVar(&f.PairsFile, "pairs", "", "a `FILE` of pairs, in place of labels: "+
+		"two rows' ids or numbers a line, and 1 if they are similar or 0 if not; "+
+		"with queries, a query's id, a document's, and any grade")
+	flags.Func("first-row", "the `NUMBER` that the file of pairs gives the first row, 0 or 1; it then names rows by number", func(value string) error {
+		if f.pairsBase = map[string]data.Base{"0": data.ZeroBased, "1": data.OneBased}[value]; f.pairsBase == "" {
+			return errors.New("it must be 0 or 1")
+		}
+		return nil
+	})
+}
+
+// AddQueriesFlags is AddPairsFlags for the verbs that learn, whose rows may be documents for some queries.
+func (f *Flags) AddQueriesFlags(flags *flag.FlagSet) {
+	f.AddPairsFlags(flags)
+	flags.StringVar(&f.QueriesFile, "queries", "", "a `FILE` of queries, which --pairs matches with the rows as documents")
+}
+
+// Read reads the table at path, or standard input for "-", and prints the
+// reader's notes. schema is what a model expects, or nil if there is no model.
+func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.LabelUse) (t *data.Table, err error) {
+	opts := load.Options{ReadOptions: f.Roles, LabelsFile: f.LabelsFile, PairsFile: f.PairsFile, PairsBase: f.pairsBase}
+	opts.QueriesFile, opts.QuerySchema, opts.Split = f.QueriesFile, f.QuerySchema, f.Split
+	if f.pairsBase != "" && f.PairsFile == "" {
+		return nil, cli.Usagef("--first-row needs --pairs")
+	}
+	if f.QueriesFile != "" && f.PairsFile == "" && !IsFolder(path) {
+		return nil, cli.Usagef("--queries needs --pairs, which says what documents answer them")
+	}
+	if f.Stream {
+		opts.OnDiskAbove = OnDiskAbove
+	}
+	if f.flags != nil && f.flags.Lookup("text-separator") != nil { // the verbs that train have it
+		opts.TextSeparator = f.flags.Lookup("text-separator").Value.String()
+	}
+	opts.Schema, opts.Labels = schema, use
+	if path == "-" {
+		t, err = load.Read(env.Stdin, "standard input", opts)
+	} else {
+		t, err = load.File(path, opts)
+	}
+	if err == nil && !f.Quiet {
+		PrintNotes(env, t)
+		if schema == nil && f.flags != nil {
+			env.Notef("%s: features: %s", t.Source, t.Schema().DescribeFeatures())
+		}
+	}
+	return t, err
+}
+
+func PrintNotes(env *cli.Env, t *data.Table) {
+	if t.Queries != nil {
+		PrintNotes(env, t.Queries)
+	}
+	for _, note := range t.Notes {
+		env.Notef("%s: %s", t.Source, OptionsToFlags(note))
+	}
+	for _, warning := range t.Warnings {
+		env.Warnf("%s: %s", t.Source, OptionsToFlags(warning))
+	}
+}
+
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func SameFile(a, b string) bool {
+	first, err1 := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err1 == nil && err2 == nil && os.SameFile(first, second)
+}
+
+// ReadFor reads a table as a model expects it, or as it is if that is nil.
+func (f *Flags) ReadFor(env *cli.Env, path string, model *dml.Model) (*data.Table, error) {
+	if model == nil {
+		return f.Read(env, path, nil, data.LabelsOptional)
+	}
+	return f.Read(env, path, model.Pipeline().Schema(), data.LabelsOptional)
+}

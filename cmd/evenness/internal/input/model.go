@@ -1,0 +1,143 @@
+package input
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/dml/retrieval"
+)
+
+func AddModelFlag(flags *flag.FlagSet) *string {
+	return flags.String("model", "", "the `MODEL` that fit saved")
+}
+
+// Embedder is a metric, with its pipeline as the flags have changed it.
+type Embedder struct {
+	Model    *dml.Model
+	Pipeline *feature.Pipeline
+}
+
+func (f *Flags) LoadModel(path string) (Embedder, error) {
+	model, err := dml.Load(path)
+	if err != nil {
+		return Embedder{}, err
+	}
+	if f.FillMissing {
+		return Embedder{Model: model, Pipeline: model.Pipeline().WithFillMissing()}, nil
+	}
+	return Embedder{Model: model, Pipeline: model.Pipeline()}, nil
+}
+
+// ForQueries returns the embedder of queries, where e is that of the gallery.
+func (e Embedder) ForQueries() Embedder {
+	e.Model = e.Model.ForQueries()
+	e.Pipeline = e.Pipeline.WithTexts(e.Model.Pipeline().Schema().Texts)
+	return e
+}
+
+// Stream returns the embeddings of t's rows. Each is made when it is read.
+func (e Embedder) Stream(env *cli.Env, t *data.Table) (*StreamedTable, error) {
+	rows, err := e.Features(env, t)
+	if err == nil {
+		rows, err = e.Model.Embeddings(rows)
+	}
+	return &StreamedTable{t, NamedRows{rows, t}}, err
+}
+
+// StreamedTable is a table whose embeddings are made, or fetched, as they are read.
+type StreamedTable struct {
+	*data.Table
+	Embeddings data.Rows
+}
+
+// NamedRows are a table's embeddings, whose errors name its file.
+type NamedRows struct {
+	data.Rows
+	Table *data.Table
+}
+
+func (r NamedRows) Read(b *data.Batch[float32], rows []int) error {
+	return NameSource(r.Rows.Read(b, rows), r.Table)
+}
+
+func NameSource(err error, t *data.Table) error {
+	if errors.Is(err, dml.ErrNotFinite) {
+		return fmt.Errorf("%s: %w", t.Source, err)
+	}
+	return err
+}
+
+// matchLabels spells t's labels as the model does, and warns if it knows none of them.
+func (e Embedder) matchLabels(env *cli.Env, t *data.Table) {
+	first := slices.IndexFunc(t.Labels, func(label string) bool { return label != "" })
+	if e.Model == nil || first < 0 {
+		return
+	}
+	if known := slices.Sorted(maps.Keys(e.Model.ClassCounts())); len(known) > 0 && !t.MatchLabels(known) {
+		env.Warnf("%s: the model knows none of its labels, such as %.40q; unless they are new classes, spell them as in training, such as %.40q",
+			t.Source, t.Labels[first], known[0])
+	}
+}
+
+// Features returns t's feature vectors, and warns of what the model does not
+// know: t's labels, its categories, or every word of a text.
+func (e Embedder) Features(env *cli.Env, t *data.Table) (data.Rows, error) {
+	rows, err := e.Pipeline.Transform(t)
+	if err != nil {
+		return nil, err
+	}
+	e.matchLabels(env, t)
+	for _, name := range e.Pipeline.UnknownCategories(t) {
+		env.Warnf("%s: most values of column %.60q were not seen in training, and count for nothing; are they spelled alike?", t.Source, name)
+	}
+	if !e.Pipeline.HasText() {
+		return rows, nil
+	}
+	var b data.Batch[float32]
+	var empty []int
+	for i := range t.Len() {
+		if err := rows.Read(&b, []int{i}); err != nil {
+			return nil, err
+		}
+		if columns, _ := b.Sparse.Row(0); !e.Pipeline.Recognizes(columns) {
+			empty = append(empty, i)
+		}
+	}
+	if len(empty) > 0 {
+		env.Warnf("%s: the text has no known word, so its neighbours mean nothing (%d of %d rows are like this)",
+			t.Where(empty[0]), len(empty), t.Len())
+	}
+	return rows, nil
+}
+
+// Locate rewrites an error about a row to say where that row is in its file.
+func Locate(err error, queries, gallery *data.Table) error {
+	var bad *retrieval.RowError
+	if !errors.As(err, &bad) {
+		return err
+	}
+	t := gallery
+	if bad.IsQuery || gallery == nil {
+		t = queries
+	}
+	return fmt.Errorf("%s: %w; correct or rescale it", t.Where(bad.Row), bad.Err)
+}
+
+// HasEncoder reports whether there is a model, and its encoder is an I.
+func HasEncoder[I any](e Embedder) bool {
+	if e.Model == nil {
+		return false
+	}
+	_, ok := e.Model.Encoder().(I)
+	return ok
+}
+
+// Suggests reports whether the model can suggest words or tags.
+func (e Embedder) Suggests() bool { return HasEncoder[dml.Suggester](e) && e.Pipeline.HasText() }

@@ -1,0 +1,131 @@
+package scoring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/dml/retrieval"
+)
+
+// SearchResult is what eval prints for rankings. Without a model, the first scores are the untrained ones.
+type SearchResult struct {
+	K         int `json:"k"`
+	Queries   int `json:"queries"`
+	Skipped   int `json:"skipped"`
+	Documents int `json:"documents"`
+	retrieval.RankScores
+	Untrained retrieval.RankScores  `json:"untrained"`
+	BM25      *retrieval.RankScores `json:"bm25,omitempty"`
+
+	// These are in nDCG, with 95% confidence.
+	Gain     *interval `json:"gain,omitempty"`
+	OverBM25 *interval `json:"gain_over_bm25,omitempty"`
+
+	// Listed is how well distance tells the relevant pairs from the irrelevant ones, if both are listed.
+	Listed *PairsResult `json:"listed_pairs,omitempty"`
+
+	Evaluation dml.SearchEvaluation `json:"-"`
+}
+
+// EvaluateSearch scores the rankings of t's documents for its queries, and warns where learning did harm.
+func (e Scorer) EvaluateSearch(ctx context.Context, env *cli.Env, t *data.Table, k int) (*SearchResult, error) {
+	bar := term.NewProgress(env.Stderr, "ranking")
+	scores, err := dml.EvaluateSearch(ctx, e.Model, t, retrieval.SearchOptions{
+		K: k, Progress: func(done, total int) { bar.Update(done, total, "") },
+	})
+	bar.Clear()
+	if errors.Is(err, dml.ErrData) {
+		return nil, fmt.Errorf("%s: no query has a relevant document, so there is nothing to find", t.Queries.Source)
+	} else if err != nil {
+		return nil, input.NameSource(err, t)
+	}
+	judged := map[int]bool{}
+	for _, j := range t.Judgements {
+		judged[j.Query] = true
+	}
+	r := &SearchResult{
+		K: k, Queries: len(scores.Learned.Queries), Skipped: len(judged) - len(scores.Learned.Queries), Documents: t.Len(),
+		RankScores: scores.Learned.RankScores, Untrained: scores.Untrained.RankScores, Evaluation: scores,
+	}
+	gain := func(name string, other *retrieval.RankReport) *interval {
+		if e.Model == nil {
+			return nil
+		}
+		if ours, theirs := term.Percent(r.NDCG), term.Percent(other.NDCG); r.NDCG < other.NDCG && ours != theirs {
+			env.Warnf("the model ranks worse than %s: nDCG@%d is %s against %s; train on more pairs, or try a larger --blend",
+				name, k, ours, theirs)
+		}
+		low, high := scores.Learned.Gain(other)
+		return &interval{low, high}
+	}
+	r.Gain = gain("the raw features", scores.Untrained)
+	if scores.BM25 != nil {
+		r.BM25, r.OverBM25 = &scores.BM25.RankScores, gain("BM25", scores.BM25)
+	}
+	if e.Model != nil && slices.ContainsFunc(t.Judgements, func(j data.Judgement) bool { return j.Grade == 0 }) {
+		listed, err := e.Model.VerifySearch(ctx, t)
+		if err != nil {
+			return nil, input.NameSource(err, t)
+		}
+		r.Listed = &PairsResult{e.atThreshold(listed.Learned.Pairs), e.atThreshold(listed.Untrained.Pairs), true}
+	}
+	return r, nil
+}
+
+// Cells returns the table of scores, with its header first.
+func (r *SearchResult) Cells() [][]string {
+	at := "@" + strconv.Itoa(r.K)
+	cells := [][]string{{"percent", "nDCG" + at, "MRR" + at, "recall" + at}}
+	add := func(name string, s retrieval.RankScores) {
+		cells = append(cells, []string{name, term.Percent(s.NDCG), term.Percent(s.MRR), term.Percent(s.Recall)})
+	}
+	if r.BM25 != nil {
+		add("BM25", *r.BM25)
+	}
+	add("untrained", r.Untrained)
+	if r.Gain != nil {
+		add("learned", r.RankScores)
+	}
+	return cells
+}
+
+// Remarks returns the sentences that go below that table.
+func (r *SearchResult) Remarks() []string {
+	remarks := []string{fmt.Sprintf("Each of %d queries ranked %d documents.", r.Queries, r.Documents)}
+	if r.Skipped > 0 {
+		remarks = append(remarks, fmt.Sprintf("Skipped %d queries, whose judged documents are all irrelevant.", r.Skipped))
+	}
+	for i, gain := range []*interval{r.Gain, r.OverBM25} {
+		if gain != nil && !math.IsNaN(gain.Low) {
+			remarks = append(remarks, fmt.Sprintf("With 95%% confidence, the gain in nDCG over %s is between %+.1f and %+.1f.",
+				[]string{"untrained", "BM25"}[i], 100*gain.Low, 100*gain.High))
+		}
+	}
+	return remarks
+}
+
+func (r *SearchResult) Print(w io.Writer) {
+	cells := r.Cells()
+	table := term.NewTable("l", cells[0]...)
+	for _, row := range cells[1:] {
+		table.Add(row...)
+	}
+	table.Print(w)
+	for _, remark := range r.Remarks() {
+		fmt.Fprintln(w, remark)
+	}
+	if r.Listed != nil {
+		fmt.Fprintln(w)
+		r.Listed.Print(w)
+	}
+}

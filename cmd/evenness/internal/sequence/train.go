@@ -1,0 +1,185 @@
+// Package sequence holds what the lm and cloze verbs share: the flags, the progress and the
+// results of training an LSTM, and of comparing penalties on one.
+package sequence
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/options"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/uer"
+	"github.com/evenness/evenness/uer/pgd"
+)
+
+// TrainingHelp is the paragraph of help that every verb with AddTrainingFlags shares.
+const TrainingHelp = `A checkpoint is written after each epoch, every few minutes, and on Ctrl-C. The same
+command with --resume continues from it, and gives the model that an unbroken run would
+have. The checkpoint is removed once the model is saved.`
+
+// optimizerNames is indexed by pgd.Method.
+var optimizerNames = []string{pgd.SGD.String(), pgd.Adam.String(), pgd.AdaDelta.String()}
+
+// Training is the part of a command line that "lm train" and "cloze train" share.
+type Training struct {
+	output, Valid string
+	checkpoints   options.CheckpointFlags
+
+	given     lstm.Options[float32] // the flags' values
+	optimizer *string
+	penalty   func(*cli.Env) (uer.Penalty[float32], float64, bool, error)
+}
+
+// AddTrainingFlags declares -o, --valid, and the flags for the optimizer, the
+// penalty and checkpoints. defaults is what help shows.
+func AddTrainingFlags(flags *flag.FlagSet, defaults lstm.Options[float32]) *Training {
+	t, penalty := new(Training), "none"
+	if defaults.Optimizer.Penalty != nil {
+		penalty = defaults.Optimizer.Penalty.Name()
+	}
+	t.penalty = options.AddPenaltyFlags(flags, penalty)
+	t.optimizer = cli.Choice(flags, "optimizer", defaults.Optimizer.Method.String(), "the `RULE` for a step", optimizerNames...)
+	g := &t.given
+	flags.StringVar(&t.output, "o", "", "write the model to `MODEL`")
+	flags.StringVar(&t.Valid, "valid", "", "score `PATH` after each epoch, and keep the weights that do best on it")
+	flags.IntVar(&g.Epochs, "epochs", defaults.Epochs, "pass over the data `N` times")
+	flags.IntVar(&g.Steps, "steps", 0, "stop after `N` batches, even within an epoch")
+	flags.IntVar(&g.Patience, "patience", defaults.Patience, "stop after `N` epochs with no better score on --valid; 0 never does")
+	flags.Float64Var(&g.Rate, "rate", defaults.Rate, "the step size `X`")
+	flags.Float64Var(&g.Decay, "decay", defaults.Decay, "multiply the rate by `X` at each later epoch")
+	flags.IntVar(&g.DecayAfter, "decay-after", defaults.DecayAfter, "keep the full rate for `N` epochs")
+	flags.Float64Var(&g.Optimizer.Clip, "clip", defaults.Optimizer.Clip, "limit the gradient's norm to `X`; 0 does not")
+	flags.IntVar(&g.Optimizer.Every, "reg-every", defaults.Optimizer.Every, "add a penalty's gradient on weights only on every `N`th step, N times as strongly")
+	flags.IntVar(&g.Average, "average", defaults.Average, "keep the mean weights of about the last `N` steps; 0 does not")
+	flags.Uint64Var(&g.Seed, "seed", defaults.Seed, "the seed `N` of every random choice")
+	t.checkpoints.Add(flags)
+	return t
+}
+
+// Options returns preset with the given flags laid over it.
+func (t *Training) Options(env *cli.Env, preset lstm.Options[float32]) (lstm.Options[float32], error) {
+	o, g := preset, t.given
+	if method := pgd.Method(slices.Index(optimizerNames, *t.optimizer)); env.Given("optimizer") && method != o.Optimizer.Method {
+		o.Optimizer.Method, o.Rate = method, 0 // the preset's rate was for another rule
+	}
+	cli.Override(env, "epochs", &o.Epochs, g.Epochs)
+	cli.Override(env, "steps", &o.Steps, g.Steps)
+	cli.Override(env, "patience", &o.Patience, g.Patience)
+	cli.Override(env, "rate", &o.Rate, g.Rate)
+	cli.Override(env, "decay", &o.Decay, g.Decay)
+	cli.Override(env, "decay-after", &o.DecayAfter, g.DecayAfter)
+	cli.Override(env, "clip", &o.Optimizer.Clip, g.Optimizer.Clip)
+	cli.Override(env, "reg-every", &o.Optimizer.Every, g.Optimizer.Every)
+	cli.Override(env, "average", &o.Average, g.Average)
+	cli.Override(env, "seed", &o.Seed, g.Seed)
+	o.Checkpoint, o.CheckpointEvery, o.Resume = t.checkpoints.Path(t.output), t.checkpoints.Every, t.checkpoints.Resume
+
+	penalty, lambda, project, err := t.penalty(env)
+	if err != nil {
+		return o, err
+	}
+	if env.Given("reg") || env.Given("lambda") {
+		o.Optimizer.Penalty, o.Optimizer.Lambda = penalty, lambda
+	}
+	cli.Override(env, "project", &o.Optimizer.Project, project)
+
+	return o, cli.MustBePositive(env, map[string]float64{
+		"epochs": float64(g.Epochs), "steps": float64(g.Steps), "rate": g.Rate, "decay": g.Decay, "decay-after": float64(g.DecayAfter),
+		"reg-every": float64(g.Optimizer.Every),
+	})
+}
+
+// CheckFiles checks that the model and the checkpoint can be written without
+// harm to the inputs. Call it before any long work.
+func (t *Training) CheckFiles(o lstm.Options[float32], inputs ...string) error {
+	exists, err := t.checkpoints.Check(t.output, append(inputs, t.Valid)...)
+	if exists && !o.Resume {
+		return fmt.Errorf("the checkpoint %s already exists; add --resume to continue from it, or delete it to start afresh", o.Checkpoint)
+	}
+	return err
+}
+
+// A Figure is what users are shown of an epoch's score, of which less is better.
+type Figure struct {
+	name string
+	of   func(score float64) float64
+	show func(figure float64) string
+}
+
+var (
+	Perplexity = Figure{"perplexity",
+		func(score float64) float64 { return score }, func(figure float64) string { return fmt.Sprintf("%.2f", figure) }}
+	Accuracy = Figure{"accuracy",
+		func(wrong float64) float64 { return 1 - wrong }, func(figure float64) string { return term.Percent(figure) + "%" }}
+)
+
+// key names the figure in JSON.
+func (f Figure) key() string { return "valid_" + f.name }
+
+// Job is what differs from one training verb to another.
+type Job struct {
+	Items  string // what the speed counts, such as "tokens"
+	Figure Figure
+
+	// train trains with opts, and returns the function that saves the model.
+	Train func(opts lstm.Options[float32]) (save func(path string) error, history lstm.History, err error)
+}
+
+// Run trains with progress on standard error, saves the model, removes the
+// checkpoint and prints the result. opts comes from [training.options].
+func (t *Training) Run(env *cli.Env, opts lstm.Options[float32], job Job) error {
+	bar, speed := term.NewProgress(env.Stderr, "training"), ""
+	opts.Progress = func(p lstm.Progress) {
+		speed = fmt.Sprintf("%.0f %s/s", p.Speed, job.Items)
+		bar.Update(p.Step, p.Steps, fmt.Sprintf("loss %.3f  %s", p.Loss, speed))
+	}
+	describe := func(e lstm.Epoch) string {
+		if t.Valid == "" {
+			return fmt.Sprintf("loss %.3f", e.Loss)
+		}
+		return fmt.Sprintf("loss %.3f, validation %s %s", e.Loss, job.Figure.name, job.Figure.show(job.Figure.of(e.Validation)))
+	}
+	opts.OnEpoch = func(e lstm.Epoch) {
+		bar.Clear()
+		env.Notef("%s", strings.TrimSpace(fmt.Sprintf("epoch %d: %s  %s", e.Number, describe(e), speed)))
+	}
+	save, history, err := job.Train(opts)
+	bar.Clear()
+	switch {
+	case errors.Is(err, lstm.ErrOptions):
+		return cli.Usagef("%v", err)
+	case errors.Is(err, lstm.ErrDiverged) && !opts.Resume:
+		options.RemoveCheckpoint(env, opts.Checkpoint) // it could only diverge again, and would block a run at another rate
+		return err
+	case err != nil:
+		return options.ExplainStop(err, opts.Checkpoint, history.Steps)
+	}
+	if err := save(t.output); err != nil {
+		return err
+	}
+	options.RemoveCheckpoint(env, opts.Checkpoint)
+	result := struct {
+		Model    string               `json:"model"`
+		Steps    int                  `json:"steps"`
+		Best     int                  `json:"best_epoch"`
+		Settings lstm.Settings        `json:"settings"`
+		Epochs   []map[string]float64 `json:"epochs"`
+	}{Model: t.output, Steps: history.Steps, Best: history.Best, Settings: history.Settings}
+	for _, e := range history.Epochs {
+		figure := math.NaN()
+		if t.Valid != "" {
+			figure = job.Figure.of(e.Validation)
+		}
+		result.Epochs = append(result.Epochs, map[string]float64{"epoch": float64(e.Number), "rate": e.Rate, "loss": e.Loss, job.Figure.key(): figure})
+	}
+	return env.Result(result, func(w io.Writer) {
+		fmt.Fprintf(w, "Saved %s, from epoch %d: %s\n", term.Escape(t.output), history.Best, describe(history.Epochs[history.Best-1]))
+	})
+}

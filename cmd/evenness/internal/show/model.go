@@ -1,0 +1,65 @@
+package show
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/dml"
+)
+
+func Settings(s dml.Settings) string {
+	text := fmt.Sprintf("%d components, ", s.Components)
+	if s.Hidden > 0 {
+		text += fmt.Sprintf("%d hidden units, ", s.Hidden)
+	}
+	if s.Blend > 0 {
+		text += fmt.Sprintf("blend %v, ", s.Blend)
+	}
+	if s.QueryOnly {
+		text += "for queries only, "
+	}
+	if s.Steps == 0 && s.Negatives > 0 {
+		return text + "as they started, since no steps did better"
+	} else if s.Steps == 0 && s.Lambda == 0 {
+		return term.Escape(text + s.Method)
+	} else if s.Steps == 0 {
+		return term.Escape(text + fmt.Sprintf("%s at lambda %v", s.Method, s.Lambda))
+	}
+	penalty := "no penalty"
+	if s.Penalty != "none" {
+		penalty = fmt.Sprintf("%s at lambda %v", s.Penalty, s.Lambda)
+	}
+	if s.Paper {
+		penalty += ", the paper's algorithm"
+	} else if s.Project {
+		penalty += ", projected"
+	}
+	method := s.Method
+	if s.Loss != "" {
+		method = string(s.Loss) + " loss"
+	}
+	return term.Escape(text + fmt.Sprintf("%s, %s, %d steps", method, penalty, s.Steps))
+}
+
+// Diversity is a uer.Diagnosis with its JSON keys.
+type Diversity struct {
+	UER           float64   `json:"uer"`
+	EffectiveRank float64   `json:"effective_rank"`
+	MeanAbsCosine float64   `json:"mean_abs_cosine"`
+	Spectrum      []float64 `json:"spectrum"`
+}
+
+// SpectrumColumns is the width of a drawn spectrum.
+const SpectrumColumns = 25
+
+// Spectrum draws descending eigenvalues on a logarithmic scale of four decades.
+func Spectrum(shares []float64) string {
+	heights := make([]float64, len(shares))
+	for k, share := range shares {
+		if share > 0 {
+			heights[k] = max(0, 4+math.Log10(share/shares[0]))
+		}
+	}
+	return term.Sparkline(heights, SpectrumColumns)
+}

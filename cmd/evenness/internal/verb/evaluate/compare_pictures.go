@@ -1,0 +1,66 @@
+package evaluate
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/comparison"
+	"github.com/evenness/evenness/cmd/evenness/internal/page"
+	"github.com/evenness/evenness/cmd/evenness/internal/plot"
+	"github.com/evenness/evenness/dml/tune/compare"
+	"github.com/evenness/evenness/internal/chart"
+)
+
+// addMetricPictures adds compare's charts. It trains up to three models again,
+// for the heat maps and the examples.
+func addMetricPictures(ctx context.Context, p *page.Page, r *compare.Result) error {
+	precision := func(row compare.Row) float64 { return row.Figures["precision_at_k"].Mean }
+	rows := comparison.Highlights(r.Rows, precision)
+	spectrum, losses, classes := plot.SpectrumChart(), plot.LossChart(), plot.ClassSizeChart(r.K)
+	sizes := plot.ComponentsChart(r.K, "On the validation rows, with a model trained at each size.")
+	for i, row := range rows {
+		bySize, byClass := chart.Series{Name: row.Method}, chart.Series{Name: row.Method}
+		for j, e := range row.BySize {
+			bySize.X, bySize.Y = append(bySize.X, float64(r.Sizes[j])), append(bySize.Y, 100*e.Mean)
+		}
+		for _, label := range slices.Sorted(maps.Keys(row.Classes)) {
+			plot.AddClassPoint(&byClass, label, r.Counts[label], row.Classes[label].Mean)
+		}
+		if i < 3 { // more would hide each other
+			classes.Series = append(classes.Series, byClass)
+		}
+		sizes.Series = append(sizes.Series, bySize)
+		spectrum.Series = append(spectrum.Series, plot.SpectrumSeries(row.Method, row.Curves["spectrum"]))
+		losses.Series = append(losses.Series, plot.LossSeries(row.Method, row.Curves["losses"]))
+	}
+	p.Charts = []chart.Chart{classes, sizes, spectrum, losses}
+
+	rows = slices.DeleteFunc(rows, func(row compare.Row) bool { return row.Method == compare.Euclidean })
+	if len(rows) == 0 {
+		return nil
+	}
+	best := slices.MaxFunc(rows, func(a, b compare.Row) int { return cmp.Compare(precision(a), precision(b)) })
+	for i, row := range rows {
+		if i >= 2 && row.Method != best.Method {
+			continue
+		}
+		model, features, test, err := r.Refit(ctx, row)
+		if err != nil {
+			return err
+		}
+		if p.Heatmaps = append(p.Heatmaps, plot.CosineMap(": "+row.Method, model)); row.Method != best.Method {
+			continue
+		}
+		z, err := compare.Embed(ctx, model, features, row.Tunings[0].Best.Variant)
+		if err != nil {
+			return err
+		}
+		queries := &plot.EmbeddedTable{test, z}
+		if p.Examples, err = plot.ExampleQueries(queries, queries, r.Counts, row.Method+", "); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+// Package evaluate holds the verbs that say how good a model is: eval, report, inspect and compare.
+package evaluate
+
+import (
+	"context"
+	"flag"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
+	"github.com/evenness/evenness/cmd/evenness/internal/scoring"
+	"github.com/evenness/evenness/dml/retrieval"
+)
+
+var Eval = &cli.Verb{
+	Name:    "eval",
+	Summary: "Measure how often a row's nearest neighbours share its label",
+	Details: `Each row of TEST looks for neighbours among its other rows, or in the gallery.
+The untrained score is that of Euclidean distance between the raw features, and
+is the only one when there is no model.
+
+Head classes are the largest, which together hold half of the training rows (or
+of the gallery, without a model). The rest are the tail, and those of them that
+training never saw are also scored apart. Macro weighs every class equally.
+Rows with several labels are alike if they share any. With --group, a row's own
+group is left out of its results.
+
+The AUC is the chance that a similar pair is closer than a dissimilar one, over a
+sample of pairs or those of --pairs. The threshold is the distance that best tells
+the two kinds apart, or the one that keeps to --false-match-rate.
+
+Accuracy and macro-F1 are those of predict without a gallery. Coverage is the share
+of the rows that are answered, if only the most confident are.
+
+With --gallery and --pairs, TEST holds queries, and each ranks all the documents. The
+scores are nDCG, MRR and recall as trec_eval defines them, beside those of the raw
+features and of BM25. A folder in BEIR's layout, or a table of paired texts, needs neither flag.
+
+An autoencoder is also scored on tags that are hidden from it, and a topic model by
+perplexity and coherence, for which no labels are needed.`,
+	Example: `evenness eval test.csv --model metric.safetensors
+evenness eval test.csv --model metric.safetensors --gallery train.csv -k 5 --per-class
+evenness eval items.csv --model metric.safetensors --pairs pairs.csv --false-match-rate 0.01
+evenness eval queries.tsv --model metric.safetensors --gallery documents.tsv --pairs pairs.tsv`,
+	Args: []string{"TEST"},
+	Setup: func(flags *flag.FlagSet) cli.Action {
+		f := input.AddGalleryFlags(flags)
+		perClass := flags.Bool("per-class", false, "also score each class")
+		sample := scoring.AddSampleFlag(flags)
+		f.AddPairsFlags(flags)
+		falseMatchRate := flags.Float64("false-match-rate", 0, "the largest `SHARE` of dissimilar pairs that the threshold may match")
+		return func(ctx context.Context, env *cli.Env, args []string) error {
+			var e scoring.Scorer
+			switch {
+			case f.PairsFile != "" && (*perClass || env.Given("k") && !f.HasGallery() && !input.IsFolder(args[0])):
+				return cli.Usagef("with --pairs there are no classes, and without --gallery no ranking, so --per-class and -k do not apply")
+			case !(*falseMatchRate >= 0 && *falseMatchRate <= 1):
+				return cli.Usagef("--false-match-rate cannot be %v: it takes a share up to 1, such as 0.01", *falseMatchRate)
+			}
+			queries, gallery, err := readTest(env, f, &e, args[0], true)
+			if err != nil {
+				return err
+			}
+			e.Sample = *sample
+			if env.Given("false-match-rate") {
+				e.FalseMatchRate = falseMatchRate
+			}
+			if queries.Queries != nil {
+				result, err := e.EvaluateSearch(ctx, env, queries, f.K)
+				if err != nil {
+					return err
+				}
+				return env.Result(result, result.Print)
+			}
+			if queries.Pairs != nil {
+				result, err := e.EvaluatePairs(ctx, env, queries, queries.Pairs)
+				if err != nil {
+					return err
+				}
+				return env.Result(result, result.Print)
+			}
+			if queries.Labels == nil {
+				rows, err := e.Pipeline.Transform(queries)
+				if err != nil {
+					return err
+				}
+				scores, err := e.ScoreLatent(ctx, retrieval.Set{Rows: rows}, f.K)
+				if err != nil {
+					return err
+				}
+				return env.Result(scores, scores.Print)
+			}
+			result, err := e.Evaluate(ctx, env, queries, gallery, f.K)
+			if err != nil {
+				return err
+			}
+			if *perClass {
+				result.AddClasses()
+			}
+			return env.Result(result, result.Print)
+		}
+	},
+}

@@ -1,0 +1,116 @@
+package evaluate
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/data/modelfile"
+	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/uer"
+)
+
+// gateMeans holds the means of some gates' diagnoses.
+type gateMeans struct {
+	UER           float64 `json:"uer"`
+	EffectiveRank float64 `json:"effective_rank"`
+	MeanAbsCosine float64 `json:"mean_abs_cosine"`
+}
+
+func meanOver(gates []uer.Components[float32]) (mean gateMeans, err error) {
+	for _, gate := range gates {
+		weights := gate.Weights.Clone()
+		if gate.Centred() { // as a penalty sees them
+			uer.Project(weights)
+		}
+		d, err := uer.Diagnose(weights)
+		if err != nil {
+			return mean, err
+		}
+		n := float64(len(gates))
+		mean = gateMeans{mean.UER + d.UER/n, mean.EffectiveRank + d.EffectiveRank/n, mean.MeanAbsCosine + d.MeanAbsCosine/n}
+	}
+	return mean, nil
+}
+
+type inspectedLSTM struct {
+	Name string `json:"name"`
+	lstm.Config
+	gateMeans
+}
+
+type inspectedSequenceModel struct {
+	Kind     string        `json:"kind"`
+	Settings lstm.Settings `json:"settings"`
+	gateMeans
+	LSTMs []inspectedLSTM `json:"lstms"`
+}
+
+// inspectSequenceModel describes a model that lstm.Train trained, or one of its checkpoints.
+func inspectSequenceModel(env *cli.Env, path string) error {
+	f, err := modelfile.Load(path, "")
+	if err != nil {
+		return err
+	}
+	r, err := describeSequenceModel(f)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return env.Result(r, r.print)
+}
+
+func describeSequenceModel(f *modelfile.File) (*inspectedSequenceModel, error) {
+	r := &inspectedSequenceModel{Kind: f.Kind(), gateMeans: gateMeans{math.NaN(), math.NaN(), math.NaN()}}
+	err := f.Get("settings", &r.Settings)
+	if err != nil {
+		return nil, err
+	}
+	var all []uer.Components[float32]
+	for _, name := range f.Names() {
+		prefix, isFirst := strings.CutSuffix(name, "weight_ih_l0")
+		if !isFirst {
+			continue
+		}
+		shape, err := lstm.StoredConfig(f, prefix)
+		if err != nil {
+			return nil, err
+		}
+		layer := lstm.NewLayer(shape, make([]float32, shape.Size()), nil)
+		if err := layer.Restore(f, prefix); err != nil {
+			return nil, err
+		}
+		mean, err := meanOver(layer.Components())
+		if err != nil {
+			return nil, err
+		}
+		r.LSTMs, all = append(r.LSTMs, inspectedLSTM{strings.TrimSuffix(prefix, "."), shape, mean}), append(all, layer.Components()...)
+	}
+	if all != nil {
+		r.gateMeans, err = meanOver(all)
+	}
+	return r, err
+}
+
+func (r *inspectedSequenceModel) print(w io.Writer) {
+	fmt.Fprintf(w, "A file of the kind %q.\n\n", r.Kind)
+	settings := term.NewTable("ll", "setting", "value")
+	for _, key := range slices.Sorted(maps.Keys(r.Settings)) {
+		settings.Add(key, strings.Trim(string(r.Settings[key]), `"`))
+	}
+	if settings.Print(w); r.LSTMs == nil {
+		return
+	}
+	fmt.Fprintln(w)
+	table := term.NewTable("l", "mean over the gates of", "layers", "hidden", "uer", "effective rank", "mean |cosine|")
+	for _, l := range r.LSTMs {
+		table.Add(l.Name, strconv.Itoa(l.Layers), strconv.Itoa(l.Hidden),
+			fmt.Sprintf("%.3f", l.UER), fmt.Sprintf("%.1f", l.EffectiveRank), fmt.Sprintf("%.3f", l.MeanAbsCosine))
+	}
+	table.Print(w)
+}

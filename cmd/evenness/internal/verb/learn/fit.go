@@ -1,0 +1,208 @@
+// Package learn holds the verbs that learn a metric: fit, tune and demo.
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
+	"github.com/evenness/evenness/cmd/evenness/internal/options"
+	"github.com/evenness/evenness/cmd/evenness/internal/scoring"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/dml/retrieval"
+)
+
+var Fit = &cli.Verb{
+	Name:    "fit",
+	Summary: "Learn a metric from a labelled file, or from pairs",
+	Details: `Rows with the same label are drawn together, and the others apart. The fit first
+checks itself: it holds some rows out, chooses on them the settings that you did not
+give, and says what learning gained. Then it learns from every row. For a full
+evaluation from one file, use --holdout, whose rows the model never learns from.
+
+Rows with several labels are drawn together if they share any. With --pairs they
+need no labels. An npy file may be larger than memory: its rows are read on demand.
+
+With --queries, TRAIN holds documents, and --pairs says which answer each query. A
+folder in BEIR's layout needs neither flag. Nor does a table with the columns
+anchor,positive[,negative] or sentence1,sentence2,label.
+
+--hidden 512 adds a hidden layer, which often gains much on dense data.
+
+A checkpoint is written every few minutes, and on Ctrl-C. The same command with
+--resume continues from it, and gives the model that an unbroken fit would have.
+
+--method autoencoder, rbm and topic need no labels. They, and ensemble, have
+defaults of their own for the flags below.`,
+	Example: "evenness fit train.csv -o model.safetensors\nevenness fit tickets.tsv -o model.safetensors --holdout 0.2\n" +
+		"evenness fit items.csv -o model.safetensors --pairs pairs.csv\n" +
+		"evenness fit documents.tsv -o model.safetensors --queries queries.tsv --pairs pairs.tsv",
+	Args:     []string{"TRAIN"},
+	Required: []string{"o"},
+	Setup: func(flags *flag.FlagSet) cli.Action {
+		f := &fitCommand{input: input.AddFlags(flags), options: options.AddMetricFlags(flags)}
+		flags.StringVar(&f.output, "o", "", "the `MODEL` file to write")
+		flags.Float64Var(&f.holdout, "holdout", 0, "the `SHARE` of each class, of the pairs or of the queries, to keep out of training and evaluate on")
+		flags.StringVar(&f.init, "init", "", "a `MODEL` to train further, which keeps its components and gains the new words and classes")
+		f.input.AddQueriesFlags(flags)
+		flags.BoolVar(&f.check, "check", true, "hold rows out to choose the settings and calibrate the classifier, before learning from all")
+		f.words.Add(flags)
+		f.checkpoints.Add(flags)
+		return f.run
+	},
+}
+
+type fitCommand struct {
+	input       *input.Flags
+	options     func(*cli.Env) (dml.Options, error)
+	output      string
+	init        string
+	holdout     float64
+	check       bool
+	words       options.VectorFlags
+	checkpoints options.CheckpointFlags
+}
+
+func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error {
+	began := time.Now()
+	opts, err := f.options(env)
+	if err != nil {
+		return err
+	}
+	opts.Features.FillMissing, opts.NoCheck = f.input.FillMissing, !f.check
+	if !(f.holdout >= 0 && f.holdout < 1) {
+		return cli.Usagef("--holdout cannot be %v: it takes a share below 1, such as 0.2", f.holdout)
+	}
+	exists, err := f.checkpoints.Check(f.output, args[0], f.input.LabelsFile, f.input.PairsFile, f.input.QueriesFile, f.init, f.words.File)
+	if err != nil {
+		return err
+	}
+	opts.Checkpoint, opts.CheckpointEvery, opts.Resume = f.checkpoints.Path(f.output), f.checkpoints.Every, f.checkpoints.Resume
+	if exists && !opts.Resume {
+		env.Warnf("starting afresh, although there is a checkpoint %s; --resume would continue from it", opts.Checkpoint)
+	}
+	var schema *data.Schema
+	if f.init != "" {
+		if opts.Features.Vocabulary+opts.Features.NGrams > 0 || opts.Features.TextSeparator != "" || env.Given("tokens") {
+			return cli.Usagef("--init reads text as its model does, so --tokens, --vocabulary, --ngrams and --text-separator do not apply")
+		}
+		if opts.Init, err = dml.Load(f.init); err != nil {
+			return err
+		}
+		schema, f.input.QuerySchema = opts.Init.Pipeline().Schema(), opts.Init.ForQueries().Pipeline().Schema()
+	}
+	f.input.Stream = true
+	labels := data.LabelsRequired
+	if opts.Family != nil && !opts.Family.Needs().Labels && f.holdout == 0 {
+		labels = data.LabelsOptional
+	}
+	all, err := f.input.Read(env, args[0], schema, labels)
+	if err != nil {
+		return err
+	}
+	defer all.Close()
+	if all.Pairs != nil && !slices.ContainsFunc(all.Pairs, scoring.IsDissimilar) {
+		env.Notef("no pair is dissimilar, so rows that are not paired are pushed apart")
+	}
+	train, test, err := holdOut(ctx, env, all, f.holdout, opts.Seed)
+	if err != nil {
+		return fmt.Errorf("%s: %w", cmp.Or(f.input.PairsFile, all.Source), err)
+	}
+	if opts.Features.Vectors, err = f.words.Vectors(ctx, env, train, opts.Seed); err != nil {
+		return err
+	}
+	model, err := fitWithProgress(ctx, env, train, opts)
+	if err != nil {
+		return err
+	}
+	if err := model.Save(f.output); err != nil {
+		return err
+	}
+
+	options.RemoveCheckpoint(env, opts.Checkpoint)
+
+	r := describeFit(env, model, train, opts)
+	r.Model, r.Seconds = f.output, time.Since(began).Seconds()
+	held := scoring.Scorer{Embedder: input.Embedder{Model: model, Pipeline: model.Pipeline()}}
+	if test != nil && test.Queries != nil {
+		r.Holdout, err = held.EvaluateSearch(ctx, env, test, retrieval.DefaultK)
+	} else if test != nil && test.Pairs != nil {
+		r.Holdout, err = held.EvaluatePairs(ctx, env, all, test.Pairs)
+	} else if test != nil {
+		r.Holdout, err = held.Evaluate(ctx, env, test, nil, retrieval.DefaultK)
+	}
+	if err != nil {
+		return fmt.Errorf("the model is saved, but the held-out part cannot be scored: %w", err)
+	}
+	return env.Result(r, r.print)
+}
+
+// holdOut sets a share of t aside: of its queries or of each kind of pair if it has those,
+// and otherwise of its rows, as a data.Splitter does. test is nil if the share is 0.
+func holdOut(ctx context.Context, env *cli.Env, t *data.Table, share float64, seed uint64) (train, test *data.Table, err error) {
+	if share == 0 {
+		return t, nil, nil
+	}
+	if t.Queries != nil {
+		train, test = t.SplitPairs(0, share, seed)
+		if !slices.ContainsFunc(test.Judgements, isRelevant) || !slices.ContainsFunc(train.Judgements, isRelevant) {
+			err = fmt.Errorf("there are too few queries to hold out %v of them", share)
+		}
+		return train, test, err
+	}
+	if t.Pairs == nil {
+		splitter, err := t.Splitter(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		if repeats := splitter.Repeats(); repeats > 0 {
+			env.Notef("%d of the %d rows repeat another's features; each set of copies stays on one side, and is tested once", repeats, t.Len())
+		}
+		fold, err := splitter.Split(share, seed)
+		return t.Subset(fold.Train), t.Subset(fold.Held), err
+	}
+	kinds := make([]string, len(t.Pairs))
+	for k, pair := range t.Pairs {
+		kinds[k] = strconv.FormatBool(pair.Similar)
+	}
+	with := func(chosen []int) *data.Table {
+		part := *t
+		part.Pairs = nil
+		for _, k := range chosen {
+			part.Pairs = append(part.Pairs, t.Pairs[k])
+		}
+		return &part
+	}
+	kept, out, err := data.Split(kinds, share, seed)
+	return with(kept), with(out), err
+}
+
+func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts dml.Options) (*dml.Model, error) {
+	bar := term.NewProgress(env.Stderr, "fit")
+	defer bar.Clear()
+	bar.Update(0, 1, "starting")
+	steps := 0
+	opts.Progress = func(p dml.Progress) {
+		steps = p.Step
+		bar.Update(p.Step, p.Steps, fmt.Sprintf("loss %.4f", p.Loss))
+	}
+	model, err := dml.FitTable(ctx, train, opts)
+	switch {
+	case errors.Is(err, dml.ErrOptions):
+		return nil, cli.Usagef("%v", err)
+	case errors.Is(err, dml.ErrData):
+		return nil, fmt.Errorf("%s: %w", train.Source, err)
+	}
+	return model, options.ExplainStop(err, opts.Checkpoint, steps)
+}
+
+func isRelevant(j data.Judgement) bool { return j.Grade > 0 }

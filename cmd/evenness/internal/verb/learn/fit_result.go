@@ -1,0 +1,140 @@
+package learn
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/show"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml"
+)
+
+type fitResult struct {
+	Model      string       `json:"model"`
+	Rows       int          `json:"rows"`
+	Features   int          `json:"features"`
+	Classes    int          `json:"classes"`
+	Singletons int          `json:"singletons"`
+	Settings   dml.Settings `json:"settings"`
+	Seconds    float64      `json:"seconds"`
+	Kernels    string       `json:"kernels"`
+	Check      *dml.Check   `json:"check,omitempty"`
+	Holdout    printer      `json:"holdout,omitempty"`
+
+	SimilarPairs    int `json:"similar_pairs,omitempty"`
+	DissimilarPairs int `json:"dissimilar_pairs,omitempty"`
+	Queries         int `json:"queries,omitempty"` // that have a relevant document
+}
+
+type printer interface{ Print(io.Writer) }
+
+// describeFit sums a model up, and points out what the user may not expect.
+func describeFit(env *cli.Env, model *dml.Model, train *data.Table, opts dml.Options) *fitResult {
+	r := &fitResult{Rows: train.Len(), Settings: model.Settings(), Kernels: asm.Kernels()}
+	r.Features, _ = model.Dims()
+	for _, pair := range train.Pairs {
+		if pair.Similar {
+			r.SimilarPairs++
+		}
+	}
+	r.DissimilarPairs = len(train.Pairs) - r.SimilarPairs
+	if train.Queries != nil {
+		r.Queries, r.SimilarPairs, r.DissimilarPairs = countJudgements(train.Judgements)
+	}
+	if check, ok := model.Check(); ok {
+		r.Check = &check
+		warnOfCheck(env, check, r.Settings, opts, train.Queries != nil)
+	} else if train.HasPairs() && !opts.NoCheck && r.Settings.Negatives > 0 {
+		env.Warnf("there are too few pairs to check on, so learning may have made things worse; eval can tell")
+	} else if !train.HasPairs() && !opts.NoCheck && !opts.Paper && r.Settings.Method == "dml" {
+		env.Notef("there are too few different rows to check on, so learning may have made things worse")
+	}
+	if !model.Symmetric() {
+		env.Notef("the model embeds queries differently from documents; give embed --as queries or --as documents")
+	}
+	if !train.HasPairs() {
+		for _, count := range data.NewTags(train.LabelSets()).Counts() {
+			r.Classes++
+			if count == 1 {
+				r.Singletons++
+			}
+		}
+	}
+	if opts.Family != nil {
+		return r
+	}
+	if absent := len(model.ClassCounts()) - r.Classes; absent > 0 && r.Classes > 0 {
+		env.Notef("%d of the first model's classes have no rows here, so predict will not give them; add some of their rows to keep them", absent)
+	}
+	if r.Singletons > 0 {
+		env.Notef("classes with only one row: %d; such a row is only pushed away from the others", r.Singletons)
+	}
+	if m := r.Settings.Components; opts.Components == 0 && opts.Init == nil && opts.Hidden == 0 && m < dml.DefaultComponents {
+		env.Notef("components: %d rather than %d, as %d rows of %d features support no more", m, dml.DefaultComponents, r.Rows, r.Features)
+	}
+	return r
+}
+
+// warnOfCheck says what became of a fit in which learning did not help.
+func warnOfCheck(env *cli.Env, check dml.Check, s dml.Settings, opts dml.Options, hasQueries bool) {
+	switch {
+	case check.Measure != "" && check.Learned < check.Untrained-0.005:
+		env.Warnf("learning did worse than the raw features on the held-out queries; " +
+			"try more pairs, or leave --blend and the other settings to the check")
+	case check.Measure != "" && (hasQueries || s.Blend == max(opts.Blend, 0)):
+		if !check.Helped {
+			env.Notef("learning did not beat the raw features by more than noise on the held-out queries")
+		}
+	case s.Steps == 0 && check.Measure == "":
+		env.Warnf("nothing beat the raw features, so the model keeps their distances; more rows or better features may help")
+	case s.Blend != max(opts.Blend, 0):
+		env.Warnf("nothing beat the raw features, so the model is blended with them, and its embeddings hold every feature")
+	case check.Learned < check.Untrained-0.005:
+		env.Warnf("learning did worse than the raw features on the held-out rows; try leaving the settings to the check")
+	case !check.Helped:
+		env.Notef("learning did not beat the raw features by more than noise on the held-out rows")
+	}
+}
+
+func (r *fitResult) print(w io.Writer) {
+	supervision, held := fmt.Sprintf("in %d classes", r.Classes), "rows"
+	if r.Classes == 0 {
+		supervision = "without labels"
+	}
+	if r.SimilarPairs > 0 {
+		supervision, held = fmt.Sprintf("in %d similar and %d dissimilar pairs", r.SimilarPairs, r.DissimilarPairs), "pairs"
+	}
+	if r.Queries > 0 {
+		supervision, held = fmt.Sprintf("%s with %d queries", supervision, r.Queries), "queries"
+	}
+	fmt.Fprintf(w, "Learned from %d rows of %d features %s, in %.1f s.\n", r.Rows, r.Features, supervision, r.Seconds)
+	if c := r.Check; c != nil && c.Measure != "" {
+		fmt.Fprintf(w, "Checked on %d held-out queries: nDCG@%d was %s untrained and %s learned.\n",
+			c.Queries, c.K, term.Percent(c.Untrained), term.Percent(c.Learned))
+	} else if c != nil {
+		fmt.Fprintf(w, "Checked on %d held-out rows: precision@%d was %s untrained and %s learned, and accuracy %s.\n",
+			c.Queries, c.K, term.Percent(c.Untrained), term.Percent(c.Learned), term.Percent(c.Accuracy))
+	}
+	fmt.Fprintf(w, "Saved %s: %s.\n", term.Escape(r.Model), show.Settings(r.Settings))
+	if r.Holdout != nil {
+		fmt.Fprintf(w, "\nOn the held-out %s:\n", held)
+		r.Holdout.Print(w)
+	}
+}
+
+// countJudgements counts the queries that have a relevant document, and the judgements of each kind.
+func countJudgements(judgements []data.Judgement) (queries, relevant, irrelevant int) {
+	answered := map[int]bool{}
+	for _, j := range judgements {
+		if isRelevant(j) {
+			answered[j.Query] = true
+			relevant++
+		} else if j.Grade == 0 {
+			irrelevant++
+		}
+	}
+	return len(answered), relevant, irrelevant
+}

@@ -1,0 +1,247 @@
+// Package predict holds the verb that labels rows.
+package predict
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
+	"github.com/evenness/evenness/cmd/evenness/internal/show"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/dml/retrieval"
+)
+
+var Predict = &cli.Verb{
+	Name:    "predict",
+	Summary: "Label each row, with a confidence, or say that it fits no class",
+	Details: `The model's own classifier needs nothing but the model. Its confidence is calibrated
+on the rows that fit held out. --reject 0.05 refuses about 5% of rows like the
+training data, the least familiar ones, and most rows that belong to no class. A
+text with no known feature is always rejected.
+
+With a labelled gallery, each row's nearest rows vote instead, by the inverse of
+their distance. If FILE is also the gallery, each row is labelled by the others,
+which fills in blank labels and shows those that may be wrong.
+
+If FILE has labels too, they are shown beside the predictions, with the accuracy.
+Without a gallery, an autoencoder suggests the words or tags that each row lacks.`,
+	Example: `evenness predict new.csv --model metric.safetensors --reject 0.05
+evenness predict new.csv --model metric.safetensors --gallery train.csv --top 3`,
+	Args:     []string{"FILE"},
+	Required: []string{"model"},
+	Setup: func(flags *flag.FlagSet) cli.Action {
+		f := input.AddGalleryFlags(flags)
+		f.AddEmbeddedFlag(flags)
+		var opts dml.ClassifyOptions
+		flags.IntVar(&opts.Top, "top", 0, "the `NUMBER` of labels to give each row, likeliest first (default 1, or 3 if rows have several)")
+		flags.Float64Var(&opts.Reject, "reject", 0, "the `SHARE` to reject of rows like the training data, such as 0.05")
+		return func(ctx context.Context, env *cli.Env, args []string) error {
+			switch {
+			case opts.Top < 1 && env.Given("top"):
+				return cli.Usagef("--top must be at least 1, not %d", opts.Top)
+			case !(opts.Reject >= 0 && opts.Reject < 1):
+				return cli.Usagef("--reject cannot be %v: it takes a share below 1, such as 0.05", opts.Reject)
+			}
+			return predict(ctx, env, f, args[0], opts)
+		}
+	},
+}
+
+// defaultTags is how many labels a row is given when rows have several.
+const defaultTags = 3
+
+func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path string, opts dml.ClassifyOptions) error {
+	f.Stream = true
+	if err := f.Check(env, path); err != nil {
+		return err
+	}
+	e, err := f.LoadModel(*f.Model)
+	if err != nil {
+		return err
+	}
+	byVotes := f.HasGallery() || f.OwnGallery
+	if !byVotes && env.Given("k") {
+		return cli.Usagef("-k needs a gallery of neighbours; name one, such as the training file, with --gallery FILE")
+	}
+	asker := f.QueryEmbedder(e)
+	queries, err := f.Read(env, path, asker.Pipeline.Schema(), data.LabelsOptional)
+	if err != nil {
+		return err
+	}
+	defer queries.Close()
+	if !byVotes && e.Suggests() {
+		return suggestTags(ctx, env, e, queries, cmp.Or(opts.Top, defaultSuggestions))
+	}
+	if opts.Top == 0 && queries.HasTags() {
+		opts.Top = defaultTags
+	}
+	rows, err := asker.Features(env, queries)
+	if err != nil {
+		return err
+	}
+	own, err := e.Model.ClassifyRows(ctx, rows, opts)
+	switch {
+	case errors.Is(err, dml.ErrNoClasses) && byVotes && opts.Reject == 0:
+		own = make([]dml.Prediction, queries.Len())
+	case errors.Is(err, dml.ErrNoClasses) && !byVotes:
+		return cli.Usagef("%v; name some labelled rows with --gallery FILE", err)
+	case errors.Is(err, dml.ErrUncalibrated):
+		return cli.Usagef("%v; fit it again, with the check and a few rows of each class", err)
+	case err != nil:
+		return input.NameSource(err, queries)
+	}
+
+	ranked := make([][]candidate, len(own))
+	for i, p := range own {
+		for _, g := range append([]dml.Guess{p.Guess}, p.Others...) {
+			c := candidate{g.Label, g.Confidence, math.NaN(), g.Distance}
+			if input.HasEncoder[dml.Classifier](e) {
+				c.Share = g.Confidence
+			}
+			ranked[i] = append(ranked[i], c)
+		}
+	}
+	if byVotes {
+		if ranked, err = votes(ctx, env, f, e, queries, rows, max(opts.Top, 1)); err != nil {
+			return err
+		}
+	}
+	result := newPredictResult(queries, ranked, own)
+	return env.Result(result, result.print)
+}
+
+// votes returns the labels that get the most votes from each query's neighbours.
+func votes(ctx context.Context, env *cli.Env, f *input.GalleryFlags, e input.Embedder, t *data.Table, rows data.Rows, top int) ([][]candidate, error) {
+	z, err := f.QueryEmbedder(e).Model.SparseEmbeddings(rows)
+	if err != nil {
+		return nil, err
+	}
+	queries := &input.StreamedTable{t, input.NamedRows{z, t}}
+	gallery, err := f.EmbedGallery(ctx, env, e, data.LabelsRequired)
+	if err != nil {
+		return nil, err
+	}
+	if gallery != nil {
+		defer gallery.Close()
+	} else {
+		gallery = queries
+	}
+	if gallery.Labels == nil {
+		return nil, fmt.Errorf("%s has no labels to vote with; give them with --gallery-labels FILE", gallery.Source)
+	}
+	bar := term.NewProgress(env.Stderr, "searching")
+	defer bar.Clear()
+	lists, err := retrieval.Votes(ctx, retrieval.Set{Rows: queries.Embeddings, Groups: t.Groups},
+		retrieval.Set{Rows: gallery.Embeddings, Labels: gallery.LabelSets(), Groups: gallery.Groups},
+		retrieval.SearchOptions{K: f.K, Self: gallery == queries, Progress: func(done, total int) { bar.Update(done, total, "") }})
+	ranked := make([][]candidate, len(lists))
+	for i, voted := range lists {
+		for _, c := range voted[:min(top, len(voted))] {
+			ranked[i] = append(ranked[i], candidate{c.Label, c.Share, c.Share, float32(math.NaN())})
+		}
+	}
+	return ranked, input.Locate(err, t, gallery.Table)
+}
+
+type predictResult struct {
+	Accuracy         float64      `json:"accuracy"` // over the labelled rows, so NaN if there are none
+	Labelled         int          `json:"labelled"`
+	Rejected         int          `json:"rejected"`
+	AcceptedAccuracy float64      `json:"accepted_accuracy"` // over the labelled rows that were not rejected
+	Predictions      []prediction `json:"predictions"`
+}
+
+type prediction struct {
+	Index int    `json:"index"`
+	ID    string `json:"id,omitempty"`
+	candidate
+	Rejected bool        `json:"rejected"`
+	Others   []candidate `json:"others,omitempty"` // the runners-up that --top asks for
+	Actual   string      `json:"actual,omitempty"`
+}
+
+type candidate struct {
+	Label      string  `json:"label"`
+	Confidence float64 `json:"confidence"`
+	Share      float64 `json:"share"`    // of the votes, or NaN without a gallery
+	Distance   float32 `json:"distance"` // to the class's mean, or NaN with a gallery
+}
+
+func newPredictResult(queries *data.Table, ranked [][]candidate, own []dml.Prediction) *predictResult {
+	r := new(predictResult)
+	for i, list := range ranked {
+		p := prediction{Index: i, ID: show.Cell(queries.IDs, i), Actual: show.Cell(queries.Labels, i), Rejected: own[i].Rejected}
+		p.Confidence, p.Share, p.Distance = math.NaN(), math.NaN(), float32(math.NaN())
+		if p.Rejected {
+			r.Rejected++
+		}
+		if len(list) > 0 {
+			p.candidate = list[0]
+		}
+		if len(list) > 1 {
+			p.Others = list[1:]
+		}
+		r.Predictions = append(r.Predictions, p)
+	}
+	var right, all [2]float64 // of the accepted rows, and of the rejected
+	for i, actual := range queries.LabelSets() {
+		p, side := r.Predictions[i], 0
+		if p.Rejected {
+			side = 1
+		}
+		all[side] += float64(min(1, len(actual)))
+		if slices.Contains(actual, p.Label) {
+			right[side]++
+		}
+	}
+	r.Labelled = int(all[0] + all[1])
+	r.Accuracy, r.AcceptedAccuracy = (right[0]+right[1])/float64(r.Labelled), right[0]/all[0]
+	return r
+}
+
+func (r *predictResult) print(w io.Writer) {
+	hasLabels := r.Labelled > 0
+	header := []string{"row", "predicted", "confidence %"}
+	score := func(c candidate) string { return term.Percent(c.Confidence) }
+	if hasLabels {
+		header = append(header, "actual")
+	}
+	if slices.ContainsFunc(r.Predictions, func(p prediction) bool { return p.Others != nil }) {
+		header = append(header, "others")
+	}
+	table := term.NewTable("rlrll", header...)
+	for _, p := range r.Predictions {
+		cells := []string{show.RowName(p.ID, p.Index), cmp.Or(p.Label, "-"), score(p.candidate)}
+		if p.Rejected {
+			cells[1], cells[2] = "(none of these)", ""
+		}
+		if hasLabels {
+			cells = append(cells, cmp.Or(p.Actual, "-"))
+		}
+		var others []string
+		for _, c := range p.Others {
+			others = append(others, c.Label+" "+score(c))
+		}
+		if others != nil {
+			cells = append(cells, strings.Join(others, ", "))
+		}
+		table.Add(cells...)
+	}
+	table.Print(w)
+	if hasLabels {
+		fmt.Fprintf(w, "Accuracy: %s%% of %d rows\n", term.Percent(r.Accuracy), r.Labelled)
+	}
+	if r.Rejected > 0 && hasLabels {
+		fmt.Fprintf(w, "Rejected %d rows. Accuracy on the others: %s%%\n", r.Rejected, term.Percent(r.AcceptedAccuracy))
+	}
+}

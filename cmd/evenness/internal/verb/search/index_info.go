@@ -1,0 +1,64 @@
+package search
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/dml/collection"
+)
+
+var IndexInfo = &cli.Verb{
+	Name:    "index info",
+	Summary: "Describe a collection, and measure its recall",
+	Details: `Recall is the share of the ten true neighbours that a search finds. It is measured
+now, with a sample of the items as queries. Queries that are less like the items
+than those are to each other find fewer.`,
+	Example: `evenness index info tickets`,
+	Args:    []string{"DIR"},
+	Setup: func(flags *flag.FlagSet) cli.Action {
+		effort := addEffortFlag(flags)
+		return func(ctx context.Context, env *cli.Env, args []string) error {
+			c, err := openCollection(args[0], collection.Options{ReadOnly: true})
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			info := c.Info()
+			r := indexInfo{info.Items, info.Width, "", info.Cells == 0, info.Cells, 0, info.Bytes, info.DeadBytes}
+			if r.Recall, err = c.Recall(ctx, *effort); err != nil {
+				return err
+			}
+			if model := c.Model(); model != nil {
+				r.Model = model.Kind()
+			}
+			return env.Result(r, r.print)
+		}
+	},
+}
+
+type indexInfo struct {
+	Items     int     `json:"items"`
+	Width     int     `json:"width"`
+	Model     string  `json:"model"` // its kind, or "" for ready vectors
+	Exact     bool    `json:"exact"`
+	Cells     int     `json:"cells"`
+	Recall    float64 `json:"recall"`
+	Bytes     int64   `json:"bytes"`
+	DeadBytes int64   `json:"dead_bytes"`
+}
+
+func (r indexInfo) print(w io.Writer) {
+	model, search := "none; it holds ready vectors", "exact"
+	if r.Model != "" {
+		model = r.Model
+	}
+	if !r.Exact {
+		search = fmt.Sprintf("%d cells, with a recall@10 of %.3f on a sample of the items", r.Cells, r.Recall)
+	}
+	fmt.Fprintf(w, "items   %d\nwidth   %d\nmodel   %s\nsearch  %s\n", r.Items, r.Width, term.Escape(model), search)
+	fmt.Fprintf(w, "size    %.1f MB, of which %.1f MB is deleted or replaced items\n", float64(r.Bytes)/1e6, float64(r.DeadBytes)/1e6)
+}

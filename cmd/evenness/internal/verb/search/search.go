@@ -1,0 +1,153 @@
+// Package search holds the verbs that find neighbours: embed, search, and those of index.
+package search
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
+	"github.com/evenness/evenness/cmd/evenness/internal/show"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/retrieval"
+)
+
+var Search = &cli.Verb{
+	Name:    "search",
+	Summary: "Show the gallery's nearest rows to each query",
+	Details: `The queries are the rows of QUERIES, or one that is typed after --query: a text,
+or numbers between commas or spaces. The search is exact. If QUERIES is also the
+gallery, each row is left out of its own list.
+
+--embedded saves embedding the gallery again. Alone, it shows the ids and labels
+that its file holds. Give --gallery as well to see the texts. The file is refused
+if the record that embed wrote beside it is of another model or other rows.
+
+With --threshold, which eval suggests, a query with no row that near is answered
+"no good match". The gallery is read a part at a time, so an npy file may be
+larger than memory.
+
+Without --model, texts are ranked by BM25, whose scores fall with the rank, and
+anything else by the distance between the raw features. --run also writes the
+results in the format that trec_eval reads.
+
+The table counts rows from 1. In JSON, "index" counts from 0, as arrays do.`,
+	Example: `evenness search queries.csv --model metric.safetensors --gallery train.csv -k 5
+evenness search --query "wheat exports fall" --model metric.safetensors --gallery news.tsv
+evenness search --query 5.1,3.5,1.4,0.2 --model metric.safetensors --embedded gallery.jsonl
+evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
+	Args: []string{"[QUERIES]"},
+	Setup: func(flags *flag.FlagSet) cli.Action {
+		f := input.AddGalleryFlags(flags)
+		f.AddEmbeddedFlag(flags)
+		q := addQueryFlags(flags)
+		run := flags.String("run", "", "also write the results to `FILE`, as a TREC run")
+		return func(ctx context.Context, env *cli.Env, args []string) error {
+			if err := q.check(env, args); err != nil {
+				return err
+			}
+			if !f.HasGallery() {
+				return cli.Usagef("name the rows to search with --gallery FILE or --embedded FILE")
+			}
+			if q.path == "" {
+				f.GalleryLabels = cmp.Or(f.GalleryLabels, f.LabelsFile) // there is no other file to label
+			}
+			return search(ctx, env, f, q, *run)
+		}
+	},
+}
+
+func search(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags, run string) error {
+	f.Stream = true
+	if run != "" {
+		if err := cli.CheckOutput(run, q.path, *f.Model, f.Gallery, f.Embedded, f.LabelsFile, f.GalleryLabels); err != nil {
+			return err
+		}
+	}
+	if err := f.Check(env, q.path); err != nil {
+		return err
+	}
+	find := searchUntrained
+	if env.Given("model") {
+		find = searchByModel
+	}
+	found, err := find(ctx, env, f, q)
+	if err != nil {
+		return err
+	}
+	if run != "" {
+		if err := found.writeRun(run); err != nil {
+			return err
+		}
+	}
+	result := searchResult{K: f.K, Queries: make([]searchAnswer, len(found.hits))}
+	for i, hits := range found.hits {
+		result.Queries[i] = searchAnswer{show.NewRow(found.queries, i), hits}
+	}
+	return env.Result(result, func(w io.Writer) {
+		for i, answer := range result.Queries {
+			if i > 0 {
+				fmt.Fprintln(w)
+			}
+			answer.print(w, "row", found.gallery.Labels != nil, found.gallery.Texts != nil)
+		}
+	})
+}
+
+// findings are each query's hits in a gallery.
+type findings struct {
+	queries, gallery *data.Table
+	hits             [][]searchHit
+}
+
+func searchByModel(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags) (*findings, error) {
+	e, err := f.LoadModel(*f.Model)
+	if err != nil {
+		return nil, err
+	}
+	var queries, gallery *input.StreamedTable
+	if q.path == "" {
+		queries, err = embedTyped(env, e.ForQueries(), q.typed)
+	} else {
+		queries, err = f.ReadQueries(ctx, env, e.ForQueries(), q.path)
+	}
+	if err != nil {
+		return nil, suggestTyping(err)
+	}
+	if f.OwnGallery && !e.Model.Symmetric() {
+		gallery, err = e.StreamSparsely(env, queries.Table)
+	} else {
+		gallery, err = f.EmbedGallery(ctx, env, e, data.LabelsOptional)
+	}
+	if err != nil {
+		return nil, err
+	}
+	gallery = cmp.Or(gallery, queries)
+	defer gallery.Close()
+	return findNearest(ctx, env, queries, gallery, retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
+}
+
+func findNearest(ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions) (*findings, error) {
+	lists, err := scanGallery(ctx, env, queries, gallery, opts)
+	found := &findings{queries.Table, gallery.Table, make([][]searchHit, len(lists))}
+	for i, list := range lists {
+		for _, n := range list {
+			found.hits[i] = append(found.hits[i], searchHit{Row: show.NewRow(gallery.Table, n.Row), Distance: n.Distance})
+		}
+	}
+	return found, err
+}
+
+// scanGallery returns each query's nearest rows of the gallery. If that is the
+// queries' own table, each is left out of its own list, as is its group.
+func scanGallery(ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions) ([][]retrieval.Neighbour, error) {
+	bar := term.NewProgress(env.Stderr, "searching")
+	defer bar.Clear()
+	opts.Self, opts.Progress = queries.Table == gallery.Table, func(done, total int) { bar.Update(done, total, "") }
+	lists, err := retrieval.ScanSets(ctx, retrieval.Set{Rows: queries.Embeddings, Groups: queries.Groups}, retrieval.Set{Rows: gallery.Embeddings, Groups: gallery.Groups}, opts)
+	return lists, input.Locate(err, queries.Table, gallery.Table)
+}

@@ -1,0 +1,102 @@
+package search
+
+import (
+	"context"
+	"io"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
+	"github.com/evenness/evenness/cmd/evenness/internal/show"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/data/load"
+	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/internal/atomicfile"
+	"github.com/evenness/evenness/mat"
+)
+
+// searchUntrained ranks texts by BM25, and anything else by the distance between the raw features.
+func searchUntrained(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags) (*findings, error) {
+	if f.Embedded != "" {
+		return nil, cli.Usagef("--embedded needs --model, to embed the queries")
+	}
+	in := *f
+	if f.OwnGallery {
+		in.Gallery, in.GalleryLabels = q.path, f.LabelsFile
+	}
+	gallery, err := in.ReadGallery(env, nil, data.LabelsOptional)
+	if err != nil {
+		return nil, err
+	}
+	defer gallery.Close()
+	queries, schema := gallery, gallery.Schema()
+	switch {
+	case q.path == "":
+		queries = typedTable(q.typed)
+	case q.path == "-":
+		queries, err = f.Read(env, q.path, &schema, data.LabelsOptional)
+	case !f.OwnGallery:
+		queries, err = load.Queries(q.path, gallery, load.Options{ReadOptions: f.Roles})
+		if err == nil {
+			input.PrintNotes(env, queries)
+		}
+	}
+	if err != nil {
+		return nil, suggestTyping(err)
+	}
+	if gallery.Texts != nil && q.maxDistance > 0 {
+		return nil, cli.Usagef("without --model, texts have BM25's scores and no distances, so --threshold does not apply")
+	} else if gallery.Texts != nil && gallery.Groups != nil {
+		return nil, cli.Usagef("--group needs --model when the rows are texts")
+	} else if gallery.Texts != nil {
+		return findByBM25(ctx, env, queries, gallery, f.K)
+	}
+
+	pipeline, rows, err := feature.FitTransform(gallery, feature.Options{FillMissing: f.FillMissing})
+	if err != nil {
+		return nil, err
+	}
+	asked := &input.StreamedTable{Table: queries}
+	if q.path != "" {
+		asked.Embeddings, err = pipeline.Transform(queries)
+	} else if _, x, errTyped := parseQuery(env, pipeline, q.typed); errTyped != nil {
+		err = cli.Usagef("--query: %v", errTyped)
+	} else {
+		asked.Embeddings = data.Dense(mat.FromSlice(1, len(x), x))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return findNearest(ctx, env, asked, &input.StreamedTable{gallery, rows}, retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
+}
+
+func findByBM25(ctx context.Context, env *cli.Env, queries, gallery *data.Table, k int) (*findings, error) {
+	index, err := retrieval.NewBM25(gallery)
+	if err != nil {
+		return nil, err
+	}
+	bar := term.NewProgress(env.Stderr, "searching")
+	defer bar.Clear()
+	lists, err := index.Search(ctx, queries, retrieval.SearchOptions{
+		K: k, Self: queries == gallery, Progress: func(done, total int) { bar.Update(done, total, "") },
+	})
+	found := &findings{queries, gallery, make([][]searchHit, len(lists))}
+	for i, list := range lists {
+		for _, match := range list {
+			found.hits[i] = append(found.hits[i], searchHit{show.NewRow(gallery, match.Row), -match.Score, match.Score})
+		}
+	}
+	return found, err
+}
+
+// writeRun writes a TREC run, in which a distance becomes a score by changing its sign.
+func (f *findings) writeRun(path string) error {
+	lists := make([][]retrieval.Match, len(f.hits))
+	for i, hits := range f.hits {
+		for _, hit := range hits {
+			lists[i] = append(lists[i], retrieval.Match{Row: hit.Index, Score: -hit.Distance})
+		}
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return retrieval.WriteRun(w, lists, f.queries, f.gallery) })
+}
