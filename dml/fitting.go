@@ -10,6 +10,7 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/train"
@@ -103,7 +104,7 @@ func (f *fitting) learn(ctx context.Context, by fitter) (*Model, error) {
 
 // overflowed reports whether an error comes of numbers that grew out of range.
 func overflowed(err error) bool {
-	return errors.Is(err, ErrDiverged) || errors.Is(err, uer.ErrNotFinite) || errors.Is(err, ErrNotFinite)
+	return errors.Is(err, ErrDiverged) || fault.Overflowed(err)
 }
 
 // model learns the encoder, and adds all else that a model holds.

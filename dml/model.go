@@ -2,7 +2,6 @@ package dml
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -11,13 +10,14 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 )
 
 // ErrNotFinite is wrapped by the error for a row whose embedding is not finite.
-var ErrNotFinite = errors.New("a feature is not finite, or far larger than any in training")
+var ErrNotFinite = mat.ErrNotFinite
 
 // Model is a learned metric. It maps a row to an embedding, weight·x + bias,
 // scaled to unit length if the model is [Model.Normalized]. The metric is the
@@ -235,7 +235,7 @@ func (m *Model) finish(z []float32) error {
 	z = z[:len(m.bias)]
 	asm.Axpy(1, m.bias, z)
 	if !(asm.Dot(z, z) <= math.MaxFloat32/4) { // which leaves room for a squared distance
-		return ErrNotFinite
+		return fault.Errorf(ErrNotFinite, "a feature is not finite, or far larger than any in training")
 	}
 	if m.normalize {
 		asm.Normalize(z, z)

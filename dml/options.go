@@ -2,12 +2,12 @@ package dml
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/pgd"
@@ -17,7 +17,7 @@ import (
 // The reasons for which a fit fails. Errors wrap them.
 var (
 	ErrOptions  = train.ErrOptions
-	ErrData     = errors.New("cannot learn from this data")
+	ErrData     = fault.ErrData
 	ErrDiverged = pgd.ErrDiverged
 )
 

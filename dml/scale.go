@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/parallel"
 )
 
@@ -28,7 +29,7 @@ func standardized(ctx context.Context, rows data.Rows) (*source, error) {
 	var ranges []float64
 	for j, c := range columns {
 		if math.IsNaN(c.squares) || math.IsInf(c.squares, 0) {
-			return nil, fmt.Errorf("%w: feature %d has a value that is not finite", ErrData, j+1)
+			return nil, fmt.Errorf("%w in feature %d", fault.ErrNotFiniteData, j+1)
 		}
 		if c.high > c.low {
 			ranges = append(ranges, c.high-c.low)

@@ -81,7 +81,7 @@ func function(s *mat.Dense[float64], f func(x, rounding float64) (y float64, def
 			return nil, fmt.Errorf("%w: %g", ErrDomain, x)
 		}
 		if !finite(y) {
-			return nil, fmt.Errorf("%w: the eigenvalue %g gives %g", ErrNotFinite, x, y)
+			return nil, fmt.Errorf("eig: %w: the eigenvalue %g gives %g", ErrNotFinite, x, y)
 		}
 		values[k] = y
 	}

@@ -13,7 +13,7 @@ import (
 var (
 	// ErrNotFinite reports a NaN or an infinity in a matrix, or a result too
 	// large for a float64.
-	ErrNotFinite = errors.New("eig: not a finite number")
+	ErrNotFinite = mat.ErrNotFinite
 	// ErrNotSymmetric reports more asymmetry than rounding explains.
 	ErrNotSymmetric = errors.New("eig: the matrix is not symmetric")
 	// ErrNoConvergence reports that an iteration reached its cap.
@@ -67,10 +67,10 @@ func average(a, s *mat.Dense[float64]) (largest float64, err error) {
 			gap := above - below // not finite unless both are
 			if !(math.Abs(gap) <= widest && math.Abs(below) <= largest) {
 				if !finite(below) {
-					return 0, fmt.Errorf("%w: element (%d, %d) is %g", ErrNotFinite, i, j, below)
+					return 0, fmt.Errorf("eig: %w: element (%d, %d) is %g", ErrNotFinite, i, j, below)
 				}
 				if !finite(above) {
-					return 0, fmt.Errorf("%w: element (%d, %d) is %g", ErrNotFinite, j, i, above)
+					return 0, fmt.Errorf("eig: %w: element (%d, %d) is %g", ErrNotFinite, j, i, above)
 				}
 				if math.Abs(gap) > widest {
 					widest, wideI, wideJ = math.Abs(gap), i, j
@@ -94,7 +94,7 @@ func unload(values, d []float64, rank []int, scale float64) error {
 	for k, i := range rank {
 		values[k] = scale * d[i]
 		if !finite(values[k]) {
-			return fmt.Errorf("%w: eigenvalue %d overflows", ErrNotFinite, k)
+			return fmt.Errorf("eig: %w: eigenvalue %d overflows", ErrNotFinite, k)
 		}
 	}
 	return nil

@@ -71,7 +71,7 @@ func Leading[T mat.Float](ctx context.Context, n, k int, apply func(dst, x *mat.
 		}
 		for _, v := range y.Data() {
 			if !finite(float64(v)) {
-				return nil, nil, fmt.Errorf("%w: the operator gave %g", ErrNotFinite, v)
+				return nil, nil, fmt.Errorf("eig: %w: the operator gave %g", ErrNotFinite, v)
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/mat"
 )
@@ -109,7 +110,8 @@ func checkSeries[T mat.Float](set string, all []Series[T], inputs, classes int) 
 		bytes := fmt.Appendln(nil, rows, s.Class)
 		for j, v := range s.Steps.Clone().Data() {
 			if v-v != 0 {
-				return "", fmt.Errorf("%w: %s series %d has %v in row %d, column %d", ErrData, set, i, v, j/cols, j%cols)
+				return "", fmt.Errorf("%w: %s series %d has %v in row %d, column %d",
+					fault.ErrNotFiniteData, set, i, v, j/cols, j%cols)
 			}
 			bytes = binary.LittleEndian.AppendUint64(bytes, math.Float64bits(float64(v)))
 		}

@@ -2,9 +2,9 @@ package lstm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/train"
@@ -13,7 +13,7 @@ import (
 // The reasons for which training fails, here and in the packages below. Errors wrap them.
 var (
 	ErrOptions  = train.ErrOptions
-	ErrData     = errors.New("unusable data") // a series, a text or a question
+	ErrData     = fault.ErrData // a series, a text or a question
 	ErrDiverged = train.ErrDiverged
 	ErrOtherRun = train.ErrOtherRun
 )

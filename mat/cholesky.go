@@ -23,8 +23,14 @@ import (
 	"github.com/evenness/evenness/internal/parallel"
 )
 
-// ErrNotPositiveDefinite reports a matrix that has no Cholesky factor.
-var ErrNotPositiveDefinite = errors.New("the matrix is not positive definite")
+// The errors of this package, for [errors.Is].
+var (
+	// ErrNotPositiveDefinite reports a matrix that has no Cholesky factor.
+	ErrNotPositiveDefinite = errors.New("the matrix is not positive definite")
+	// ErrNotFinite reports a NaN, an infinity or an overflow. Every ErrNotFinite in
+	// this module is this value.
+	ErrNotFinite = errors.New("not a finite number")
+)
 
 // triangleLeaf is the largest triangle that is not halved. See BenchmarkCholesky.
 var triangleLeaf = 16
@@ -32,7 +38,7 @@ var triangleLeaf = 16
 // Cholesky sets l to the lower triangular matrix with l·lᵀ = a and a positive
 // diagonal. Only the lower triangle of a counts, and l may be a itself. If a is
 // not positive definite, or not finite, the error wraps [ErrNotPositiveDefinite]
-// and l is left unspecified.
+// and l is left unspecified. A pivot that is not finite is also [ErrNotFinite].
 func Cholesky[T Float](l, a *Dense[T]) error {
 	n, cols := a.Dims()
 	if n != cols {
@@ -72,6 +78,8 @@ func choleskyLeaf[T Float](l *Dense[T], start int) error {
 				l.Set(j, i, 0)
 			case pivot > 0 && pivot <= math.MaxFloat64:
 				l.Set(i, i, T(math.Sqrt(pivot)))
+			case math.IsNaN(pivot) || math.IsInf(pivot, 0):
+				return fmt.Errorf("%w: pivot %d is %g, %w", ErrNotPositiveDefinite, start+i, pivot, ErrNotFinite)
 			default:
 				return fmt.Errorf("%w: pivot %d is %g", ErrNotPositiveDefinite, start+i, pivot)
 			}

@@ -12,12 +12,11 @@ package uer
 
 import (
 	"github.com/evenness/evenness/mat"
-	"github.com/evenness/evenness/uer/internal/gram"
 )
 
 // ErrNotFinite reports a matrix that holds a NaN or an infinity, or is so
 // large that a penalty overflows. It usually means that training diverged.
-var ErrNotFinite = gram.ErrNotFinite
+var ErrNotFinite = mat.ErrNotFinite
 
 // Components is a set of vectors that a penalty keeps diverse.
 type Components[T mat.Float] struct {

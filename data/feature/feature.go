@@ -23,6 +23,8 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/wordvec"
+	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/mat"
 )
 
 // DefaultVocabulary is the number of [WordTokens] kept when [Options] does not say.
@@ -34,7 +36,7 @@ const maxNGrams = 16
 // Errors about a value, which transforms wrap.
 var (
 	ErrMissing   = errors.New("a value is missing")
-	ErrNotFinite = errors.New("a value is infinite, or too large for float32")
+	ErrNotFinite = mat.ErrNotFinite
 )
 
 // Options controls [Fit]. The zero value is the default.
@@ -84,6 +86,21 @@ func (o Options) VocabularySize() int {
 	return DefaultVocabulary
 }
 
+// check returns an error if an option is out of range, or conflicts with another.
+func (o Options) check() error {
+	switch {
+	case tokenizers[o.Tokens] == "":
+		return fmt.Errorf("the tokens are %q, but must be %q or %q", o.Tokens, WordTokens, RichTokens)
+	case o.Vocabulary < 0:
+		return fmt.Errorf("a vocabulary cannot have %d words", o.Vocabulary)
+	case o.NGrams < 0 || o.NGrams > maxNGrams:
+		return fmt.Errorf("an n-gram may have up to %d characters, such as 3, not %d", maxNGrams, o.NGrams)
+	case (o.NGrams > 0 || o.Tokens == RichTokens) && o.TextSeparator != "":
+		return errors.New("tags are kept whole, so they have no n-grams")
+	}
+	return nil
+}
+
 // Pipeline turns rows of a table into feature vectors. It never changes, and is
 // safe for concurrent use.
 type Pipeline struct {
@@ -112,17 +129,12 @@ func Fit(t *data.Table, opts Options) (*Pipeline, error) {
 func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 	p := &Pipeline{schema: t.Schema(), fill: opts.FillMissing}
 	opts.Tokens = cmp.Or(opts.Tokens, WordTokens)
+	if err := opts.check(); err != nil {
+		return nil, nil, fault.Errorf(fault.ErrOptions, "%w", err)
+	}
 	switch {
-	case tokenizers[opts.Tokens] == "":
-		return nil, nil, fmt.Errorf("the tokens are %q, but must be %q or %q", opts.Tokens, WordTokens, RichTokens)
-	case opts.Vocabulary < 0:
-		return nil, nil, fmt.Errorf("a vocabulary cannot have %d words", opts.Vocabulary)
-	case opts.NGrams < 0 || opts.NGrams > maxNGrams:
-		return nil, nil, fmt.Errorf("an n-gram may have up to %d characters, such as 3, not %d", maxNGrams, opts.NGrams)
-	case (opts.NGrams > 0 || opts.Tokens == RichTokens) && opts.TextSeparator != "":
-		return nil, nil, errors.New("tags are kept whole, so they have no n-grams")
 	case t.Len() == 0:
-		return nil, nil, fmt.Errorf("%s: there are no rows to learn from", t.Source)
+		return nil, nil, fault.Errorf(fault.ErrData, "%s: there are no rows to learn from", t.Source)
 	case p.schema.Numbers == 0 && !p.isMixed():
 		return nil, nil, fmt.Errorf("%s: %w: there is no column of features", t.Source, data.ErrColumns)
 	}
@@ -140,9 +152,10 @@ func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 		p.words, bags = fitVocabulary(t, chooseTerms(terms, opts.VocabularySize(), r), r)
 	}
 	if p.Width() == 0 && opts.Tokens == RichTokens {
-		return nil, nil, fmt.Errorf("%s: every text is blank", t.Source)
+		return nil, nil, fault.Errorf(fault.ErrData, "%s: every text is blank", t.Source)
 	} else if p.Width() == 0 {
-		return nil, nil, fmt.Errorf("%s: the columns have no words of two or more characters, apart from stop words", t.Source)
+		return nil, nil, fault.Errorf(fault.ErrData,
+			"%s: the columns have no words of two or more characters, apart from stop words", t.Source)
 	}
 	if opts.Vectors != nil && p.words != nil {
 		if err := p.words.useVectors(t.Source, opts.Vectors); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 )
@@ -223,7 +224,8 @@ func (p *Pipeline) complete(columns []int32, x []float32) (row []float32, filled
 		}
 		switch {
 		case math.IsInf(float64(v), 0):
-			return nil, false, fmt.Errorf("column %s: %w; correct it, or leave it empty", p.quotedName(j), ErrNotFinite)
+			return nil, false, fault.Errorf(fault.ErrNotFiniteData,
+				"column %s: a value is infinite, or too large for float32; correct it, or leave it empty", p.quotedName(j))
 		case !p.fill:
 			return nil, false, check.Errorf("column %s: %w (empty or NaN); Options.FillMissing fills gaps with the training mean",
 				p.quotedName(j), ErrMissing)

@@ -21,7 +21,7 @@ func (f *File) Set(key string, value any) {
 	}
 	text, err := json.Marshal(value)
 	if unsupported := new(json.UnsupportedValueError); errors.As(err, &unsupported) {
-		err = fmt.Errorf("%w: %s", ErrNotFinite, unsupported.Str)
+		err = fmt.Errorf("the model has a value that is %w: %s", ErrNotFinite, unsupported.Str)
 	}
 	if err != nil && f.err == nil {
 		f.err = fmt.Errorf("setting %q: %w", key, err)
@@ -118,7 +118,8 @@ func (f *File) checkFinite() error {
 		}
 		for end := size; end <= len(t.Data); end += size {
 			if binary.LittleEndian.Uint16(t.Data[end-2:])&exponent == exponent {
-				return fmt.Errorf("%w: element %d of tensor %q", ErrNotFinite, end/size-1, name)
+				return fmt.Errorf("the model has a value that is %w: element %d of tensor %q",
+					ErrNotFinite, end/size-1, name)
 			}
 		}
 	}

@@ -25,7 +25,9 @@ import (
 
 	"github.com/evenness/evenness/data/safetensors"
 	"github.com/evenness/evenness/internal/atomicfile"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/fromfile"
+	"github.com/evenness/evenness/mat"
 )
 
 // Version is the newest format version that this package reads and writes. A file
@@ -35,10 +37,10 @@ const Version = 2
 // The reasons for which a file is refused. Errors wrap them.
 var (
 	ErrNotModel  = errors.New("not an evenness model")
-	ErrDamaged   = errors.New("the model is damaged")
-	ErrVersion   = errors.New("the model is from a newer version of evenness")
+	ErrDamaged   = fault.ErrDamaged
+	ErrVersion   = fault.ErrVersion
 	ErrKind      = errors.New("wrong kind of model")
-	ErrNotFinite = errors.New("the model has a value that is not finite")
+	ErrNotFinite = mat.ErrNotFinite
 )
 
 const (

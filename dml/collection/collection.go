@@ -26,6 +26,7 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/collection/internal/journal"
 	"github.com/evenness/evenness/dml/collection/internal/store"
+	"github.com/evenness/evenness/internal/fault"
 )
 
 // Version is the format version that this package writes, and the newest it reads.
@@ -34,7 +35,7 @@ const Version = journal.Version
 // Errors that the package's functions wrap. Those of the file system are wrapped too.
 var (
 	ErrInvalid  = errors.New("invalid") // an item, a query or options; past a limit, it is also [data.ErrLimit]
-	ErrMismatch = errors.New("the collection was made for something else")
+	ErrMismatch = fault.ErrMismatch     // the collection was made for another model or width
 	ErrNotFound = errors.New("no item has that id")
 	ErrClosed   = errors.New("the collection is closed")
 	ErrReadOnly = errors.New("the collection is open only for reading")
@@ -42,6 +43,9 @@ var (
 	ErrDamaged  = journal.ErrDamaged // its file is not as it was written
 	ErrVersion  = journal.ErrVersion // its format is newer than [Version]
 )
+
+// errMadeForOther is the [ErrMismatch] of options that the collection refuses.
+var errMadeForOther = fault.Errorf(ErrMismatch, "the collection was made for something else")
 
 // Options controls [Open]. A new collection needs Model or Width. An existing one
 // needs neither, and refuses any but its own with [ErrMismatch].
@@ -111,11 +115,11 @@ func (o Options) check(dir string) error {
 	canCreate := !o.ReadOnly && (o.Model != nil || o.Width != 0)
 	switch {
 	case o.Width < 0 || o.Width > MaxWidth:
-		return invalidf("options: a width must be from 1 to %d, not %d", MaxWidth, o.Width)
+		return badOptionsf("a width must be from 1 to %d, not %d", MaxWidth, o.Width)
 	case o.Model != nil && o.Width != 0:
-		return invalidf("options: a collection has a model or a width, not both")
+		return badOptionsf("a collection has a model or a width, not both")
 	case dir == "" && !canCreate:
-		return invalidf("options: a collection in memory needs a model or a width, and cannot be read-only")
+		return badOptionsf("a collection in memory needs a model or a width, and cannot be read-only")
 	case canCreate:
 		return nil
 	}
@@ -123,6 +127,11 @@ func (o Options) check(dir string) error {
 		return fmt.Errorf("%s holds no collection: %w", dir, err)
 	}
 	return nil
+}
+
+// badOptionsf returns an error that is both [ErrInvalid] and [dml.ErrOptions].
+func badOptionsf(format string, args ...any) error {
+	return fault.Errorf(dml.ErrOptions, "%w", invalidf("options: "+format, args...))
 }
 
 // create saves an empty collection.
@@ -142,20 +151,20 @@ func (c *Collection) create(opts Options) error {
 func (s *state) matches(opts Options) error {
 	switch {
 	case opts.Width != 0 && s.model != nil:
-		return fmt.Errorf("%w: it has a model, and takes no ready vectors", ErrMismatch)
+		return fmt.Errorf("%w: it has a model, and takes no ready vectors", errMadeForOther)
 	case opts.Width != 0 && opts.Width != s.dense:
-		return fmt.Errorf("%w: its vectors have %d numbers, not %d", ErrMismatch, s.dense, opts.Width)
+		return fmt.Errorf("%w: its vectors have %d numbers, not %d", errMadeForOther, s.dense, opts.Width)
 	case opts.Model == nil:
 		return nil
 	case s.model == nil:
-		return fmt.Errorf("%w: it holds ready vectors, and has no model", ErrMismatch)
+		return fmt.Errorf("%w: it holds ready vectors, and has no model", errMadeForOther)
 	}
 	var own, given bytes.Buffer
 	if err := errors.Join(s.model.Write(&own), opts.Model.Write(&given)); err != nil {
 		return err
 	}
 	if !bytes.Equal(own.Bytes(), given.Bytes()) {
-		return fmt.Errorf("%w: it has another model", ErrMismatch)
+		return fmt.Errorf("%w: it has another model", errMadeForOther)
 	}
 	return nil
 }

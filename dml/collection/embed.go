@@ -10,6 +10,7 @@ import (
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/collection/internal/store"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -57,7 +58,7 @@ func newSide(model *dml.Model, width int) *embedder {
 // batchSize returns how many items are embedded at once.
 func (e *embedder) batchSize() int { return min(1024, 1+1<<20/max(e.numbers, e.dense)) }
 
-var errTooLarge = errors.New("its numbers are too large to measure distances in float32")
+var errTooLarge = fault.Errorf(fault.ErrNotFiniteData, "its numbers are too large to measure distances in float32")
 
 // embed returns the embeddings of items that have passed checkInputs. After an
 // error, failed is the index of the item that caused it.

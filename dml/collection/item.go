@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml/collection/internal/store"
+	"github.com/evenness/evenness/internal/fault"
 )
 
 // The limits of a collection. Lengths of strings are in bytes.
@@ -90,9 +92,10 @@ func (e *embedder) checkInputs(item *Item, allow leniency) error {
 	case j < 0:
 		return nil
 	case allow.isTable && e.model != nil && !math.IsInf(float64(item.Vector[j]), 0):
-		return fmt.Errorf("number %d is missing; TableOptions.FillMissing fills gaps with the training mean", j+1)
+		return fault.Errorf(feature.ErrMissing,
+			"number %d is missing; TableOptions.FillMissing fills gaps with the training mean", j+1)
 	default:
-		return fmt.Errorf("number %d of its vector is %v", j+1, item.Vector[j])
+		return fault.Errorf(fault.ErrNotFiniteData, "number %d of its vector is %v", j+1, item.Vector[j])
 	}
 }
 

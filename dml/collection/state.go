@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/dml/collection/internal/journal"
 	"github.com/evenness/evenness/dml/collection/internal/partition"
 	"github.com/evenness/evenness/dml/collection/internal/store"
+	"github.com/evenness/evenness/internal/fault"
 )
 
 // The kinds of record. A journal begins with one of the first two.
@@ -83,12 +84,12 @@ func (s *state) apply(batch []journal.Record) error {
 			return err
 		}
 		if err != nil {
-			return fmt.Errorf("%w: %w", ErrDamaged, err)
+			return fault.Errorf(ErrDamaged, "the collection is damaged: %w", err)
 		}
 		hasNewCells = hasNewCells || kind == kindCells
 	}
 	if s.table == nil {
-		return fmt.Errorf("%w: it has neither a model nor a width", ErrDamaged)
+		return fault.Errorf(ErrDamaged, "the collection is damaged: it has neither a model nor a width")
 	}
 	if hasNewCells {
 		s.trained, s.spread = s.index.Len(), s.index.Spread()

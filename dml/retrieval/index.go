@@ -13,17 +13,20 @@
 package retrieval
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
 )
 
 // ErrNotFinite is wrapped by a [RowError] for a vector that cannot be ranked.
-var ErrNotFinite = errors.New("a value is NaN, infinite, or too large to square in float32")
+var ErrNotFinite = mat.ErrNotFinite
+
+// errUnrankable is the cause in such a RowError.
+var errUnrankable = fault.Errorf(fault.ErrNotFiniteData, "a value is NaN, infinite, or too large to square in float32")
 
 // RowError names the vector that caused an error.
 type RowError struct {
@@ -78,7 +81,7 @@ func newIndex(gallery *data.Batch[float32]) (*Index, error) {
 		return nil, fmt.Errorf("a gallery of %d×%d is %w", x.rows, x.cols, data.ErrLimit)
 	}
 	if i := firstUnrankable(gallery); i >= 0 {
-		return nil, &RowError{Row: i, Err: ErrNotFinite}
+		return nil, &RowError{Row: i, Err: errUnrankable}
 	}
 	if gallery.IsSparse {
 		x.sparse = newSparseGallery(&gallery.Sparse)

@@ -159,7 +159,7 @@ func (x *Index) rankGroup(r *ranking, from, to, parts int) error {
 		switchStorage(&g.queries)
 	}
 	if i := firstUnrankable(&g.queries); i >= 0 {
-		return &RowError{Row: from + i, IsQuery: true, Err: ErrNotFinite}
+		return &RowError{Row: from + i, IsQuery: true, Err: errUnrankable}
 	}
 	size, limit := to-from, nearest.Beyond(r.maxDistance)
 	g.lists = slices.Grow(g.lists[:0], parts*size)[:parts*size]

@@ -115,10 +115,10 @@ func pairDistances(ctx context.Context, a, b data.Rows, pairs []data.Pair) (dist
 			return nil, err
 		}
 		if i := firstUnrankable(&x); i >= 0 {
-			return nil, &RowError{Row: left[i], IsQuery: true, Err: ErrNotFinite}
+			return nil, &RowError{Row: left[i], IsQuery: true, Err: errUnrankable}
 		}
 		if i := firstUnrankable(&y); i >= 0 {
-			return nil, &RowError{Row: right[i], Err: ErrNotFinite}
+			return nil, &RowError{Row: right[i], Err: errUnrankable}
 		}
 		if x.IsSparse != y.IsSparse {
 			switchStorage(&x)

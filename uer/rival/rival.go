@@ -8,15 +8,16 @@ package rival
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 )
 
-// ErrUnknown reports a name that no penalty has.
+// ErrUnknown reports a name that no penalty has. An error that wraps it also wraps
+// the ErrOptions of package train, as any bad setting does.
 var ErrUnknown = errors.New("unknown penalty")
 
 // forms holds every penalty by name, once for each element type. It is written
@@ -46,7 +47,8 @@ func ByName[T mat.Float](name string) (uer.Penalty[T], error) {
 			return penalty, nil
 		}
 	}
-	return nil, fmt.Errorf("%w %q; choose one of %s", ErrUnknown, name, strings.Join(Names(), ", "))
+	known := strings.Join(Names(), ", ")
+	return nil, fault.Errorf(fault.ErrOptions, "%w %q; choose one of %s", ErrUnknown, name, known)
 }
 
 // Names returns the names that [ByName] knows: "uer", "none", and then the rest

@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
@@ -26,7 +27,7 @@ import (
 
 // The reasons for which training fails. Errors wrap them.
 var (
-	ErrOptions  = errors.New("bad setting")
+	ErrOptions  = fault.ErrOptions
 	ErrDiverged = pgd.ErrDiverged
 )
 

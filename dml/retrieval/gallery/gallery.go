@@ -19,14 +19,18 @@ import (
 	"github.com/evenness/evenness/data/load"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/atomicfile"
+	"github.com/evenness/evenness/internal/fault"
 )
 
 // Errors that the package's functions wrap.
 var (
 	ErrExtension     = errors.New("must end in .npy, .csv or .jsonl to say its format")
 	ErrNotEmbeddings = errors.New("does not hold this model's embeddings") // its rows have another shape
-	ErrMismatch      = errors.New("embed the rows again")                  // they are of another model or other rows
+	ErrMismatch      = fault.ErrMismatch                                   // they are of another model or other rows
 )
+
+// errEmbedAgain is an [ErrMismatch] that reads as its remedy.
+var errEmbedAgain = fault.Errorf(ErrMismatch, "embed the rows again")
 
 // CheckPath returns the error that [Save] would for a file's name.
 func CheckPath(path string) error {
@@ -108,7 +112,8 @@ func Load(ctx context.Context, path string, model *dml.Model, opts Options) (*Ga
 
 func (g *Gallery) verify(ctx context.Context, path string, model *dml.Model, rows *data.Table) error {
 	if rows != nil && rows.Len() != g.Table.Len() {
-		return fmt.Errorf("%s has %d embeddings, but %s has %d rows; %w", path, g.Table.Len(), rows.Source, rows.Len(), ErrMismatch)
+		return fmt.Errorf("%s has %d embeddings, but %s has %d rows; %w",
+			path, g.Table.Len(), rows.Source, rows.Len(), errEmbedAgain)
 	}
 	saved, err := loadRecord(RecordPath(path))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -127,11 +132,12 @@ func (g *Gallery) verify(ctx context.Context, path string, model *dml.Model, row
 	}
 	switch {
 	case saved.Embeddings != embeddings.String():
-		return fmt.Errorf("%s has changed since it was written; %w, or remove %s to use it as it is", path, ErrMismatch, RecordPath(path))
+		return fmt.Errorf("%s has changed since it was written; %w, or remove %s to use it as it is",
+			path, errEmbedAgain, RecordPath(path))
 	case saved.Model != now.Model:
-		return fmt.Errorf("%s holds the embeddings of another model; %w", path, ErrMismatch)
+		return fmt.Errorf("%s holds the embeddings of another model; %w", path, errEmbedAgain)
 	case rows != nil && saved.Rows != now.Rows:
-		return fmt.Errorf("%s is not this model's embedding of %s, but of other rows; %w", path, rows.Source, ErrMismatch)
+		return fmt.Errorf("%s is not this model's embedding of %s, but of other rows; %w", path, rows.Source, errEmbedAgain)
 	}
 	g.Verified = true
 	return nil
@@ -166,7 +172,7 @@ func (g *Gallery) compareSample(ctx context.Context, model *dml.Model, rows *dat
 	}
 	for k, i := range sample {
 		if z := fresh.Row(k); !(asm.SquaredDistance(z, old.Dense.Row(k)) <= 1e-4*asm.Dot(z, z)) {
-			return fmt.Errorf("%s is not this model's embedding of %s; %w", g.Table.Where(i), rows.Where(i), ErrMismatch)
+			return fmt.Errorf("%s is not this model's embedding of %s; %w", g.Table.Where(i), rows.Where(i), errEmbedAgain)
 		}
 	}
 	return nil

@@ -162,7 +162,7 @@ func (v *validator) blame(err error) error {
 	switch {
 	case errors.Is(err, dml.ErrOptions):
 		return fmt.Errorf("%w: %w", tune.ErrFailed, err)
-	case errors.Is(err, dml.ErrData):
+	case errors.Is(err, dml.ErrData) && !errors.Is(err, dml.ErrNotFinite):
 		return fmt.Errorf("too little is left when one of %d folds is held out: %w", v.Folds, err)
 	}
 	return trial.Blame(err)

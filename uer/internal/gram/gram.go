@@ -21,7 +21,6 @@
 package gram
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
@@ -32,13 +31,10 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// ErrNotFinite reports a NaN, an infinity or an overflow.
-var ErrNotFinite = errors.New("uer: a value is not finite")
-
-// Finite returns ErrNotFinite if x is a NaN or an infinity.
+// Finite returns a [mat.ErrNotFinite] if x is a NaN or an infinity.
 func Finite(x float64) error {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return ErrNotFinite
+		return fmt.Errorf("uer: a value is %w", mat.ErrNotFinite)
 	}
 	return nil
 }

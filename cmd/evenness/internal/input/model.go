@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/internal/fault"
 )
 
 func AddModelFlag(flags *flag.FlagSet) *string {
@@ -67,11 +69,24 @@ func (r NamedRows) Read(b *data.Batch[float32], rows []int) error {
 	return NameSource(r.Rows.Read(b, rows), r.Table)
 }
 
+// NameSource adds t's file to the error for an embedding that overflowed. The error
+// for a bad value in a row already says which row it is.
 func NameSource(err error, t *data.Table) error {
-	if errors.Is(err, dml.ErrNotFinite) {
-		return fmt.Errorf("%s: %w", t.Source, err)
+	if fault.Overflowed(err) {
+		return WithSource(err, t)
 	}
 	return err
+}
+
+// WithSource puts the name of t's file before an error that does not start with it,
+// or with the name of its queries' file.
+func WithSource(err error, t *data.Table) error {
+	message := err.Error()
+	namesQueries := t.Queries != nil && strings.HasPrefix(message, t.Queries.Source+":")
+	if namesQueries || strings.HasPrefix(message, t.Source+":") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", t.Source, err)
 }
 
 // matchLabels spells t's labels as the model does, and warns if it knows none of them.

@@ -44,7 +44,7 @@ func (e Scorer) EvaluateSearch(ctx context.Context, env *cli.Env, t *data.Table,
 		K: k, Progress: func(done, total int) { bar.Update(done, total, "") },
 	})
 	bar.Clear()
-	if errors.Is(err, dml.ErrData) {
+	if errors.Is(err, dml.ErrData) && !errors.Is(err, dml.ErrNotFinite) {
 		return nil, fmt.Errorf("%s: no query has a relevant document, so there is nothing to find", t.Queries.Source)
 	} else if err != nil {
 		return nil, input.NameSource(err, t)

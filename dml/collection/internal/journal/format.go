@@ -10,6 +10,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+
+	"github.com/evenness/evenness/internal/fault"
 )
 
 const (
@@ -136,7 +138,7 @@ func read(f io.ReaderAt, size int64, apply func(batch []Record) error) (generati
 	}
 	later, err := hasLaterBatch(f, generation, whole, offset, size)
 	if err == nil && (later || whole == fileHeaderSize) {
-		err = fmt.Errorf("%w at byte %d; restore it from a copy", ErrDamaged, offset)
+		err = fault.Errorf(ErrDamaged, "the collection is damaged at byte %d; restore it from a copy", offset)
 	}
 	return generation, whole, err
 }
@@ -147,10 +149,11 @@ func readFileHeader(r io.Reader) (generation uint64, err error) {
 		return 0, err
 	}
 	if !bytes.HasPrefix(b, []byte(fileMagic)) || checksum(b[:20]) != le.Uint32(b[20:]) {
-		return 0, fmt.Errorf("%w, or is not a collection: its header is wrong", ErrDamaged)
+		return 0, fault.Errorf(ErrDamaged, "the collection is damaged, or is not a collection: its header is wrong")
 	}
 	if version := le.Uint32(b[8:]); version != Version {
-		return 0, fmt.Errorf("%w: it has format %d, and this one reads up to %d; upgrade", ErrVersion, version, Version)
+		return 0, fmt.Errorf("%w: it is a collection of format %d, and this one reads up to %d; upgrade",
+			ErrVersion, version, Version)
 	}
 	return le.Uint64(b[12:]), nil
 }

@@ -31,6 +31,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/evenness/evenness/internal/fault"
 )
 
 // Version is the version of the file's format, payloads included.
@@ -45,8 +47,8 @@ const (
 
 // The reasons for which a folder is refused. Errors wrap them.
 var (
-	ErrDamaged = errors.New("the collection is damaged")
-	ErrVersion = errors.New("the collection is from a newer version of evenness")
+	ErrDamaged = fault.ErrDamaged
+	ErrVersion = fault.ErrVersion
 	ErrLocked  = errors.New("the collection is open for writing elsewhere")
 )
 

@@ -4,23 +4,22 @@ package trial
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/eig"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
 )
 
 // Blame marks the errors that are the fault of a trial's settings as
 // [tune.ErrFailed], so that the study goes on.
 func Blame(err error) error {
-	for _, fault := range []error{
-		dml.ErrDiverged, dml.ErrNotFinite, eig.ErrNoConvergence, eig.ErrDomain, eig.ErrNotFinite, mat.ErrNotPositiveDefinite,
-	} {
-		if errors.Is(err, fault) {
-			return fmt.Errorf("%w: %w", tune.ErrFailed, err)
-		}
+	numerical := []error{dml.ErrDiverged, eig.ErrNoConvergence, eig.ErrDomain, mat.ErrNotPositiveDefinite}
+	if fault.Overflowed(err) || slices.ContainsFunc(numerical, func(kind error) bool { return errors.Is(err, kind) }) {
+		return fmt.Errorf("%w: %w", tune.ErrFailed, err)
 	}
 	return err
 }

@@ -200,7 +200,7 @@ func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts 
 	case errors.Is(err, dml.ErrOptions):
 		return nil, cli.Usagef("%v", err)
 	case errors.Is(err, dml.ErrData):
-		return nil, fmt.Errorf("%s: %w", train.Source, err)
+		return nil, input.WithSource(err, train)
 	}
 	return model, options.ExplainStop(err, opts.Checkpoint, steps)
 }

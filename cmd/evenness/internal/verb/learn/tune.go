@@ -110,7 +110,7 @@ func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) erro
 	case errors.Is(err, dml.ErrOptions):
 		return cli.Usagef("%v", err)
 	case errors.Is(err, dml.ErrData):
-		return fmt.Errorf("%s: %w", train.Source, err)
+		return input.WithSource(err, train)
 	case err != nil:
 		return err
 	}
