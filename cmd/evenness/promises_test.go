@@ -170,7 +170,7 @@ func TestExamplesUseRealFlags(t *testing.T) {
 		}
 		texts = append(texts, string(text))
 	}
-	for _, line := range regexp.MustCompile(`(?m)^ *evenness ([^#\r\n]*)`).FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
+	for _, line := range regexp.MustCompile(`(?m)^[$ ]*evenness ([^#\r\n]*)`).FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
 		at := slices.IndexFunc(program.Verbs, func(verb *cli.Verb) bool { return strings.HasPrefix(line[1]+" ", verb.Name+" ") })
 		if at < 0 {
 			t.Errorf("%q has no verb", line[0])

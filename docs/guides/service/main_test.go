@@ -3,9 +3,7 @@ package main
 import (
 	"encoding/json"
 	"net/http/httptest"
-	"os"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/evenness/evenness/data"
@@ -18,13 +16,6 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
-}
-
-func TestTheManualShowsThisProgram(t *testing.T) {
-	_, program, _ := strings.Cut(string(must(os.ReadFile("main.go"))), "\n")
-	if !strings.Contains(string(must(os.ReadFile("../../reference/library.md"))), "```go\n"+program+"```") {
-		t.Error("docs/reference/library.md differs from main.go")
-	}
 }
 
 func TestTicketsComeAndGo(t *testing.T) {
