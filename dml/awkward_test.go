@@ -100,11 +100,13 @@ func TestWideSparseDataInLittleMemory(t *testing.T) {
 	rng, x, labels := rand.New(rand.NewPCG(1, 2)), mat.NewCSR[float32](d), make([]string, n)
 	for i := range n {
 		labels[i] = strconv.Itoa(i % classes)
-		x.AppendRow([]int32{int32(i % classes), 4000 + rng.Int32N(16_000), 20_000 + rng.Int32N(16_000)}, []float32{1, 1, 1})
+		columns := []int32{int32(i % classes), 4000 + rng.Int32N(16_000), 20_000 + rng.Int32N(16_000)}
+		x.AppendRow(columns, []float32{1, 1, 1})
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	model, err := dml.Fit(t.Context(), data.Sparse(x), data.NewClasses(labels), dml.Options{Components: 20, Steps: 20, NoCheck: true})
+	opts := dml.Options{Components: 20, Steps: 20, NoCheck: true}
+	model, err := dml.Fit(t.Context(), data.Sparse(x), data.NewClasses(labels), opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -146,7 +148,8 @@ func TestDiagnosisIgnoresUnits(t *testing.T) {
 		for i := range table.Len() {
 			table.Numbers.Row(i)[3] *= unit
 		}
-		diagnosis, err := uer.Diagnose(mustFit(t, table, dml.Options{Components: 5, Lambda: 10, Steps: 40, Batch: 32}).Components())
+		model := mustFit(t, table, dml.Options{Components: 5, Lambda: 10, Steps: 40, Batch: 32})
+		diagnosis, err := uer.Diagnose(model.Components())
 		if err != nil {
 			t.Fatal(err)
 		}

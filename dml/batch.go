@@ -1,5 +1,7 @@
 package dml
 
+// This file reads batches of standardized rows, dense or sparse, and multiplies by them.
+
 import (
 	"context"
 	"math"
@@ -19,7 +21,7 @@ import (
 // subtract that row's result from the others'.
 type batch[T mat.Float] struct {
 	data.Batch[T]
-	extended mat.Dense[T] // a product's rows, with the mean's
+	extended mat.Dense[T] // a sparse product, with an extra row for the mean
 	bands    [4]keptBand  // scratch space for readKept
 }
 
@@ -60,12 +62,14 @@ type source struct {
 	mean, scale []float32
 	variance    float64 // the sum of the raw features' variances
 
+	// These two make up the extra row of a sparse batch.
 	columns []int32   // 0 to d-1
-	centre  []float32 // mean·scale: with columns, a sparse batch's last row
+	centre  []float32 // mean·scale
 }
 
 func newSource(rows data.Rows, sparse bool, mean, scale []float32) *source {
-	s := &source{rows: rows, sparse: sparse, mean: mean, scale: scale, columns: make([]int32, len(mean)), centre: make([]float32, len(mean))}
+	s := &source{rows: rows, sparse: sparse, mean: mean, scale: scale}
+	s.columns, s.centre = make([]int32, len(mean)), make([]float32, len(mean))
 	for j := range s.columns {
 		s.columns[j] = int32(j)
 	}
@@ -80,7 +84,7 @@ func (s *source) rescaled(mean, scale []float32) *source {
 	return other
 }
 
-// read fills b with the given rows. drop may be nil.
+// read fills b with the given rows, after dropout unless drop is nil.
 func (s *source) read(b *batch[float32], rows []int, drop *nn.Mask[float32]) error {
 	err := s.prepare(&b.Batch, rows, drop)
 	if err == nil && s.sparse {
@@ -89,8 +93,8 @@ func (s *source) read(b *batch[float32], rows []int, drop *nn.Mask[float32]) err
 	return err
 }
 
-// readKept is read for sparse rows that are not to be centred. It leaves out the
-// values that are dropped, so that they cost nothing.
+// readKept fills b with sparse rows that are scaled but not centred. It omits the values that
+// dropout removes, so that later products skip them.
 func (s *source) readKept(b *batch[float32], rows []int, drop *nn.Mask[float32]) error {
 	drop.Draw(len(rows))
 	parallel.For(len(b.bands), parallel.Func(func(k int) {
@@ -117,16 +121,17 @@ type keptBand struct {
 	raw     data.Batch[float32]
 	columns []int32
 	values  []float32
-	ends    []int // of each row
+	ends    []int // where each row ends in columns and values
 	err     error
 }
 
-// read takes the given rows, which begin at row first of the batch.
+// read fills the band with the given rows, which begin at row first of the batch.
 func (b *keptBand) read(s *source, rows []int, drop *nn.Mask[float32], first int) {
 	b.ends, b.err = b.ends[:0], nil
 	kept := 0
 	for i := range rows { // one at a time, so that each is still in the cache
-		if b.err = s.rows.Read(&b.raw, rows[i:i+1]); b.err != nil {
+		b.err = s.rows.Read(&b.raw, rows[i:i+1])
+		if b.err != nil {
 			return
 		}
 		columns, values := b.raw.Sparse.Row(0)
@@ -136,13 +141,14 @@ func (b *keptBand) read(s *source, rows []int, drop *nn.Mask[float32], first int
 		for k, j := range columns {
 			v := values[k] * s.scale[j]
 			keptColumns[kept], keptValues[kept] = j, v
-			kept += int(min(math.Float32bits(v)<<1, 1)) // 1 unless v is 0, without a branch that could not be predicted
+			// This adds 1 unless v is 0, and avoids a branch that could not be predicted.
+			kept += int(min(math.Float32bits(v)<<1, 1))
 		}
 		b.columns, b.values, b.ends = keptColumns, keptValues, append(b.ends, kept)
 	}
 }
 
-// prepare is read without a sparse batch's extra row.
+// prepare fills b with standardized rows. Sparse rows are only scaled, and get no extra row.
 func (s *source) prepare(b *data.Batch[float32], rows []int, drop *nn.Mask[float32]) error {
 	if err := s.rows.Read(b, rows); err != nil {
 		return err
@@ -156,7 +162,7 @@ func (s *source) prepare(b *data.Batch[float32], rows []int, drop *nn.Mask[float
 	return nil
 }
 
-// standardize turns raw rows into a source's, a band of them in each task.
+// standardize is a parallel job that standardizes a batch in place, a band of rows in each task.
 type standardize struct {
 	*source
 	b          *data.Batch[float32]

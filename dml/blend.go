@@ -1,5 +1,15 @@
 package dml
 
+// This file blends the learned distance with the raw one.
+//
+// A learned metric discards whatever did not tell the training classes apart,
+// and classes that it never saw may need just that. A blend keeps some of it:
+//
+//	distance² = (1 − β)·learned² + β·raw²
+//
+// with the raw distance scaled to have the learned one's mean square. That is
+// still a Euclidean distance, between embeddings that hold both parts.
+
 import (
 	"context"
 	"math"
@@ -10,18 +20,10 @@ import (
 	"github.com/evenness/evenness/internal/parallel"
 )
 
-// A learned metric discards whatever did not tell the training classes apart,
-// and classes that it never saw may need just that. A blend keeps some of it:
-//
-//	distance² = (1 − β)·learned² + β·raw²
-//
-// with the raw distance scaled to have the learned one's mean square. That is
-// still a Euclidean distance, between embeddings that hold both parts.
-
-// WithBlend returns a model like m whose squared distance is the given share,
-// from 0 to 1, of the raw features' and the rest learned. If the share is not 0,
-// an embedding is the components followed by all the features, each part
-// rescaled. It panics if the share is out of range.
+// WithBlend returns a copy of m whose squared distance is a weighted mean of the raw features'
+// and the learned one. The raw part has the weight share, from 0 to 1. If share is not 0, an
+// embedding is the components followed by all the features, each part rescaled. It panics if
+// share is out of range.
 func (m *Model) WithBlend(share float64) *Model {
 	if !(share >= 0 && share <= 1) {
 		panic("dml: a blend must be between 0 and 1")
@@ -44,8 +46,8 @@ func (m *Model) Width() int {
 	return components + features
 }
 
-// blend completes an embedding whose learned part is finished, given the row's
-// features: all of them, or else values in the given columns.
+// blend completes an embedding whose learned part is finished. It takes the row's features,
+// which are dense if columns is nil.
 func (m *Model) blend(z []float32, columns []int32, values []float32) {
 	if m.settings.Blend == 0 {
 		return
@@ -89,6 +91,7 @@ func (m *Model) SparseEmbeddings(rows data.Rows) (data.Rows, error) {
 	return e, nil
 }
 
+// sparseEmbeddings are the rows that [Model.SparseEmbeddings] gives for a blended model.
 type sparseEmbeddings struct {
 	data.Rows        // the dense embeddings, which have the same shape
 	model, unblended *Model

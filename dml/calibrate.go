@@ -1,5 +1,7 @@
 package dml
 
+// This file tunes the classifier's voting rule (vote.go) on held-out rows.
+
 import (
 	"cmp"
 	"math"
@@ -11,27 +13,29 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// A ballot is some held-out rows, with the prototypes of a model that never saw them.
-type ballot struct {
+// A calibrationSet is some held-out rows, with the prototypes of a model that never saw them.
+type calibrationSet struct {
 	voters prototypes
-	z      *mat.Dense[float32]
-	own    [][]int // each row's classes
+	z      *mat.Dense[float32] // the rows' embeddings
+	own    [][]int             // each row's classes
 }
 
-// tally returns the classes' scores for each row of the ballots, and whether the best is right.
-func tally(ballots []ballot, rule *votingRule) (scores [][]float32, right []float64) {
-	for _, b := range ballots {
+// classifyHeldOut returns the classes' scores for each row of the sets. right is 1 for a row
+// whose best class is correct, and otherwise 0.
+func classifyHeldOut(sets []calibrationSet, rule *votingRule) (scores [][]float32, right []float64) {
+	for _, set := range sets {
 		first := len(scores)
-		scores, right = append(scores, make([][]float32, len(b.own))...), append(right, make([]float64, len(b.own))...)
-		parallel.For(len(b.own), parallel.Func(func(i int) {
+		scores = append(scores, make([][]float32, len(set.own))...)
+		right = append(right, make([]float64, len(set.own))...)
+		parallel.For(len(set.own), parallel.Func(func(i int) {
 			s := parallel.Get[voteScratch]()
 			defer parallel.Put(s)
-			s.closeness = slice.Resize(s.closeness, len(b.voters.counts))
-			own := make([]float32, len(b.voters.ends))
-			b.voters.closeness(s.closeness, b.z.Row(i))
-			b.voters.score(own, s.closeness, rule)
+			s.closeness = slice.Resize(s.closeness, len(set.voters.counts))
+			own := make([]float32, len(set.voters.ends))
+			set.voters.closeness(s.closeness, set.z.Row(i))
+			set.voters.score(own, s.closeness, rule)
 			scores[first+i] = own
-			if slices.Contains(b.own[i], slices.Index(own, asm.Max(own))) {
+			if slices.Contains(set.own[i], slices.Index(own, asm.Max(own))) {
 				right[first+i] = 1
 			}
 		}))
@@ -39,11 +43,12 @@ func tally(ballots []ballot, rule *votingRule) (scores [][]float32, right []floa
 	return scores, right
 }
 
-// calibrate returns the rule that suits held-out rows, and its accuracy on them.
-// variance is that of the embeddings.
-func calibrate(ballots []ballot, variance float64, j judge) (rule votingRule, accuracy float64) {
+// calibrate returns the rule that suits held-out rows, and its accuracy on them. It chooses
+// the bandwidth and the balance by coordinate search. variance is the embeddings' total
+// variance.
+func calibrate(sets []calibrationSet, variance float64, test pairedTest) (rule votingRule, accuracy float64) {
 	rule = votingRule{Bandwidth: 0.05 * cmp.Or(variance, 1), Balance: 1}
-	scores, right := tally(ballots, &rule)
+	scores, right := classifyHeldOut(sets, &rule)
 	for _, move := range []func(*votingRule){
 		func(r *votingRule) { r.Bandwidth /= 3 },
 		func(r *votingRule) { r.Bandwidth *= 3 },
@@ -55,8 +60,8 @@ func calibrate(ballots []ballot, variance float64, j judge) (rule votingRule, ac
 			if next.Balance < 0 {
 				break
 			}
-			nextScores, nextRight := tally(ballots, &next)
-			if !j.beats(nextRight, right) {
+			nextScores, nextRight := classifyHeldOut(sets, &next)
+			if !test.beats(nextRight, right) {
 				break
 			}
 			rule, scores, right = next, nextScores, nextRight
@@ -65,10 +70,10 @@ func calibrate(ballots []ballot, variance float64, j judge) (rule votingRule, ac
 	rule.Sharpness = fitSharpness(scores, right, rule.Bandwidth)
 
 	var distances []float32
-	for _, b := range ballots {
-		closeness := make([]float32, len(b.voters.counts))
-		for i := range b.own {
-			distances = append(distances, b.voters.closeness(closeness, b.z.Row(i)))
+	for _, set := range sets {
+		closeness := make([]float32, len(set.voters.counts))
+		for i := range set.own {
+			distances = append(distances, set.voters.closeness(closeness, set.z.Row(i)))
 		}
 	}
 	slices.Sort(distances)
@@ -76,13 +81,13 @@ func calibrate(ballots []ballot, variance float64, j judge) (rule votingRule, ac
 	for q := range count {
 		rule.Quantiles = append(rule.Quantiles, distances[(q+1)*len(distances)/count-1])
 	}
-	return rule, mean(right)
+	return rule, slice.Mean(right)
 }
 
-// fitSharpness returns the sharpness at which the mean confidence in the best class is
-// the share of the rows for which that is right. Confidence grows with sharpness, so
-// bisection finds it. The share counts one more row of each kind (Laplace's rule),
-// so that a few rows without an error do not bring certainty.
+// fitSharpness returns the sharpness at which the mean confidence in the best class equals the
+// accuracy. Confidence grows with sharpness, so bisection finds it. The accuracy counts one
+// extra right row and one extra wrong one (Laplace's rule), so that a few rows without an
+// error do not give a confidence of 1.
 func fitSharpness(scores [][]float32, right []float64, bandwidth float64) float64 {
 	want := (asm.Sum(right) + 1) / float64(len(right)+2)
 	var confidences []float32
@@ -91,7 +96,7 @@ func fitSharpness(scores [][]float32, right []float64, bandwidth float64) float6
 		rule, sum := votingRule{Sharpness: math.Sqrt(low * high)}, 0.0
 		for _, own := range scores {
 			confidences = slice.Resize(confidences, len(own)) // a fold may lack a class
-			rule.confide(confidences, own)
+			rule.setConfidences(confidences, own)
 			sum += float64(asm.Max(confidences))
 		}
 		if sum/float64(len(scores)) < want {

@@ -1,5 +1,20 @@
 package dml
 
+// This file holds the check, in which a fit chooses its settings by holdout validation.
+//
+// No one setting suits both ten rows a class and a thousand, or both four features
+// and sixty thousand. So a fit first holds some rows out, and runs a few trials on
+// the rest. Each held-out row looks for its nearest training rows, and a trial's
+// score is the share of those that are of its class.
+//
+// The search changes one setting at a time (moves.go), and keeps a change only if its gain is
+// statistically significant. Its budget counts multiplications and not seconds, so that the
+// result does not depend on the machine. If the budget is too small for whole trials, they are
+// shortened. The final fit still takes all its steps, unless a yet shorter trial did better.
+//
+// The winning trial's held-out rows also calibrate the classifier (calibrate.go).
+// Then the final fit starts afresh, with the winner's settings and every row.
+
 import (
 	"cmp"
 	"context"
@@ -8,29 +23,14 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
-// A fit checks itself
-//
-// No one setting suits both ten rows a class and a thousand, or both four features
-// and sixty thousand. So a fit first holds some rows out, and runs a few trials on
-// the rest. Each held-out row looks for its nearest training rows, and a trial's
-// score is the share of those that are of its class.
-//
-// The search changes one thing at a time (moves.go), and keeps a change only if its
-// gain stands clear of the noise. Its budget counts arithmetic and not seconds, so
-// that the result does not depend on the machine. If the budget is too small for
-// whole trials, they are shortened, and the real fit still takes all its steps unless
-// a still shorter trial did better.
-//
-// The winning trial's held-out rows also calibrate the classifier (calibrate.go).
-// Then the real fit starts afresh, with the winner's settings and every row.
-
 // Check is what a fit measured on the rows that it held out, before it learned from all.
 type Check struct {
-	Queries int `json:"queries"` // held-out rows, over all the splits
-	Trials  int `json:"trials"`
+	Queries int `json:"queries"` // the number of held-out rows, over all the splits
+	Trials  int `json:"trials"`  // the number of settings that were tried
 
 	// Untrained and Learned are the precision@K of the raw features and of the best
 	// trial, where each held-out row looks among the training rows.
@@ -60,11 +60,11 @@ func (m *Model) Check() (Check, bool) {
 // A checker runs the trials of one fit.
 type checker struct {
 	*fitting
-	judge
+	pairedTest
 	folds    []fold
-	k        int
-	stepWork float64 // about how many multiplications a step is worth
-	budget   float64 // the work that the trials may still do
+	k        int     // the depth at which precision is measured
+	stepWork float64 // the approximate cost of a step, in multiplications
+	budget   float64 // the multiplications that the trials may still spend
 	trials   int
 }
 
@@ -76,35 +76,35 @@ type trial struct {
 	precisions []float64 // of each held-out row; nil if training diverged
 }
 
-// A judge compares lists of scores that have one for each held-out row. It holds the
-// rows' weights, which favour rare classes as the batches do, so that the common
-// classes cannot gain at their expense.
-type judge []float64
+// A pairedTest compares two lists of scores for the same held-out rows, by the mean of their
+// differences. It holds the rows' weights, which favour rare classes as the batches do, so
+// that the common classes cannot gain at their expense.
+type pairedTest []float64
 
-func newJudge(folds []fold) judge {
-	var j judge
+func newPairedTest(folds []fold) pairedTest {
+	var weights pairedTest
 	for _, f := range folds {
 		for _, own := range f.own {
-			j = append(j, 1/math.Sqrt(float64(len(f.similarity.Groups()[own[0]]))))
+			weights = append(weights, 1/math.Sqrt(float64(len(f.similarity.Groups()[own[0]]))))
 		}
 	}
-	asm.Scale(1/mean(j), j)
-	return j
+	asm.Scale(1/slice.Mean(weights), weights)
+	return weights
 }
 
-// beats reports whether a is above b by enough to change a setting for.
-func (j judge) beats(a, b []float64) bool { return j.beatsBy(1.25, a, b) }
+// beats reports whether a is far enough above b to justify changing a setting.
+func (weights pairedTest) beats(a, b []float64) bool { return weights.beatsBy(1.25, a, b) }
 
-// beatsBy reports whether a is above b by some standard errors of their difference, and
-// by what another seed would change. Any list beats nil.
-func (j judge) beatsBy(standardErrors float64, a, b []float64) bool {
+// beatsBy reports whether a is above b by more than the given number of standard errors of
+// their difference, and by more than another seed would change a score. Any list beats nil.
+func (weights pairedTest) beatsBy(standardErrors float64, a, b []float64) bool {
 	if a == nil || b == nil {
 		return a != nil
 	}
 	differences := slices.Clone(a)
 	asm.Axpy(-1, b, differences)
-	asm.Mul(differences, differences, j)
-	n, gain := float64(len(a)), mean(differences)
+	asm.Mul(differences, differences, weights)
+	n, gain := float64(len(a)), slice.Mean(differences)
 	variance := asm.Dot(differences, differences)/n - gain*gain
 	return gain > max(0.002, standardErrors*math.Sqrt(max(variance, 0)/n))
 }
@@ -122,16 +122,21 @@ func (f *fitting) checkedModel(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if best.precisions == nil { // the real fit will say why, if it fails too
+	if best.precisions == nil { // Every trial diverged. If the final fit does too, it reports why.
 		return f.model(ctx, descent{})
 	}
 	raw, err := c.score(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	check := &Check{Queries: len(raw), Trials: c.trials, K: c.k, Untrained: mean(raw), Learned: mean(best.precisions)}
-	check.Helped = c.beatsBy(3, best.precisions, raw) // a stricter test, as this is the luckiest of several trials
-	if flawless := check.Learned >= max(0.99, check.Untrained); !check.Helped && !flawless && f.options.leavesTraining() {
+	check := &Check{
+		Queries: len(raw), Trials: c.trials, K: c.k,
+		Untrained: slice.Mean(raw), Learned: slice.Mean(best.precisions),
+	}
+	// The best of several trials is biased upwards, so this test is stricter than the search's.
+	check.Helped = c.beatsBy(3, best.precisions, raw)
+	nearlyPerfect := check.Learned >= max(0.99, check.Untrained)
+	if !check.Helped && !nearlyPerfect && f.options.trainsByDefault() {
 		if best, err = c.fallBack(ctx, best, raw); err != nil {
 			return nil, err
 		}
@@ -151,25 +156,29 @@ func (f *fitting) checkedModel(ctx context.Context) (*Model, error) {
 	return model, err
 }
 
-// run trains and scores some trials, side by side.
+// run trains and scores some trials in parallel. A trial that diverges is left without precisions.
 func (c *checker) run(ctx context.Context, trials ...*trial) error {
-	errs := make([]error, len(trials))
-	parallel.For(len(trials), parallel.Func(func(i int) {
-		t := trials[i]
-		for _, fold := range c.folds {
-			f := *fold.fitting
-			f.Settings = t.Settings
-			model, err := f.learn(ctx, t.by)
-			if err != nil {
-				errs[i] = err
-				return
-			}
-			t.models = append(t.models, model.WithBlend(0))
-		}
-		t.precisions, errs[i] = c.score(ctx, t.models)
-	}))
 	c.trials += len(trials)
-	return cmp.Or(slices.DeleteFunc(errs, overflowed)...)
+	return parallel.Try(len(trials), func(i int) error {
+		if err := c.runTrial(ctx, trials[i]); !overflowed(err) {
+			return err
+		}
+		return nil
+	})
+}
+
+func (c *checker) runTrial(ctx context.Context, t *trial) (err error) {
+	for _, fold := range c.folds {
+		f := *fold.fitting
+		f.Settings = t.Settings
+		model, err := f.learn(ctx, t.by)
+		if err != nil {
+			return err
+		}
+		t.models = append(t.models, model.WithBlend(0))
+	}
+	t.precisions, err = c.score(ctx, t.models)
+	return err
 }
 
 // score returns each held-out row's precision under its fold's model, or under the
@@ -217,7 +226,7 @@ func (c *checker) fallBack(ctx context.Context, best *trial, raw []float64) (*tr
 	}
 	precisions, err := c.score(ctx, blended)
 	best.Blend = 1
-	if mean(precisions) >= mean(raw) {
+	if slice.Mean(precisions) >= slice.Mean(raw) {
 		best.Blend = 0.5
 	}
 	return best, err
@@ -226,9 +235,9 @@ func (c *checker) fallBack(ctx context.Context, best *trial, raw []float64) (*tr
 // calibrate returns the voting rule for a trial's metric, for embeddings of variance 1.
 // It also sets the check's accuracy.
 func (c *checker) calibrate(ctx context.Context, t *trial, check *Check) (votingRule, error) {
-	ballots, variance := make([]ballot, len(c.folds)), 0.0
+	sets, variance := make([]calibrationSet, len(c.folds)), 0.0
 	for k, fold := range c.folds {
-		model, b := t.models[k], &ballots[k]
+		model, b := t.models[k], &sets[k]
 		err := fold.measure(ctx, model)
 		if err != nil {
 			return votingRule{}, err
@@ -242,7 +251,7 @@ func (c *checker) calibrate(ctx context.Context, t *trial, check *Check) (voting
 		}
 		b.own = fold.own
 	}
-	rule, accuracy := calibrate(ballots, variance, c.judge)
+	rule, accuracy := calibrate(sets, variance, c.pairedTest)
 	check.Accuracy = accuracy
 	return rule.scaled(1 / cmp.Or(variance, 1)), nil
 }

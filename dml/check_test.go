@@ -45,13 +45,19 @@ func requests(n int, seed uint64, classes ...int) *data.Table {
 	t := &data.Table{Source: "requests", Texts: []data.TextColumn{{Name: "text"}}}
 	for i := range n {
 		class := classes[i%len(classes)]
-		words := []string{word(-1 - 8*class - rng.IntN(8)), word(rng.IntN(500)), word(rng.IntN(500)), word(rng.IntN(500)), word(-1 - 8*class - rng.IntN(8))}
-		t.Labels, t.Texts[0].Values = append(t.Labels, strconv.Itoa(class)), append(t.Texts[0].Values, strings.Join(words, " "))
+		words := []string{
+			word(-1 - 8*class - rng.IntN(8)), word(rng.IntN(500)), word(rng.IntN(500)), word(rng.IntN(500)),
+			word(-1 - 8*class - rng.IntN(8)),
+		}
+		t.Labels = append(t.Labels, strconv.Itoa(class))
+		t.Texts[0].Values = append(t.Texts[0].Values, strings.Join(words, " "))
 	}
 	return t
 }
 
-func classify(t *testing.T, model *dml.Model, table *data.Table, opts dml.ClassifyOptions) (predictions []dml.Prediction, rejected float64) {
+func classify(
+	t *testing.T, model *dml.Model, table *data.Table, opts dml.ClassifyOptions,
+) (predictions []dml.Prediction, rejected float64) {
 	t.Helper()
 	rows, err := model.Pipeline().Transform(table)
 	if err == nil {
@@ -75,7 +81,8 @@ func accuracyOf(t *testing.T, model *dml.Model, table *data.Table) float64 {
 
 func TestDefaultsRouteShortTexts(t *testing.T) {
 	slow(t)
-	model, err := dml.Read(bytes.NewReader(saved(t, mustFitChecked(t, requests(1500, 1, 0, 1, 2, 3, 4), dml.Options{Components: 16, Batch: 64, Steps: 100}))))
+	small := dml.Options{Components: 16, Batch: 64, Steps: 100}
+	model, err := dml.Read(bytes.NewReader(saved(t, mustFitChecked(t, requests(1500, 1, 0, 1, 2, 3, 4), small))))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +94,8 @@ func TestDefaultsRouteShortTexts(t *testing.T) {
 	scores := dml.ScorePredictions(predictions, test.LabelSets())
 	_, caught := classify(t, model, requests(200, 3, 7, 8), opts)
 	if scores.Accuracy < 0.97 || scores.CalibrationError > 0.05 || refused < 0.02 || refused > 0.17 || caught < 0.8 {
-		t.Errorf("accuracy %v, calibration error %v; it rejects %v of its own rows, and %v of others", scores.Accuracy, scores.CalibrationError, refused, caught)
+		t.Errorf("accuracy %v, calibration error %v; it rejects %v of its own rows, and %v of others",
+			scores.Accuracy, scores.CalibrationError, refused, caught)
 	}
 
 	var group sync.WaitGroup
@@ -167,7 +175,8 @@ func TestCheckChoosesTheLossButHoldsWhatIsGiven(t *testing.T) {
 	slow(t)
 	model := mustFitChecked(t, rays(120, 1), dml.Options{Steps: 60, Temperature: 0.2})
 	s := model.Settings()
-	if got := accuracyOf(t, model, rays(300, 2)); s.Loss != dml.EuclideanNCA || s.Steps != 60 || s.Temperature != 0.2 || got < 0.97 {
+	got := accuracyOf(t, model, rays(300, 2))
+	if s.Loss != dml.EuclideanNCA || s.Steps != 60 || s.Temperature != 0.2 || got < 0.97 {
 		t.Errorf("the settings are %+v, and accuracy is %v", s, got)
 	}
 	if s := mustFitChecked(t, rays(120, 1), dml.Options{Steps: 60, Loss: dml.NCA}).Settings(); s.Loss != dml.NCA {
@@ -202,7 +211,8 @@ func TestPrototypesServeClassesOfSeveralClumps(t *testing.T) {
 	if a, b := accuracyOf(t, byMeans, test), accuracyOf(t, byPrototypes, test); a > 0.8 || b < 0.98 {
 		t.Errorf("accuracy is %v by means, and %v by prototypes", a, b)
 	}
-	if _, err := byMeans.Classify(dml.Input{Vector: test.Numbers.Row(0)}, dml.ClassifyOptions{Reject: 0.05}); !errors.Is(err, dml.ErrUncalibrated) {
+	_, err := byMeans.Classify(dml.Input{Vector: test.Numbers.Row(0)}, dml.ClassifyOptions{Reject: 0.05})
+	if !errors.Is(err, dml.ErrUncalibrated) {
 		t.Errorf("rejecting without a check gives %v", err)
 	}
 	if _, err := byMeans.Classify(dml.Input{Text: "words"}, dml.ClassifyOptions{}); !errors.Is(err, data.ErrColumns) {
@@ -212,7 +222,8 @@ func TestPrototypesServeClassesOfSeveralClumps(t *testing.T) {
 
 func TestClassifyOneMixedRow(t *testing.T) {
 	table := texts()
-	table.Numbers, table.Categories = mat.New[float32](table.Len(), 1), []data.TextColumn{{Name: "Shop", Values: table.Labels}}
+	table.Numbers = mat.New[float32](table.Len(), 1)
+	table.Categories = []data.TextColumn{{Name: "Shop", Values: table.Labels}}
 	for i := range table.Len() {
 		table.Numbers.Set(i, 0, float32(i))
 	}
@@ -231,12 +242,14 @@ func TestClassifyOneMixedRow(t *testing.T) {
 func TestScorePredictions(t *testing.T) {
 	var predictions []dml.Prediction
 	for i, label := range []string{"a", "a", "b", "a", "c"} {
-		predictions = append(predictions, dml.Prediction{Guess: dml.Guess{Label: label, Confidence: 0.9 - 0.1*float64(i)}})
+		guess := dml.Guess{Label: label, Confidence: 0.9 - 0.1*float64(i)}
+		predictions = append(predictions, dml.Prediction{Guess: guess})
 	}
 	s := dml.ScorePredictions(predictions, [][]string{{"a"}, {"b"}, {"c", "b"}, {"a"}, nil})
 	// F1 is 4/5 for a and 2/3 for b. The gaps in confidence are 0.1, 0.8, 0.3 and 0.4.
 	got, want := []float64{s.Accuracy, s.MacroF1, s.CalibrationError}, []float64{0.75, (0.8 + 2.0/3) / 2, 0.4}
-	if asm.SquaredDistance(got, want) > 1e-20 || s.Rows != 4 || !slices.Equal(s.Confusions, []dml.Confusion{{Actual: "b", Predicted: "a", Rows: 1}}) {
+	confusions := []dml.Confusion{{Actual: "b", Predicted: "a", Rows: 1}}
+	if asm.SquaredDistance(got, want) > 1e-20 || s.Rows != 4 || !slices.Equal(s.Confusions, confusions) {
 		t.Errorf("got %+v", s)
 	}
 	if len(s.Coverage) != 4 || s.Coverage[2] != (dml.Coverage{Share: 0.5, Confidence: 0.8, Accuracy: 0.5}) {
@@ -268,7 +281,8 @@ func TestFoldsMayLackARareTag(t *testing.T) {
 	for i := range 20 {
 		table.Labels[i] += "|rare" + strconv.Itoa(i)
 	}
-	if check, _ := mustFitChecked(t, table, dml.Options{Steps: 10}).Check(); check.Queries != 50 || check.Accuracy < 0.8 {
+	check, _ := mustFitChecked(t, table, dml.Options{Steps: 10}).Check()
+	if check.Queries != 50 || check.Accuracy < 0.8 {
 		t.Errorf("the check is %+v", check)
 	}
 }
@@ -276,7 +290,8 @@ func TestFoldsMayLackARareTag(t *testing.T) {
 func TestARowOfZerosIsNotUnknown(t *testing.T) {
 	table := blobs(40, 4, 1)
 	clear(table.Numbers.Row(0))
-	predictions, err := mustFit(t, table, dml.Options{Steps: 2}).ClassifyRows(t.Context(), sparseCopy(table.Numbers), dml.ClassifyOptions{})
+	model := mustFit(t, table, dml.Options{Steps: 2})
+	predictions, err := model.ClassifyRows(t.Context(), sparseCopy(table.Numbers), dml.ClassifyOptions{})
 	if err != nil || predictions[0].Rejected {
 		t.Errorf("got %+v, %v", predictions[0], err)
 	}

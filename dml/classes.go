@@ -1,5 +1,7 @@
 package dml
 
+// This file finds the mean embedding of each class, and saves and loads the classifier.
+
 import (
 	"context"
 	"fmt"
@@ -7,11 +9,12 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data/modelfile"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
 // meanRows is how many rows of a class, at most, go into its mean embedding.
-// The mean is then out by about a twentieth of the class's spread.
+// The mean then has an error of about a twentieth of the class's spread.
 const meanRows = 512
 
 // ClassMeans returns the labels of the latest training rows, sorted, and the
@@ -55,7 +58,7 @@ func (f *fitting) findMeans(ctx context.Context, model *Model) error {
 
 // voteByMeans makes the class means the model's prototypes.
 func (m *Model) voteByMeans() {
-	m.voters = newPrototypes(m.means, slices.Repeat([]float32{1}, len(m.labels)), upTo(len(m.labels) + 1)[1:])
+	m.voters = newPrototypes(m.means, slices.Repeat([]float32{1}, len(m.labels)), slice.UpTo(len(m.labels) + 1)[1:])
 	m.rule = meanRule(mat.Trace(m.covariance))
 }
 
@@ -76,7 +79,7 @@ func (m *Model) saveClasses(f *modelfile.File) {
 
 type savedClassifier struct {
 	votingRule
-	Ends []int `json:"ends"`
+	Ends []int `json:"ends"` // as in prototypes
 }
 
 func (m *Model) loadClasses(f *modelfile.File) error {
@@ -111,13 +114,16 @@ func (m *Model) loadClassifier(f *modelfile.File) error {
 	if err != nil {
 		return err
 	}
-	valid, end := len(saved.Ends) == len(m.labels) && saved.Bandwidth > 0 && saved.Sharpness > 0 && m.check != nil, 0
+	valid := len(saved.Ends) == len(m.labels) && saved.Bandwidth > 0 && saved.Sharpness > 0 && m.check != nil
+	end := 0
 	for _, next := range saved.Ends {
-		valid, end = valid && next > end, next
+		valid = valid && next > end
+		end = next
 	}
 	if !valid || end != len(counts) || slices.Min(counts) <= 0 {
 		return fmt.Errorf("%w: its prototypes do not fit its classes", modelfile.ErrDamaged)
 	}
-	m.rule, m.voters = saved.votingRule, newPrototypes(mat.FromSlice(len(counts), len(m.bias), points), counts, saved.Ends)
+	m.rule = saved.votingRule
+	m.voters = newPrototypes(mat.FromSlice(len(counts), len(m.bias), points), counts, saved.Ends)
 	return nil
 }

@@ -1,5 +1,7 @@
 package dml
 
+// This file labels new rows. The rule by which it does so is in vote.go.
+
 import (
 	"context"
 	"errors"
@@ -31,10 +33,12 @@ type Input struct {
 
 // ClassifyOptions controls [Model.Classify]. The zero value works.
 type ClassifyOptions struct {
-	Top int // how many labels to rank; 0 means 1
+	// Top is the number of labels to rank. The default is 1.
+	Top int
 
-	// Reject is the share to reject of rows like those of training, such as 0.05.
-	// The least familiar are rejected, and rows from no known class are mostly among them.
+	// Reject is the share of rows to reject, such as 0.05, among rows like those of training. The
+	// rows farthest from the training data are rejected, and rows from no known class are mostly
+	// among them. By default none is rejected.
 	Reject float64
 }
 
@@ -46,10 +50,11 @@ type Guess struct {
 	// held-out rows if the model has a [Model.Check].
 	Confidence float64
 
-	Distance float32 // from the row's embedding to the class's mean
+	// Distance is the distance from the row's embedding to the class's mean.
+	Distance float32
 }
 
-// Prediction is what a model makes of a row.
+// Prediction is a model's classification of a row.
 type Prediction struct {
 	Guess          // the likeliest label, which a rejected row has too
 	Others []Guess // the runners-up, likeliest first
@@ -90,7 +95,7 @@ func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyO
 	if err := errors.Join(m.canClassify(opts), m.checkWidth(d)); err != nil {
 		return nil, err
 	}
-	predictions, all := make([]Prediction, n), upTo(n)
+	predictions, all := make([]Prediction, n), slice.UpTo(n)
 	var b data.Batch[float32]
 	var z, own mat.Dense[float32]
 	classifier, hasOwn := m.encoder.(Classifier)
@@ -129,7 +134,8 @@ func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyO
 func (m *Model) canClassify(opts ClassifyOptions) error {
 	switch {
 	case opts.Top < 0 || !(opts.Reject >= 0 && opts.Reject < 1):
-		return fmt.Errorf("%w: the number of labels cannot be negative, and the share to reject must be at least 0 and below 1", ErrOptions)
+		return fmt.Errorf("%w: the number of labels cannot be negative, "+
+			"and the share to reject must be at least 0 and below 1", ErrOptions)
 	case m.means == nil:
 		return ErrNoClasses
 	case opts.Reject > 0 && m.rule.Quantiles == nil:
@@ -152,7 +158,7 @@ func (m *Model) predict(z, own []float32, unknown bool, opts ClassifyOptions) Pr
 		copy(s.confidences, own)
 	} else {
 		m.voters.score(s.scores, s.closeness, &m.rule)
-		m.rule.confide(s.confidences, s.scores)
+		m.rule.setConfidences(s.confidences, s.scores)
 	}
 	guesses := make([]Guess, min(max(opts.Top, 1), len(m.labels)))
 	for k := range guesses {
@@ -161,5 +167,9 @@ func (m *Model) predict(z, own []float32, unknown bool, opts ClassifyOptions) Pr
 		distance := math.Sqrt(float64(asm.SquaredDistance(z, m.means.Row(class))))
 		guesses[k] = Guess{m.labels[class], float64(s.confidences[class]), float32(distance)}
 	}
-	return Prediction{Guess: guesses[0], Others: guesses[1:], Rejected: unknown || familiarity < opts.Reject, Unknown: unknown, Familiarity: familiarity}
+	rejected := unknown || familiarity < opts.Reject
+	return Prediction{
+		Guess: guesses[0], Others: guesses[1:],
+		Rejected: rejected, Unknown: unknown, Familiarity: familiarity,
+	}
 }

@@ -1,6 +1,6 @@
 package dml
 
-// The loss for search
+// This file holds the contrastive loss, from which a model learns to search.
 //
 // A query should be nearer to each of its matches than to any other document. A batch
 // holds some queries, a few matches of each, and documents that are hard to tell from
@@ -27,16 +27,17 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// A known is a place in a list of documents, with that document's grade for some query.
-type known struct{ place, grade int }
+// A gradedDocument is a position in a list of documents, with that document's grade for some query.
+type gradedDocument struct{ place, grade int }
 
-// contrast returns one query's loss, and replaces its logits with the gradient for
+// queryLoss returns one query's loss, and replaces its logits with the gradient for
 // them. judged lists the matches, each once, and the excluded documents.
-func contrast[T mat.Float](logits []T, judged []known) (loss float64) {
+func queryLoss[T mat.Float](logits []T, judged []gradedDocument) (loss float64) {
 	var buffer [16]float64
 	matches, total := buffer[:0], 0.0
 	for _, j := range judged {
-		matches, total = append(matches, float64(logits[j.place])), total+float64(max(j.grade, 0))
+		matches = append(matches, float64(logits[j.place]))
+		total += float64(max(j.grade, 0))
 		logits[j.place] = -math.MaxFloat32
 	}
 	if len(judged) == len(logits) || total == 0 {
@@ -47,7 +48,8 @@ func contrast[T mat.Float](logits []T, judged []known) (loss float64) {
 	for i, logit := range logits {
 		logits[i] = max(logit-greatest, -60)
 	}
-	logN, pushed := float64(greatest)+float64(asm.Softmax(logits, logits)), 0.0
+	logN := float64(greatest) + float64(asm.Softmax(logits, logits))
+	pushed := 0.0 // the sum of the gradients for the documents that do not match
 	for k, j := range judged {
 		share, margin := float64(max(j.grade, 0))/total, logN-matches[k]
 		loss += share * (max(margin, 0) + math.Log1p(math.Exp(-math.Abs(margin))))
@@ -66,13 +68,14 @@ type contrastLoss[T mat.Float] struct {
 	temperature float64
 	normalize   bool // embeddings are first scaled to unit length
 
-	unit, logits     mat.Dense[T]
-	inverses, perDoc []T
+	unit, logits mat.Dense[T]
+	inverses     []T // one over each embedding's length
+	perDoc       []T // scratch space with a number for each document
 }
 
 // gradient returns the mean loss of a batch, and sets dz to its gradient. The rows of z
 // are a query for each list of judged, and then the documents.
-func (l *contrastLoss[T]) gradient(dz, z *mat.Dense[T], judged [][]known) (loss float64) {
+func (l *contrastLoss[T]) gradient(dz, z *mat.Dense[T], judged [][]gradedDocument) (loss float64) {
 	n, m := z.Dims()
 	b, u := len(judged), z
 	if l.normalize {
@@ -92,7 +95,7 @@ func (l *contrastLoss[T]) gradient(dz, z *mat.Dense[T], judged [][]known) (loss 
 	mat.AddToRows(&l.logits, -0.5, l.perDoc)
 	mat.Scale(T(1/l.temperature), &l.logits)
 	for i := range b {
-		loss += contrast(l.logits.Row(i), judged[i]) / float64(b)
+		loss += queryLoss(l.logits.Row(i), judged[i]) / float64(b)
 	}
 	mat.Scale(T(1/(l.temperature*float64(b))), &l.logits)
 
@@ -103,7 +106,7 @@ func (l *contrastLoss[T]) gradient(dz, z *mat.Dense[T], judged [][]known) (loss 
 		asm.Axpy(-sum, documents.Row(j), dz.Row(b+j))
 	}
 	if l.normalize {
-		throughNormalize(dz, u, l.inverses)
+		normalizeBackward(dz, u, l.inverses)
 	}
 	return loss
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/internal/gradcheck"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -24,7 +25,7 @@ func normalRows[T mat.Float](rows, cols int, seed uint64) *mat.Dense[T] {
 }
 
 func TestContrastLossAndItsGradient(t *testing.T) {
-	judged := [][]known{{{0, 2}, {3, 1}}, {{1, 1}, {2, data.Excluded}}, {{4, 1}}}
+	judged := [][]gradedDocument{{{0, 2}, {3, 1}}, {{1, 1}, {2, data.Excluded}}, {{4, 1}}}
 	for _, normalize := range []bool{false, true} {
 		z, dz := normalRows[float64](9, 4, 1), mat.New[float64](9, 4)
 		l := contrastLoss[float64]{temperature: 0.7, normalize: normalize}
@@ -40,7 +41,7 @@ func TestContrastLossAndItsGradient(t *testing.T) {
 			e := func(d int) float64 { return math.Exp(-asm.SquaredDistance(u.Row(q), u.Row(3+d)) / 2 / 0.7) }
 			others, grades := 0.0, 0
 			for d := range 6 {
-				if k := slices.IndexFunc(list, func(j known) bool { return j.place == d }); k < 0 {
+				if k := slices.IndexFunc(list, func(j gradedDocument) bool { return j.place == d }); k < 0 {
 					others += e(d)
 				} else {
 					grades += max(list[k].grade, 0)
@@ -58,7 +59,8 @@ func TestContrastLossAndItsGradient(t *testing.T) {
 }
 
 func TestTermWeightsAndTheirGradient(t *testing.T) {
-	documents, queries := []string{"what wing tip x15", "a wing", "tip of the x-15 wing wing", "what else"}, []string{"what x15 wing", "what tip"}
+	documents := []string{"what wing tip x15", "a wing", "tip of the x-15 wing wing", "what else"}
+	queries := []string{"what x15 wing", "what tip"}
 	column := func(texts []string) *data.Table {
 		return &data.Table{Texts: []data.TextColumn{{Name: "text", Values: texts}}}
 	}
@@ -67,11 +69,15 @@ func TestTermWeightsAndTheirGradient(t *testing.T) {
 		t.Fatal(err)
 	}
 	q, _ := p.Transform(column(slices.Repeat(queries, 4)))
-	s, err := newTermStudy(p, q, d, upTo(8), slices.Repeat([][]int{{2, 0, 1, 3}}, 8))
+	s, err := newTermStatistics(p, q, d, slice.UpTo(8), slices.Repeat([][]int{{2, 0, 1, 3}}, 8))
 	if err != nil || s.parameters != sharedParameters+1 {
 		t.Fatalf("%v; only \"what\" should have a weight of its own", err)
 	}
-	examples := s.examples(topicsOf([]data.Judgement{{Query: 0, Document: 0, Grade: 1}, {Query: 1, Document: 2, Grade: 2}, {Query: 1, Document: 1, Grade: 1}}))
+	examples := s.examples(topicsOf([]data.Judgement{
+		{Query: 0, Document: 0, Grade: 1},
+		{Query: 1, Document: 2, Grade: 2},
+		{Query: 1, Document: 1, Grade: 1},
+	}))
 	x, grad := normalRows[float64](1, s.parameters, 2).Data(), make([]float64, s.parameters)
 	s.gradient(grad, x, examples)
 	gradcheck.Check(t, "parameters", x, grad, func() float64 { return s.gradient(grad, x, examples) })
@@ -80,10 +86,11 @@ func TestTermWeightsAndTheirGradient(t *testing.T) {
 func TestBatchesNeverUseAMatchAsANegative(t *testing.T) {
 	var judgements []data.Judgement
 	for q := range 20 { // a chain through all the documents
-		judgements = append(judgements, data.Judgement{Query: q, Document: q, Grade: 1}, data.Judgement{Query: q, Document: q + 1, Grade: 1})
+		judgements = append(judgements,
+			data.Judgement{Query: q, Document: q, Grade: 1}, data.Judgement{Query: q, Document: q + 1, Grade: 1})
 	}
 	judgements = append(judgements, data.Judgement{Query: 3, Document: 99})
-	c := contrastive{ranker: &ranker{near: slices.Repeat([][]int{upTo(22)}, 20)}, topics: topicsOf(judgements)}
+	c := contrastive{ranker: &ranker{near: slices.Repeat([][]int{slice.UpTo(22)}, 20)}, topics: topicsOf(judgements)}
 	hard := c.hardNegatives()
 	var b contrastBatch
 	b.draw(c.topics, hard, 20, 40, 100, 1)
@@ -117,7 +124,8 @@ func TestSweepRanksAsAnExactSearchOfTheBlend(t *testing.T) {
 		t.Fatal(err)
 	}
 	for mix, from := range []int{2, 0} {
-		want, _ := retrieval.Scan(t.Context(), columns(queries, from, 5), columns(documents, from, 5), retrieval.SearchOptions{K: 4})
+		depth := retrieval.SearchOptions{K: 4}
+		want, _ := retrieval.Scan(t.Context(), columns(queries, from, 5), columns(documents, from, 5), depth)
 		for q := range want {
 			if !slices.Equal(got[mix][q], rowsOf(want[q])) {
 				t.Errorf("mix %d, query %d: %v, want %v", mix, q, got[mix][q], want[q])
@@ -131,7 +139,7 @@ func TestNearestDocumentsOfALargeGallery(t *testing.T) {
 		t.Skip("it measures 10⁸ pairs")
 	}
 	rows := data.Dense(normalRows[float32](10_100, 3, 1))
-	lists, err := nearestDocuments(t.Context(), rows, rows, upTo(10_100), 0, 1)
+	lists, err := nearestDocuments(t.Context(), rows, rows, slice.UpTo(10_100), 0, 1)
 	for i, list := range lists {
 		if len(list) != nearDocuments || list[0] != i {
 			t.Fatalf("row %d is nearest to %v", i, list)

@@ -1,5 +1,19 @@
 package dml
 
+// This file holds the encoder of a deep metric. deep_network.go trains it.
+//
+// A linear map can only scale and rotate the space, so a class that lies in several clusters
+// stays in several. A deep metric adds one hidden layer beside it:
+//
+//	z = x·A + relu(x·C + c)·B
+//
+// A starts as the linear metric does and B at zero, so training begins from the linear metric,
+// and the hidden units learn only the residual. The penalty acts on the columns of A, and on
+// those of B.
+//
+// A and C both multiply x, so they are kept side by side as W = [A C], and one
+// product serves both.
+
 import (
 	"errors"
 	"fmt"
@@ -11,18 +25,6 @@ import (
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 )
-
-// A linear map can only stretch and turn the space, so a class that lies in
-// several clumps stays in several. A deep metric adds one hidden layer beside it:
-//
-//	z = x·A + relu(x·C + c)·B
-//
-// A starts as the linear metric does and B at zero, so training begins from the
-// linear metric, and the hidden units learn only what that leaves. The penalty
-// keeps the columns of A even, and those of B.
-//
-// A and C both multiply x, so they are kept side by side as W = [A C], and one
-// product serves both.
 
 const deepKind = "deep"
 
@@ -38,8 +40,8 @@ func (e *deep) Width() int {
 	return m
 }
 
-// parts returns views of the columns of w that belong to A and to C.
-func parts[T mat.Float](w *mat.Dense[T], components int) (a, c *mat.Dense[T]) {
+// splitColumns returns views of the columns of w that belong to A and to C.
+func splitColumns[T mat.Float](w *mat.Dense[T], components int) (a, c *mat.Dense[T]) {
 	rows, cols := w.Dims()
 	return w.Slice(0, rows, 0, components), w.Slice(0, rows, components, cols)
 }
@@ -52,7 +54,7 @@ func (e *deep) Encode(z *mat.Dense[float32], x *data.Batch[float32]) {
 	n, _ := x.Dims()
 	s.y.Resize(n, e.first.Width())
 	e.first.Encode(&s.y, x)
-	direct, hidden := parts(&s.y, e.Width())
+	direct, hidden := splitColumns(&s.y, e.Width())
 	for i := range n {
 		row := hidden.Row(i)
 		for k, c := range e.offset {
@@ -65,7 +67,7 @@ func (e *deep) Encode(z *mat.Dense[float32], x *data.Batch[float32]) {
 
 // Components returns A, for the standardized features.
 func (e *deep) Components() *mat.Dense[float32] {
-	a, _ := parts(e.first.Components(), e.Width())
+	a, _ := splitColumns(e.first.Components(), e.Width())
 	return a
 }
 
@@ -76,7 +78,7 @@ func (e *deep) OutputWeights() *mat.Dense[float32] { return e.output.Clone() }
 // called "weight", so that no program can take the file for a linear metric.
 func (e *deep) Store(f *modelfile.File) {
 	f.Require(2)
-	a, c := parts(e.first.weights, e.Width())
+	a, c := splitColumns(e.first.weights, e.Width())
 	nn.StoreColumns(f, "direct.weight", a)
 	nn.StoreColumns(f, "hidden.weight", c)
 	modelfile.SetFloats(f, "hidden.bias", e.offset)
@@ -106,11 +108,12 @@ func restoreDeep(f *modelfile.File, features int) (Encoder, error) {
 	return e, e.first.restoreScaling(f, features)
 }
 
+// sideBySide returns the matrix [left right].
 func sideBySide(left, right *mat.Dense[float32]) *mat.Dense[float32] {
 	rows, first := left.Dims()
 	_, second := right.Dims()
 	both := mat.New[float32](rows, first+second)
-	a, c := parts(both, first)
+	a, c := splitColumns(both, first)
 	mat.Copy(a, left)
 	mat.Copy(c, right)
 	return both
@@ -118,13 +121,13 @@ func sideBySide(left, right *mat.Dense[float32]) *mat.Dense[float32] {
 
 func (e *deep) scaling() (mean, scale []float32) { return e.first.scaling() }
 
-func (e *deep) resume(centre []float32) learning {
+func (e *deep) resume(centre []float32) encoderNetwork {
 	n := newDeepNetwork(e.first.Components(), e.Width(), centre)
-	_, c := parts(e.first.weights, e.Width())
+	_, c := splitColumns(e.first.weights, e.Width())
 	mat.MulVec(n.offset.Value.Row(0), c.T(), e.first.mean)
 	asm.Axpy(1, e.offset, n.offset.Value.Row(0))
 	mat.AddScaled(n.output.Weight.Value, 1/n.gain, e.output.T().Clone())
-	return deepLearning{n}
+	return deepEncoderNetwork{n}
 }
 
 func (e *deep) withFeatures(at int, mean, scale []float32) Encoder {
@@ -135,8 +138,8 @@ func (e *deep) inputs() []int { return e.first.read }
 
 func (e *deep) narrowed() Encoder { return &deep{e.first.narrowed().(*linear), e.offset, e.output} }
 
-func (e *deep) spread(inputs []int, d int) Encoder {
-	return &deep{e.first.spread(inputs, d).(*linear), e.offset, e.output}
+func (e *deep) expanded(inputs []int, d int) Encoder {
+	return &deep{e.first.expanded(inputs, d).(*linear), e.offset, e.output}
 }
 
 // hiddenUnits returns the number of hidden units in m's encoder.

@@ -1,5 +1,7 @@
 package dml
 
+// This file holds the forward and backward passes of a deep metric, whose letters deep.go defines.
+
 import (
 	"math"
 	"math/rand/v2"
@@ -12,15 +14,15 @@ import (
 	"github.com/evenness/evenness/uer/train"
 )
 
-// outputRate is how fast B learns beside A, for 512 hidden units.
+// outputRate is B's learning rate relative to A's, for 512 hidden units.
 const outputRate = 0.125
 
 // deepNetwork is a deep metric in training, on batches of b rows.
 //
-// Adam moves every weight by about the same step, so all must be of one size, u,
-// which is that of A's. C is drawn at that size. Since relu(u·y) = u·relu(y), its
-// size is of no consequence, as long as B makes up for it. So B is kept divided by
-// a constant, the gain, at which weights of size u suit it too.
+// Adam moves every weight by about the same step, so all weights must be of one size, u, which
+// is that of A's. C is drawn at that size. Since relu(u·y) = u·relu(y), the size of C does not
+// matter as long as B compensates for it. So B is stored divided by a constant, the gain,
+// which is chosen so that the stored weights are of size u too.
 type deepNetwork[T mat.Float] struct {
 	*nn.Params[T]
 	first  input[T]    // W = [A C]
@@ -39,8 +41,10 @@ func newDeepNetwork[T mat.Float](w *mat.Dense[T], m int, centre []T) *deepNetwor
 	_, width := w.Dims()
 	h := width - m
 	first, p := newInput(w, centre, h+(h+1)*m)
-	n := &deepNetwork[T]{Params: p, first: first, offset: p.Add("offset", 1, h, 0), output: nn.NewLinear(p, "output", h, m)}
-	a, _ := parts(w, m)
+	offset := p.Add("offset", 1, h, 0)
+	output := nn.NewLinear(p, "output", h, m)
+	n := &deepNetwork[T]{Params: p, first: first, offset: offset, output: output}
+	a, _ := splitColumns(w, m)
 	n.size = rootMeanSquare(a)
 	n.gain = T(outputRate * math.Sqrt(512/float64(h)) / (n.size * n.size * math.Sqrt(float64(2*m))))
 	return n
@@ -48,10 +52,10 @@ func newDeepNetwork[T mat.Float](w *mat.Dense[T], m int, centre []T) *deepNetwor
 
 // withHidden returns the deep network of m components that is equal to the linear
 // map a, which may have fewer.
-func withHidden(a *mat.Dense[float32], m, h int, centre []float32, seed uint64) deepLearning {
+func withHidden(a *mat.Dense[float32], m, h int, centre []float32, seed uint64) deepEncoderNetwork {
 	d, given := a.Dims()
 	w := mat.New[float32](d, m+h)
-	direct, c := parts(w, m)
+	direct, c := splitColumns(w, m)
 	if given == m {
 		mat.Copy(direct, a)
 	} else { // A component of zeros would never get a gradient, so a is rotated into all of them.
@@ -65,18 +69,19 @@ func withHidden(a *mat.Dense[float32], m, h int, centre []float32, seed uint64) 
 			c.Set(j, k, float32(size*rng.NormFloat64()))
 		}
 	}
-	return deepLearning{newDeepNetwork(w, m, centre)}
+	return deepEncoderNetwork{newDeepNetwork(w, m, centre)}
 }
 
 func (n *deepNetwork[T]) task() train.Task[T] {
 	m, _ := n.output.Weight.Value.Dims()
 	task := train.Task[T]{Weights: n.Weights, Grad: n.Grad}
 	n.first.Join(&task, m)
-	task.Components = append(task.Components, uer.Components[T]{Weights: n.output.Weight.Value.T(), Grad: n.output.Weight.Grad.T()})
+	b := n.output.Weight
+	task.Components = append(task.Components, uer.Components[T]{Weights: b.Value.T(), Grad: b.Grad.T()})
 	return task
 }
 
-func (n *deepNetwork[T]) unit() float64 { return n.size }
+func (n *deepNetwork[T]) weightScale() float64 { return n.size }
 
 func (n *deepNetwork[T]) Forward(z *mat.Dense[T], x *batch[T]) {
 	m, h := n.output.Weight.Value.Dims()
@@ -121,10 +126,10 @@ func (n *deepNetwork[T]) Backward(dz *mat.Dense[T], x *batch[T]) {
 	n.first.Backward(&n.dy, x)
 }
 
-// deepLearning is a deepNetwork that can become a model.
-type deepLearning struct{ *deepNetwork[float32] }
+// deepEncoderNetwork is a deepNetwork that can become a model.
+type deepEncoderNetwork struct{ *deepNetwork[float32] }
 
-func (n deepLearning) model(x *source) *Model {
+func (n deepEncoderNetwork) model(x *source) *Model {
 	m, _ := n.output.Weight.Value.Dims()
 	learned := n.first.Offset()
 	first, shifts := unstandardize(n.first.Weights(), x)

@@ -9,6 +9,7 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/gradcheck"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/train"
@@ -47,11 +48,12 @@ func TestDeepNetworkAndItsGradient(t *testing.T) {
 			}
 		}
 
-		loss, dz := batchLoss[float64]{loss: name, temperature: 0.5, similarity: data.NewClasses(labels)}, mat.New[float64](rows, m)
+		loss := batchLoss[float64]{loss: name, temperature: 0.5, similarity: data.NewClasses(labels)}
+		dz := mat.New[float64](rows, m)
 		objective := func() float64 {
 			clear(n.Grad)
 			n.Forward(&z, &b)
-			value := loss.gradient(dz, &z, upTo(rows))
+			value := loss.gradient(dz, &z, slice.UpTo(rows))
 			n.Backward(dz, &b)
 			for _, c := range n.task().Components {
 				penalty, err := uer.Uniform[float64]{}.OnWeights(c, 0.7)
@@ -91,7 +93,8 @@ func TestTableInputAndItsGradient(t *testing.T) {
 	want := mat.New[float64](rows, width)
 	mat.AddToRows(x, -1, centre)
 	mat.Mul(want, x, w)
-	if gap := asm.SquaredDistance(y.Data(), want.Data()); gap > 1e-24 || !slices.Equal(task.Table.Touched, []int32{0, 1, 2, 3, 5}) {
+	gap := asm.SquaredDistance(y.Data(), want.Data())
+	if gap > 1e-24 || !slices.Equal(task.Table.Touched, []int32{0, 1, 2, 3, 5}) {
 		t.Errorf("the output is %v from that of centred rows, and the batch touches %v", gap, task.Table.Touched)
 	}
 	layer.Backward(dy, &b)

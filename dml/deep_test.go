@@ -41,7 +41,8 @@ func quadrants(n int, seed uint64) *data.Table {
 // rPrecision is the share of a row's class that comes before the rest.
 func rPrecision(t *testing.T, model *dml.Model, table *data.Table) float64 {
 	t.Helper()
-	e, err := dml.Evaluate(t.Context(), model, dml.Test{Queries: retrieval.Set{Rows: data.Dense(table.Numbers), Labels: table.LabelSets()}})
+	queries := retrieval.Set{Rows: data.Dense(table.Numbers), Labels: table.LabelSets()}
+	e, err := dml.Evaluate(t.Context(), model, dml.Test{Queries: queries})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +91,8 @@ func TestTrainingStartsFromTheSameMetric(t *testing.T) {
 func TestDeepMetricTakesAnyRowsAndPenalty(t *testing.T) {
 	table := blobs(60, 12, 1)
 	fit := func(rows data.Rows, similarity data.Similarity, penalty uer.Penalty[float32]) []float32 {
-		model, err := dml.Fit(t.Context(), rows, similarity, dml.Options{Hidden: 8, Components: 4, Steps: 6, Rate: 0.01, Penalty: penalty, NoCheck: true})
+		opts := dml.Options{Hidden: 8, Components: 4, Steps: 6, Rate: 0.01, Penalty: penalty, NoCheck: true}
+		model, err := dml.Fit(t.Context(), rows, similarity, opts)
 		if err != nil {
 			t.Fatalf("%v: %v", penalty, err)
 		}
@@ -115,7 +117,8 @@ func TestDeepMetricTakesAnyRowsAndPenalty(t *testing.T) {
 	if gap := asm.SquaredDistance(plain, fit(dense, data.NewTags(table.LabelSets()), none)); gap != 0 {
 		t.Errorf("tags and classes differ by %v", gap)
 	}
-	if d := fit(dense, data.NewPairs(60, []data.Pair{{A: 0, B: 5, Similar: true}, {A: 1, B: 6, Similar: true}, {A: 0, B: 1}}), nil); d[5] >= d[1] {
+	pairs := data.NewPairs(60, []data.Pair{{A: 0, B: 5, Similar: true}, {A: 1, B: 6, Similar: true}, {A: 0, B: 1}})
+	if d := fit(dense, pairs, nil); d[5] >= d[1] {
 		t.Errorf("a similar pair is %v apart, and a dissimilar one %v", d[5], d[1])
 	}
 }
@@ -127,13 +130,17 @@ func TestDeepFileCannotPassForALinearOne(t *testing.T) {
 			t.Fatal(err)
 		}
 		if _, has := f.Tensors["weight"]; has != (hidden == 0) || f.Metadata["format_version"] != version {
-			t.Errorf("with %d hidden units, the format is %s and the tensors are %v", hidden, f.Metadata["format_version"], slices.Collect(maps.Keys(f.Tensors)))
+			t.Errorf("with %d hidden units, the format is %s and the tensors are %v",
+				hidden, f.Metadata["format_version"], slices.Collect(maps.Keys(f.Tensors)))
 		}
 	}
 }
 
 func TestResumingGivesTheSameFile(t *testing.T) {
-	for name, opts := range map[string]dml.Options{"linear": {}, "deep": {Hidden: 5}, "paper": {Paper: true}, "latent": {Family: autoencoder.Family{}}} {
+	methods := map[string]dml.Options{
+		"linear": {}, "deep": {Hidden: 5}, "paper": {Paper: true}, "latent": {Family: autoencoder.Family{}},
+	}
+	for name, opts := range methods {
 		opts.Steps, opts.Dropout, opts.Batch = 12, 0.2, 4
 		want := saved(t, mustFit(t, texts(), opts))
 		ctx, cancel := context.WithCancel(t.Context())

@@ -1,14 +1,16 @@
 package dml
 
+// This file holds the default method: minibatch gradient descent on a metric loss (loss.go).
+
 import (
 	"cmp"
 	"context"
 	"fmt"
 	"math"
 
-	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/nn"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/pgd"
@@ -16,32 +18,32 @@ import (
 )
 
 const (
-	// penaltyEvery is how often the default recipe applies a penalty on the
-	// weights, with that many times the force. It scores the same as at every
-	// step, for a quarter of the cost.
+	// penaltyEvery is the number of steps between applications of a penalty on the weights, whose
+	// strength is multiplied by the same number. That scores as well as applying it at every step,
+	// for a quarter of the cost.
 	penaltyEvery = 4
 
-	// Rows with more features than this, such as rich text, have defaults of their own.
-	// If they are sparse, they are trained through a table.
+	// Rows with more than wideFeatures features, such as rich text, have defaults of their own. If
+	// they are sparse, each step updates only the weights that its batch touches (see tableInput).
 	wideFeatures = 6000
 
 	// maxHiddenWeights bounds features × hidden units: 2 GiB with the optimizer's state.
 	maxHiddenWeights = 1 << 27
 
-	// Under Paper, training has converged when the mean objective of a window
-	// of steps is not this share below that of the window before.
+	// Under Paper, training has converged when the mean objective over a window of steps has
+	// fallen by less than the relative tolerance since the window before.
 	window    = 200
 	tolerance = 1e-3
 )
 
-// A network is an encoder in training. It knows no loss: it gives a batch's
-// embeddings, and is told the gradient for them.
+// A network is an encoder in training. It is independent of the loss: it computes a batch's
+// embeddings, and backpropagates the gradient for them.
 type network[T mat.Float] interface {
 	// task returns the weights, their gradient, and the components among them.
 	task() train.Task[T]
 
-	// unit returns the size of a typical weight at the start.
-	unit() float64
+	// weightScale returns the size of a typical weight at the start.
+	weightScale() float64
 
 	// Forward resizes z and sets it to the embeddings of x.
 	Forward(z *mat.Dense[T], x *batch[T])
@@ -50,20 +52,23 @@ type network[T mat.Float] interface {
 	Backward(dz *mat.Dense[T], x *batch[T])
 }
 
-// A learning is a network that can become a model.
-type learning interface {
+// An encoderNetwork is a network that can become a model.
+type encoderNetwork interface {
 	network[float32]
 
-	// model returns the encoder for the raw features of x. The network is then spent.
+	// model returns the encoder for the raw features of x. The network cannot be used again.
 	model(x *source) *Model
 }
 
 // A trainable is an [Encoder] that can be trained further.
 type trainable interface {
+	// scaling returns the mean and scale by which the training features were standardized.
 	scaling() (mean, scale []float32)
-	resume(centre []float32) learning
 
-	// withFeatures returns the encoder with more features, of no weight, before feature at.
+	// resume returns a network that starts from the encoder's weights. centre is as for newInput.
+	resume(centre []float32) encoderNetwork
+
+	// withFeatures returns the encoder with new features, of zero weight, inserted at index at.
 	withFeatures(at int, mean, scale []float32) Encoder
 }
 
@@ -88,11 +93,11 @@ func (descent) settings(o *Options, n, d int) (Settings, error) {
 	switch {
 	case o.Paper:
 		def.Loss, def.Steps, def.Rate, def.Balance, dropout = Pair, 5000, 0.1, 0, 0
-	case d > wideFeatures: // there are weights enough to learn each row by heart
+	case d > wideFeatures: // There are enough weights to memorize every row.
 		def.Steps, def.Lambda, dropout = max(100, min(n/16, 1000), n/64), 0.1, 0.5
 	case def.Hidden > 0:
 		def.Components, def.Steps, def.Rate, def.Temperature = 64, max(1000, n/16), 0.12, 0.12
-		if d > 100 { // the hidden units then have weights enough to overfit
+		if d > 100 { // The hidden units then have enough weights to overfit.
 			def.Steps, def.Rate, def.Lambda = max(800, n/16), 0.05, 3
 		}
 	}
@@ -109,7 +114,7 @@ func (descent) settings(o *Options, n, d int) (Settings, error) {
 	} else if d > 100 {
 		def.Dropout = dropout
 	}
-	return o.over(def), nil
+	return o.withDefaults(def), nil
 }
 
 func (descent) fit(ctx context.Context, f *fitting) (*Model, error) {
@@ -125,10 +130,10 @@ func (descent) fit(ctx context.Context, f *fitting) (*Model, error) {
 	return model, nil
 }
 
-// start returns the network with its first weights.
-func (f *fitting) start(ctx context.Context) (learning, error) {
+// start returns the network with its initial weights.
+func (f *fitting) start(ctx context.Context) (encoderNetwork, error) {
 	if init := f.options.Init; init != nil && f.Hidden == init.hiddenUnits() {
-		return init.encoder.(trainable).resume(f.tableCentre()), nil // as Options.check has seen
+		return init.encoder.(trainable).resume(f.tableCentre()), nil // Options.check has verified the type.
 	}
 	a, err := f.linearStart(ctx)
 	if err != nil {
@@ -183,7 +188,7 @@ func (f *fitting) descend(ctx context.Context, net network[float32]) error {
 		read = f.x.readKept
 	}
 	task.Gradient = func(step train.Step[float32]) (float64, int, error) {
-		for ; drawn < step.Batch; drawn++ { // a resumed run passes over the batches that it has had
+		for ; drawn < step.Batch; drawn++ { // A resumed run skips the batches that it has already used.
 			drop.Draw(len(sampler.Next()))
 		}
 		drawn++
@@ -208,14 +213,14 @@ func (f *fitting) descend(ctx context.Context, net network[float32]) error {
 		opts.Optimizer.Method, opts.Optimizer.Every, opts.Cosine, task.Converged = pgd.SGD, 1, false, converged
 		opts.Rate *= 1 / max(variances[0], 1/float64(d))
 	} else {
-		opts.Rate *= net.unit()
+		opts.Rate *= net.weightScale()
 	}
 	if err := f.run(ctx, task, opts); err != nil {
 		return err
 	}
 	f.Steps = len(f.losses)
 
-	// Adam's steps are bounded, so it can go astray without overflowing.
+	// Adam's steps are bounded, so it can diverge without overflowing.
 	if latest > f.losses[0]+10*(1+math.Abs(f.losses[0])) {
 		return ErrDiverged
 	}
@@ -224,22 +229,21 @@ func (f *fitting) descend(ctx context.Context, net network[float32]) error {
 
 // adam returns the trainer's options for the default recipe.
 func adam(s Settings, penalty uer.Penalty[float32]) train.Options[float32] {
-	return train.Options[float32]{
-		Optimizer: pgd.Options[float32]{Method: pgd.Adam, Penalty: penalty, Lambda: s.Lambda, Every: penaltyEvery, Project: s.Project},
-		Rate:      s.Rate, Cosine: true, Epochs: 1, Seed: s.Seed,
+	optimizer := pgd.Options[float32]{
+		Method: pgd.Adam, Penalty: penalty, Lambda: s.Lambda, Every: penaltyEvery, Project: s.Project,
 	}
+	return train.Options[float32]{Optimizer: optimizer, Rate: s.Rate, Cosine: true, Epochs: 1, Seed: s.Seed}
 }
 
+// converged is the stopping rule under Paper. It takes the objective at each step so far.
 func converged(objectives []float64) bool {
 	n := len(objectives)
 	if n < 2*window || n%window != 0 {
 		return false
 	}
-	before := mean(objectives[n-2*window : n-window])
-	return mean(objectives[n-window:]) > before-tolerance*math.Abs(before)
+	before := slice.Mean(objectives[n-2*window : n-window])
+	return slice.Mean(objectives[n-window:]) > before-tolerance*math.Abs(before)
 }
-
-func mean(x []float64) float64 { return asm.Sum(x) / float64(len(x)) }
 
 func rootMeanSquare[T mat.Float](a *mat.Dense[T]) float64 {
 	rows, cols := a.Dims()

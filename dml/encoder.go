@@ -1,5 +1,7 @@
 package dml
 
+// This file defines the interfaces between a model and the encoder inside it.
+
 import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/modelfile"
@@ -7,7 +9,7 @@ import (
 )
 
 // An Encoder maps rows to codes. It never changes, and is safe for concurrent use.
-// What only some encoders can do is a further interface, such as [Suggester].
+// Optional abilities are further interfaces, such as [Suggester].
 type Encoder interface {
 	// Width returns the length of a code.
 	Width() int
@@ -51,8 +53,8 @@ type Layered interface {
 	OutputWeights() *mat.Dense[float32]
 }
 
-// Encoder returns the model's encoder. A linear map is all in [Model.Components],
-// and its encoder is given as nil.
+// Encoder returns the model's encoder. It returns nil for a linear map, which
+// [Model.Components] describes in full.
 func (m *Model) Encoder() Encoder {
 	if _, isLinear := m.encoder.(*linear); isLinear {
 		return nil

@@ -1,5 +1,7 @@
 package dml
 
+// This file scores a metric on held-out labels or pairs, beside the raw features.
+
 import (
 	"cmp"
 	"context"
@@ -30,8 +32,8 @@ type Test struct {
 	// Options is as for [retrieval.Evaluate], but a model's own ClassCounts are the default.
 	retrieval.Options
 
-	// Untrained, if not nil, stands for the scores of the raw features. It saves
-	// finding them again for each of several models.
+	// Untrained, if not nil, is used as the scores of the raw features. It saves
+	// computing them again for each of several models.
 	Untrained *Scores
 }
 
@@ -98,7 +100,7 @@ func (t *Test) score(ctx context.Context) (s Scores, err error) {
 }
 
 // Repeats counts the queries that have the same features as an earlier query, and those
-// that have the features of a row in the gallery. Either may make the scores flatter.
+// that have the features of a row in the gallery. Either may inflate the scores.
 func (t *Test) Repeats(ctx context.Context) (amongQueries, inGallery int, err error) {
 	queries, err := data.Fingerprints(ctx, t.Queries.Rows)
 	if err != nil {

@@ -1,5 +1,7 @@
 package dml
 
+// This file scores a model's rankings of documents against relevance judgements.
+
 import (
 	"cmp"
 	"context"
@@ -20,7 +22,9 @@ type SearchEvaluation struct {
 // EvaluateSearch ranks all of t's rows for each query that has a match among them, and
 // scores the first K. t must have pairs: see [data.Table.HasPairs]. If model is nil, the
 // learned scores are the untrained ones. Of the options, it uses K and Progress.
-func EvaluateSearch(ctx context.Context, model *Model, t *data.Table, opts retrieval.SearchOptions) (e SearchEvaluation, err error) {
+func EvaluateSearch(
+	ctx context.Context, model *Model, t *data.Table, opts retrieval.SearchOptions,
+) (e SearchEvaluation, err error) {
 	s, err := newSearchTest(t, opts)
 	if err != nil {
 		return e, err
@@ -40,7 +44,8 @@ func EvaluateSearch(ctx context.Context, model *Model, t *data.Table, opts retri
 			return e, err
 		}
 	}
-	if e.Untrained, err = s.scoreRows(ctx, queries, documents); err != nil || model == nil {
+	e.Untrained, err = s.scoreRows(ctx, queries, documents)
+	if err != nil || model == nil {
 		e.Learned = e.Untrained
 		return e, err
 	}
@@ -48,8 +53,10 @@ func EvaluateSearch(ctx context.Context, model *Model, t *data.Table, opts retri
 	return e, err
 }
 
-// ScoreSearch is the learned part of [EvaluateSearch] alone.
-func (m *Model) ScoreSearch(ctx context.Context, t *data.Table, opts retrieval.SearchOptions) (*retrieval.RankReport, error) {
+// ScoreSearch returns only the Learned scores of [EvaluateSearch].
+func (m *Model) ScoreSearch(
+	ctx context.Context, t *data.Table, opts retrieval.SearchOptions,
+) (*retrieval.RankReport, error) {
 	s, err := newSearchTest(t, opts)
 	if err == nil {
 		err = s.read(m.pipeline)
@@ -64,17 +71,19 @@ func (m *Model) ScoreSearch(ctx context.Context, t *data.Table, opts retrieval.S
 // distance tells the relevant from the irrelevant. That gives a threshold for a match.
 func (m *Model) VerifySearch(ctx context.Context, t *data.Table) (Evaluation, error) {
 	var test Test
-	var rows [2][]int // the queries and the documents that are listed
-	places := map[[2]int]int{}
+	var rows [2][]int                // the queries and the documents that are listed
+	places := [2]map[int]int{{}, {}} // the position of each in rows
 	place := func(side, row int) int {
-		if _, ok := places[[2]int{side, row}]; !ok {
-			places[[2]int{side, row}], rows[side] = len(rows[side]), append(rows[side], row)
+		if _, ok := places[side][row]; !ok {
+			places[side][row] = len(rows[side])
+			rows[side] = append(rows[side], row)
 		}
-		return places[[2]int{side, row}]
+		return places[side][row]
 	}
 	for _, j := range t.Judgements {
 		if j.Grade != data.Excluded {
-			test.Pairs = append(test.Pairs, data.Pair{A: place(0, j.Query), B: place(1, j.Document), Similar: j.Grade > 0})
+			query, document := place(0, j.Query), place(1, j.Document)
+			test.Pairs = append(test.Pairs, data.Pair{A: query, B: document, Similar: j.Grade > 0})
 		}
 	}
 	s := &searchTest{queries: t.Queries.Subset(rows[0]), documents: t.Subset(rows[1])}
@@ -85,11 +94,11 @@ func (m *Model) VerifySearch(ctx context.Context, t *data.Table) (Evaluation, er
 	return Evaluate(ctx, m, test)
 }
 
-// A searchTest is the queries of a table that have a match.
+// A searchTest holds a table's documents, and those of its queries that have a match.
 type searchTest struct {
 	documents, queries *data.Table
 	judgements         []data.Judgement // of all the queries
-	asked              []int            // the rows of these ones among them
+	asked              []int            // the rows of the test's queries among all the queries
 	k                  int
 	search             retrieval.SearchOptions
 
@@ -101,7 +110,8 @@ func newSearchTest(t *data.Table, opts retrieval.SearchOptions) (*searchTest, er
 		_, t = t.SplitPairs(0, 1, 0)
 	}
 	s := &searchTest{documents: t, judgements: t.Judgements, k: cmp.Or(opts.K, retrieval.DefaultK)}
-	if s.asked, _ = renumbered(topicsOf(t.Judgements)); s.asked == nil {
+	s.asked, _ = renumbered(topicsOf(t.Judgements))
+	if s.asked == nil {
 		return nil, fmt.Errorf("%w: none of the pairs is similar, so there is nothing to find", ErrData)
 	}
 	s.queries = t.Queries.Subset(s.asked)
@@ -117,6 +127,7 @@ func (s *searchTest) fitAndRead() error {
 	return s.read(pipeline)
 }
 
+// read turns the documents and the queries into features.
 func (s *searchTest) read(p *feature.Pipeline) (err error) {
 	if s.documentRows, err = p.WithTexts(s.documents.Schema().Texts).Transform(s.documents); err != nil {
 		return err
@@ -134,7 +145,7 @@ func (s *searchTest) scoreModel(ctx context.Context, model *Model) (*retrieval.R
 	if err != nil {
 		return nil, err
 	}
-	queries, err := readAll(lazy) // or each part of the gallery would embed them again
+	queries, err := readAll(lazy) // Otherwise they would be embedded again for each block of documents.
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.queries.Source, err)
 	}

@@ -1,5 +1,8 @@
 package dml
 
+// This file lets other packages supply latent space models, which Fit then trains as it does a
+// metric.
+
 import (
 	"cmp"
 	"context"
@@ -40,9 +43,9 @@ type Family interface {
 
 // Needs is what a [Family] asks of its data.
 type Needs struct {
-	Labels  bool // and at least two classes
-	Counts  bool // text must give counts of words, not tf-idf
-	Centred bool // see [Training.Mean]
+	Labels  bool // The rows must have labels, of at least two classes.
+	Counts  bool // Text must give counts of words, not tf-idf.
+	Centred bool // The rows must be centred and scaled. See [Training.Mean].
 
 	// Members says that the components are whole models, not directions among the
 	// features, so that the size of the data does not limit their number.
@@ -61,7 +64,7 @@ type Training struct {
 	Mean, Scale []float32
 
 	// Record is to be called after each step, with its objective.
-	// [Training.Run] sees to that.
+	// [Training.Run] does so.
 	Record func(loss float64)
 
 	fitting *fitting // nil unless [Fit] made this
@@ -89,24 +92,26 @@ func Register(f Family) { families[f.Name()], restorers[f.Name()] = f, f.Restore
 
 // Families returns the registered families, ordered by name.
 func Families() []Family {
-	return slices.SortedFunc(maps.Values(families), func(a, b Family) int { return cmp.Compare(a.Name(), b.Name()) })
+	byName := func(a, b Family) int { return cmp.Compare(a.Name(), b.Name()) }
+	return slices.SortedFunc(maps.Values(families), byName)
 }
 
-// latent is the method of a Family.
-type latent struct{ Family }
+// familyMethod is the method that has a Family train the encoder.
+type familyMethod struct{ Family }
 
-func (l latent) needs() Needs { return l.Needs() }
+func (l familyMethod) needs() Needs { return l.Needs() }
 
-func (l latent) settings(o *Options, n, d int) (Settings, error) {
+func (l familyMethod) settings(o *Options, n, d int) (Settings, error) {
 	if o.Learner != nil || o.Init != nil || o.Paper || o.Loss != "" || o.Temperature != 0 {
-		return Settings{}, fmt.Errorf("%w: %s has a loss and an algorithm of its own, and always starts afresh", ErrOptions, l.Name())
+		return Settings{}, fmt.Errorf("%w: %s has a loss and an algorithm of its own, and always starts afresh",
+			ErrOptions, l.Name())
 	}
 	def := l.Defaults(n)
 	def.Method, def.Components = l.Name(), min(def.Components, o.MostComponents(n, d))
-	return o.over(def), nil
+	return o.withDefaults(def), nil
 }
 
-func (l latent) fit(ctx context.Context, f *fitting) (*Model, error) {
+func (l familyMethod) fit(ctx context.Context, f *fitting) (*Model, error) {
 	training := Training{Settings: f.Settings, Rows: f.x.rows, Similarity: f.similarity, Penalty: f.penalty, fitting: f}
 	training.Record = func(loss float64) {
 		f.losses = append(f.losses, loss)
@@ -122,7 +127,8 @@ func (l latent) fit(ctx context.Context, f *fitting) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	model := &Model{kind: l.Name(), encoder: encoder, bias: make([]float32, encoder.Width()), pipeline: feature.Identity(len(f.x.mean))}
+	bias := make([]float32, encoder.Width())
+	model := &Model{kind: l.Name(), encoder: encoder, bias: bias, pipeline: feature.Identity(len(f.x.mean))}
 	codes, err := f.embedSample(ctx, model)
 	if err != nil {
 		return nil, err

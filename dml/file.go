@@ -1,5 +1,7 @@
 package dml
 
+// This file saves and loads models.
+
 import (
 	"errors"
 	"fmt"
@@ -11,11 +13,11 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// Kind returns what the model's file calls itself: "metric", "deep", or its family's name.
+// Kind returns the kind that the model's file records: "metric", "deep", or its family's name.
 func (m *Model) Kind() string { return m.kind }
 
-// Save writes the model to path as a safetensors file, whose "weight" and "bias"
-// suit PyTorch's nn.Linear if the model is linear. A failure leaves any file that was there whole.
+// Save writes the model to path as a safetensors file, whose "weight" and "bias" suit
+// PyTorch's nn.Linear if the model is linear. If it fails, any existing file is left intact.
 func (m *Model) Save(path string) error { return m.file().Save(path) }
 
 // Write writes to w what [Model.Save] writes to a file.
@@ -59,7 +61,8 @@ func Read(r io.Reader) (*Model, error) {
 
 func fromFile(f *modelfile.File) (m *Model, err error) {
 	if _, known := restorers[f.Kind()]; !known {
-		return nil, fmt.Errorf("%w: it is %.40q, which is neither a metric nor a latent space model that this program imports", modelfile.ErrKind, f.Kind())
+		return nil, fmt.Errorf("%w: it is %.40q, which is neither a metric "+
+			"nor a latent space model that this program imports", modelfile.ErrKind, f.Kind())
 	}
 	m = &Model{kind: f.Kind()}
 	if m.pipeline, err = feature.Restore(f); err != nil {
@@ -93,7 +96,12 @@ func fromFile(f *modelfile.File) (m *Model, err error) {
 	if m.losses, err = modelfile.Floats[float64](f, "training.losses", -1); err != nil {
 		return nil, err
 	}
-	err = errors.Join(f.Get("normalize", &m.normalize), f.Get("raw_scale", &m.rawScale), f.Get("settings", &m.settings), f.Get("classes", &m.classes))
+	err = errors.Join(
+		f.Get("normalize", &m.normalize),
+		f.Get("raw_scale", &m.rawScale),
+		f.Get("settings", &m.settings),
+		f.Get("classes", &m.classes),
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -6,13 +6,12 @@
 // classifies new rows, [Evaluate] scores it, and package retrieval searches the
 // embeddings.
 //
-// The default recipe standardizes the features (scale.go), starts from
-// discriminant directions (start.go), and lowers a loss on all the pairs of
-// each batch (loss.go) with Adam (descent.go), while the uniform eigenvalue
-// regularizer keeps the components from collapsing onto a few directions.
-// Before that, it holds some rows out to choose its settings and to see what
-// learning gains (check.go). Sparse data stays sparse. Beyond the data, memory holds a few matrices of
-// features × components and the classes' means.
+// The default recipe standardizes the features (scale.go), starts from discriminant directions
+// (start.go), and minimizes a loss on all the pairs of each batch (loss.go) with Adam
+// (descent.go), while the uniform eigenvalue regularizer keeps the components from collapsing
+// onto a few directions. Before that, it holds some rows out to choose its settings and to
+// measure what learning gains (check.go). Sparse data stays sparse. Beyond the data, memory
+// holds a few matrices of features × components and the classes' means.
 package dml
 
 import (
@@ -25,10 +24,10 @@ import (
 	"github.com/evenness/evenness/data/feature"
 )
 
-// FitTable learns a metric in which rows that share a label are close, or if the
-// table has pairs, those that they call similar. If it has queries, each is close
-// to the rows that answer it (ranker.go). The model keeps the way from the table's
-// columns to features, such as a vocabulary.
+// FitTable learns a metric in which rows that share a label are close. If the table has pairs,
+// the rows of each similar pair are close. If it has queries, each is close to the rows that
+// answer it (ranker.go). The model keeps the pipeline from the table's columns to features,
+// such as a vocabulary.
 func FitTable(ctx context.Context, t *data.Table, opts Options) (*Model, error) {
 	if err := opts.checkSearch(t); err != nil {
 		return nil, err
@@ -60,6 +59,8 @@ func FitTable(ctx context.Context, t *data.Table, opts Options) (*Model, error) 
 	return model, nil
 }
 
+// features returns the pipeline for a table, which is new or extends that of opts.Init, and
+// the table's features.
 func features(t *data.Table, opts *Options) (*feature.Pipeline, data.Rows, error) {
 	if opts.Init == nil {
 		return feature.FitTransform(t, opts.FeatureOptions())
@@ -75,11 +76,11 @@ func features(t *data.Table, opts *Options) (*feature.Pipeline, data.Rows, error
 	return pipeline, rows, err
 }
 
-// Fit learns a metric from feature vectors. The same rows, options and seed
-// give the same model, to the bit, for any number of threads. With [data.Pairs]
-// it learns to rank each row's partners first. For dense rows the check may instead keep
-// to the listed pairs, with the loss [Pair] if they are of both kinds.
-// similarity may be nil for a [Family] that needs no labels.
+// Fit learns a metric from feature vectors. The same rows, options and seed give the same
+// model, to the bit, for any number of threads. With [data.Pairs] it learns to rank each row's
+// partners first. For dense rows the check may choose instead to learn from the listed pairs
+// alone, with the loss [Pair] if some are similar and some dissimilar. similarity may be nil
+// for a [Family] that needs no labels.
 func Fit(ctx context.Context, rows data.Rows, similarity data.Similarity, opts Options) (*Model, error) {
 	if err := opts.checkSearch(new(data.Table)); err != nil {
 		return nil, err
@@ -87,8 +88,10 @@ func Fit(ctx context.Context, rows data.Rows, similarity data.Similarity, opts O
 	return fit(ctx, rows, similarity, new(data.Table), opts)
 }
 
-// fit is Fit for rows that have the groups and times of a table.
-func fit(ctx context.Context, rows data.Rows, similarity data.Similarity, t *data.Table, opts Options) (*Model, error) {
+// fit does the work of Fit. The check takes the rows' groups and times from t.
+func fit(
+	ctx context.Context, rows data.Rows, similarity data.Similarity, t *data.Table, opts Options,
+) (*Model, error) {
 	n, d := rows.Dims()
 	if similarity != nil && n != similarity.Len() {
 		panic(fmt.Sprintf("dml: %d×%d features with the similarity of %d rows", n, d, similarity.Len()))
@@ -122,10 +125,13 @@ func fit(ctx context.Context, rows data.Rows, similarity data.Similarity, t *dat
 		return nil, err
 	}
 	if opts.Init != nil {
-		mean, scale := opts.Init.encoder.(trainable).scaling() // as opts.check has seen
+		mean, scale := opts.Init.encoder.(trainable).scaling() // Options.check has verified the type.
 		x = x.rescaled(mean, scale)
 	}
-	f := &fitting{Settings: settings, options: &opts, x: x, groups: t.Groups, times: t.Times, similarity: similarity, penalty: opts.penalty()}
+	f := &fitting{
+		Settings: settings, options: &opts, x: x, groups: t.Groups, times: t.Times,
+		similarity: similarity, penalty: opts.penalty(),
+	}
 	model, err := f.checkedModel(ctx)
 	if err == nil && opts.Init != nil {
 		model.inherit(opts.Init)
@@ -133,7 +139,7 @@ func fit(ctx context.Context, rows data.Rows, similarity data.Similarity, t *dat
 	return model, err
 }
 
-// checkProblem reports what can be seen to be wrong without reading a feature.
+// checkProblem reports the faults that can be found without reading any features.
 func checkProblem(n int, similarity data.Similarity, opts *Options) error {
 	pairs, isPairs := similarity.(*data.Pairs)
 	switch {
@@ -154,13 +160,17 @@ func checkProblem(n int, similarity data.Similarity, opts *Options) error {
 		return fmt.Errorf("%w: the pairs join all their rows into one group; add some dissimilar pairs", ErrData)
 	case isPairs:
 	case !slices.ContainsFunc(groups, func(group []int) bool { return len(group) > 1 }):
-		return fmt.Errorf("%w: no two rows share a label, so there are no similar pairs; is the label column an id?", ErrData)
+		return fmt.Errorf("%w: no two rows share a label, so there are no similar pairs; "+
+			"is the label column an id?", ErrData)
 	case len(groups) < 2:
-		return fmt.Errorf("%w: all rows have the same label, so there are no dissimilar pairs; at least two classes are needed", ErrData)
+		return fmt.Errorf("%w: all rows have the same label, so there are no dissimilar pairs; "+
+			"at least two classes are needed", ErrData)
 	}
 	return opts.check()
 }
 
+// hasDissimilar reports whether any two rows are dissimilar, either as listed or by being in
+// separate groups.
 func hasDissimilar(pairs *data.Pairs) bool {
 	if len(pairs.Dissimilar()) > 0 {
 		return true

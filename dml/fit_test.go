@@ -113,7 +113,8 @@ func TestFitFindsTheSignal(t *testing.T) {
 
 func TestUEREvensTheSpectrum(t *testing.T) {
 	unevenness := func(penalty uer.Penalty[float32]) float64 {
-		model := mustFit(t, blobs(300, 30, 1), dml.Options{Components: 10, Loss: dml.Pair, Penalty: penalty, Batch: 64, Steps: 200})
+		opts := dml.Options{Components: 10, Loss: dml.Pair, Penalty: penalty, Batch: 64, Steps: 200}
+		model := mustFit(t, blobs(300, 30, 1), opts)
 		diagnosis, err := uer.Diagnose(model.Components())
 		if err != nil {
 			t.Fatal(err)
@@ -150,7 +151,8 @@ func TestSparseRowsGiveTheDenseResult(t *testing.T) {
 	}
 	var products [2]*mat.Dense[float32] // of embeddings, since a component's sign is arbitrary
 	for k, rows := range []data.Rows{data.Dense(table.Numbers), sparseCopy(table.Numbers)} {
-		model, err := dml.Fit(t.Context(), rows, data.NewClasses(table.Labels), dml.Options{Components: 3, Steps: 10, NoCheck: true})
+		opts := dml.Options{Components: 3, Steps: 10, NoCheck: true}
+		model, err := dml.Fit(t.Context(), rows, data.NewClasses(table.Labels), opts)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -185,7 +187,8 @@ func TestSameFileForAnyThreadCount(t *testing.T) {
 		var want []byte
 		for _, threads := range []int{1, 2, 8} {
 			runtime.GOMAXPROCS(threads)
-			model, err := dml.Fit(t.Context(), rows, data.NewClasses(table.Labels), dml.Options{Components: 20, Steps: 5, Seed: 7, NoCheck: true})
+			opts := dml.Options{Components: 20, Steps: 5, Seed: 7, NoCheck: true}
+			model, err := dml.Fit(t.Context(), rows, data.NewClasses(table.Labels), opts)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -239,7 +242,8 @@ func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var steps []int
 	_, err := dml.FitTable(ctx, blobs(40, 8, 1), dml.Options{NoCheck: true, Progress: func(p dml.Progress) {
-		if steps = append(steps, p.Step); p.Step == 3 {
+		steps = append(steps, p.Step)
+		if p.Step == 3 {
 			cancel()
 		}
 	}})
@@ -251,13 +255,17 @@ func TestCancel(t *testing.T) {
 
 func wantError(t *testing.T, table *data.Table, opts dml.Options, kind error, words string) {
 	t.Helper()
-	if _, err := dml.FitTable(t.Context(), table, opts); !errors.Is(err, kind) || !strings.Contains(fmt.Sprint(err), words) {
+	_, err := dml.FitTable(t.Context(), table, opts)
+	if !errors.Is(err, kind) || !strings.Contains(fmt.Sprint(err), words) {
 		t.Errorf("error %q, want %q with %q", err, kind, words)
 	}
 }
 
 func TestBadOptions(t *testing.T) {
-	for _, opts := range []dml.Options{{Components: -1}, {Loss: "hinge"}, {Lambda: math.NaN()}, {Dropout: 1}, {Batch: 1}, {Rate: -1}} {
+	invalid := []dml.Options{
+		{Components: -1}, {Loss: "hinge"}, {Lambda: math.NaN()}, {Dropout: 1}, {Batch: 1}, {Rate: -1},
+	}
+	for _, opts := range invalid {
 		wantError(t, blobs(20, 4, 1), opts, dml.ErrOptions, "must be")
 	}
 }

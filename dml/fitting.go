@@ -1,5 +1,8 @@
 package dml
 
+// This file holds the steps that all methods share: running the trainer, and turning the
+// encoder that it learns into a complete model.
+
 import (
 	"context"
 	"crypto/sha256"
@@ -11,6 +14,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/train"
@@ -26,18 +30,18 @@ type method interface {
 	fitter
 }
 
+// A fitter learns an encoder with settings that are already chosen.
 type fitter interface {
-	// fit returns a model that has its kind, its encoder and its bias, and knows
-	// whether it must normalize.
+	// fit returns a model in which only kind, encoder, bias and normalize need be set.
 	fit(ctx context.Context, f *fitting) (*Model, error)
 }
 
 func (o *Options) method() method {
 	switch {
 	case o.Family != nil:
-		return latent{o.Family}
+		return familyMethod{o.Family}
 	case o.Learner != nil:
-		return delegation{o.Learner}
+		return learnerMethod{o.Learner}
 	}
 	return descent{}
 }
@@ -59,7 +63,8 @@ type fitting struct {
 
 // run hands a task to the trainer, with the user's progress and checkpoints.
 func (f *fitting) run(ctx context.Context, task train.Task[float32], opts train.Options[float32]) error {
-	opts.Checkpoint, opts.CheckpointEvery, opts.Resume = f.options.Checkpoint, f.options.CheckpointEvery, f.options.Resume
+	o := f.options
+	opts.Checkpoint, opts.CheckpointEvery, opts.Resume = o.Checkpoint, o.CheckpointEvery, o.Resume
 	if opts.Checkpoint != "" {
 		task.Identity = f.identity()
 	}
@@ -86,12 +91,13 @@ func (f *fitting) identity() map[string]any {
 	}
 	return map[string]any{
 		"training_data": fmt.Sprintf("sha256:%.8x", digest.Sum(nil)), "trained_further": f.options.Init != nil,
-		"method": f.Method, "components": f.Components, "hidden": f.Hidden, "loss": f.Loss, "steps": f.Steps, "batch": f.Batch,
+		"method": f.Method, "components": f.Components, "hidden": f.Hidden, "loss": f.Loss,
+		"steps": f.Steps, "batch": f.Batch,
 		"rate": f.Rate, "dropout": f.Dropout, "balance": f.Balance, "temperature": f.Temperature,
 	}
 }
 
-// learn returns a model that can embed, unless it is blended.
+// learn trains the encoder. The model can then embed, but its blend needs measure first.
 func (f *fitting) learn(ctx context.Context, by fitter) (*Model, error) {
 	model, err := by.fit(ctx, f)
 	if err != nil {
@@ -102,7 +108,7 @@ func (f *fitting) learn(ctx context.Context, by fitter) (*Model, error) {
 	return model, nil
 }
 
-// overflowed reports whether an error comes of numbers that grew out of range.
+// overflowed reports whether an error was caused by numbers that grew out of range.
 func overflowed(err error) bool {
 	return errors.Is(err, ErrDiverged) || fault.Overflowed(err)
 }
@@ -114,7 +120,8 @@ func (f *fitting) model(ctx context.Context, by fitter) (*Model, error) {
 		err = f.describe(ctx, model)
 	}
 	if overflowed(err) && f.Steps > 0 {
-		return nil, fmt.Errorf("step %d, at rate %v and lambda %v: %w", min(len(f.losses)+1, f.Steps), f.Rate, f.Lambda, ErrDiverged)
+		step := min(len(f.losses)+1, f.Steps)
+		return nil, fmt.Errorf("step %d, at rate %v and lambda %v: %w", step, f.Rate, f.Lambda, ErrDiverged)
 	} else if overflowed(err) {
 		return nil, fmt.Errorf("%s at lambda %v: %w", f.Method, f.Lambda, ErrDiverged)
 	} else if err != nil {
@@ -150,8 +157,8 @@ func (f *fitting) measure(ctx context.Context, model *Model) error {
 	return nil
 }
 
-// describe adds to a model that can embed what is known of its training: the
-// embeddings' covariance, the classes and the course of the loss.
+// describe adds a summary of its training to a model: the embeddings' covariance, the classes
+// and the learning curve.
 func (f *fitting) describe(ctx context.Context, model *Model) error {
 	if err := f.measure(ctx, model); err != nil {
 		return err
@@ -162,7 +169,7 @@ func (f *fitting) describe(ctx context.Context, model *Model) error {
 	steps := len(f.losses)
 	parts := min(steps, 100)
 	for i := range parts {
-		model.losses = append(model.losses, mean(f.losses[i*steps/parts:(i+1)*steps/parts]))
+		model.losses = append(model.losses, slice.Mean(f.losses[i*steps/parts:(i+1)*steps/parts]))
 	}
 	return f.findMeans(ctx, model)
 }

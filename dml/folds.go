@@ -1,23 +1,29 @@
 package dml
 
+// This file divides a fit's rows into the training and held-out parts that its check uses
+// (check.go).
+
 import (
 	"context"
 	"slices"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 const (
+	// heldShare is the greatest share of the rows that a fold holds out.
 	heldShare = 0.2
 
-	// A check holds out about maxQueries rows. Small data is split several times over to
-	// come nearer to that if the budget allows, and to fewQueries in any case. With under
-	// minQueries there is no check.
+	// A check aims to hold out maxQueries rows in all. Small data is split up to maxFolds times to
+	// approach that number if the budget allows, and to approach fewQueries in any case. With
+	// fewer than minQueries held-out rows there is no check.
 	minQueries, fewQueries, maxQueries = 25, 200, 2000
 	maxFolds                           = 5
 
-	maxGallery = 10000 // the training rows among which they look
+	// maxGallery is the greatest number of training rows that the held-out rows search.
+	maxGallery = 10000
 )
 
 // A fold is one division of a fit's rows.
@@ -27,21 +33,13 @@ type fold struct {
 	own      [][]int // each held-out row's classes
 }
 
-// someGroups is a similarity whose groups have lost some rows, so that training never draws those.
-type someGroups struct {
+// groupSubset is a similarity whose groups have lost some rows, so that training never draws those.
+type groupSubset struct {
 	data.Similarity
 	groups [][]int
 }
 
-func (s someGroups) Groups() [][]int { return s.groups }
-
-func pick[E any](values []E, places []int) []E {
-	picked := make([]E, len(places))
-	for k, i := range places {
-		picked[k] = values[i]
-	}
-	return picked
-}
+func (s groupSubset) Groups() [][]int { return s.groups }
 
 // newChecker divides the rows for a check. It returns nil if there is to be none.
 func (f *fitting) newChecker(ctx context.Context) (*checker, error) {
@@ -53,9 +51,11 @@ func (f *fitting) newChecker(ctx context.Context) (*checker, error) {
 	classes, labels, strata := make([][]int, n), make([][]string, n), make([]string, n)
 	for class, group := range groups {
 		for _, row := range group {
-			classes[row], labels[row] = append(classes[row], class), append(labels[row], names[class])
+			classes[row] = append(classes[row], class)
+			labels[row] = append(labels[row], names[class])
 		}
 	}
+	// The split is stratified by each row's largest class.
 	for row, own := range classes {
 		if own != nil {
 			strata[row] = names[slices.MaxFunc(own, func(a, b int) int { return len(groups[a]) - len(groups[b]) })]
@@ -73,7 +73,7 @@ func (f *fitting) newChecker(ctx context.Context) (*checker, error) {
 	}
 	share := min(heldShare, maxQueries/float64(n))
 	affordable := int(c.budget / (plannedTrials * float64(f.Steps) * c.stepWork))
-	var partners []int // for each held-out row, how many rows it can find
+	var partners []int // for each held-out row, how many gallery rows share its class
 	held := share * float64(n)
 	folds := min(maxFolds, int(maxQueries/held), max(affordable, int(fewQueries/held)))
 	if folds < 1 || f.times != nil {
@@ -93,7 +93,7 @@ func (f *fitting) newChecker(ctx context.Context) (*checker, error) {
 		return nil, nil
 	}
 	slices.Sort(partners)
-	c.judge, c.k = newJudge(c.folds), min(retrieval.DefaultK, partners[len(partners)/2])
+	c.pairedTest, c.k = newPairedTest(c.folds), min(retrieval.DefaultK, partners[len(partners)/2])
 	for _, fold := range c.folds {
 		if fold.sharedStart, err = fold.linearStart(ctx); err != nil {
 			return nil, err
@@ -117,7 +117,7 @@ func (f *fitting) newFold(kept, held []int, classes [][]int, labels [][]string) 
 	for class := range len(groups) - 1 {
 		number[class+1] = number[class] + min(1, len(groups[class]))
 	}
-	gallery, sizes := pick(kept, sample(len(kept), maxGallery, f.Seed)), make([]int, len(groups))
+	gallery, sizes := slice.Pick(kept, sample(len(kept), maxGallery, f.Seed)), make([]int, len(groups))
 	for _, row := range gallery {
 		for _, class := range classes[row] {
 			sizes[class]++
@@ -128,16 +128,19 @@ func (f *fitting) newFold(kept, held []int, classes [][]int, labels [][]string) 
 	for _, row := range held {
 		findable := slices.DeleteFunc(slices.Clone(classes[row]), func(class int) bool { return sizes[class] == 0 })
 		if len(findable) > 0 {
-			queries, own, partners = append(queries, row), append(own, pick(number, findable)), append(partners, slices.Max(pick(sizes, findable)))
+			queries = append(queries, row)
+			own = append(own, slice.Pick(number, findable))
+			partners = append(partners, slices.Max(slice.Pick(sizes, findable)))
 		}
 	}
 
-	part, quiet := *f, *f.options
-	quiet.Progress, quiet.Checkpoint, quiet.Resume = nil, "", false
-	part.options = &quiet
-	part.similarity = someGroups{f.similarity, slices.DeleteFunc(groups, func(group []int) bool { return group == nil })}
+	part := *f
+	part.options = f.options.forTrials()
+	nonEmpty := slices.DeleteFunc(groups, func(group []int) bool { return group == nil })
+	part.similarity = groupSubset{f.similarity, nonEmpty}
 	set := func(rows []int) *retrieval.Set {
-		return &retrieval.Set{Rows: data.Subset(f.x.rows, rows), Labels: pick(labels, rows)}
+		return &retrieval.Set{Rows: data.Subset(f.x.rows, rows), Labels: slice.Pick(labels, rows)}
 	}
-	return fold{&part, Test{Queries: *set(queries), Gallery: set(gallery), Options: retrieval.Options{Shallow: true}}, own}, partners
+	test := Test{Queries: *set(queries), Gallery: set(gallery), Options: retrieval.Options{Shallow: true}}
+	return fold{&part, test, own}, partners
 }

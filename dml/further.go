@@ -1,5 +1,7 @@
 package dml
 
+// This file adapts a model that is trained further (Options.Init) to its new data.
+
 import (
 	"context"
 
@@ -7,8 +9,8 @@ import (
 	"github.com/evenness/evenness/data/feature"
 )
 
-// widened returns m for a pipeline that has gained terms, given the rows in which
-// they were found. Their weights are zero, so they count for nothing until trained.
+// widened returns a copy of m for a pipeline that has gained terms, given the rows in which
+// they were found. The new terms' weights are zero, so they have no effect until trained.
 func (m *Model) widened(ctx context.Context, pipeline *feature.Pipeline, rows data.Rows) (*Model, error) {
 	if pipeline.Width() == m.pipeline.Width() {
 		return m, nil
@@ -29,8 +31,8 @@ func (m *Model) widened(ctx context.Context, pipeline *feature.Pipeline, rows da
 	return &wide, nil
 }
 
-// inherit gives m, which is init trained further, init's pipeline and class sizes.
-// The classes that only init saw have no place in the new metric, so the classifier
+// inherit gives m the pipeline and class sizes of init, the model that it was trained from.
+// The classes that only init saw have no prototypes in the new metric, so the classifier
 // cannot keep them.
 func (m *Model) inherit(init *Model) {
 	m.pipeline = init.pipeline

@@ -1,5 +1,7 @@
 package dml
 
+// This file holds a network's first layer, in one form for dense gradients and one for sparse ones.
+
 import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/nn"
@@ -26,9 +28,9 @@ type input[T mat.Float] interface {
 	Backward(dy *mat.Dense[T], x *batch[T])
 }
 
-// newInput returns a layer that starts from w, and buffers that have room for
-// others more weights after the layer's own. If centre is not nil, the layer is
-// for wide sparse rows, whose mean that is.
+// newInput returns a layer that starts from w, and parameter buffers that have room for others
+// more weights after the layer's own. If centre is not nil, the layer is for wide sparse rows,
+// and centre is their mean.
 func newInput[T mat.Float](w *mat.Dense[T], centre []T, others int) (input[T], *nn.Params[T]) {
 	d, width := w.Dims()
 	if centre == nil {
@@ -38,7 +40,8 @@ func newInput[T mat.Float](w *mat.Dense[T], centre []T, others int) (input[T], *
 		return layer, p
 	}
 	p := nn.NewParams[T](width + others)
-	layer := &tableInput[T]{table: pgd.Table[T]{Weights: w, Rate: tableRate}, shift: p.Add("shift", 1, width, 0), centre: centre}
+	shift := p.Add("shift", 1, width, 0)
+	layer := &tableInput[T]{table: pgd.Table[T]{Weights: w, Rate: tableRate}, shift: shift, centre: centre}
 	layer.table.Gradient = layer.rowGradient
 	mat.MulVec(layer.shift.Value.Row(0), w.T(), centre)
 	mat.Scale(-1, layer.shift.Value)
@@ -56,8 +59,8 @@ func (l denseInput[T]) Offset() []T {
 }
 
 func (l denseInput[T]) Join(task *train.Task[T], m int) {
-	a, _ := parts(l.Value, m)
-	dA, _ := parts(l.Grad, m)
+	a, _ := splitColumns(l.Value, m)
+	dA, _ := splitColumns(l.Grad, m)
 	task.Components = append(task.Components, uer.Components[T]{Weights: a, Grad: dA})
 }
 
@@ -65,13 +68,14 @@ func (l denseInput[T]) Forward(y *mat.Dense[T], x *batch[T]) { x.mul(y, l.Value)
 
 func (l denseInput[T]) Backward(dy *mat.Dense[T], x *batch[T]) { x.mulT(l.Grad, dy) }
 
-// tableRate is how much larger a table's steps are than Adam's, which go on long
-// after a rare feature has left the batch.
+// tableRate is the factor by which a table's steps are larger than Adam's. Adam's momentum
+// keeps moving a rare feature's weights for many steps, whereas a table moves them only once.
 const tableRate = 24
 
-// tableInput is the layer for wide sparse rows, whose step costs only what its batch
-// touches. Centring a row would touch every feature, so the rows are left as they
-// are, and the layer learns a shift, which starts as what centring would subtract.
+// tableInput is the layer for wide sparse rows. Like an embedding table, it updates only the
+// weights of the features in its batch. Centring a row would touch every feature, so the rows
+// are left as they are, and the layer learns a shift, which starts as what centring would
+// subtract.
 type tableInput[T mat.Float] struct {
 	table  pgd.Table[T]
 	shift  nn.Param[T]
@@ -119,6 +123,7 @@ func (l *tableInput[T]) Backward(dy *mat.Dense[T], _ *batch[T]) {
 	mat.ColumnSums(l.shift.Grad.Row(0), dy)
 }
 
+// rowGradient sets dst to the gradient for one feature's weights.
 func (l *tableInput[T]) rowGradient(dst []T, feature int32) {
 	rows, values := l.byFeature.Row(int(feature))
 	asm.Combine(dst, values, rows, l.dy.Data(), len(dst))

@@ -1,11 +1,14 @@
 package dml
 
+// This file lets other packages supply a method for learning the linear map.
+
 import (
 	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -38,20 +41,21 @@ type Problem struct {
 	Seed       uint64
 }
 
-// delegation is the method that has a Learner find the weights.
-type delegation struct{ Learner }
+// learnerMethod is the method that has a Learner find the weights.
+type learnerMethod struct{ Learner }
 
-func (delegation) needs() Needs { return Needs{Labels: true} }
+func (learnerMethod) needs() Needs { return Needs{Labels: true} }
 
-func (l delegation) settings(o *Options, n, d int) (Settings, error) {
+func (l learnerMethod) settings(o *Options, n, d int) (Settings, error) {
+	components := cmp.Or(o.Components, min(DefaultComponents, o.MostComponents(n, d)))
 	return Settings{
-		Method: l.Name(), Components: cmp.Or(o.Components, min(DefaultComponents, o.MostComponents(n, d))), Penalty: "none",
+		Method: l.Name(), Components: components, Penalty: "none",
 		Lambda: cmp.Or(o.Lambda, l.DefaultLambda()), Balance: max(0, cmp.Or(o.Balance, 0.5)), Seed: o.Seed,
 		Blend: max(0, o.Blend),
 	}, nil
 }
 
-func (l delegation) fit(ctx context.Context, f *fitting) (*Model, error) {
+func (l learnerMethod) fit(ctx context.Context, f *fitting) (*Model, error) {
 	n, d := f.x.rows.Dims()
 	classes, err := classMeans(ctx, f.x, f.similarity.Groups())
 	if err != nil {
@@ -61,7 +65,7 @@ func (l delegation) fit(ctx context.Context, f *fitting) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	x, err := f.x.project(ctx, upTo(n), basis)
+	x, err := f.x.project(ctx, slice.UpTo(n), basis)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,7 @@
 package dml
 
+// This file holds the encoder of a linear metric, and the network that trains it.
+
 import (
 	"slices"
 
@@ -7,6 +9,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/internal/nn"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/train"
 )
@@ -94,7 +97,9 @@ func (l *linear) restoreScaling(f *modelfile.File, features int) (err error) {
 
 func (l *linear) scaling() (mean, scale []float32) { return l.mean, l.scale }
 
-func (l *linear) resume(centre []float32) learning { return newLinearNetwork(l.Components(), centre) }
+func (l *linear) resume(centre []float32) encoderNetwork {
+	return newLinearNetwork(l.Components(), centre)
+}
 
 func (l *linear) withFeatures(at int, mean, scale []float32) Encoder {
 	m := l.Width()
@@ -113,11 +118,11 @@ func (l *linear) narrowed() Encoder {
 	for k, j := range l.read {
 		copy(weights.Row(k), l.weights.Row(j))
 	}
-	return &linear{weights: weights, mean: pick(l.mean, l.read), scale: pick(l.scale, l.read)}
+	return &linear{weights: weights, mean: slice.Pick(l.mean, l.read), scale: slice.Pick(l.scale, l.read)}
 }
 
-// spread gives the other features the scale 0, so that no further training reads them either.
-func (l *linear) spread(inputs []int, d int) Encoder {
+// expanded gives the other features the scale 0, so that no further training reads them either.
+func (l *linear) expanded(inputs []int, d int) Encoder {
 	wide := &linear{mat.New[float32](d, l.Width()), make([]float32, d), make([]float32, d), inputs}
 	for k, j := range inputs {
 		copy(wide.weights.Row(j), l.weights.Row(k))
@@ -144,7 +149,7 @@ func (n linearNetwork) task() train.Task[float32] {
 	return task
 }
 
-func (n linearNetwork) unit() float64 { return rootMeanSquare(n.Weights()) }
+func (n linearNetwork) weightScale() float64 { return rootMeanSquare(n.Weights()) }
 
 func (n linearNetwork) model(x *source) *Model {
 	offset := n.Offset()

@@ -1,5 +1,7 @@
 package dml
 
+// This file holds the losses on a batch of labelled rows, and their gradients.
+//
 // A metric is learned from pairs, and a batch of b rows holds b² of them. To
 // form each difference xᵢ − xⱼ would cost b²d. Instead, embed the batch once,
 // Z = XA, and take all the inner products at once, ZZᵀ. Every distance follows:
@@ -17,8 +19,8 @@ package dml
 // origin, which is one reason why the features are centred first.
 //
 // The default loss needs no distances. With U the rows of Z at unit length, row i
-// picks row j with the chance P = softmax(UUᵀ/τ), and its loss is −log of the
-// chance that falls on similar rows. The gradient for the logits is G = P − Q,
+// picks row j with probability P = softmax(UUᵀ/τ), and its loss is −log of the
+// probability that falls on similar rows. The gradient for the logits is G = P − Q,
 // where Q is the softmax over the similar rows alone, and it reaches U as
 // (G + Gᵀ)U/τ. No cosine exceeds 1, so once 1/τ is subtracted every exponential
 // lies between e^(−2/τ) and 1, which float32 can hold for τ ≥ 0.025.
@@ -34,18 +36,18 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// Loss names what training lowers.
+// Loss names the function that training minimizes.
 type Loss string
 
 const (
 	// NCA is the loss of neighbourhood components analysis. Each row picks a
-	// neighbour by a softmax of cosines, and the loss is −log of the chance
+	// neighbour by a softmax of cosines, and the loss is −log of the probability
 	// that it picks a similar one. Embeddings have unit length.
 	NCA Loss = "nca"
 
 	// EuclideanNCA is NCA with a softmax of −½ the squared distances, and
 	// embeddings of any length. It suits data of few features, where the length
-	// is one dimension too many to give up.
+	// carries information that normalizing would lose.
 	EuclideanNCA Loss = "nca-euclidean"
 
 	// Pair is the loss of Xie, Singh and Xing: the mean squared distance of
@@ -73,7 +75,9 @@ type batchLoss[T mat.Float] struct {
 func (l *batchLoss[T]) gradient(dz, z *mat.Dense[T], rows []int) float64 {
 	b := len(rows)
 	l.rows = rows
-	l.relations, l.perRow, l.losses = slice.Resize(l.relations, b*b), slice.Resize(l.perRow, b), slice.Resize(l.losses, b)
+	l.relations = slice.Resize(l.relations, b*b)
+	l.perRow = slice.Resize(l.perRow, b)
+	l.losses = slice.Resize(l.losses, b)
 	l.pairs.Resize(b, b)
 	switch l.loss {
 	case Pair:
@@ -128,14 +132,14 @@ func (l *batchLoss[T]) nca(dz, z *mat.Dense[T]) (loss float64) {
 		inverseLengths[i] = asm.Normalize(l.unit.Row(i), z.Row(i))
 	}
 	mat.Mul(&l.pairs, &l.unit, l.unit.T())
-	loss, _ = l.choose(dz, &l.unit)
-	throughNormalize(dz, &l.unit, inverseLengths)
+	loss, _ = l.softmaxLoss(dz, &l.unit)
+	normalizeBackward(dz, &l.unit, inverseLengths)
 	return loss
 }
 
-// throughNormalize turns the gradient for rows at unit length into that for the rows as
+// normalizeBackward turns the gradient for rows at unit length into that for the rows as
 // they were. It removes the part along each row, which would only change its length.
-func throughNormalize[T mat.Float](dz, unit *mat.Dense[T], inverseLengths []T) {
+func normalizeBackward[T mat.Float](dz, unit *mat.Dense[T], inverseLengths []T) {
 	for i, inverse := range inverseLengths {
 		u, d := unit.Row(i), dz.Row(i)
 		asm.Axpy(-asm.Dot(u, d), u, d)
@@ -151,7 +155,7 @@ func (l *batchLoss[T]) euclideanNCA(dz, z *mat.Dense[T]) float64 {
 		l.perRow[j] = l.pairs.At(j, j)
 	}
 	mat.AddToRows(&l.pairs, -0.5, l.perRow)
-	loss, factor := l.choose(dz, z)
+	loss, factor := l.softmaxLoss(dz, z)
 	mat.ColumnSums(l.perRow, &l.pairs)
 	for j, sum := range l.perRow {
 		asm.Axpy(-factor*sum, z.Row(j), dz.Row(j))
@@ -159,10 +163,10 @@ func (l *batchLoss[T]) euclideanNCA(dz, z *mat.Dense[T]) float64 {
 	return loss
 }
 
-// choose has each row pick a neighbour by a softmax of l.pairs, and returns the
-// loss. It leaves G in l.pairs, where factor·G is the gradient for what was there,
-// and sets dz to the gradient that reaches u through its inner products.
-func (l *batchLoss[T]) choose(dz, u *mat.Dense[T]) (loss float64, factor T) {
+// softmaxLoss has each row pick a neighbour by a softmax of l.pairs, and returns the loss. It
+// overwrites l.pairs with G, where factor·G is the gradient for the values that l.pairs held.
+// It sets dz to the gradient that reaches u through its inner products.
+func (l *batchLoss[T]) softmaxLoss(dz, u *mat.Dense[T]) (loss float64, factor T) {
 	parallel.For((len(l.rows)+softmaxBand-1)/softmaxBand, softmaxes[T]{l})
 	counted := 0.0
 	for _, rowLoss := range l.losses {
@@ -192,7 +196,7 @@ func (l softmaxes[T]) Do(band int) {
 		if l.loss == NCA { // no cosine exceeds 1, so that serves as the softmax's shift
 			asm.Affine(row, T(1/l.temperature), row, T(-1/l.temperature))
 		} else {
-			shift(row, relations, T(1/l.temperature))
+			shiftLogits(row, relations, T(1/l.temperature))
 		}
 		asm.Exp(row, row)
 		var similar T
@@ -218,10 +222,10 @@ func (l softmaxes[T]) Do(band int) {
 	}
 }
 
-// shift scales a row's unbounded logits, and makes the greatest that counts 0.
-// None is left below −60, so that a row far from all its similar rows keeps a
-// chance of picking them that float32 can divide by.
-func shift[T mat.Float](row []T, relations []data.Relation, scale T) {
+// shiftLogits scales a row's unbounded logits, and shifts them so that the greatest with a
+// known relation is 0. It clamps them at −60, so that a row far from all its similar rows
+// keeps a probability of picking them that float32 can divide by.
+func shiftLogits[T mat.Float](row []T, relations []data.Relation, scale T) {
 	greatest := T(math.Inf(-1))
 	for j, logit := range row {
 		if logit > greatest && relations[j] != data.Unknown {
@@ -229,7 +233,8 @@ func shift[T mat.Float](row []T, relations []data.Relation, scale T) {
 		}
 	}
 	for j, logit := range row {
-		if row[j] = scale * (logit - greatest); row[j] < -60 || row[j] > 0 {
+		row[j] = scale * (logit - greatest)
+		if row[j] < -60 || row[j] > 0 {
 			row[j] = -60
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/gradcheck"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -90,7 +91,7 @@ func TestLossesAndTheirGradients(t *testing.T) {
 				l := batchLoss[float64]{loss: loss, temperature: 0.3, similarity: data.NewClasses(labels)}
 				z, dz, grad := new(mat.Dense[float64]), mat.New[float64](len(labels), m), mat.New[float64](d, m)
 				b.mul(z, a)
-				got := l.gradient(dz, z, upTo(len(labels)))
+				got := l.gradient(dz, z, slice.UpTo(len(labels)))
 				b.mulT(grad, dz)
 
 				naive := func() float64 { return naiveLoss(loss, x, a, labels, 0.3) }

@@ -1,5 +1,7 @@
 package dml
 
+// This file finds the mean row of each class, from which the initial weights are built (start.go).
+
 import (
 	"context"
 	"math"
@@ -13,9 +15,9 @@ import (
 // means is a source with a row for each class, which is sparse if the data is.
 type means struct {
 	*source
-	shares  []float32 // of the rows that are in each class
-	weights []float32 // proportional to the shares' square roots, and summing to 1
-	spread  float64   // the share of the variance that lies between the classes
+	shares       []float32 // of the rows that are in each class
+	weights      []float32 // proportional to the shares' square roots, and summing to 1
+	betweenShare float64   // the share of the variance that lies between the classes
 }
 
 func classMeans(ctx context.Context, x *source, groups [][]int) (*means, error) {
@@ -37,8 +39,9 @@ func classMeans(ctx context.Context, x *source, groups [][]int) (*means, error) 
 		if err := x.each(ctx, &b, group, func(int) { addRows(mean, share, &b.Batch) }); err != nil {
 			return nil, err
 		}
-		c.spread += float64(len(group)) * float64(asm.SquaredDistance(mean, origin))
-		c.shares, c.weights = append(c.shares, float32(len(group))), append(c.weights, float32(math.Sqrt(float64(len(group)))))
+		c.betweenShare += float64(len(group)) * float64(asm.SquaredDistance(mean, origin))
+		c.shares = append(c.shares, float32(len(group)))
+		c.weights = append(c.weights, float32(math.Sqrt(float64(len(group)))))
 		count += len(group)
 		if !x.sparse {
 			copy(dense.Row(g), mean)
@@ -56,13 +59,14 @@ func classMeans(ctx context.Context, x *source, groups [][]int) (*means, error) 
 	if x.sparse {
 		rows = data.Sparse(sparse)
 	}
-	c.source, c.spread = newSource(rows, x.sparse, origin, slices.Repeat([]float32{1}, d)), c.spread/float64(count)
+	c.source = newSource(rows, x.sparse, origin, slices.Repeat([]float32{1}, d))
+	c.betweenShare /= float64(count)
 	asm.Scale(1/float32(count), c.shares)
 	asm.Scale(1/asm.Sum(c.weights), c.weights)
 	return c, nil
 }
 
-// addRows adds alpha times each row of b to sum, but for a sparse batch's last.
+// addRows adds alpha times each row of b to sum. It skips a sparse batch's extra row.
 func addRows(sum []float32, alpha float32, b *data.Batch[float32]) {
 	n, _ := b.Dims()
 	if !b.IsSparse {

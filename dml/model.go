@@ -1,5 +1,7 @@
 package dml
 
+// This file defines Model, and computes embeddings with it.
+
 import (
 	"context"
 	"fmt"
@@ -12,6 +14,7 @@ import (
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 )
@@ -55,7 +58,7 @@ func (m *Model) Dims() (features, outputs int) { return m.pipeline.Width(), len(
 // Normalized reports whether embeddings have unit length.
 func (m *Model) Normalized() bool { return m.normalize }
 
-// Pipeline returns the way from a table's columns to the model's features.
+// Pipeline returns the pipeline from a table's columns to the model's features.
 func (m *Model) Pipeline() *feature.Pipeline { return m.pipeline }
 
 // Settings returns how the model was trained.
@@ -90,8 +93,8 @@ func (m *Model) Cosines() *mat.Dense[float64] {
 // estimated from a sample of them.
 func (m *Model) Covariance() *mat.Dense[float64] { return m.covariance.Clone() }
 
-// Losses returns the course of the training objective, as the means of up to
-// 100 equal runs of steps.
+// Losses returns the learning curve: the mean training objective over each of up to 100 equal
+// runs of steps.
 func (m *Model) Losses() []float64 { return slices.Clone(m.losses) }
 
 // Embed returns the embedding of one row of numbers.
@@ -113,7 +116,7 @@ func (m *Model) EmbedText(text string) ([]float32, error) {
 	return m.embedRow(columns, values)
 }
 
-// A rowEncoder is an [Encoder] that has a quicker way with one row than as a batch.
+// A rowEncoder is an [Encoder] that can encode one row faster than a batch of one.
 type rowEncoder interface {
 	encodeRow(z []float32, columns []int32, values []float32)
 }
@@ -163,14 +166,14 @@ func (m *Model) EmbedRows(ctx context.Context, rows data.Rows) (*mat.Dense[float
 		return nil, err
 	}
 	z := mat.New[float32](n, m.Width())
-	if err := m.embedInto(ctx, z, rows, upTo(n)); err != nil {
+	if err := m.embedInto(ctx, z, rows, slice.UpTo(n)); err != nil {
 		return nil, err
 	}
 	return z, nil
 }
 
-// Embeddings is [Model.EmbedRows] for more rows than memory holds. It keeps
-// nothing: each row of the result is read and embedded when it is asked for.
+// Embeddings returns the embeddings of more rows than memory holds. Unlike [Model.EmbedRows],
+// it stores nothing: each row of the result is read and embedded when it is asked for.
 func (m *Model) Embeddings(rows data.Rows) (data.Rows, error) {
 	_, d := rows.Dims()
 	if err := m.checkWidth(d); err != nil {
@@ -179,6 +182,7 @@ func (m *Model) Embeddings(rows data.Rows) (data.Rows, error) {
 	return embeddings{m, rows}, nil
 }
 
+// embeddings are rows that are embedded as they are read.
 type embeddings struct {
 	model    *Model
 	features data.Rows

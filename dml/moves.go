@@ -1,5 +1,7 @@
 package dml
 
+// This file holds the check's coordinate search over the settings, and its budget (check.go).
+
 import (
 	"context"
 	"math"
@@ -7,17 +9,19 @@ import (
 	"strconv"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/uer"
 )
 
 const (
-	// Work is counted in multiplications, and quickWork of them take two cores about two
-	// seconds. A check may always do half the work of the fit itself. Up to quickWork, it
-	// may do two thirds, which pays for two trials, or whatever a small fit leaves of it.
+	// Work is counted in multiplications, and quickWork of them take two cores about two seconds.
+	// A check's budget is the greatest of half the fit's own work, two thirds of it (which pays
+	// for two trials) up to quickWork, and whatever a small fit leaves of quickWork.
 	quickWork = 1e11
 
-	// Trials are shortened so that the budget pays for plannedTrials. They keep a third
-	// of the steps, and shortestTrial, as less would say little about the real fit.
+	// Trials are shortened so that the budget pays for plannedTrials of them. They keep at least a
+	// third of the steps, and at least shortestTrial, since fewer would say little about the final
+	// fit.
 	plannedTrials = 5
 	shortestTrial = 60
 )
@@ -42,7 +46,10 @@ func (c *checker) setBudget() error {
 		}
 	}
 	const weightCost, pairCost = 60, 200 // for updating a weight, and for the loss of a pair
-	c.stepWork = 2*batch*values*width + batch*batch*(pairCost+3*float64(c.Components)) + 3*batch*float64(c.Hidden*c.Components)
+	firstLayer := 2 * batch * values * width
+	pairs := batch * batch * (pairCost + 3*float64(c.Components))
+	outputLayer := 3 * batch * float64(c.Hidden*c.Components)
+	c.stepWork = firstLayer + pairs + outputLayer
 	if c.tableCentre() == nil {
 		c.stepWork += weightCost * float64(d) * width
 	}
@@ -51,11 +58,12 @@ func (c *checker) setBudget() error {
 	return nil
 }
 
-// A move changes some settings, and reports whether there was room to.
+// A move changes some settings, and reports whether the change is possible.
 type move func(s *Settings) bool
 
-// scale multiplies a setting, to two digits, unless that takes it out of range.
-func scale(setting *float64, factor, low, high float64) bool {
+// scaleSetting multiplies a setting by factor and rounds it to two digits. If the result is
+// outside [low, high], it changes nothing and returns false.
+func scaleSetting(setting *float64, factor, low, high float64) bool {
 	scaled, _ := strconv.ParseFloat(strconv.FormatFloat(*setting*factor, 'e', 1, 64), 64)
 	if scaled < low || scaled > high {
 		return false
@@ -80,14 +88,19 @@ func (c *checker) moves(precision float64) (groups [][]move) {
 	// A higher temperature and more dropout both keep the model from fitting single rows.
 	soften := func(factor, dropout float64) move {
 		return func(s *Settings) bool {
-			changed := o.Temperature == 0 && s.Loss != Pair && scale(&s.Temperature, factor, 0.025, 1)
-			if next := math.Round(100*(s.Dropout+dropout)) / 100; o.Dropout == 0 && s.Dropout > 0 && next > 0 && next <= 0.8 {
+			changed := false
+			if o.Temperature == 0 && s.Loss != Pair {
+				changed = scaleSetting(&s.Temperature, factor, 0.025, 1)
+			}
+			next := math.Round(100*(s.Dropout+dropout)) / 100
+			if o.Dropout == 0 && s.Dropout > 0 && next > 0 && next <= 0.8 {
 				s.Dropout, changed = next, true
 			}
 			return changed
 		}
 	}
-	// The budget may allow only the first. Classes that are already well apart can bear a sharper loss.
+	// The budget may allow only the first move. If the classes are already well separated, a lower
+	// temperature is the likelier to gain.
 	both := []move{soften(1.6, 0.1), soften(1/1.5, -0.1)}
 	if precision > 0.8 {
 		slices.Reverse(both)
@@ -96,20 +109,26 @@ func (c *checker) moves(precision float64) (groups [][]move) {
 
 	if o.Steps == 0 {
 		groups = append(groups, []move{
-			func(s *Settings) bool { s.Steps /= 3; return s.Steps >= 10 },
-			func(s *Settings) bool { s.Steps *= 3; return s.Steps <= 9*c.Steps },
+			func(s *Settings) bool {
+				s.Steps /= 3
+				return s.Steps >= 10
+			},
+			func(s *Settings) bool {
+				s.Steps *= 3
+				return s.Steps <= 9*c.Steps
+			},
 		})
 	}
 	if _, uniform := c.penalty.(uer.Uniform[float32]); uniform && o.Lambda == 0 {
 		groups = append(groups, []move{
-			func(s *Settings) bool { return scale(&s.Lambda, 0.1, 0.003, 10) },
-			func(s *Settings) bool { return scale(&s.Lambda, 10.0/3, 0.003, 10) },
+			func(s *Settings) bool { return scaleSetting(&s.Lambda, 0.1, 0.003, 10) },
+			func(s *Settings) bool { return scaleSetting(&s.Lambda, 10.0/3, 0.003, 10) },
 		})
 	}
 	return groups
 }
 
-// search returns the best trial, with the settings for the real fit.
+// search returns the best trial, with the settings for the final fit.
 func (c *checker) search(ctx context.Context) (*trial, error) {
 	perStep := c.stepWork * float64(len(c.folds))
 	best := &trial{Settings: c.Settings, by: descent{}}
@@ -119,13 +138,14 @@ func (c *checker) search(ctx context.Context) (*trial, error) {
 	if err := c.run(ctx, best); err != nil {
 		return nil, err
 	}
-	for _, moves := range c.moves(mean(best.precisions)) {
+	for _, moves := range c.moves(slice.Mean(best.precisions)) {
 		for len(moves) > 0 {
 			var trials []*trial
 			var tried []move
 			for _, change := range moves {
 				t := &trial{Settings: best.Settings, by: descent{}}
-				if change(&t.Settings) && float64(t.Steps)*perStep <= c.budget {
+				possible := change(&t.Settings)
+				if possible && float64(t.Steps)*perStep <= c.budget {
 					c.budget -= float64(t.Steps) * perStep
 					trials, tried = append(trials, t), append(tried, change)
 				}
@@ -133,7 +153,7 @@ func (c *checker) search(ctx context.Context) (*trial, error) {
 			if err := c.run(ctx, trials...); err != nil {
 				return nil, err
 			}
-			moves = nil // unless one gains, and is then made again
+			moves = nil // Only a move that gains is repeated.
 			for k, t := range trials {
 				if c.beats(t.precisions, best.precisions) {
 					best, moves = t, tried[k:k+1]

@@ -1,11 +1,11 @@
 package dml
 
-// Hard negatives
+// This file finds hard negatives: documents that are near a query without matching it.
 //
 // A document drawn at random is so unlike a query that it teaches nothing. The useful
 // ones are those that an untrained search puts first, so each query's nearest documents
 // in the whole gallery are found once, before training. To measure every pair would take
-// time in proportion to queries × documents, so large galleries are searched roughly:
+// time in proportion to queries × documents, so large galleries are searched approximately:
 //
 //   - Sparse rows go through an inverted index. A query walks the lists of its rarest
 //     features first, which say the most and are the shortest, until its budget is spent.
@@ -22,22 +22,27 @@ import (
 	"github.com/evenness/evenness/dml/internal/nearest"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
 const (
-	nearDocuments = 40 // found for each query
+	// nearDocuments is the number of documents that are found for each query.
+	nearDocuments = 40
 
-	// The entries of the inverted index that a query may visit. The term weights are
-	// learned from a few queries, which get more, as they need the true order.
+	// A query may visit usualPostings entries of the inverted index. The few queries from which
+	// the term weights are learned need the true order, and may visit thoroughPostings.
 	usualPostings, thoroughPostings = 1 << 13, 1 << 17
 
-	exactPairs = 1e8 // of dense queries and documents, up to which all are measured
+	// Dense rows are searched exactly if queries × documents is at most exactPairs.
+	exactPairs = 1e8
 )
 
 // nearestDocuments returns some of the nearest documents to each of the given queries,
 // nearest first. The first thorough queries get more work.
-func nearestDocuments(ctx context.Context, queries, documents data.Rows, asked []int, thorough int, seed uint64) ([][]int, error) {
+func nearestDocuments(
+	ctx context.Context, queries, documents data.Rows, asked []int, thorough int, seed uint64,
+) ([][]int, error) {
 	sparse, err := isSparse(documents)
 	if err != nil {
 		return nil, err
@@ -71,7 +76,7 @@ func nearestByPostings(ctx context.Context, queries, documents data.Rows, thorou
 			rows, _ := postings.Row(int(columns[k]))
 			return len(rows)
 		}
-		order, budget := upTo(len(columns)), usualPostings
+		order, budget := slice.UpTo(len(columns)), usualPostings
 		slices.SortFunc(order, func(a, b int) int { return cmp.Or(length(a)-length(b), a-b) })
 		if i < thorough {
 			budget = thoroughPostings
@@ -93,7 +98,7 @@ func nearestByPostings(ctx context.Context, queries, documents data.Rows, thorou
 func nearestByCells(ctx context.Context, queries, documents data.Rows, seed uint64) ([][]int, error) {
 	q, _ := queries.Dims()
 	n, _ := documents.Dims()
-	members := [2][][]int{{upTo(q)}, {upTo(n)}} // the queries and the documents of each cell
+	members := [2][][]int{{slice.UpTo(q)}, {slice.UpTo(n)}} // the queries and the documents of each cell
 	if pairs := float64(q) * float64(n); pairs > exactPairs {
 		centres := sample(n, int(math.Ceil(min(pairs/exactPairs, math.Sqrt(float64(q))))), seed)
 		for side, rows := range []data.Rows{queries, documents} {
@@ -119,7 +124,7 @@ func nearestByCells(ctx context.Context, queries, documents data.Rows, seed uint
 			return nil, err
 		}
 		for k, list := range found {
-			lists[asked[k]] = pick(inside, rowsOf(list))
+			lists[asked[k]] = slice.Pick(inside, rowsOf(list))
 		}
 	}
 	return lists, nil

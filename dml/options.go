@@ -1,5 +1,7 @@
 package dml
 
+// This file defines the options of a fit, checks them, and fills in their defaults.
+
 import (
 	"cmp"
 	"fmt"
@@ -42,11 +44,12 @@ type Options struct {
 	// 1,000 steps, with a rate, a temperature and a lambda to suit.
 	Hidden int
 
-	Loss Loss // NCA, or Pair under Paper
+	// Loss is the function to minimize. The default is NCA, or Pair under Paper.
+	Loss Loss
 
-	// Penalty keeps the components diverse. The default is [uer.Uniform], and
-	// [uer.None] turns it off. Lambda is its strength: for Uniform, 0.3 with
-	// NCA and 1 with Pair; for any other, the penalty's own.
+	// Penalty keeps the components diverse. The default is [uer.Uniform], and [uer.None] turns it
+	// off. Lambda is its strength. For Uniform the default is 0.3 with NCA and 1 with Pair, and
+	// any other penalty has its own default.
 	Penalty uer.Penalty[float32]
 	Lambda  float64
 
@@ -59,24 +62,31 @@ type Options struct {
 	// step, until the objective stops falling.
 	Paper bool
 
-	Steps int // 400, or four passes over larger data; under Paper, at most 5,000
-	Batch int // rows in a step: 256
+	// Steps is the number of batches to train on. The default is 400, or four passes over larger
+	// data. Under Paper it is a limit, and the default is 5,000.
+	Steps int
+
+	// Batch is the number of rows in each step. The default is 256.
+	Batch int
 
 	// Rate is the step size. For the default recipe it is 0.04, in units of the
 	// start's root-mean-square weight. Under Paper it is 0.1, in units of one
 	// over the features' greatest variance in any direction.
 	Rate float64
 
-	// Dropout is the share of the features that is hidden at each step: 0.3 for
-	// NCA on more than 100 features, and otherwise none. Negative means none.
+	// Dropout is the share of the features that is hidden at each step. The default is 0.3 for NCA
+	// on more than 100 features, and otherwise none. Negative means none.
 	Dropout float64
 
-	// Balance favours rare classes: a row is drawn with a chance proportional
-	// to its class's size to the power −Balance. It is 0.5, and negative means 0.
+	// Balance favours rare classes: a row is drawn with a probability proportional to its class's
+	// size to the power −Balance. The default is 0.5, and negative means 0.
 	Balance float64
 
-	Temperature float64 // of NCA's softmax: 0.15
-	Seed        uint64
+	// Temperature divides the logits of NCA's softmax. The default is 0.15.
+	Temperature float64
+
+	// Seed determines every random choice.
+	Seed uint64
 
 	// Normalize scales embeddings to unit length, as NCA always does, so that
 	// search is by cosine. It often suits a Learner's metric on text.
@@ -87,8 +97,8 @@ type Options struct {
 	// With a table of queries the check chooses it. Negative means none.
 	Blend float64
 
-	// Negatives is how many hard negatives each query brings to its batch, when
-	// learning from pairs: 2. Negative means none.
+	// Negatives is the number of hard negatives that each query adds to its batch, when learning
+	// from pairs. The default is 2, and negative means none.
 	Negatives int
 
 	// Symmetric makes a model embed queries as it does documents. Otherwise the check may
@@ -130,14 +140,17 @@ type Options struct {
 	CheckpointEvery time.Duration
 	Resume          bool
 
-	Features feature.Options // used by [FitTable]
-	Progress func(Progress)  // called after each step, if not nil
+	// Features says how [FitTable] turns a table's columns into features.
+	Features feature.Options
+
+	// Progress, if not nil, is called after each step.
+	Progress func(Progress)
 }
 
 // Progress says how far a fit has come.
 type Progress struct {
-	Step, Steps int     // done, and at most to do
-	Loss        float64 // of the latest batch, with the penalty
+	Step, Steps int     // the steps done so far, and the most that there will be
+	Loss        float64 // the objective on the latest batch, including the penalty
 }
 
 // Settings records how a model was trained, with every default filled in.
@@ -150,7 +163,7 @@ type Settings struct {
 	Lambda      float64 `json:"lambda"`
 	Project     bool    `json:"project"`
 	Paper       bool    `json:"paper"`
-	Steps       int     `json:"steps"` // as taken
+	Steps       int     `json:"steps"` // the number actually taken
 	Batch       int     `json:"batch"`
 	Rate        float64 `json:"rate"`
 	Dropout     float64 `json:"dropout"`
@@ -188,17 +201,19 @@ func (o Options) String() string {
 	return fmt.Sprintf("%+v %s", fields(o), plugged)
 }
 
-// check reports a setting that no data could make right.
+// check reports an option that is invalid whatever the data.
 func (o *Options) check() error {
 	if o.Loss != "" && o.Loss != NCA && o.Loss != EuclideanNCA && o.Loss != Pair {
 		return fmt.Errorf("%w: the loss is %q, but must be %q, %q or %q", ErrOptions, o.Loss, NCA, EuclideanNCA, Pair)
 	}
 	if o.Init != nil {
 		if _, ok := o.Init.encoder.(trainable); !ok {
-			return fmt.Errorf("%w: only a metric can be trained further, and this model is from %s", ErrOptions, o.Init.settings.Method)
+			return fmt.Errorf("%w: only a metric can be trained further, and this model is from %s",
+				ErrOptions, o.Init.settings.Method)
 		}
 		if m := len(o.Init.bias); o.Learner != nil || cmp.Or(o.Components, m) != m {
-			return fmt.Errorf("%w: a model is trained further only by gradient descent, and keeps its %d components", ErrOptions, m)
+			return fmt.Errorf("%w: a model is trained further only by gradient descent, and keeps its %d components",
+				ErrOptions, m)
 		}
 		if h := o.Init.settings.Hidden; h > 0 && cmp.Or(o.Hidden, h) != h {
 			return fmt.Errorf("%w: a model that is trained further keeps its %d hidden units", ErrOptions, h)
@@ -221,7 +236,7 @@ func (o *Options) check() error {
 		{"balance", max(o.Balance, 0), 0, 1},
 		{"the blend", max(o.Blend, 0), 0, 1},
 		{"the number of hard negatives", float64(max(o.Negatives, 0)), 1, nearDocuments},
-		{"the temperature", o.Temperature, 0.025, 100}, // any colder, and e^(−2/t) underflows
+		{"the temperature", o.Temperature, 0.025, 100}, // Below 0.025, e^(−2/t) underflows.
 	} {
 		if s.value != 0 && !(s.value >= s.low && s.value <= s.high) {
 			return fmt.Errorf("%w: %s is %v, but must be between %v and %v", ErrOptions, s.name, s.value, s.low, s.high)
@@ -254,11 +269,20 @@ func tooManyComponents(asked, rows, features, limit int) error {
 		ErrOptions, asked, rows, features, limit)
 }
 
-// leavesTraining reports whether o says nothing of how to train.
-func (o *Options) leavesTraining() bool {
+// trainsByDefault reports whether every option that affects training has its default.
+func (o *Options) trainsByDefault() bool {
 	_, uniform := o.penalty().(uer.Uniform[float32])
-	numbers := []float64{float64(o.Hidden), float64(o.Steps), float64(o.Batch), o.Lambda, o.Rate, o.Dropout, o.Balance, o.Temperature}
-	return uniform && cmp.Or(numbers...) == 0 && o.Blend <= 0 && o.Loss == "" && o.Init == nil && !o.Project && !o.Normalize
+	sizes := o.Hidden == 0 && o.Steps == 0 && o.Batch == 0
+	numbers := o.Lambda == 0 && o.Rate == 0 && o.Dropout == 0 && o.Balance == 0 && o.Temperature == 0
+	form := o.Blend <= 0 && o.Loss == "" && o.Init == nil && !o.Project && !o.Normalize
+	return uniform && sizes && numbers && form
+}
+
+// forTrials returns a copy of o that reports no progress and uses no checkpoints.
+func (o *Options) forTrials() *Options {
+	quiet := *o
+	quiet.Progress, quiet.Checkpoint, quiet.Resume = nil, "", false
+	return &quiet
 }
 
 // penalty returns o.Penalty, or the default one.
@@ -269,8 +293,8 @@ func (o *Options) penalty() uer.Penalty[float32] {
 	return o.Penalty
 }
 
-// over returns a method's defaults with what o gives laid over them.
-func (o *Options) over(def Settings) Settings {
+// withDefaults returns o's settings, with a method's defaults for those that o leaves at zero.
+func (o *Options) withDefaults(def Settings) Settings {
 	penalty := o.penalty()
 	if _, uniform := penalty.(uer.Uniform[float32]); !uniform {
 		def.Lambda = penalty.DefaultLambda()

@@ -1,7 +1,13 @@
 package dml
 
+// This file summarizes each class by a few prototypes, for the classifier (vote.go).
+//
+// One mean represents a class badly if the class has several clusters or is elongated, and a
+// vote of all the training rows would make the model as large as they are. So k-means finds a
+// few prototypes for each class, and each votes for the rows that it stands for. A class with
+// no more rows than prototypes is kept whole.
+
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -11,11 +17,6 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// One mean serves a class badly if the class has several clumps or a long shape,
-// and a vote of all the training rows would make the model as large as they are. So
-// k-means sums each class up in a few prototypes, and each votes for the rows that
-// it stands for. A class with no more rows than prototypes is kept whole.
-
 // prototypeValues bounds the numbers in a model's prototypes: half a megabyte,
 // which a prediction reads in some ten microseconds. Every class has at least one.
 const prototypeValues = 1 << 17
@@ -24,12 +25,12 @@ const prototypeValues = 1 << 17
 type prototypes struct {
 	points *mat.Dense[float32]
 	counts []float32 // how many rows each stands for
-	ends   []int     // of each class's
+	ends   []int     // where each class's prototypes end
 
-	halfSquares []float32 // of each one's length
+	halfSquares []float32 // half of each one's squared length
 
-	// The points again, with a row for each coordinate, and the list of those rows. One
-	// combination of them is quicker than a short dot product for each point.
+	// byCoordinate is the transpose of points, and coordinates lists its rows. One linear
+	// combination of those rows is faster than a short dot product for each point.
 	byCoordinate *mat.Dense[float32]
 	coordinates  []int32
 }
@@ -71,21 +72,25 @@ func (f *fitting) findPrototypes(ctx context.Context, model *Model, groups [][]i
 	for _, group := range groups {
 		total += math.Sqrt(float64(len(group)))
 	}
-	classes, errs := make([]prototypes, len(groups)), make([]error, len(groups))
-	parallel.For(len(groups), parallel.Func(func(class int) {
+	classes := make([]prototypes, len(groups))
+	err := parallel.Try(len(groups), func(class int) error {
 		group := groups[class]
-		k := max(1, min(len(group), maxClassPrototypes, int(prototypeValues/float64(m)*math.Sqrt(float64(len(group)))/total)))
+		// A class's share of the prototypes is proportional to the square root of its size.
+		share := int(prototypeValues / float64(m) * math.Sqrt(float64(len(group))) / total)
+		k := max(1, min(len(group), maxClassPrototypes, share))
 		rows := sample(len(group), max(meanRows, 4*k), f.Seed)
 		for i := range rows {
 			rows[i] = group[rows[i]]
 		}
 		z := mat.New[float32](len(rows), m)
-		if errs[class] = model.WithBlend(0).embedInto(ctx, z, f.x.rows, rows); errs[class] == nil {
-			classes[class] = cluster(z, k, model.normalize, f.Seed)
-			asm.Scale(float32(len(group))/float32(len(rows)), classes[class].counts)
+		if err := model.WithBlend(0).embedInto(ctx, z, f.x.rows, rows); err != nil {
+			return err
 		}
-	}))
-	if err := cmp.Or(errs...); err != nil {
+		classes[class] = cluster(z, k, model.normalize, f.Seed)
+		asm.Scale(float32(len(group))/float32(len(rows)), classes[class].counts)
+		return nil
+	})
+	if err != nil {
 		return prototypes{}, err
 	}
 	return joinPrototypes(classes, m), nil

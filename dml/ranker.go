@@ -1,6 +1,6 @@
 package dml
 
-// Learning to search
+// This file learns to search, which is also called learning to rank.
 //
 // With queries and the documents that answer them, or pairs of one table's rows, a fit
 // learns up to three things:
@@ -10,8 +10,8 @@ package dml
 //   - For text, the weights of the exact terms (terms.go).
 //   - The blend of the two, which the check chooses on held-out queries (ranker_check.go).
 //
-// The first two are learned apart. An encoder soon knows the training pairs by heart,
-// and would leave the term weights nothing to learn from.
+// The first two are learned separately. An encoder soon memorizes the training pairs, and
+// would leave the term weights nothing to learn from.
 //
 // Under QueryOnly the documents' embeddings are fixed, and only the queries pass through
 // the network (ranker_start.go).
@@ -31,17 +31,18 @@ import (
 )
 
 const (
-	// A search keeps every word, and up to searchTerms terms in all if they are rich.
+	// The vocabulary has up to searchTerms terms if the tokens are rich, and otherwise up to
+	// searchWords. Words are kept before other terms.
 	searchTerms, searchWords = 300_000, 1_000_000
 
 	// Rich tokens take 25 times the memory of words, so larger galleries have words.
 	maxRichDocuments, maxRichBytes = 50_000, 32 << 20
 
-	// The encoder reads up to so many words. Other terms count only in the exact part.
+	// The encoder reads up to encoderWords words. Other terms count only in the exact part.
 	encoderWords = 50_000
 
 	defaultNegatives = 2
-	uncheckedBlend   = 0.8
+	uncheckedBlend   = 0.8 // the blend for text when no check chooses one
 )
 
 // A ranker is one fit from pairs.
@@ -50,26 +51,26 @@ type ranker struct {
 	table              *data.Table       // for its pairs or judgements
 	pipeline           *feature.Pipeline // or nil
 	queries, documents data.Rows
-	n                  int // documents
+	n                  int // the number of documents
 
-	x          *source             // what the encoder reads: the documents, and then the queries
-	firstQuery int                 // the row of x that is query 0; 0 if the documents are the queries
-	inputs     []int               // those features; nil if they are all
-	start      *mat.Dense[float32] // the encoder's first weights, unless there is a model to train further
-	fixed      *fixedDocuments     // under QueryOnly
-	near       [][]int             // the nearest documents to each query that has a match
-	study      *termStudy          // nil unless term weights are learned
-	usual      plan
+	x              *source             // what the encoder reads: the documents, and then the queries
+	firstQuery     int                 // the row of x that is query 0; 0 if the documents are the queries
+	inputs         []int               // the features that x has; nil if it has all
+	start          *mat.Dense[float32] // the encoder's initial weights, unless there is a model to train further
+	fixed          *fixedDocuments     // under QueryOnly
+	near           [][]int             // the nearest documents to each query that has a match
+	termStatistics *termStatistics     // nil unless term weights are learned
+	defaults       plan                // the plan before any check
 }
 
-// ranksPairs reports whether a ranker learns the pairs of t's own rows. The other methods
-// learn them as they do classes.
+// ranksPairs reports whether t has pairs of its own rows that a ranker is to learn. The other
+// methods treat such pairs as they do classes.
 func (o *Options) ranksPairs(t *data.Table) bool {
 	_, descends := o.method().(descent)
 	return t.Pairs != nil && descends && !o.Paper && o.Loss != Pair
 }
 
-// checkSearch reports options that do not suit t's supervision, if that is for a ranker or should be.
+// checkSearch reports options that are invalid, or that conflict with t having or lacking queries.
 func (o *Options) checkSearch(t *data.Table) error {
 	_, descends := o.method().(descent)
 	switch {
@@ -78,7 +79,8 @@ func (o *Options) checkSearch(t *data.Table) error {
 	case o.QueryOnly && o.Symmetric:
 		return fmt.Errorf("%w: a map for the queries alone cannot be symmetric", ErrOptions)
 	case t.Queries != nil && (!descends || o.Paper || o.Loss == Pair):
-		return fmt.Errorf("%w: queries are learned only by the default method, with the loss %q or %q", ErrOptions, NCA, EuclideanNCA)
+		return fmt.Errorf("%w: queries are learned only by the default method, with the loss %q or %q",
+			ErrOptions, NCA, EuclideanNCA)
 	}
 	return o.check()
 }
@@ -103,7 +105,7 @@ func searchFeatures(documents *data.Table, o feature.Options) feature.Options {
 	return o
 }
 
-// fitSearch is FitTable for a table that a ranker learns from.
+// fitSearch does the work of FitTable for a table that a ranker learns from.
 func fitSearch(ctx context.Context, t *data.Table, opts Options) (model *Model, err error) {
 	r := &ranker{options: &opts, table: t}
 	texts := cmp.Or(t.Queries, t).Schema().Texts
@@ -137,10 +139,13 @@ func fitSearch(ctx context.Context, t *data.Table, opts Options) (model *Model, 
 // fitPipeline returns the documents' pipeline, with the terms that only queries have.
 func (r *ranker) fitPipeline(queryTexts []string) (p *feature.Pipeline, err error) {
 	o, t := r.options, r.table
-	if o.Init == nil {
+	switch {
+	case o.Init == nil:
 		p, err = feature.Fit(t, searchFeatures(t, o.Features))
-	} else if p = o.Init.pipeline; !o.QueryOnly {
-		p, err = p.WithTermsOf(t)
+	case o.QueryOnly:
+		p = o.Init.pipeline
+	default:
+		p, err = o.Init.pipeline.WithTermsOf(t)
 	}
 	if err != nil {
 		return nil, err
@@ -163,7 +168,7 @@ func (r *ranker) hasText() bool { return r.pipeline != nil && r.pipeline.HasText
 // hasQueries reports whether the queries are a table of their own.
 func (r *ranker) hasQueries() bool { return r.table.Queries != nil }
 
-// topicsIn returns all that a table says of its queries.
+// topicsIn returns the topics of a table that has queries or pairs.
 func topicsIn(t *data.Table) []topic {
 	if t.Queries == nil {
 		_, t = t.SplitPairs(0, 1, 0)
@@ -171,6 +176,7 @@ func topicsIn(t *data.Table) []topic {
 	return topicsOf(t.Judgements)
 }
 
+// fit prepares the inputs and the start, lets the check choose a plan, and trains by that plan.
 func (r *ranker) fit(ctx context.Context) (*Model, error) {
 	r.n, _ = r.documents.Dims()
 	asked, _ := r.queries.Dims()
@@ -189,13 +195,13 @@ func (r *ranker) fit(ctx context.Context) (*Model, error) {
 		return nil, err
 	}
 	var err error
-	if r.usual, err = r.usualPlan(len(topics)); err != nil {
+	if r.defaults, err = r.defaultPlan(len(topics)); err != nil {
 		return nil, err
 	}
-	if err := r.findStart(ctx, r.usual.Settings); err != nil {
+	if err := r.findStart(ctx, r.defaults.Settings); err != nil {
 		return nil, err
 	}
-	first := r.usual
+	first := r.defaults
 	if !r.hasQueries() && !r.x.sparse && r.options.Negatives <= 0 {
 		if first, err = r.asClasses(first); err != nil {
 			return nil, err
@@ -221,9 +227,10 @@ func (r *ranker) chooseInputs(ctx context.Context) (err error) {
 		frequencies := r.pipeline.Frequencies()
 		var words []int
 		for j, name := range r.pipeline.Names() {
-			if frequencies[j] == 0 {
+			isPhrase := strings.Contains(name, " ") && r.pipeline.Schema().TextSeparator == ""
+			if frequencies[j] == 0 { // The feature is not a term.
 				r.inputs = append(r.inputs, j)
-			} else if !r.pipeline.IsRun(j) && (!strings.Contains(name, " ") || r.pipeline.Schema().TextSeparator != "") {
+			} else if !r.pipeline.IsRun(j) && !isPhrase {
 				words = append(words, j)
 			}
 		}
@@ -232,19 +239,20 @@ func (r *ranker) chooseInputs(ctx context.Context) (err error) {
 		slices.Sort(r.inputs)
 	}
 	if r.inputs != nil {
-		if rows, err = someColumns(rows, r.inputs); err != nil {
+		if rows, err = selectColumns(rows, r.inputs); err != nil {
 			return err
 		}
 	}
-	if r.x, err = standardized(ctx, rows); err != nil || r.options.Init == nil {
+	r.x, err = standardized(ctx, rows)
+	if err != nil || r.options.Init == nil {
 		return err
 	}
-	mean, scale := r.options.Init.ForQueries().encoder.(trainable).scaling() // as Options.check has seen
+	mean, scale := r.options.Init.ForQueries().encoder.(trainable).scaling() // Options.check has verified the type.
 	r.x = r.x.rescaled(mean, scale)
 	return nil
 }
 
-// findNear finds the nearest documents to each topic, and prepares the study of the terms.
+// findNear finds the nearest documents to each topic, and gathers the statistics for the term weights.
 func (r *ranker) findNear(ctx context.Context, topics []topic) error {
 	asked := make([]int, len(topics))
 	for k, place := range rand.New(rand.NewPCG(r.options.Seed, 0x7e)).Perm(len(topics)) {
@@ -259,7 +267,8 @@ func (r *ranker) findNear(ctx context.Context, topics []topic) error {
 		r.near[query] = lists[k]
 	}
 	if r.learnsTerms() {
-		r.study, err = newTermStudy(r.pipeline, r.queries, r.documents, asked[:min(len(asked), termQueries)], r.near)
+		some := asked[:min(len(asked), termQueries)]
+		r.termStatistics, err = newTermStatistics(r.pipeline, r.queries, r.documents, some, r.near)
 	}
 	return err
 }
@@ -267,8 +276,8 @@ func (r *ranker) findNear(ctx context.Context, topics []topic) error {
 // terms returns the term weights for some topics, or nil if the rows have no text.
 func (r *ranker) terms(ctx context.Context, topics []topic) (*termWeights, error) {
 	switch {
-	case r.study != nil:
-		return r.study.learn(ctx, topics)
+	case r.termStatistics != nil:
+		return r.termStatistics.learn(ctx, topics)
 	case r.options.Init != nil:
 		return r.options.Init.terms, nil
 	case r.hasText():
@@ -277,7 +286,7 @@ func (r *ranker) terms(ctx context.Context, topics []topic) (*termWeights, error
 	return nil, nil
 }
 
-// fitting returns the fit of the encoder by a plan, from the pairs of t.
+// fitting returns what is needed to train the encoder on the pairs of t, by a plan.
 func (r *ranker) fitting(p plan, t *data.Table, o *Options) (*fitting, fitter) {
 	f := &fitting{Settings: p.Settings, options: o, x: r.x, penalty: o.penalty()}
 	if p.classes {
@@ -298,14 +307,14 @@ func (r *ranker) finish(ctx context.Context, p plan, check *Check) (*Model, erro
 	if model.terms, err = r.terms(ctx, topicsIn(r.table)); err != nil {
 		return nil, err
 	}
-	if r.study != nil && !p.lengths {
+	if r.termStatistics != nil && !p.lengths {
 		model.terms = model.terms.symmetric()
 	}
 	model.check, model.rawScale = check, r.rawScale(model)
 	if r.inputs != nil {
-		model.encoder = model.encoder.(selective).spread(r.inputs, r.pipeline.Width())
+		model.encoder = model.encoder.(subsetEncoder).expanded(r.inputs, r.pipeline.Width())
 		if model.query.encoder != nil {
-			model.query.encoder = model.query.encoder.(selective).spread(r.inputs, r.pipeline.Width())
+			model.query.encoder = model.query.encoder.(subsetEncoder).expanded(r.inputs, r.pipeline.Width())
 		}
 	}
 	if init := r.options.Init; init != nil {

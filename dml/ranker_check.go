@@ -1,15 +1,14 @@
 package dml
 
-// A ranker checks itself
+// This file holds the check by which a ranker chooses its plan.
 //
 // Whole queries are held out, in several folds if they are few, and each ranks the full
-// gallery. A trial is an encoder for each fold. Its score is that of its best blend, as
-// one sweep ranks under all of them. As in check.go, a change is kept only if it gains more
-// than noise. Trials are compared by nDCG at a greater depth than is reported, since
-// that is the less noisy.
+// gallery. A trial trains an encoder for each fold. Its score is that of its best blend, since
+// one pass ranks under all of them (sweep.go). As in check.go, a change is kept only if its
+// gain is statistically significant. Trials are compared by nDCG at a greater depth than is
+// reported, since that is less noisy.
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -17,18 +16,21 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 const (
+	// checkDepth is the depth of the nDCG by which trials are compared.
 	checkDepth = 30
 
 	// Folds are added until about enoughQueries are held out, and none holds more than mostQueries.
 	enoughQueries, mostQueries = 400, 1000
 
-	// With more queries than this, the steps are many, and their size is left as it is.
+	// With more than manyQueries queries a trial is slow, so few settings are searched.
 	manyQueries = 5000
 
-	leastPower = 0.1 // of a document's length, from which it is taken to matter
+	// A document's length is taken to matter if its learned exponent is at least leastPower.
+	leastPower = 0.1
 )
 
 // blends are the shares of the exact part that are tried.
@@ -36,22 +38,26 @@ var blends = []float64{0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.88, 0.94, 0.98, 1}
 
 // A searchFold is one division of a ranker's pairs.
 type searchFold struct {
-	kept       *data.Table
+	kept       *data.Table      // the training pairs
 	queries    []int            // held out
 	judgements []data.Judgement // of those, which are numbered by their places
 	terms      *termWeights     // learned from kept
-	exact      []*part          // without regard for length, and then with it if that may be chosen
+	exact      []*part          // without weighting by length, and then with it if that may be chosen
 }
 
 // An outcome is how the held-out queries did under a plan.
 type outcome struct {
 	plan
-	deep, shown []float64 // each query's nDCG at checkDepth and at the default depth; nil if training diverged
+
+	// These hold each query's nDCG at checkDepth and at the default depth. They are nil if
+	// training diverged.
+	ndcg, reported []float64
 }
 
+// A searchChecker runs the trials of one ranker.
 type searchChecker struct {
 	*ranker
-	judge
+	pairedTest
 	folds  []searchFold
 	trials int
 	raw    outcome // of the untrained features
@@ -78,52 +84,56 @@ func (r *ranker) choose(ctx context.Context, first plan, topics int) (plan, *Che
 			if err != nil {
 				return first, nil, err
 			}
-			if !c.beats(tried.deep, best.deep) {
+			if !c.beats(tried.ndcg, best.ndcg) {
 				break
 			}
 			best = tried
 		}
 	}
-	if best.deep == nil { // the real fit will say why, if it fails too
+	if best.ndcg == nil { // Every trial diverged. If the final fit does too, it reports why.
 		return first, nil, nil
 	}
 	check := &Check{
-		Measure: "ndcg", Queries: len(best.deep), Trials: c.trials, K: retrieval.DefaultK,
-		Untrained: mean(c.raw.shown), Learned: mean(best.shown), Helped: c.beatsBy(2, best.deep, c.raw.deep),
+		Measure: "ndcg", Queries: len(best.ndcg), Trials: c.trials, K: retrieval.DefaultK,
+		Untrained: slice.Mean(c.raw.reported), Learned: slice.Mean(best.reported),
+		Helped: c.beatsBy(2, best.ndcg, c.raw.ndcg),
 	}
 	return best.plan, check, nil
 }
 
-// newChecker returns nil if there is to be no check.
+// newChecker divides the queries into folds, and scores the untrained features on them.
+// It returns nil if there is to be no check.
 func (r *ranker) newChecker(ctx context.Context, topics int) (*searchChecker, error) {
 	if r.options.NoCheck || topics < minQueries {
 		return nil, nil
 	}
 	share := min(0.25, mostQueries/float64(topics))
-	c := &searchChecker{ranker: r, folds: make([]searchFold, min(4, int(math.Ceil(enoughQueries/(share*float64(topics))))))}
-	raw, errs := make([][][][]int, len(c.folds)), make([]error, len(c.folds))
-	parallel.For(len(c.folds), parallel.Func(func(k int) {
+	folds := min(4, int(math.Ceil(enoughQueries/(share*float64(topics)))))
+	c := &searchChecker{ranker: r, folds: make([]searchFold, folds)}
+	raw := make([][][][]int, folds)
+	err := parallel.Try(folds, func(k int) (err error) {
 		kept, held := r.table.SplitPairs(float64(k)*share, float64(k+1)*share, r.options.Seed)
 		fold := &c.folds[k]
 		fold.kept = kept
 		fold.queries, fold.judgements = renumbered(topicsOf(held.Judgements))
-		fold.terms, errs[k] = r.terms(ctx, topicsIn(kept))
-		if errs[k] != nil {
-			return
+		if fold.terms, err = r.terms(ctx, topicsIn(kept)); err != nil {
+			return err
 		}
 		fold.exact = []*part{c.exactPart(*fold, fold.terms)}
-		if r.study != nil {
+		if r.termStatistics != nil {
 			fold.exact = slices.Insert(fold.exact, 0, c.exactPart(*fold, fold.terms.symmetric()))
 		}
-		raw[k], errs[k] = sweep(ctx, []*part{c.exactPart(*fold, r.untrainedTerms())}, [][]float32{{1}}, fold.depth())
-	}))
-	if err := cmp.Or(errs...); err != nil {
+		untrained := c.exactPart(*fold, r.untrainedTerms())
+		raw[k], err = sweep(ctx, []*part{untrained}, [][]float32{{1}}, fold.depth())
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	for k, fold := range c.folds {
 		c.raw.add(fold, raw[k][0])
 	}
-	c.judge = slices.Repeat([]float64{1}, len(c.raw.deep))
+	c.pairedTest = slices.Repeat([]float64{1}, len(c.raw.ndcg))
 	return c, nil
 }
 
@@ -153,11 +163,11 @@ func searchDepth(judgements []data.Judgement, k int) int {
 func (f searchFold) depth() int { return searchDepth(f.judgements, checkDepth) }
 
 func (o *outcome) add(f searchFold, rankings [][]int) {
-	o.deep = append(o.deep, retrieval.ScoreRankings(rankings, f.judgements, checkDepth).NDCGs()...)
-	o.shown = append(o.shown, retrieval.ScoreRankings(rankings, f.judgements, 0).NDCGs()...)
+	o.ndcg = append(o.ndcg, retrieval.ScoreRankings(rankings, f.judgements, checkDepth).NDCGs()...)
+	o.reported = append(o.reported, retrieval.ScoreRankings(rankings, f.judgements, 0).NDCGs()...)
 }
 
-// untrainedTerms returns nil if the rows have no text.
+// untrainedTerms returns term weights that are all 1, or nil if the rows have no text.
 func (r *ranker) untrainedTerms() *termWeights {
 	if r.hasText() {
 		return new(termWeights)
@@ -177,7 +187,7 @@ func (c *searchChecker) exactPart(f searchFold, terms *termWeights) *part {
 	return &part{queries: centredRows{queries, c.x.mean}, documents: centredRows{c.documents, c.x.mean}}
 }
 
-// changes returns the changes to try. One that gains is made again. Whatever the user has set is left alone.
+// changes returns the changes to try. One that gains is repeated. Whatever the user has set is left alone.
 func (c *searchChecker) changes(first plan, topics int) (changes []func(*plan) bool) {
 	o := c.options
 	add := func(wanted bool, change func(*plan) bool) {
@@ -187,7 +197,7 @@ func (c *searchChecker) changes(first plan, topics int) (changes []func(*plan) b
 	}
 	few := topics <= manyQueries
 	add(first.classes, func(p *plan) bool {
-		*p = c.usual
+		*p = c.defaults
 		return true
 	})
 	add(c.keepsVectors(), func(p *plan) bool {
@@ -202,12 +212,27 @@ func (c *searchChecker) changes(first plan, topics int) (changes []func(*plan) b
 		p.Loss = EuclideanNCA
 		return !p.classes
 	})
-	add(few && o.Rate == 0, func(p *plan) bool { return !p.classes && scale(&p.Rate, 3, 0, 0.3) })
-	add(few && o.Rate == 0, func(p *plan) bool { return !p.classes && p.Rate == c.usual.Rate && scale(&p.Rate, 0.3, 0, 1) })
-	add(few && o.Temperature == 0 && !c.x.sparse, func(p *plan) bool { return !p.classes && scale(&p.Temperature, 0.5, 0.025, 1) })
+	add(few && o.Rate == 0, func(p *plan) bool {
+		if p.classes {
+			return false
+		}
+		return scaleSetting(&p.Rate, 3, 0, 0.3)
+	})
+	add(few && o.Rate == 0, func(p *plan) bool {
+		if p.classes || p.Rate != c.defaults.Rate {
+			return false
+		}
+		return scaleSetting(&p.Rate, 0.3, 0, 1)
+	})
+	add(few && o.Temperature == 0 && !c.x.sparse, func(p *plan) bool {
+		if p.classes {
+			return false
+		}
+		return scaleSetting(&p.Temperature, 0.5, 0.025, 1)
+	})
 	add(few && o.Steps == 0, func(p *plan) bool {
 		p.Steps *= 3
-		return !p.classes && p.Rate > c.usual.Rate && p.Steps <= 3*c.usual.Steps
+		return !p.classes && p.Rate > c.defaults.Rate && p.Steps <= 3*c.defaults.Steps
 	})
 	add(o.Steps == 0 && o.Init == nil, func(p *plan) bool {
 		p.Steps = 0
@@ -227,18 +252,18 @@ func (c *searchChecker) try(ctx context.Context, p plan) (outcome, error) {
 	if c.mayWeighLengths() {
 		forms = 2
 	}
-	quiet := *c.options
-	quiet.Progress, quiet.Checkpoint, quiet.Resume = nil, "", false
-	rankings, errs := make([][][][]int, len(c.folds)), make([]error, len(c.folds))
-	parallel.For(len(c.folds), parallel.Func(func(k int) {
-		rankings[k], errs[k] = c.rank(ctx, c.folds[k], p, &quiet, shares, forms)
-	}))
-	if err := cmp.Or(errs...); overflowed(err) {
+	quiet := c.options.forTrials()
+	rankings := make([][][][]int, len(c.folds))
+	err := parallel.Try(len(c.folds), func(k int) (err error) {
+		rankings[k], err = c.rank(ctx, c.folds[k], p, quiet, shares, forms)
+		return err
+	})
+	if overflowed(err) {
 		return outcome{plan: p}, nil
 	} else if err != nil {
 		return outcome{}, err
 	}
-	var best []outcome // without regard for length, and then with it
+	var best []outcome // without weighting by length, and then with it
 	for form := range forms {
 		outcomes := make([]outcome, len(shares))
 		for i, share := range shares {
@@ -250,17 +275,17 @@ func (c *searchChecker) try(ctx context.Context, p plan) (outcome, error) {
 		}
 		best = append(best, c.bestBlend(outcomes))
 	}
-	// A symmetric model is simpler to use. But where training has found that length matters,
-	// that is surer than a few held-out queries are, and only a clear loss overrules it.
+	// A symmetric model is simpler to use. But if training found that length matters, that is
+	// stronger evidence than a few held-out queries, and only a clear loss on them overrules it.
 	plain, weighed := best[0], best[forms-1]
 	matters := forms > 1 && c.folds[0].terms.Power >= leastPower
-	if c.beats(weighed.deep, plain.deep) || matters && !c.beatsBy(2, plain.deep, weighed.deep) {
+	if c.beats(weighed.ndcg, plain.ndcg) || matters && !c.beatsBy(2, plain.ndcg, weighed.ndcg) {
 		return weighed, nil
 	}
 	return plain, nil
 }
 
-// blendsFor returns the blends that are open to a plan.
+// blendsFor returns the blends to try for a plan.
 func (c *searchChecker) blendsFor(p plan) []float64 {
 	o := c.options
 	if o.Blend != 0 || o.QueryOnly && (o.Init != nil || !c.hasText()) || !c.hasQueries() && o.Components != 0 {
@@ -271,7 +296,9 @@ func (c *searchChecker) blendsFor(p plan) []float64 {
 
 // rank returns the rankings of a fold under each share, first with the plain form of the
 // exact part, and then with any other.
-func (c *searchChecker) rank(ctx context.Context, fold searchFold, p plan, o *Options, shares []float64, forms int) ([][][]int, error) {
+func (c *searchChecker) rank(
+	ctx context.Context, fold searchFold, p plan, o *Options, shares []float64, forms int,
+) ([][][]int, error) {
 	f, by := c.fitting(p, fold.kept, o)
 	model, err := f.learn(ctx, by)
 	if err == nil {
@@ -287,10 +314,11 @@ func (c *searchChecker) rank(ctx context.Context, fold searchFold, p plan, o *Op
 	}
 	learned := &part{
 		queries:   embeddings{model.ForQueries(), data.Subset(c.x.rows, rows)},
-		documents: embeddings{model, data.Subset(c.x.rows, upTo(c.n))},
+		documents: embeddings{model, data.Subset(c.x.rows, slice.UpTo(c.n))},
 	}
 	if c.fixed != nil {
-		learned.queries, learned.documents = centredRows{learned.queries, c.fixed.origin}, centredRows{learned.documents, c.fixed.origin}
+		learned.queries = centredRows{learned.queries, c.fixed.origin}
+		learned.documents = centredRows{learned.documents, c.fixed.origin}
 	}
 	parts := append([]*part{learned}, fold.exact[:forms]...)
 	var mixes [][]float32
@@ -311,10 +339,13 @@ func (c *searchChecker) rank(ctx context.Context, fold searchFold, p plan, o *Op
 func (c *searchChecker) bestBlend(outcomes []outcome) outcome {
 	smoothed := make([]float64, len(outcomes))
 	for i, o := range outcomes {
-		smoothed[i] = 2*mean(o.deep) + mean(outcomes[max(i-1, 0)].deep) + mean(outcomes[min(i+1, len(outcomes)-1)].deep)
+		before, after := outcomes[max(i-1, 0)], outcomes[min(i+1, len(outcomes)-1)]
+		smoothed[i] = 2*slice.Mean(o.ndcg) + slice.Mean(before.ndcg) + slice.Mean(after.ndcg)
 	}
 	best, none := outcomes[slices.Index(smoothed, slices.Max(smoothed))], outcomes[0]
-	if c.hasQueries() && (mean(none.deep) < mean(c.raw.deep) || c.beats(best.deep, none.deep)) || c.beatsBy(2, c.raw.deep, none.deep) {
+	blendHelps := slice.Mean(none.ndcg) < slice.Mean(c.raw.ndcg) || c.beats(best.ndcg, none.ndcg)
+	rawIsBetter := c.beatsBy(2, c.raw.ndcg, none.ndcg)
+	if c.hasQueries() && blendHelps || rawIsBetter {
 		return best
 	}
 	return none

@@ -1,5 +1,7 @@
 package dml
 
+// This file trains a ranker's encoder by gradient descent on the contrastive loss (contrast.go).
+
 import (
 	"context"
 	"slices"
@@ -11,11 +13,11 @@ import (
 	"github.com/evenness/evenness/uer/train"
 )
 
-// contrastive is the way to learn an encoder from some of a ranker's topics.
+// contrastive is the fitter that learns an encoder from some of a ranker's topics.
 type contrastive struct {
 	*ranker
 	topics  []topic
-	aligned bool
+	aligned bool // as in plan
 }
 
 func (c contrastive) fit(ctx context.Context, f *fitting) (*Model, error) {
@@ -32,7 +34,7 @@ func (c contrastive) fit(ctx context.Context, f *fitting) (*Model, error) {
 		return model, nil
 	}
 	asm.Axpy(1, c.fixed.origin, model.bias)
-	if f.Steps == 0 && !c.aligned { // which undoes the centring, so that the raw distances are kept
+	if f.Steps == 0 && !c.aligned { // Undo the centring, so that the raw distances are kept.
 		model = c.fixed.model.ForQueries()
 	}
 	own := c.fixed.model
@@ -42,8 +44,8 @@ func (c contrastive) fit(ctx context.Context, f *fitting) (*Model, error) {
 	}, nil
 }
 
-// network returns the network with its first weights.
-func (c contrastive) network(ctx context.Context, f *fitting) (_ learning, err error) {
+// network returns the network with its initial weights.
+func (c contrastive) network(ctx context.Context, f *fitting) (_ encoderNetwork, err error) {
 	var centre []float32
 	if f.x.sparse {
 		centre = f.x.centre
@@ -51,7 +53,7 @@ func (c contrastive) network(ctx context.Context, f *fitting) (_ learning, err e
 	var a *mat.Dense[float32]
 	switch init := c.options.Init; {
 	case init != nil && f.Hidden == init.ForQueries().hiddenUnits():
-		return init.ForQueries().encoder.(trainable).resume(centre), nil // as Options.check has seen
+		return init.ForQueries().encoder.(trainable).resume(centre), nil // Options.check has verified the type.
 	case init != nil:
 		a = init.ForQueries().Components()
 	case c.aligned:
@@ -75,7 +77,8 @@ func (c contrastive) hardNegatives() [][]int {
 	hard := make([][]int, len(c.near))
 	for _, t := range c.topics {
 		hard[t.query] = slices.DeleteFunc(slices.Clone(c.near[t.query]), func(document int) bool {
-			return slices.ContainsFunc(t.judgements, func(j data.Judgement) bool { return j.Document == document && j.Grade != 0 })
+			rulesOut := func(j data.Judgement) bool { return j.Document == document && j.Grade != 0 }
+			return slices.ContainsFunc(t.judgements, rulesOut)
 		})
 	}
 	return hard
@@ -118,7 +121,8 @@ func (c contrastive) descend(ctx context.Context, f *fitting, net network[float3
 		dAll.Resize(n, m)
 		copy(all.Data(), z.Data())
 		if c.fixed != nil {
-			if err := c.fixed.embed(context.WithoutCancel(ctx), all.Slice(len(rows), n, 0, m), f.x.rows, drawn.documents); err != nil {
+			documents := all.Slice(len(rows), n, 0, m)
+			if err := c.fixed.embed(context.WithoutCancel(ctx), documents, f.x.rows, drawn.documents); err != nil {
 				return 0, 0, err
 			}
 		}
@@ -130,6 +134,6 @@ func (c contrastive) descend(ctx context.Context, f *fitting, net network[float3
 		return value + onOutputs, len(drawn.queries), err
 	}
 	opts := adam(f.Settings, f.penalty)
-	opts.Rate *= net.unit()
+	opts.Rate *= net.weightScale()
 	return f.run(ctx, task, opts)
 }

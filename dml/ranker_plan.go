@@ -1,5 +1,7 @@
 package dml
 
+// This file holds a ranker's settings and their defaults.
+
 import (
 	"cmp"
 	"fmt"
@@ -8,7 +10,7 @@ import (
 	"github.com/evenness/evenness/data"
 )
 
-// A plan is one way to train.
+// A plan is the settings of a ranker, with the further choices that its check can make.
 type plan struct {
 	Settings
 	lengths bool // documents are weighted by their length
@@ -16,8 +18,8 @@ type plan struct {
 	classes bool // pairs of one table's rows are learned as classes are, by [descent]
 }
 
-// usualPlan returns the defaults, with what the options give laid over them.
-func (r *ranker) usualPlan(topics int) (p plan, err error) {
+// defaultPlan returns the settings that the options give, with defaults for the rest.
+func (r *ranker) defaultPlan(topics int) (p plan, err error) {
 	o := r.options
 	rows, d := r.x.rows.Dims()
 	most := o.MostComponents(rows, d)
@@ -27,7 +29,8 @@ func (r *ranker) usualPlan(topics int) (p plan, err error) {
 	}
 	switch {
 	case o.Init != nil:
-		def.Components, def.Hidden, def.Loss = len(o.Init.bias), cmp.Or(o.Hidden, o.Init.ForQueries().hiddenUnits()), EuclideanNCA
+		def.Components, def.Loss = len(o.Init.bias), EuclideanNCA
+		def.Hidden = cmp.Or(o.Hidden, o.Init.ForQueries().hiddenUnits())
 		if o.Init.normalize {
 			def.Loss = NCA
 		}
@@ -51,14 +54,15 @@ func (r *ranker) usualPlan(topics int) (p plan, err error) {
 	if !o.QueryOnly || !r.keepsVectors() && o.Init == nil {
 		def.Loss = cmp.Or(o.Loss, def.Loss)
 	}
-	p.Settings = o.over(def)
+	p.Settings = o.withDefaults(def)
 	p.Balance, p.Negatives, p.QueryOnly = 0, max(0, cmp.Or(o.Negatives, defaultNegatives)), o.QueryOnly
 	features, width := int64(d), int64(p.Components+p.Hidden)
 	if r.inputs != nil {
 		features = int64(r.pipeline.Width())
 	}
-	if features*width > maxSpreadWeights || int64(d)*int64(p.Hidden) > maxHiddenWeights {
-		return p, fmt.Errorf("%w: %d components and hidden units are too many for %d features", ErrOptions, width, features)
+	if features*width > maxExpandedWeights || int64(d)*int64(p.Hidden) > maxHiddenWeights {
+		return p, fmt.Errorf("%w: %d components and hidden units are too many for %d features",
+			ErrOptions, width, features)
 	}
 	switch {
 	case r.keepsVectors():
@@ -68,7 +72,10 @@ func (r *ranker) usualPlan(topics int) (p plan, err error) {
 	case o.Blend == 0 && r.hasQueries() && r.hasText():
 		p.Blend = uncheckedBlend
 	}
-	if o.QueryOnly && (cmp.Or(o.Loss, p.Loss) != p.Loss || o.Blend > 0 && o.Blend != p.Blend || o.Normalize && p.Loss != NCA) {
+	otherLoss := o.Loss != "" && o.Loss != p.Loss
+	otherBlend := o.Blend > 0 && o.Blend != p.Blend
+	otherLengths := o.Normalize && p.Loss != NCA
+	if o.QueryOnly && (otherLoss || otherBlend || otherLengths) {
 		return p, fmt.Errorf("%w: a map for the queries alone keeps the documents' loss, blend and lengths", ErrOptions)
 	}
 	p.lengths, p.aligned = r.mayWeighLengths(), r.keepsVectors() && topics >= d
@@ -76,7 +83,7 @@ func (r *ranker) usualPlan(topics int) (p plan, err error) {
 }
 
 // asClasses returns the plan that learns the listed pairs as it would classes. That suits
-// pairs which are a sample from a few large classes, where the nearest rows are no negatives.
+// pairs which are a sample from a few large classes, where the nearest rows are not negatives.
 func (r *ranker) asClasses(p plan) (_ plan, err error) {
 	o := *r.options
 	if slices.ContainsFunc(r.table.Pairs, func(pair data.Pair) bool { return !pair.Similar }) {

@@ -1,16 +1,18 @@
 package dml
 
-// Where a ranker's encoder starts
+// This file finds the initial weights of a ranker's encoder.
 //
 // An encoder for queries and documents alike starts from the principal components.
 //
-// A map for the queries alone starts as the identity, or else as the rotation that takes
-// the queries nearest to their matches, which descent from the identity is slow to find.
-// With Q and D the centred rows of the pairs, that is the orthogonal factor of M = QᵀD:
+// A map for the queries alone starts as the identity, or else as the rotation that takes the
+// queries nearest to their matches, which descent from the identity is slow to find. That is
+// the orthogonal Procrustes problem. With Q and D the centred rows of the pairs, its solution
+// is the orthogonal polar factor of M = QᵀD:
 //
 //	R = M (MᵀM)^−½
 //
-// A little of the identity is added to M, so that directions which no pair has stay as they are.
+// A small multiple of the identity is added to M, so that directions which no pair has stay as
+// they are.
 
 import (
 	"context"
@@ -21,11 +23,12 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/eig"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
 const (
-	startRows     = 20_000 // the most that a start is found from
+	startRows     = 20_000 // the most rows that a start is computed from
 	identityShare = 0.01   // of M's root-mean-square singular value
 )
 
@@ -36,6 +39,8 @@ type fixedDocuments struct {
 	variance float64   // about the origin, summed over the components
 }
 
+// findStart sets the encoder's initial weights, and under QueryOnly the documents' fixed
+// embeddings.
 func (r *ranker) findStart(ctx context.Context, s Settings) (err error) {
 	rows, d := r.x.rows.Dims()
 	switch {
@@ -70,7 +75,8 @@ func (r *ranker) fixVectors(ctx context.Context) error {
 		return err
 	}
 	d := len(documents.mean)
-	identity := &linear{weights: mat.Identity[float32](d), mean: make([]float32, d), scale: slices.Repeat([]float32{1}, d)}
+	zeros, ones := make([]float32, d), slices.Repeat([]float32{1}, d)
+	identity := &linear{weights: mat.Identity[float32](d), mean: zeros, scale: ones}
 	model := &Model{kind: linearKind, encoder: identity, bias: make([]float32, d), pipeline: feature.Identity(d)}
 	r.fixed = &fixedDocuments{model, documents.mean, documents.variance}
 	queries, err := standardized(ctx, r.queries)
@@ -91,7 +97,7 @@ func (f *fixedDocuments) embed(ctx context.Context, z *mat.Dense[float32], rows 
 // rotation returns the map of the standardized queries that best fits the topics' first matches.
 func (r *ranker) rotation(ctx context.Context, topics []topic) (*mat.Dense[float32], error) {
 	var queries, documents []int
-	for _, t := range pick(topics, sample(len(topics), startRows, r.options.Seed)) {
+	for _, t := range slice.Pick(topics, sample(len(topics), startRows, r.options.Seed)) {
 		queries, documents = append(queries, r.firstQuery+t.query), append(documents, t.judgements[0].Document)
 	}
 	d := len(r.x.mean)

@@ -31,7 +31,8 @@ func synonyms(n int) *data.Table {
 	t.Queries = &data.Table{Texts: []data.TextColumn{{Name: "ask", Values: queries}}}
 	for i := range n {
 		a, b, c := rng.IntN(10), rng.IntN(10), rng.IntN(10)
-		documents[i] = strings.Join([]string{word(0, a), word(1, b), word(2, c)}, " ") + strings.Repeat(" "+word(9, rng.IntN(20)), rng.IntN(3))
+		subject := strings.Join([]string{word(0, a), word(1, b), word(2, c)}, " ")
+		documents[i] = subject + strings.Repeat(" "+word(9, rng.IntN(20)), rng.IntN(3))
 		queries[i] = strings.Join([]string{word(0, a), word(3, b), word(4, c)}, " ")
 		t.Judgements = append(t.Judgements, data.Judgement{Query: i, Document: i, Grade: 1})
 	}
@@ -81,7 +82,8 @@ func TestSearchLearnsSynonyms(t *testing.T) {
 	if e.Learned.NDCG < 0.7 || e.Untrained.NDCG > 0.4 || low < 0.3 || !check.Helped || check.Queries != 180 {
 		t.Errorf("learned %v, untrained %v, BM25 %v, after %+v", e.Learned.NDCG, e.Untrained.NDCG, e.BM25.NDCG, check)
 	}
-	_, deep := fitAndRank(t, synonyms(240), dml.Options{Components: 24, Hidden: 16, Rate: 0.1, Blend: 0.1, NoCheck: true})
+	deepOpts := dml.Options{Components: 24, Hidden: 16, Rate: 0.1, Blend: 0.1, NoCheck: true}
+	_, deep := fitAndRank(t, synonyms(240), deepOpts)
 	if deep.Learned.NDCG < 0.6 {
 		t.Errorf("with a hidden layer: %v", deep.Learned.NDCG)
 	}
@@ -100,7 +102,8 @@ func TestEmbeddingsOfBothSidesGiveTheRanking(t *testing.T) {
 	rankings := make([][]int, len(lists))
 	for i, list := range lists {
 		rankings[i] = []int{list[0].Row, list[1].Row, list[2].Row}
-		if one, _ := model.EmbedText(table.Text(i)); asm.SquaredDistance(one, documents.Row(i)) > 1e-10 || list[0].Row == 59 {
+		one, _ := model.EmbedText(table.Text(i))
+		if asm.SquaredDistance(one, documents.Row(i)) > 1e-10 || list[0].Row == 59 {
 			t.Errorf("row %d embeds differently alone, or finds the empty document first: %v", i, list)
 		}
 	}
@@ -108,7 +111,8 @@ func TestEmbeddingsOfBothSidesGiveTheRanking(t *testing.T) {
 	if got := retrieval.ScoreRankings(rankings, table.Judgements, 3); got.RankScores != want.RankScores {
 		t.Errorf("%v, want %v", got.RankScores, want.RankScores)
 	}
-	if plain, _ := fitAndRank(t, table, dml.Options{Components: 4, Steps: 3, NoCheck: true, Symmetric: true}); !plain.Symmetric() {
+	plain, _ := fitAndRank(t, table, dml.Options{Components: 4, Steps: 3, NoCheck: true, Symmetric: true})
+	if !plain.Symmetric() {
 		t.Error("the option Symmetric was not obeyed")
 	}
 }
@@ -116,16 +120,19 @@ func TestEmbeddingsOfBothSidesGiveTheRanking(t *testing.T) {
 func TestQueryOnlyLeavesTheDocumentsAlone(t *testing.T) {
 	table := turned(120, 8)
 	for _, hidden := range []int{0, 4} {
-		model, e := fitAndRank(t, table, dml.Options{QueryOnly: true, Hidden: hidden, Steps: 5, NoCheck: testing.Short()})
+		opts := dml.Options{QueryOnly: true, Hidden: hidden, Steps: 5, NoCheck: testing.Short()}
+		model, e := fitAndRank(t, table, opts)
 		z, err := model.EmbedTable(t.Context(), table)
-		if err != nil || !slices.Equal(z.Data(), table.Numbers.Data()) || e.Learned.NDCG < 0.95 || e.Untrained.NDCG > 0.2 {
+		if err != nil || !slices.Equal(z.Data(), table.Numbers.Data()) ||
+			e.Learned.NDCG < 0.95 || e.Untrained.NDCG > 0.2 {
 			t.Errorf("%d hidden units: %v; learned %v, untrained %v", hidden, err, e.Learned.NDCG, e.Untrained.NDCG)
 		}
 	}
 
 	texts := synonyms(120)
 	first, before := fitAndRank(t, texts, dml.Options{Components: 24, Steps: 1, Rate: 1e-6, Blend: 0.1, NoCheck: true})
-	second, after := fitAndRank(t, texts, dml.Options{Init: first, QueryOnly: true, Steps: 30, Rate: 0.05, NoCheck: true})
+	further := dml.Options{Init: first, QueryOnly: true, Steps: 30, Rate: 0.05, NoCheck: true}
+	second, after := fitAndRank(t, texts, further)
 	old, _ := first.EmbedTable(t.Context(), texts)
 	now, _ := second.EmbedTable(t.Context(), texts)
 	if !slices.Equal(old.Data(), now.Data()) || after.Learned.NDCG < before.Learned.NDCG+0.1 {
@@ -139,7 +146,8 @@ func TestListedDissimilarPairsDoNoHarm(t *testing.T) {
 	}
 	const n = 160
 	search := synonyms(n)
-	merged := &data.Table{Texts: []data.TextColumn{{Name: "text", Values: slices.Concat(search.Texts[0].Values, search.Queries.Texts[0].Values)}}}
+	texts := slices.Concat(search.Texts[0].Values, search.Queries.Texts[0].Values)
+	merged := &data.Table{Texts: []data.TextColumn{{Name: "text", Values: texts}}}
 	var scores []float64
 	for _, similar := range []bool{true, false} {
 		for i := range n {
@@ -179,7 +187,8 @@ func TestSearchIsTheSameOnAnyThreadsAndAfterResuming(t *testing.T) {
 
 func TestBadSearches(t *testing.T) {
 	wantError(t, synonyms(9), dml.Options{Loss: dml.Pair}, dml.ErrOptions, "only by the default method")
-	wantError(t, turned(9, 4), dml.Options{QueryOnly: true, Components: 2}, dml.ErrOptions, "the documents' 4 components")
+	narrow := dml.Options{QueryOnly: true, Components: 2}
+	wantError(t, turned(9, 4), narrow, dml.ErrOptions, "the documents' 4 components")
 	wantError(t, turned(9, 4), dml.Options{QueryOnly: true, Normalize: true}, dml.ErrOptions, "keeps the documents'")
 	wantError(t, blobs(20, 4, 1), dml.Options{QueryOnly: true}, dml.ErrOptions, "needs a table of queries")
 	unanswered := synonyms(9)

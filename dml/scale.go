@@ -1,5 +1,7 @@
 package dml
 
+// This file standardizes the features, from statistics that it gathers in one pass.
+
 import (
 	"context"
 	"fmt"
@@ -9,17 +11,18 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 )
 
-// outOfLine is how many times wider or narrower than the median a column's
+// maxRangeRatio is how many times wider or narrower than the median a column's
 // range may be before it is taken to be in other units.
-const outOfLine = 8
+const maxRangeRatio = 8
 
 // standardized returns rows centred and scaled to unit total variance.
 //
 // Most columns share one factor, since their relative spread is information: a
 // corner pixel that barely varies should count for little. Only a column whose
-// range is far out of line is first brought to the median range. Ranges tell
+// range is far from the others' is first brought to the median range. Ranges tell
 // units apart better than variances, which are also small for a rare word.
 func standardized(ctx context.Context, rows data.Rows) (*source, error) {
 	columns, sparse, err := measure(ctx, rows)
@@ -46,7 +49,7 @@ func standardized(ctx context.Context, rows data.Rows) (*source, error) {
 	mean, scale := make([]float32, len(columns)), make([]float32, len(columns))
 	for j, c := range columns {
 		// A constant column keeps the factor 0, so that no later value in it matters.
-		if width := c.high - c.low; width > outOfLine*median || width > 0 && width < median/outOfLine {
+		if width := c.high - c.low; width > maxRangeRatio*median || width > 0 && width < median/maxRangeRatio {
 			factors[j] = median / width
 		} else if width > 0 {
 			factors[j] = 1
@@ -64,8 +67,8 @@ func standardized(ctx context.Context, rows data.Rows) (*source, error) {
 	return x, nil
 }
 
-// A column sums its values' distances from an origin among them, which keeps
-// the variance from cancelling when the mean is large.
+// A column holds the statistics of one feature. They are taken relative to an origin, which is
+// one of its values, so that the variance does not suffer cancellation when the mean is large.
 type column struct {
 	origin, sum, squares, low, high float64
 	count                           int
@@ -108,7 +111,7 @@ func measure(ctx context.Context, rows data.Rows) (columns []column, sparse bool
 		columns[j].origin = float64(v)
 	}
 
-	all := upTo(n)
+	all := slice.UpTo(n)
 	err = inChunks(ctx, n, b.IsSparse, d, func(first, end int) error {
 		if err := rows.Read(&b, all[first:end]); err != nil {
 			return err
@@ -150,13 +153,4 @@ func measure(ctx context.Context, rows data.Rows) (columns []column, sparse bool
 		}
 	}
 	return columns, b.IsSparse, err
-}
-
-// upTo returns 0, 1, …, n-1.
-func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

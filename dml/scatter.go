@@ -1,5 +1,7 @@
 package dml
 
+// This file computes scatter matrices and their leading eigenvectors.
+
 import (
 	"context"
 	"math"
@@ -14,7 +16,9 @@ import (
 // leading returns the k greatest eigenvalues, and their vectors, of the scatter
 // Σ weights[i]·xᵢxᵢᵀ of the given rows. Nil weights are all 1/len(rows). The
 // scatter is never formed, only applied: Xᵀ(XV).
-func (s *source) leading(ctx context.Context, rows []int, weights []float32, k int, seed uint64) ([]float64, *mat.Dense[float32], error) {
+func (s *source) leading(
+	ctx context.Context, rows []int, weights []float32, k int, seed uint64,
+) ([]float64, *mat.Dense[float32], error) {
 	if weights == nil {
 		weights = slices.Repeat([]float32{1 / float32(len(rows))}, len(rows))
 	}
@@ -64,7 +68,7 @@ func scatter(z *mat.Dense[float32], weights []float32) *mat.Dense[float64] {
 }
 
 // gram returns zᵀz. It sums in float64, so that no eigenvalue comes out
-// negative by as much as the least ridge.
+// negative by as much as the smallest ridge (minRidge).
 func gram(z *mat.Dense[float32]) *mat.Dense[float64] {
 	n, m := z.Dims()
 	wide, g := mat.New[float64](n, m), mat.New[float64](m, m)

@@ -1,5 +1,7 @@
 package dml
 
+// This file scores a classifier's predictions: accuracy, F1, calibration and coverage.
+
 import (
 	"cmp"
 	"maps"
@@ -43,8 +45,7 @@ type Confusion struct {
 	Rows      int    `json:"rows"`
 }
 
-// ScorePredictions scores predictions against each row's labels. It takes no notice
-// of rejection.
+// ScorePredictions scores predictions against each row's labels. It ignores rejection.
 func ScorePredictions(predictions []Prediction, labels [][]string) ClassScores {
 	type outcome struct{ confidence, right float64 }
 	var outcomes []outcome

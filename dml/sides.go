@@ -1,5 +1,8 @@
 package dml
 
+// This file holds what a search model has beyond other models: a separate encoder for queries,
+// and encoders that read only some of the features.
+
 import (
 	"fmt"
 	"math"
@@ -94,21 +97,21 @@ func (m *Model) restoreQuerySide(f *modelfile.File) (err error) {
 // weights of the others, and lists the features that are read in this tensor.
 const inputsTensor = "inputs"
 
-// A selective is an [Encoder] that may read only some of the features.
-type selective interface {
+// A subsetEncoder is an [Encoder] that may read only some of the features.
+type subsetEncoder interface {
 	// inputs returns those features, ascending, or nil if it was made for all.
 	inputs() []int
 
 	// narrowed returns the encoder for rows that have only those features.
 	narrowed() Encoder
 
-	// spread returns the encoder for rows of d features, of which it reads the given ones.
-	spread(inputs []int, d int) Encoder
+	// expanded returns the encoder for rows of d features, of which it reads the given ones.
+	expanded(inputs []int, d int) Encoder
 }
 
 func storeEncoder(f *modelfile.File, encoder Encoder) {
-	if s, ok := encoder.(selective); ok && s.inputs() != nil {
-		inputs := make([]float32, len(s.inputs())) // which holds any feature's number exactly
+	if s, ok := encoder.(subsetEncoder); ok && s.inputs() != nil {
+		inputs := make([]float32, len(s.inputs())) // A float32 holds any feature's index exactly.
 		for k, j := range s.inputs() {
 			inputs[k] = float32(j)
 		}
@@ -119,8 +122,8 @@ func storeEncoder(f *modelfile.File, encoder Encoder) {
 	encoder.Store(f)
 }
 
-// maxSpreadWeights bounds features × components for an encoder that reads only some features.
-const maxSpreadWeights = 1 << 29
+// maxExpandedWeights bounds features × components for an encoder that reads only some features.
+const maxExpandedWeights = 1 << 29
 
 // restoreEncoder reads an encoder of f's kind, for d features and codes of the given width.
 func restoreEncoder(f *modelfile.File, d, width int) (Encoder, error) {
@@ -141,7 +144,8 @@ func restoreEncoder(f *modelfile.File, d, width int) (Encoder, error) {
 		return nil, err
 	}
 	if encoder.Width() != width {
-		return nil, fmt.Errorf("%w: its codes have %d numbers, and its bias %d", modelfile.ErrDamaged, encoder.Width(), width)
+		return nil, fmt.Errorf("%w: its codes have %d numbers, and its bias %d",
+			modelfile.ErrDamaged, encoder.Width(), width)
 	}
 	if inputs == nil {
 		return encoder, nil
@@ -149,14 +153,14 @@ func restoreEncoder(f *modelfile.File, d, width int) (Encoder, error) {
 	if e, isDeep := encoder.(*deep); isDeep {
 		width = e.first.Width()
 	}
-	s, ok := encoder.(selective)
-	if !ok || int64(d)*int64(width) > maxSpreadWeights {
+	s, ok := encoder.(subsetEncoder)
+	if !ok || int64(d)*int64(width) > maxExpandedWeights {
 		return nil, fmt.Errorf("%w: its encoder cannot read %d of %d features", modelfile.ErrDamaged, len(inputs), d)
 	}
-	return s.spread(inputs, d), nil
+	return s.expanded(inputs, d), nil
 }
 
-// restoreInputs returns nil if the encoder reads all d features.
+// restoreInputs returns the features that the encoder reads, or nil if it reads all d.
 func restoreInputs(f *modelfile.File, d int) (inputs []int, err error) {
 	if _, ok := f.Tensor(inputsTensor); !ok {
 		return nil, nil

@@ -1,8 +1,10 @@
 package dml
 
-// Gradient descent from a random start serves rare classes badly: they are
-// seldom in a batch, and lose to no training at all. Discriminant analysis sees
-// every class at once, so training starts from its directions, which solve
+// This file finds the initial weights of a linear metric.
+//
+// Gradient descent from a random start serves rare classes badly: they are seldom in a batch,
+// and end up worse than untrained. Linear discriminant analysis sees every class at once, so
+// training starts from its directions, which solve
 //
 //	(between + 0.3·total) v = λ (within + ridge) v
 //
@@ -21,6 +23,7 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/eig"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -31,7 +34,9 @@ const (
 
 // discriminantStart returns m directions, as the columns of a d×m matrix, in
 // which the mean squared distance between two rows is 1.
-func discriminantStart(ctx context.Context, x *source, groups [][]int, m int, seed uint64) (*mat.Dense[float32], error) {
+func discriminantStart(
+	ctx context.Context, x *source, groups [][]int, m int, seed uint64,
+) (*mat.Dense[float32], error) {
 	d := len(x.mean)
 	classes, err := classMeans(ctx, x, groups)
 	if err != nil {
@@ -42,7 +47,7 @@ func discriminantStart(ctx context.Context, x *source, groups [][]int, m int, se
 		return nil, err
 	}
 	_, k := basis.Dims()
-	centres, err := classes.project(ctx, upTo(len(groups)), basis)
+	centres, err := classes.project(ctx, slice.UpTo(len(groups)), basis)
 	if err != nil {
 		return nil, err
 	}
@@ -55,21 +60,22 @@ func discriminantStart(ctx context.Context, x *source, groups [][]int, m int, se
 	var b batch[float32]
 	var z mat.Dense[float32]
 	within := mat.New[float64](k, k)
-	if err := x.each(ctx, &b, members, func(first int) {
+	addScatter := func(first int) {
 		b.mul(&z, basis)
 		rows, _ := z.Dims()
 		for i := range rows {
 			asm.Axpy(-1, centres.Row(classOf[first+i]), z.Row(i))
 		}
 		mat.AddScaled(within, 1/float64(len(members)), gram(&z))
-	}); err != nil {
+	}
+	if err := x.each(ctx, &b, members, addScatter); err != nil {
 		return nil, err
 	}
 	total := scatter(centres, classes.shares)
 	mat.AddScaled(total, 1, within)
 	between := scatter(centres, classes.weights)
 	mat.AddScaled(between, totalShare, total)
-	mat.AddScaled(within, max(1-classes.spread, minRidge)/float64(d), mat.Identity[float64](k))
+	mat.AddScaled(within, max(1-classes.betweenShare, minRidge)/float64(d), mat.Identity[float64](k))
 
 	_, vectors, err := eig.Generalized(between, within)
 	if err != nil {
@@ -97,7 +103,8 @@ func subspace(ctx context.Context, x *source, classes *means, m int, seed uint64
 	if d <= 3*m {
 		return mat.Identity[float32](d), nil
 	}
-	_, ofMeans, err := classes.leading(ctx, upTo(len(classes.weights)), classes.weights, min(m, len(classes.weights)), seed)
+	c := len(classes.weights)
+	_, ofMeans, err := classes.leading(ctx, slice.UpTo(c), classes.weights, min(m, c), seed)
 	if err != nil {
 		return nil, err
 	}
@@ -128,12 +135,12 @@ func randomStart(d, m int, seed uint64) *mat.Dense[float32] {
 	return a
 }
 
-// noiseShare is the size of the random part of a wide start, beside the rest.
+// noiseShare is the size of the random part of a wide start, relative to the rest.
 const noiseShare = 0.3
 
 // wideStart is the start for tens of thousands of sparse features. There a basis
 // for the discriminant directions would cost more than all of training, and the
-// scatter within the classes is nearly even anyway. So it takes the classes' mean
+// scatter within the classes is nearly isotropic anyway. So it takes the classes' mean
 // rows themselves, at unit length, and gives each a random direction among the m.
 // A little noise, which is a random projection of the raw features, fills the rank.
 func wideStart(ctx context.Context, x *source, groups [][]int, m int, seed uint64) (*mat.Dense[float32], error) {
@@ -148,7 +155,7 @@ func wideStart(ctx context.Context, x *source, groups [][]int, m int, seed uint6
 		directions = directions.T().Clone()
 	}
 	var means batch[float32]
-	if err := classes.read(&means, upTo(c), nil); err != nil {
+	if err := classes.read(&means, slice.UpTo(c), nil); err != nil {
 		return nil, err
 	}
 	seen := make([]bool, len(x.mean))
@@ -167,7 +174,7 @@ func wideStart(ctx context.Context, x *source, groups [][]int, m int, seed uint6
 	size := float32(noiseShare * cmp.Or(rootMeanSquare(a), 1))
 	signs, rng := [2]float32{-size, size}, rand.NewPCG(seed, 0xa1)
 	for j := range seen {
-		if !seen[j] { // only held-out rows have it, and to them it must be as unknown as to new rows
+		if !seen[j] { // Only held-out rows have this feature, so it must count as unknown.
 			clear(a.Row(j))
 			continue
 		}

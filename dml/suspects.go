@@ -1,5 +1,7 @@
 package dml
 
+// This file finds rows whose labels may be wrong.
+
 import (
 	"cmp"
 	"context"
@@ -13,6 +15,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // A Suspect is a row whose label may be wrong.
@@ -25,40 +28,43 @@ type Suspect struct {
 	Margin float64 `json:"margin"`
 }
 
-// suspectFolds is how many parts a model's own training rows are judged in.
+// suspectFolds is the number of cross-validation folds for a model's own training rows.
 const suspectFolds = 3
 
 // Suspects returns the n labelled rows that are most likely to be mislabelled,
 // likeliest first. The set holds feature vectors.
 //
-// A metric may have learned its training rows by heart, wrong labels and all. So if
+// A metric may have memorized its training rows, wrong labels and all. So if
 // the set has the model's own class sizes, each third of it is judged by a short fit
 // to the other two, which together take about as long as a fit without its check.
 func (m *Model) Suspects(ctx context.Context, set retrieval.Set, n int) ([]Suspect, error) {
-	all, s := upTo(len(set.Labels)), m.settings
+	all, s := slice.UpTo(len(set.Labels)), m.settings
 	parts := 1
 	if s.Loss != "" && maps.Equal(data.NewTags(set.Labels).Counts(), m.classes) {
 		parts = suspectFolds
 	}
 	order := rand.New(rand.NewPCG(s.Seed, 0x5c)).Perm(len(all))
-	found, errs := make([][]Suspect, parts), make([]error, parts)
-	parallel.For(parts, parallel.Func(func(k int) {
+	found := make([][]Suspect, parts)
+	err := parallel.Try(parts, func(k int) (err error) {
 		from, to := k*len(all)/parts, (k+1)*len(all)/parts
 		model, known := m, all
 		if parts > 1 {
 			known = slices.Concat(order[:from], order[to:])
-			model, errs[k] = Fit(ctx, data.Subset(set.Rows, known), data.NewTags(pick(set.Labels, known)), Options{
-				Hidden: s.Hidden, Loss: s.Loss, Steps: 1 + s.Steps/parts, Temperature: s.Temperature, Seed: s.Seed, NoCheck: true,
-			})
+			short := Options{
+				Hidden: s.Hidden, Loss: s.Loss, Steps: 1 + s.Steps/parts,
+				Temperature: s.Temperature, Seed: s.Seed, NoCheck: true,
+			}
+			model, err = Fit(ctx, data.Subset(set.Rows, known), data.NewTags(slice.Pick(set.Labels, known)), short)
 		}
-		if errors.Is(errs[k], ErrData) { // too few rows are left
-			model, errs[k] = m, nil
+		if errors.Is(err, ErrData) { // Too few rows are left.
+			model = m
+		} else if err != nil {
+			return err
 		}
-		if errs[k] == nil {
-			found[k], errs[k] = model.margins(ctx, set, order[from:to], known)
-		}
-	}))
-	if err := cmp.Or(errs...); err != nil {
+		found[k], err = model.margins(ctx, set, order[from:to], known)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	suspects := slices.Concat(found...)
@@ -84,7 +90,7 @@ func (m *Model) margins(ctx context.Context, set retrieval.Set, rows, known []in
 		}
 	}
 	for label, rows := range members {
-		members[label] = pick(rows, sample(len(rows), 128, 0))
+		members[label] = slice.Pick(rows, sample(len(rows), 128, 0))
 	}
 	// distance returns the mean distance from a row to the five nearest others that have a label.
 	distance := func(row int, label string) float64 {
@@ -95,7 +101,7 @@ func (m *Model) margins(ctx context.Context, set retrieval.Set, rows, known []in
 			}
 		}
 		slices.Sort(distances)
-		return mean(distances[:min(5, len(distances))])
+		return slice.Mean(distances[:min(5, len(distances))])
 	}
 	suspects := make([]Suspect, len(rows))
 	parallel.For(len(rows), parallel.Func(func(i int) {

@@ -1,6 +1,6 @@
 package dml
 
-// Ranking under many blends at once
+// This file ranks a gallery under many blends at once.
 //
 // A blend's squared distance is a weighted sum of those of its parts. So one pass over
 // the gallery can rank it under every blend: for a block of documents it finds each
@@ -19,7 +19,8 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// A part is the queries and documents in one space. Dense ones should be near its origin.
+// A part is the queries and documents in one of a blend's spaces. Dense ones should be near
+// its origin, so that their distances do not suffer cancellation.
 type part struct {
 	queries, documents data.Rows
 
@@ -29,7 +30,7 @@ type part struct {
 
 const (
 	sweepBlock = 4096    // documents that are read at once
-	maxKept    = 1 << 22 // distances that a part keeps
+	maxKept    = 1 << 22 // the most distances that a part caches
 )
 
 // sweep returns, for each mix and each query, the depth nearest documents. A mix
@@ -42,7 +43,7 @@ func sweep(ctx context.Context, parts []*part, mixes [][]float32, depth int) ([]
 	for i := range best {
 		best[i].Reset(depth, nearest.Beyond(0))
 	}
-	all := upTo(n)
+	all := slice.UpTo(n)
 	for first := 0; first < n; first += sweepBlock {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -1,6 +1,6 @@
 package dml
 
-// The exact part of a search model
+// This file holds the exact part of a search model, which matches the terms themselves.
 //
 // A few learned components cannot hold a part number or a rare name, so a model that
 // searches text is blended with the terms themselves (blend.go). There each term has a
@@ -24,6 +24,7 @@ import (
 	"github.com/evenness/evenness/data/modelfile"
 )
 
+// termWeights holds w, and the constants of s.
 type termWeights struct {
 	weights []float32 // of each feature; nil if all are 1
 	termLengths
@@ -34,10 +35,11 @@ type termLengths struct {
 	Longest float64 `json:"longest"`
 }
 
-// symmetric returns t without its regard for length, as queries have it.
+// symmetric returns t without the weighting by length, which is the form for queries.
 func (t *termWeights) symmetric() *termWeights { return &termWeights{weights: t.weights} }
 
-// apply changes a row's values, which lie in the given columns or else in all, and returns its last number.
+// apply weights and normalizes a row in place, and returns the number that follows it. The row
+// is dense if columns is nil.
 func (t *termWeights) apply(columns []int32, values []float32) float32 {
 	terms := 0
 	for k, v := range values {

@@ -1,6 +1,6 @@
 package dml
 
-// Learning the term weights
+// This file learns the term weights of terms.go.
 //
 // A few hundred queries cannot settle a weight for each of 100,000 terms, and most terms
 // of a new query were in none of them. So the squared weight of a term is
@@ -32,12 +32,13 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/pgd"
 	"github.com/evenness/evenness/uer/train"
 )
 
-// The parameters, which the δs follow.
+// These are the indices of the parameters that all terms share. The δs come after them.
 const (
 	traitWord = iota
 	traitPair
@@ -55,13 +56,14 @@ const (
 	sharedParameters
 )
 
+// termPrior is the mean of the prior on the shared parameters.
 var termPrior = [sharedParameters]float64{
 	traitWord: 0.8, traitRun: -0.3, traitRun + 1: -0.4, traitStart: 1.2, lengthPower: 0.2, logSharpness: 3.2,
 }
 
 const (
-	termQueries   = 1000 // the most that the weights are learned from
-	commonQueries = 8    // a word in so many of them has a δ
+	termQueries   = 1000 // the most queries that the weights are learned from
+	commonQueries = 8    // a word in this many of them has a δ
 	termSteps     = 40
 	termRate      = 0.2
 	maxPower      = 0.5
@@ -95,8 +97,8 @@ func (c termClass) each(use func(parameter int, factor float64)) {
 	}
 }
 
-// A termStudy holds the sums from which term weights are learned.
-type termStudy struct {
+// termStatistics holds the sufficient statistics from which term weights are learned.
+type termStatistics struct {
 	classes    []termClass
 	classOf    []int32 // of each feature
 	parameters int
@@ -114,26 +116,30 @@ type termList struct {
 	sums      mat.CSR[float64] // for each document, each class's Σ q∘d, and last the query's Σ q²
 }
 
-// newTermStudy prepares the given queries, whose nearest documents are in near.
-func newTermStudy(p *feature.Pipeline, queries, documents data.Rows, asked []int, near [][]int) (*termStudy, error) {
+// newTermStatistics prepares the given queries, whose nearest documents are in near.
+func newTermStatistics(
+	p *feature.Pipeline, queries, documents data.Rows, asked []int, near [][]int,
+) (*termStatistics, error) {
 	var q, d data.Batch[float32]
 	if err := queries.Read(&q, asked); err != nil {
 		return nil, err
 	}
-	listed := slices.Concat(pick(near, asked)...)
+	listed := slices.Concat(slice.Pick(near, asked)...)
 	slices.Sort(listed)
 	listed = slices.Compact(listed)
 	if err := documents.Read(&d, listed); err != nil {
 		return nil, err
 	}
-	s := &termStudy{lists: map[int]*termList{}, longest: 1}
+	s := &termStatistics{lists: map[int]*termList{}, longest: 1}
 	s.classify(p, &q.Sparse)
 	s.squares.Reset(len(s.classes))
 	var scratch classSums
 	for i := range listed {
 		columns, values := d.Sparse.Row(i)
 		scratch.appendProducts(&s.squares, s, columns, values, func(k int) float32 { return values[k] })
-		s.logCounts, s.longest = append(s.logCounts, math.Log(float64(len(columns)))), max(s.longest, float64(len(columns)))
+		terms := float64(len(columns))
+		s.logCounts = append(s.logCounts, math.Log(terms))
+		s.longest = max(s.longest, terms)
 	}
 	for i := range s.logCounts {
 		s.logCounts[i] -= math.Log(s.longest)
@@ -168,7 +174,7 @@ func newTermStudy(p *feature.Pipeline, queries, documents data.Rows, asked []int
 }
 
 // classify gives each feature its class.
-func (s *termStudy) classify(p *feature.Pipeline, queries *mat.CSR[float32]) {
+func (s *termStatistics) classify(p *feature.Pipeline, queries *mat.CSR[float32]) {
 	uses := make([]int, p.Width())
 	n, _ := queries.Dims()
 	for i := range n {
@@ -195,7 +201,9 @@ func (s *termStudy) classify(p *feature.Pipeline, queries *mat.CSR[float32]) {
 		}
 		place, ok := places[c]
 		if !ok {
-			place, places[c], s.classes = int32(len(s.classes)), int32(len(s.classes)), append(s.classes, c)
+			place = int32(len(s.classes))
+			places[c] = place
+			s.classes = append(s.classes, c)
 		}
 		s.classOf = append(s.classOf, place)
 	}
@@ -210,7 +218,9 @@ type classSums struct {
 }
 
 // appendProducts appends a row with each class's sum of values[k]·other(k).
-func (c *classSums) appendProducts(to *mat.CSR[float64], s *termStudy, columns []int32, values []float32, other func(k int) float32) {
+func (c *classSums) appendProducts(
+	to *mat.CSR[float64], s *termStatistics, columns []int32, values []float32, other func(k int) float32,
+) {
 	if len(c.byClass) < len(s.classes) {
 		c.byClass = make([]float64, len(s.classes))
 	}
@@ -235,10 +245,10 @@ func (c *classSums) appendProducts(to *mat.CSR[float64], s *termStudy, columns [
 // A termExample is a list that holds some of its query's matches.
 type termExample struct {
 	*termList
-	judged []known
+	judged []gradedDocument
 }
 
-func (s *termStudy) examples(topics []topic) (examples []termExample) {
+func (s *termStatistics) examples(topics []topic) (examples []termExample) {
 	places := map[int]int{}
 	for _, t := range topics {
 		list, ok := s.lists[t.query]
@@ -249,7 +259,7 @@ func (s *termStudy) examples(topics []topic) (examples []termExample) {
 		for place, document := range list.documents {
 			places[document] = place
 		}
-		if judged := t.known(nil, places); len(judged) > 0 && judged[0].grade > 0 {
+		if judged := t.appendGraded(nil, places); len(judged) > 0 && judged[0].grade > 0 {
 			examples = append(examples, termExample{list, judged})
 		}
 	}
@@ -257,7 +267,7 @@ func (s *termStudy) examples(topics []topic) (examples []termExample) {
 }
 
 // squaredWeights returns each class's v.
-func (s *termStudy) squaredWeights(p []float64) []float64 {
+func (s *termStatistics) squaredWeights(p []float64) []float64 {
 	v := make([]float64, len(s.classes))
 	for c, class := range s.classes {
 		class.each(func(parameter int, factor float64) { v[c] += factor * p[parameter] })
@@ -267,7 +277,7 @@ func (s *termStudy) squaredWeights(p []float64) []float64 {
 }
 
 // gradient returns the sum of the examples' losses, plus the prior's, and sets grad for the parameters p.
-func (s *termStudy) gradient(grad, p []float64, examples []termExample) (loss float64) {
+func (s *termStatistics) gradient(grad, p []float64, examples []termExample) (loss float64) {
 	clear(grad)
 	v := s.squaredWeights(p)
 	dv := make([]float64, len(v))
@@ -298,7 +308,7 @@ func (s *termStudy) gradient(grad, p []float64, examples []termExample) (loss fl
 			logits[k] = dot(&e.sums, k) * scales[row] / math.Sqrt(square)
 		}
 		slopes = logits
-		loss += contrast(slopes[:last], e.judged)
+		loss += queryLoss(slopes[:last], e.judged)
 		for k, row := range e.rows {
 			add(slopes[k]*scales[row]/math.Sqrt(square), &e.sums, k)
 			dLogScales[row] += slopes[k] * logits[k]
@@ -328,15 +338,17 @@ func (s *termStudy) gradient(grad, p []float64, examples []termExample) (loss fl
 }
 
 // learn returns the weights that suit some topics.
-func (s *termStudy) learn(ctx context.Context, topics []topic) (*termWeights, error) {
+func (s *termStatistics) learn(ctx context.Context, topics []topic) (*termWeights, error) {
 	examples := s.examples(topics)
 	p, grad := make([]float64, s.parameters), make([]float64, s.parameters)
 	copy(p, termPrior[:])
-	_, err := train.Run(ctx, train.Task[float64]{
+	task := train.Task[float64]{
 		Weights: p, Grad: grad, Batches: termSteps,
 		Gradient: func(train.Step[float64]) (float64, int, error) { return s.gradient(grad, p, examples), 1, nil },
-	}, train.Options[float64]{Optimizer: pgd.Options[float64]{Method: pgd.Adam}, Rate: termRate, Cosine: true, Epochs: 1})
-	if err != nil {
+	}
+	optimizer := pgd.Options[float64]{Method: pgd.Adam}
+	opts := train.Options[float64]{Optimizer: optimizer, Rate: termRate, Cosine: true, Epochs: 1}
+	if _, err := train.Run(ctx, task, opts); err != nil {
 		return nil, err
 	}
 	t := &termWeights{make([]float32, len(s.classOf)), termLengths{min(max(p[lengthPower], 0), maxPower), s.longest}}

@@ -1,5 +1,7 @@
 package dml
 
+// This file groups relevance judgements by query, and draws training batches from them.
+
 import (
 	"cmp"
 	"math/rand/v2"
@@ -9,7 +11,8 @@ import (
 	"github.com/evenness/evenness/internal/slice"
 )
 
-// A topic is a query that has a match, with all that is known of it.
+// A topic, as test collections use the word, is a query with its relevance judgements. Only a
+// query that has a match is one.
 type topic struct {
 	query      int
 	judgements []data.Judgement // by descending grade
@@ -20,7 +23,9 @@ type topic struct {
 // topicsOf returns the topics of some judgements, by ascending query.
 func topicsOf(judgements []data.Judgement) (topics []topic) {
 	sorted := slices.Clone(judgements)
-	slices.SortStableFunc(sorted, func(a, b data.Judgement) int { return cmp.Or(a.Query-b.Query, cmp.Compare(b.Grade, a.Grade)) })
+	slices.SortStableFunc(sorted, func(a, b data.Judgement) int {
+		return cmp.Or(a.Query-b.Query, cmp.Compare(b.Grade, a.Grade))
+	})
 	for first, end := 0, 0; first < len(sorted); first = end {
 		t := topic{query: sorted[first].Query}
 		for ; end < len(sorted) && sorted[end].Query == t.query; end++ {
@@ -30,18 +35,19 @@ func topicsOf(judgements []data.Judgement) (topics []topic) {
 				t.misses++
 			}
 		}
-		if t.judgements = sorted[first:end]; t.matches > 0 {
+		t.judgements = sorted[first:end]
+		if t.matches > 0 {
 			topics = append(topics, t)
 		}
 	}
 	return topics
 }
 
-// known appends the topic's matches and excluded documents, of those that have a place.
-func (t topic) known(list []known, places map[int]int) []known {
+// appendGraded appends the topic's matches and excluded documents, if they are in places.
+func (t topic) appendGraded(list []gradedDocument, places map[int]int) []gradedDocument {
 	for _, j := range t.judgements {
 		if place, ok := places[j.Document]; ok && j.Grade != 0 {
-			list = append(list, known{place, j.Grade})
+			list = append(list, gradedDocument{place, j.Grade})
 		}
 	}
 	return list
@@ -50,17 +56,17 @@ func (t topic) known(list []known, places map[int]int) []known {
 // A contrastBatch is the queries and documents of one step.
 type contrastBatch struct {
 	queries, documents []int
-	judged             [][]known // of each query
+	judged             [][]gradedDocument // of each query
 
 	topics []topic
 	places map[int]int // of the documents
 }
 
-// A query brings to its batch up to so many of its matches, and of its listed misses.
+// A query adds to its batch up to batchMatches matches and batchMisses irrelevant documents.
 const batchMatches, batchMisses = 3, 2
 
-// draw fills the batch with up to size topics. Each brings some of its hard negatives,
-// and failing those a document at random from the n. The batch depends only on the seed.
+// draw fills the batch with up to size topics. Each adds some of its hard negatives, or if it
+// has none a random one of the n documents. The batch depends only on the seed.
 func (b *contrastBatch) draw(topics []topic, hard [][]int, size, negatives, n int, seed uint64) {
 	if b.places == nil {
 		b.places = map[int]int{}
@@ -69,7 +75,8 @@ func (b *contrastBatch) draw(topics []topic, hard [][]int, size, negatives, n in
 	b.queries, b.documents, b.topics = b.queries[:0], b.documents[:0], b.topics[:0]
 	add := func(document int) {
 		if _, ok := b.places[document]; !ok {
-			b.places[document], b.documents = len(b.documents), append(b.documents, document)
+			b.places[document] = len(b.documents)
+			b.documents = append(b.documents, document)
 		}
 	}
 	rng := rand.New(rand.NewPCG(seed, 0xba7c4))
@@ -95,6 +102,6 @@ func (b *contrastBatch) draw(topics []topic, hard [][]int, size, negatives, n in
 	}
 	b.judged = slice.Resize(b.judged, size)
 	for i, t := range b.topics {
-		b.judged[i] = t.known(b.judged[i][:0], b.places)
+		b.judged[i] = t.appendGraded(b.judged[i][:0], b.places)
 	}
 }

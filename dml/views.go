@@ -1,8 +1,11 @@
 package dml
 
+// This file holds adapters that join, centre or rewrite rows as they are read.
+
 import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -89,7 +92,7 @@ func rewriteRows(b *data.Batch[float32], from data.Rows, rows []int, width int,
 func readAll(rows data.Rows) (*data.Batch[float32], error) {
 	n, _ := rows.Dims()
 	b := new(data.Batch[float32])
-	return b, rows.Read(b, upTo(n))
+	return b, rows.Read(b, slice.UpTo(n))
 }
 
 func isSparse(rows data.Rows) (bool, error) {
@@ -98,15 +101,14 @@ func isSparse(rows data.Rows) (bool, error) {
 	return probe.IsSparse, err
 }
 
-// someColumns returns a sparse copy of the given columns, which must ascend.
-func someColumns(rows data.Rows, kept []int) (data.Rows, error) {
+// selectColumns returns a sparse copy of the given columns, which must ascend.
+func selectColumns(rows data.Rows, kept []int) (data.Rows, error) {
 	n, d := rows.Dims()
 	place := make([]int32, d) // from 1
 	for k, j := range kept {
 		place[j] = int32(k) + 1
 	}
-	var b data.Batch[float32]
-	err := rewriteRows(&b, rows, upTo(n), len(kept), func(columns []int32, values []float32) ([]int32, []float32) {
+	keep := func(columns []int32, values []float32) ([]int32, []float32) {
 		count := 0
 		for k, j := range columns {
 			if place[j] > 0 {
@@ -115,7 +117,9 @@ func someColumns(rows data.Rows, kept []int) (data.Rows, error) {
 			}
 		}
 		return columns[:count], values[:count]
-	})
+	}
+	var b data.Batch[float32]
+	err := rewriteRows(&b, rows, slice.UpTo(n), len(kept), keep)
 	return data.Sparse(&b.Sparse), err
 }
 

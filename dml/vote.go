@@ -1,14 +1,6 @@
 package dml
 
-import (
-	"cmp"
-	"math"
-	"slices"
-
-	"github.com/evenness/evenness/asm"
-)
-
-// How a row is classified
+// This file holds the rule by which a row is classified: a kernel-weighted vote of prototypes.
 //
 // Each prototype p, which stands for wₚ of the n rows of its class, votes with a
 // weight that falls with its distance from the row's embedding z:
@@ -20,8 +12,16 @@ import (
 // advantage. The confidences are a softmax of the scores, whose sharpness is fitted
 // so that a confidence of 90% is right about nine times in ten (temperature scaling).
 //
-// A row is as unfamiliar as its nearest prototype is far. The quantiles of that
-// distance among held-out rows turn a share to reject into a threshold.
+// A row's distance to its nearest prototype measures how unlike the training data it is. The
+// quantiles of that distance among held-out rows turn a share to reject into a threshold.
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/evenness/evenness/asm"
+)
 
 // A votingRule holds the constants of the vote.
 type votingRule struct {
@@ -51,7 +51,7 @@ func (p *prototypes) closeness(dst, z []float32) (distance float32) {
 
 // score sets each class's score, given the prototypes' closeness, which it overwrites.
 func (p *prototypes) score(scores, closeness []float32, rule *votingRule) {
-	// Each class's nearest prototype is taken out before the exponential, so that its sum cannot underflow.
+	// Each class's nearest prototype is subtracted before the exponential, so that its sum cannot underflow.
 	tau := float32(rule.Bandwidth)
 	for class := range scores {
 		from, to := p.span(class)
@@ -70,8 +70,8 @@ func (p *prototypes) score(scores, closeness []float32, rule *votingRule) {
 	}
 }
 
-// confide turns scores into confidences.
-func (r *votingRule) confide(confidences, scores []float32) {
+// setConfidences turns scores into confidences.
+func (r *votingRule) setConfidences(confidences, scores []float32) {
 	asm.Affine(confidences, float32(r.Sharpness), scores, 0)
 	asm.Softmax(confidences, confidences)
 }
