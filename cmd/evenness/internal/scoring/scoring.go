@@ -65,19 +65,14 @@ func (e Scorer) Test(env *cli.Env, queries, gallery *data.Table, k int) (test dm
 		return test, err
 	}
 	test.Queries.Labels, test.Queries.Groups = queries.LabelSets(), queries.Groups
-	var galleryLabels [][]string
 	if gallery != nil {
 		rows, err := e.Features(env, gallery)
 		if err != nil {
 			return test, err
 		}
-		galleryLabels = gallery.LabelSets()
-		test.Gallery = &retrieval.Set{Rows: rows, Labels: galleryLabels, Groups: gallery.Groups}
+		test.Gallery = &retrieval.Set{Rows: rows, Labels: gallery.LabelSets(), Groups: gallery.Groups}
 	}
-	test.Pairs = retrieval.SamplePairs(test.Queries.Labels, galleryLabels, sampledPairs, 0)
-	if ours, theirs := queries.Groups, cmp.Or(gallery, queries).Groups; ours != nil && theirs != nil {
-		test.Pairs = slices.DeleteFunc(test.Pairs, func(p data.Pair) bool { return ours[p.A] != "" && ours[p.A] == theirs[p.B] })
-	}
+	test.Pairs = test.SamplePairs(sampledPairs, 0)
 	return test, nil
 }
 

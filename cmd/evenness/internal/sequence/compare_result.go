@@ -8,32 +8,39 @@ import (
 	"github.com/evenness/evenness/internal/chart"
 )
 
-// page returns the table and the pictures of lm compare or cloze compare.
-func (task Task) page(rows []compare.Row) *page.Page {
+// comparisonPage returns the table and the pictures of lm compare or cloze compare.
+func comparisonPage(measure Measure, rows []compare.Row) *page.Page {
 	epochs := chart.Axis{Name: "epoch", Whole: true}
 	losses := chart.Chart{Title: "Training curve", Note: "The first seed.", X: epochs, Y: chart.Axis{Name: "loss"}}
-	validation := chart.Chart{Title: "Validation", Note: losses.Note, X: epochs, Y: chart.Axis{Name: task.Title}}
+	validation := chart.Chart{Title: "Validation", Note: losses.Note, X: epochs, Y: chart.Axis{Name: measure.title}}
 	ranks := chart.Chart{
 		Title: "Effective rank of the penalized weights", Note: losses.Note, X: epochs, Y: chart.Axis{Name: "mean rank"},
 	}
 	for _, row := range comparison.Highlights(rows, func(row compare.Row) float64 { return row.BySize[0].Mean }) {
 		var shown []float64
-		for _, v := range row.Curves[task.Figure.key()] {
-			shown = append(shown, task.Scale*v)
+		for _, v := range row.Curves[measure.validKey()] {
+			shown = append(shown, measure.scale*v)
 		}
 		losses.Series = append(losses.Series, plot.Numbered(row.Method, row.Curves["losses"], 1))
 		validation.Series = append(validation.Series, plot.Numbered(row.Method, shown, 1))
 		ranks.Series = append(ranks.Series, plot.Numbered(row.Method, row.Curves["effective_rank"], 1))
 	}
 	return &page.Page{Title: "Penalties compared", Charts: []chart.Chart{losses, validation, ranks}, Tables: []page.Table{
-		comparison.MethodTable(task.Title, "", rows, comparison.LambdaColumn, comparison.FigureColumn("validation", task.Figure.key(), task.Scale, 2),
-			comparison.FigureColumn("test", task.Figure.name, task.Scale, 2),
+		comparison.MethodTable(measure.title, "", rows, comparison.LambdaColumn, comparison.FigureColumn("validation", measure.validKey(), measure.scale, 2),
+			comparison.FigureColumn("test", measure.name, measure.scale, 2),
 			comparison.MeanColumn("effective rank", "effective_rank", 1), comparison.MeanColumn("seconds a run", "seconds", 1)),
 	}}
 }
 
-// sequenceRow is the part of a compare.Row that means something without components or classes.
-type sequenceRow struct {
+// compareResult is what a comparison prints under --json.
+type compareResult struct {
+	Trials int          `json:"trials_per_method"`
+	Seeds  int          `json:"seeds"`
+	Rows   []penaltyRow `json:"methods"`
+}
+
+// penaltyRow is the part of a compare.Row that means something without components or classes.
+type penaltyRow struct {
 	Method  string                      `json:"method"`
 	Failure string                      `json:"failure,omitempty"`
 	Lambda  float64                     `json:"lambda"`
@@ -42,11 +49,11 @@ type sequenceRow struct {
 	Tried   []map[string]float64        `json:"tried"`
 }
 
-func (task Task) describe(rows []compare.Row) (described []sequenceRow) {
+func describePenalties(measure Measure, rows []compare.Row) (described []penaltyRow) {
 	for _, row := range rows {
-		r := sequenceRow{Method: row.Method, Failure: row.Failure, Lambda: row.Lambda, Figures: row.Figures, Curves: row.Curves}
+		r := penaltyRow{Method: row.Method, Failure: row.Failure, Lambda: row.Lambda, Figures: row.Figures, Curves: row.Curves}
 		for _, t := range row.Tunings[0].Tried {
-			r.Tried = append(r.Tried, map[string]float64{"lambda": t.Lambda, task.Figure.key(): task.Figure.of(-t.Score)})
+			r.Tried = append(r.Tried, map[string]float64{"lambda": t.Lambda, measure.validKey(): measure.fromValidation(-t.Score)})
 		}
 		described = append(described, r)
 	}

@@ -106,27 +106,10 @@ func (t *Training) CheckFiles(o lstm.Options[float32], inputs ...string) error {
 	return err
 }
 
-// A Figure is what users are shown of an epoch's score, of which less is better.
-type Figure struct {
-	name string
-	of   func(score float64) float64
-	show func(figure float64) string
-}
-
-var (
-	Perplexity = Figure{"perplexity",
-		func(score float64) float64 { return score }, func(figure float64) string { return fmt.Sprintf("%.2f", figure) }}
-	Accuracy = Figure{"accuracy",
-		func(wrong float64) float64 { return 1 - wrong }, func(figure float64) string { return term.Percent(figure) + "%" }}
-)
-
-// key names the figure in JSON.
-func (f Figure) key() string { return "valid_" + f.name }
-
 // Job is what differs from one training verb to another.
 type Job struct {
-	Items  string // what the speed counts, such as "tokens"
-	Figure Figure
+	Items   string // what the speed counts, such as "tokens"
+	Measure Measure
 
 	// train trains with opts, and returns the function that saves the model.
 	Train func(opts lstm.Options[float32]) (save func(path string) error, history lstm.History, err error)
@@ -144,7 +127,7 @@ func (t *Training) Run(env *cli.Env, opts lstm.Options[float32], job Job) error 
 		if t.Valid == "" {
 			return fmt.Sprintf("loss %.3f", e.Loss)
 		}
-		return fmt.Sprintf("loss %.3f, validation %s %s", e.Loss, job.Figure.name, job.Figure.show(job.Figure.of(e.Validation)))
+		return fmt.Sprintf("loss %.3f, validation %s %s", e.Loss, job.Measure.name, job.Measure.format(job.Measure.fromValidation(e.Validation)))
 	}
 	opts.OnEpoch = func(e lstm.Epoch) {
 		bar.Clear()
@@ -175,9 +158,9 @@ func (t *Training) Run(env *cli.Env, opts lstm.Options[float32], job Job) error 
 	for _, e := range history.Epochs {
 		figure := math.NaN()
 		if t.Valid != "" {
-			figure = job.Figure.of(e.Validation)
+			figure = job.Measure.fromValidation(e.Validation)
 		}
-		result.Epochs = append(result.Epochs, map[string]float64{"epoch": float64(e.Number), "rate": e.Rate, "loss": e.Loss, job.Figure.key(): figure})
+		result.Epochs = append(result.Epochs, map[string]float64{"epoch": float64(e.Number), "rate": e.Rate, "loss": e.Loss, job.Measure.validKey(): figure})
 	}
 	return env.Result(result, func(w io.Writer) {
 		fmt.Fprintf(w, "Saved %s, from epoch %d: %s\n", term.Escape(t.output), history.Best, describe(history.Epochs[history.Best-1]))

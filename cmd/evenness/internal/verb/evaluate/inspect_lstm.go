@@ -13,7 +13,6 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/lstm"
-	"github.com/evenness/evenness/uer"
 )
 
 // gateMeans holds the means of some gates' diagnoses.
@@ -23,20 +22,9 @@ type gateMeans struct {
 	MeanAbsCosine float64 `json:"mean_abs_cosine"`
 }
 
-func meanOver(gates []uer.Components[float32]) (mean gateMeans, err error) {
-	for _, gate := range gates {
-		weights := gate.Weights.Clone()
-		if gate.Centred() { // as a penalty sees them
-			uer.Project(weights)
-		}
-		d, err := uer.Diagnose(weights)
-		if err != nil {
-			return mean, err
-		}
-		n := float64(len(gates))
-		mean = gateMeans{mean.UER + d.UER/n, mean.EffectiveRank + d.EffectiveRank/n, mean.MeanAbsCosine + d.MeanAbsCosine/n}
-	}
-	return mean, nil
+func meanOverGates(layers ...*lstm.Layer[float32]) (gateMeans, error) {
+	d, err := lstm.Diagnose(layers...)
+	return gateMeans{d.UER, d.EffectiveRank, d.MeanAbsCosine}, err
 }
 
 type inspectedLSTM struct {
@@ -71,28 +59,22 @@ func describeSequenceModel(f *modelfile.File) (*inspectedSequenceModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []uer.Components[float32]
-	for _, name := range f.Names() {
-		prefix, isFirst := strings.CutSuffix(name, "weight_ih_l0")
-		if !isFirst {
-			continue
-		}
-		shape, err := lstm.StoredConfig(f, prefix)
+	layers, err := lstm.StoredLayers(f)
+	if err != nil {
+		return nil, err
+	}
+	var all []*lstm.Layer[float32]
+	for _, prefix := range slices.Sorted(maps.Keys(layers)) {
+		layer := layers[prefix]
+		means, err := meanOverGates(layer)
 		if err != nil {
 			return nil, err
 		}
-		layer := lstm.NewLayer(shape, make([]float32, shape.Size()), nil)
-		if err := layer.Restore(f, prefix); err != nil {
-			return nil, err
-		}
-		mean, err := meanOver(layer.Components())
-		if err != nil {
-			return nil, err
-		}
-		r.LSTMs, all = append(r.LSTMs, inspectedLSTM{strings.TrimSuffix(prefix, "."), shape, mean}), append(all, layer.Components()...)
+		r.LSTMs = append(r.LSTMs, inspectedLSTM{strings.TrimSuffix(prefix, "."), layer.Config(), means})
+		all = append(all, layer)
 	}
 	if all != nil {
-		r.gateMeans, err = meanOver(all)
+		r.gateMeans, err = meanOverGates(all...)
 	}
 	return r, err
 }

@@ -110,8 +110,8 @@ func trainLM(ctx context.Context, env *cli.Env, t *sequence.Training, path strin
 		}
 	}
 	return t.Run(env, o.Training, sequence.Job{
-		Items:  "tokens",
-		Figure: sequence.Perplexity,
+		Items:   "tokens",
+		Measure: sequence.Perplexity,
 		Train: func(opts lstm.Options[float32]) (func(string) error, lstm.History, error) {
 			o.Training = opts
 			model, history, err := lm.Train(ctx, text, valid, o)

@@ -8,7 +8,6 @@ import (
 	"flag"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
@@ -146,44 +145,19 @@ func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error
 	return env.Result(r, r.print)
 }
 
-// holdOut sets a share of t aside: of its queries or of each kind of pair if it has those,
-// and otherwise of its rows, as a data.Splitter does. test is nil if the share is 0.
-func holdOut(ctx context.Context, env *cli.Env, t *data.Table, share float64, seed uint64) (train, test *data.Table, err error) {
+// holdOut sets a share of t aside. test is nil if the share is 0.
+func holdOut(
+	ctx context.Context, env *cli.Env, t *data.Table, share float64, seed uint64,
+) (train, test *data.Table, err error) {
 	if share == 0 {
 		return t, nil, nil
 	}
-	if t.Queries != nil {
-		train, test = t.SplitPairs(0, share, seed)
-		if !slices.ContainsFunc(test.Judgements, isRelevant) || !slices.ContainsFunc(train.Judgements, isRelevant) {
-			err = fmt.Errorf("there are too few queries to hold out %v of them", share)
-		}
-		return train, test, err
+	h, err := t.HoldOut(ctx, share, seed)
+	if h.Repeats > 0 {
+		env.Notef("%d of the %d rows repeat another's features; "+
+			"each set of copies stays on one side, and is tested once", h.Repeats, t.Len())
 	}
-	if t.Pairs == nil {
-		splitter, err := t.Splitter(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		if repeats := splitter.Repeats(); repeats > 0 {
-			env.Notef("%d of the %d rows repeat another's features; each set of copies stays on one side, and is tested once", repeats, t.Len())
-		}
-		fold, err := splitter.Split(share, seed)
-		return t.Subset(fold.Train), t.Subset(fold.Held), err
-	}
-	kinds := make([]string, len(t.Pairs))
-	for k, pair := range t.Pairs {
-		kinds[k] = strconv.FormatBool(pair.Similar)
-	}
-	with := func(chosen []int) *data.Table {
-		part := *t
-		part.Pairs = nil
-		for _, k := range chosen {
-			part.Pairs = append(part.Pairs, t.Pairs[k])
-		}
-		return &part
-	}
-	kept, out, err := data.Split(kinds, share, seed)
-	return with(kept), with(out), err
+	return h.Train, h.Test, err
 }
 
 func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts dml.Options) (*dml.Model, error) {
@@ -204,5 +178,3 @@ func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts 
 	}
 	return model, options.ExplainStop(err, opts.Checkpoint, steps)
 }
-
-func isRelevant(j data.Judgement) bool { return j.Grade > 0 }

@@ -129,7 +129,7 @@ func (r *fitResult) print(w io.Writer) {
 func countJudgements(judgements []data.Judgement) (queries, relevant, irrelevant int) {
 	answered := map[int]bool{}
 	for _, j := range judgements {
-		if isRelevant(j) {
+		if j.Grade > 0 {
 			answered[j.Query] = true
 			relevant++
 		} else if j.Grade == 0 {

@@ -106,8 +106,8 @@ func trainReader(ctx context.Context, env *cli.Env, t *sequence.Training, path, 
 		return err
 	}
 	return t.Run(env, o.Training, sequence.Job{
-		Items:  "questions",
-		Figure: sequence.Accuracy,
+		Items:   "questions",
+		Measure: sequence.Accuracy,
 		Train: func(opts lstm.Options[float32]) (func(string) error, lstm.History, error) {
 			o.Training = opts
 			model, history, err := bidaf.Train(ctx, corpus, valid, o)

@@ -1,0 +1,103 @@
+package ablation
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+
+	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/dml/tune/compare"
+	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/lstm/bidaf"
+	"github.com/evenness/evenness/lstm/lm"
+)
+
+// LanguageModel compares penalties on a language model. The measure is "perplexity", and
+// the Score of a [compare.Tried] is minus the perplexity on valid.
+//
+// The comparison sets the penalty, its strength and the callbacks in model.Training, and
+// writes no checkpoints. It adds the texts and the model's options to the study's identity.
+func LanguageModel(
+	ctx context.Context, study *tune.Study, train, valid, test *lm.Text, model lm.Options, opts Options,
+) ([]compare.Row, error) {
+	if train == nil || valid == nil || test == nil {
+		return nil, errMissingData
+	}
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q%q%q", *train, *valid, *test)
+	shape := model
+	shape.Training = lstm.Options[float32]{}
+
+	return task{
+		identity:       []any{"lm", digest.Sum(nil), fmt.Sprintf("%+v", shape)},
+		training:       model.Training,
+		measure:        "perplexity",
+		fromValidation: func(perplexity float64) float64 { return perplexity },
+		train: func(ctx context.Context, training lstm.Options[float32]) (scorer, lstm.History, error) {
+			model.Training = training
+			trained, history, err := lm.Train(ctx, train, valid, model)
+			return func() (float64, error) {
+				score, err := trained.Evaluate(ctx, test, nil)
+				return score.Perplexity, err
+			}, history, err
+		},
+	}.run(ctx, study, opts)
+}
+
+// Reader is [LanguageModel] for the BiDAF reader. The measure is "accuracy", and the Score
+// of a [compare.Tried] is minus the error rate on valid.
+func Reader(
+	ctx context.Context, study *tune.Study, train, valid, test cloze.Set, model bidaf.Options, opts Options,
+) ([]compare.Row, error) {
+	if train == nil || valid == nil || test == nil {
+		return nil, errMissingData
+	}
+	digest := sha256.New()
+	for _, set := range []cloze.Set{train, valid, test} {
+		if err := writeQuestions(ctx, digest, set); err != nil {
+			return nil, err
+		}
+	}
+	if model.Vectors != nil {
+		fmt.Fprintln(digest, model.Vectors.Words, model.Vectors.Values.Clone().Data())
+	}
+	shape := model
+	shape.Training, shape.Vectors = lstm.Options[float32]{}, nil
+	corpus, err := bidaf.Scan(ctx, train, nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return task{
+		identity:       []any{"cloze", digest.Sum(nil), fmt.Sprintf("%+v", shape)},
+		training:       model.Training,
+		measure:        "accuracy",
+		fromValidation: func(errorRate float64) float64 { return 1 - errorRate },
+		train: func(ctx context.Context, training lstm.Options[float32]) (scorer, lstm.History, error) {
+			model.Training = training
+			trained, history, err := bidaf.Train(ctx, corpus, valid, model)
+			return func() (float64, error) {
+				score, err := trained.Evaluate(ctx, test, nil)
+				return score.Accuracy, err
+			}, history, err
+		},
+	}.run(ctx, study, opts)
+}
+
+// writeQuestions writes all that a reader sees of the questions to a hash.
+func writeQuestions(ctx context.Context, digest io.Writer, set cloze.Set) error {
+	fmt.Fprintln(digest, set.Len())
+	for i := range set.Len() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		q, err := set.Question(i)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(digest, q.Passage, q.Query, q.Entities, q.Answer, q.Masked)
+	}
+	return nil
+}
