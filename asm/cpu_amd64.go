@@ -24,5 +24,12 @@ func supported() (vectors, wide bool) {
 	_, _, basic := cpuid(1)
 	_, extended, _ := cpuid(7)
 	vectors = basic&fmaOSXSaveAVX == fmaOSXSaveAVX && xgetbv()&savesXMMYMM == savesXMMYMM && extended&avx2 != 0
-	return vectors, vectors && xgetbv()&savesZMM == savesZMM && extended&avx512F != 0
+	return vectors, wideAllowed && vectors && xgetbv()&savesZMM == savesZMM && extended&avx512F != 0
+}
+
+// hasVNNI reports whether AVX-512, if there is any, can multiply and add bytes in one instruction.
+func hasVNNI() bool {
+	const avx512VNNI = 1 << 11 // leaf 7, ECX
+	_, _, features := cpuid(7)
+	return features&avx512VNNI != 0
 }

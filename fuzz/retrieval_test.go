@@ -20,8 +20,9 @@ func FuzzSearchIsExact(f *testing.F) {
 	f.Add(uint64(1), uint16(700), uint8(20), uint16(10), int8(0), uint8(0))
 	f.Add(uint64(2), uint16(1300), uint8(3), uint16(400), int8(50), uint8(12))
 	f.Add(uint64(3), uint16(90), uint8(130), uint16(200), int8(-70), uint8(23))
+	f.Add(uint64(4), uint16(5000), uint8(9), uint16(1), int8(0), uint8(3)) // large enough to be quantized
 	f.Fuzz(func(t *testing.T, seed uint64, rows uint16, cols uint8, depth uint16, size int8, tightness uint8) {
-		n, d, k := 1+int(rows)%1500, 1+int(cols), 1+int(depth)%2000
+		n, d, k := 1+int(rows)%6000, 1+int(cols), 1+int(depth)%2000
 		r := rand.New(rand.NewPCG(seed, 0))
 		gallery := mat.New[float32](n, d)
 		for j := range d {

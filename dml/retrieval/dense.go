@@ -19,8 +19,12 @@ package retrieval
 // rounding can cause, the formula is a lower bound. The few rows whose bounds
 // are good enough are then measured as Σ(qᵢ − gᵢ)² on the original values,
 // where nothing cancels. The result is that of measuring every row so.
+//
+// A search for few neighbours nominates from a smaller copy: see quantized.go.
 
 import (
+	"sync"
+
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/internal/parallel"
@@ -40,22 +44,42 @@ type denseGallery struct {
 	mean      []float32
 	shrink    float32 // the factor on squared lengths
 	blockRows int
-	blocks    []blas.Packed[float32] // each has a column (g − mean, −½·shrink·‖g − mean‖²) for each row g
+	blocks    int
+
+	// Each of these copies is made when it is first needed.
+	floats func() []blas.Packed[float32]
+	bytes  func() []uint32
 }
 
 func newDenseGallery(rows *mat.Dense[float32]) *denseGallery {
 	n, d := rows.Dims()
-	width := asm.TileCols[float32]()
 	g := &denseGallery{
 		original: rows,
 		mean:     columnMeans(rows),
 		// In units of 2⁻²⁴·(‖q‖² + ‖g‖²), the product can be wrong by 2d, the
 		// lengths by d, the measured distance by 2d, and all else by a few dozen.
 		shrink:    1 - 6*float32(d+8)*0x1p-24,
-		blockRows: width * max(4, min(blockValues/(d+1)/width, 32)),
+		blockRows: asm.ByteRows * max(1, min(blockValues/(d+1)/asm.ByteRows, 8)),
 	}
-	g.blocks = make([]blas.Packed[float32], (n+g.blockRows-1)/g.blockRows)
-	parallel.For(len(g.blocks), parallel.Func(func(b int) {
+	g.blocks = (n + g.blockRows - 1) / g.blockRows
+	g.floats, g.bytes = sync.OnceValue(g.packRows), sync.OnceValue(g.quantizeRows)
+	return g
+}
+
+// prepare makes the copy with which a search for k neighbours begins, while all threads are free to help.
+func (g *denseGallery) prepare(k int) {
+	if g.suitsBytes(k) {
+		g.bytes()
+	} else {
+		g.floats()
+	}
+}
+
+// packRows returns blocks that have a column (g − mean, −½·shrink·‖g − mean‖²) for each row g.
+func (g *denseGallery) packRows() []blas.Packed[float32] {
+	n, d := g.original.Dims()
+	blocks := make([]blas.Packed[float32], g.blocks)
+	parallel.For(g.blocks, parallel.Func(func(b int) {
 		scratch := parallel.Get[denseScratch]()
 		defer parallel.Put(scratch)
 		block, first := &scratch.centred, b*g.blockRows
@@ -63,11 +87,11 @@ func newDenseGallery(rows *mat.Dense[float32]) *denseGallery {
 		block.Resize(size, d+1)
 		for i := range size {
 			row := block.Row(i)
-			row[d] = -g.centre(row[:d], rows.Row(first+i)) / 2
+			row[d] = -g.centre(row[:d], g.original.Row(first+i)) / 2
 		}
-		g.blocks[b].Pack(block.Raw().T())
+		blocks[b].Pack(block.Raw().T())
 	}))
-	return g
+	return blocks
 }
 
 func columnMeans(a *mat.Dense[float32]) []float32 {
@@ -99,23 +123,37 @@ type denseScratch struct {
 
 // scan offers the rows of blocks b0 to b1-1 to each query's shortlist.
 func (g *denseGallery) scan(queries *mat.Dense[float32], lists []shortlist, b0, b1 int) {
+	deepest := 1
+	for i := range lists {
+		lists[i].gallery, lists[i].query = g.original, queries.Row(i)
+		deepest = max(deepest, lists[i].k)
+	}
+	if g.suitsBytes(deepest) {
+		b0 = g.scanBytes(lists, b0, b1)
+	}
+	if b0 < b1 {
+		g.scanFloats(lists, b0, b1)
+	}
+}
+
+func (g *denseGallery) scanFloats(lists []shortlist, b0, b1 int) {
 	s := parallel.Get[denseScratch]()
 	defer parallel.Put(s)
 	n, d := g.original.Dims()
 	s.centred.Resize(len(lists), d+1)
 	s.lengths = s.lengths[:0]
 	for i := range lists {
-		lists[i].gallery, lists[i].query = g.original, queries.Row(i)
 		row := s.centred.Row(i)
-		s.lengths = append(s.lengths, g.centre(row[:d], queries.Row(i))-underflow)
+		s.lengths = append(s.lengths, g.centre(row[:d], lists[i].query)-underflow)
 		row[d] = 1
 	}
+	blocks := g.floats()
 	for b := b0; b < b1; b++ {
 		first := b * g.blockRows
 		for i0 := 0; i0 < len(lists); i0 += stripRows {
 			i1 := min(i0+stripRows, len(lists))
 			s.scores.Resize(i1-i0, min(g.blockRows, n-first))
-			blas.GemmPacked(1, s.centred.Raw().Slice(i0, i1, 0, d+1), &g.blocks[b], 0, s.scores.Raw())
+			blas.GemmPacked(1, s.centred.Raw().Slice(i0, i1, 0, d+1), &blocks[b], 0, s.scores.Raw())
 			for i := i0; i < i1; i++ {
 				offer(&lists[i], first, s.lengths[i], s.scores.Row(i-i0))
 			}

@@ -58,8 +58,9 @@ type Index struct {
 	sparse     *sparseGallery
 }
 
-// NewIndex returns an index of gallery's rows. It takes as much memory again as
-// gallery, which must be stored by rows and must not change afterwards.
+// NewIndex returns an index of gallery's rows. gallery must be stored by rows,
+// and must not change afterwards. The first search makes a compact copy of it, and
+// an index comes to hold between a quarter and five quarters as much again.
 func NewIndex(gallery *mat.Dense[float32]) (*Index, error) {
 	return newIndex(&data.Batch[float32]{Dense: *gallery})
 }

@@ -109,10 +109,13 @@ func (x *Index) rank(ctx context.Context, r *ranking) error {
 	for i := range n {
 		deepest = max(deepest, min(r.depth(i), x.rows))
 	}
+	if x.dense != nil && n > 0 {
+		x.dense.prepare(deepest)
+	}
 	threads := runtime.GOMAXPROCS(0)
 	groups, parts := min(threads, n), 1
 	if x.dense != nil && n <= stripRows {
-		groups, parts = 1, max(1, min(threads, len(x.dense.blocks)/partBlocks))
+		groups, parts = 1, max(1, min(threads, x.dense.blocks/partBlocks))
 	}
 	wave := groups * max(stripRows, min(groupDepth/deepest/stripRows*stripRows, maxGroup))
 	errs := make([]error, groups)
@@ -124,10 +127,13 @@ func (x *Index) rank(ctx context.Context, r *ranking) error {
 		parallel.For(groups, parallel.Func(func(g int) {
 			errs[g] = x.rankGroup(r, first+g*size/groups, first+(g+1)*size/groups, parts)
 		}))
-		if err := cmp.Or(errs...); err != nil {
-			return err
+		for _, err := range errs {
+			if err != nil {
+				return err
+			}
 		}
-		if done += size; r.progress != nil {
+		done += size
+		if r.progress != nil {
 			r.progress(done, n)
 		}
 	}
@@ -185,7 +191,7 @@ func (x *Index) rankGroup(r *ranking, from, to, parts int) error {
 func (g *group) Do(part int) {
 	lists := g.lists[part*len(g.rows):][:len(g.rows)]
 	if dense := g.index.dense; dense != nil {
-		blocks := len(dense.blocks)
+		blocks := dense.blocks
 		dense.scan(&g.queries.Dense, lists, part*blocks/g.parts, (part+1)*blocks/g.parts)
 	} else {
 		g.index.sparse.scan(&g.queries.Sparse, lists)

@@ -34,8 +34,9 @@ type shortlist struct {
 
 	// If gallery is not nil, the pile's distances are lower bounds, and the true
 	// ones are between query and gallery's rows.
-	gallery *mat.Dense[float32]
-	query   []float32
+	gallery  *mat.Dense[float32]
+	query    []float32
+	measured int // how many true distances have been found so
 
 	pile  []key
 	best  []key // with true distances, in no order
@@ -57,7 +58,8 @@ func offer[T asm.Float](s *shortlist, first int, base T, scores []T) {
 	limit := leastScore(s, base)
 	for j := 0; j < len(scores); j++ {
 		if !(scores[j] > limit) {
-			if j += asm.FirstAbove(scores[j:], limit); j == len(scores) {
+			j += asm.FirstAbove(scores[j:], limit)
+			if j == len(scores) {
 				return
 			}
 		}
@@ -102,6 +104,7 @@ func (s *shortlist) admit(candidates []key) {
 		}
 		if s.gallery != nil {
 			c = nearest.MakeKey(asm.SquaredDistance(s.query, s.gallery.Row(c.Row())), c.Row())
+			s.measured++
 		}
 		if c < s.worst {
 			s.best = append(s.best, c)

@@ -5,8 +5,8 @@
 // functions.go) are written once, as arithmetic on whole vectors; program.go
 // wraps them in loops and gives them registers, and avx2.go and neon.go spell
 // the instructions. The matrix routines depend on each machine's addressing
-// modes, and are written once per machine, in the *_matrix.go files. So is the
-// scan of quantized rows, in codes.go.
+// modes, and are written once per machine, in the *_matrix.go files. So are the
+// scans of quantized rows, in codes.go and bytes.go.
 package main
 
 import (
@@ -38,6 +38,7 @@ func files() map[string]string {
 		"vector_arm64.s":  assembly(neonVector),
 		"matrix_arm64.s":  assembly(neonMatrix),
 		"codes_amd64.s":   assembly(avx2Codes),
+		"bytes_amd64.s":   assembly(amd64Bytes),
 		"codes_arm64.s":   assembly(neonCodes),
 		"vector_asm.go":   wrappers(),
 		"vector_noasm.go": placeholders(),

@@ -1,0 +1,5 @@
+//go:build noavx512 && amd64 && !purego
+
+package asm
+
+const wideAllowed = false
