@@ -1,6 +1,5 @@
 # `make test` needs only Go. docs/contributing.md describes the other targets.
 
-PYTHON   ?= python3
 FUZZTIME ?= 2m
 
 PLATFORMS = linux/amd64 linux/arm64 linux/386 linux/arm linux/s390x linux/ppc64 linux/riscv64 \
@@ -62,7 +61,8 @@ figures:
 	go run ./bench figures
 
 bench:
-	go run ./bench -python $(PYTHON) $(SUITES)
+	go run ./bench $(if $(PEERS),-peers $(PEERS)) $(SUITES)
+	$(if $(SUITES),,go run -tags noavx512 ./bench $(if $(PEERS),-peers $(PEERS)) gemm)
 	$(if $(SUITES),,go run -tags purego ./bench naive)
 
 fuzz:

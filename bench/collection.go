@@ -39,7 +39,7 @@ const (
 var factories = []string{"IVF2048,Flat", "IVF2048,PQ50x4fs,RFlat"}
 
 func benchCollection(*peer) {
-	faiss := startScript(*python, collectionScript)
+	faiss := startScript(interpreterOf("faiss-avx2"), collectionScript)
 	defer faiss.stop()
 	if _, err := os.Stat(filepath.Join(*cache, "queries.npy")); err != nil {
 		ptb := dataPath("ptb")

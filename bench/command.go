@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/evenness/evenness/data/load"
@@ -51,15 +52,14 @@ func benchFit(p *peer) {
 	w := newWorkshop()
 	defer w.remove()
 	model, cars := w.path("model"), w.path("train.npz")
-	heading("the whole fit command, s", "recipe")
+	heading("the whole fit command, s", "PyTorch")
 	if r52 := dataPath("r52"); r52 != "" {
-		versus("r52", time.Second, w.side("fit", r52+"/train.tsv", "-o", model, "--tokens", "words", "--check=false"), p.side("recipe", r52))
+		versus("r52", time.Second, w.side("fit", r52+"/train.tsv", "-o", model, "--tokens", "words", "--check=false"), p.trainer("linear", r52+"/train.tsv"))
 	}
 	writeDense(cars, 8144, 4096, 196)
-	writeDense(w.path("test.npz"), 400, 4096, 196)
 	with := w.side("fit", cars, "-o", model, "--check=false")
-	versus("8,144 dense rows of 4,096", time.Second, with, p.side("recipe", string(w)))
-	fmt.Printf("%-36s%9s%9s%9s\n", "", "no UER", "UER", "ratio")
+	versus("8,144 dense rows of 4,096", time.Second, with, p.trainer("linear", cars))
+	fmt.Printf("%-36s%9s%11s%9s\n", "", "no UER", "UER", "ratio")
 	versus("the same", time.Second, w.side("fit", cars, "-o", model, "--check=false", "--reg", "none"), with)
 }
 
@@ -82,18 +82,19 @@ func benchGrowth(*peer) {
 }
 
 func benchLM(p *peer) {
-	const steps, tokens = 150, 20 * 20
 	train := dataPath("ptb/train.txt")
 	if train == "" {
 		return
 	}
 	w := newWorkshop()
 	defer w.remove()
-	heading("ptb-small, ms for 1,000 tokens", "PyTorch")
-	ours, theirs := w.side("lm", "train", train, "-o", w.path("model"), "--preset", "ptb-small", "--steps", fmt.Sprint(steps)), p.side("lm", train, steps)
-	versus("our whole command, their loop", time.Microsecond,
-		func() float64 { return ours() / (steps * tokens) },
-		func() float64 { return 1 / theirs() }) // the script prints tokens a second
+	const steps = "150"
+	command := []string{"lm", "train", train, "-o", w.path("model"), "--preset", "ptb-small", "--steps", steps}
+	heading("ptb-small for 60,000 tokens, s", "PyTorch")
+	versus("our whole command, their loop", time.Second, w.side(command...), p.trainer("lm", train, steps))
+	fmt.Printf("%-36s%9s%11s%9s\n", "", "no UER", "UER", "ratio")
+	withUER := append(slices.Clone(command), "--reg", "uer", "--reg-every", "4")
+	versus("UER at every fourth step", time.Second, w.side(command...), w.side(withUER...))
 }
 
 func benchCSV(p *peer) {
@@ -112,7 +113,7 @@ func benchCSV(p *peer) {
 	writeCSV(large, 10)
 	heading("reading a CSV file, s", "loadtxt")
 	versus("100 MB", time.Second, read(small), p.side("csv", small))
-	fmt.Printf("%-36s%9s%9s%9s\n", "", "100 MB", "1 GB", "ratio")
+	fmt.Printf("%-36s%9s%11s%9s\n", "", "100 MB", "1 GB", "ratio")
 	versus("ours alone", time.Second, read(small), read(large))
 }
 

@@ -28,25 +28,35 @@ func (l layout) String() string {
 	return letter[l[0]] + letter[l[1]]
 }
 
-func benchGemm(p *peer) { compareGemm(p, layout{}) }
+func benchGemm(*peer) { compareGemm(layout{}) }
 
-func benchTransposed(p *peer) {
-	compareGemm(p, layout{true, false}, layout{false, true}, layout{true, true})
+func benchTransposed(*peer) {
+	compareGemm(layout{true, false}, layout{false, true}, layout{true, true})
 }
 
-func compareGemm(p *peer, layouts ...layout) {
-	fmt.Printf("%-36s%9s%9s%9s%9s%9s\n", "GEMM, GFLOP/s", "ours", "OpenBLAS", "ratio", "% peak", "of NN")
-	ratios := slices.Concat(gemmRows[float32](p, layouts), gemmRows[float64](p, layouts))
-	logs := 0.0
-	for _, ratio := range ratios {
-		logs += math.Log(ratio)
+func compareGemm(layouts ...layout) {
+	peers, stop := startBuilds(blasBuilds)
+	defer stop()
+	fmt.Printf("%-36s%9s%9s", "GEMM: GFLOP/s, and ratios", "ours", "% peak")
+	columns := append(slices.Clone(blasBuilds), "fastest")
+	for _, name := range columns {
+		fmt.Printf("%9s", name)
 	}
-	if len(ratios) > 0 && !math.IsNaN(logs) {
-		fmt.Printf("ratio: geometric mean %.2f, least %.2f\n", math.Exp(logs/float64(len(ratios))), slices.Min(ratios))
+	fmt.Println()
+	rows := slices.Concat(gemmRows[float32](peers, layouts), gemmRows[float64](peers, layouts))
+	fmt.Printf("%-54s", "geometric mean")
+	for i := range columns {
+		logs := 0.0
+		for _, ratios := range rows {
+			logs += math.Log(ratios[i])
+		}
+		fmt.Print(figure(math.Exp(logs/float64(len(rows))), 2))
 	}
+	fmt.Println()
 }
 
-func gemmRows[T mat.Float](p *peer, layouts []layout) (all []float64) {
+// gemmRows prints a row for each case. It returns each row's ratios to the peers and to the fastest of them.
+func gemmRows[T mat.Float](peers []*peer, layouts []layout) (rows [][]float64) {
 	precision := fmt.Sprintf("%T", T(0))
 	for _, threads := range []int{1, 2} {
 		runtime.GOMAXPROCS(threads)
@@ -56,19 +66,29 @@ func gemmRows[T mat.Float](p *peer, layouts []layout) (all []float64) {
 				if !strings.Contains(name, *only) {
 					continue
 				}
-				sides := []side{product[T](s, l), peak[T](s), p.side("gemm", s[0], s[1], s[2], precision, l[0], l[1])}
-				if l != (layout{}) {
-					sides = append(sides, product[T](s, layout{}))
+				theirs := sidesOf(peers, "gemm", s[0], s[1], s[2], precision, l[0], l[1])
+				seconds, ratios := alternate(append([]side{product[T](s, l), peak[T](s)}, theirs...)...)
+				ofPeak := 100 * ratios[1] / float64(threads)
+				fmt.Printf("%-36s%s%s", name, figure(s.gflops(seconds[0]), 1), figure(ofPeak, 0))
+				ratios = append(ratios[2:], least(ratios[2:]))
+				for _, ratio := range ratios {
+					fmt.Print(figure(ratio, 2))
 				}
-				seconds, ratios := alternate(sides...)
-				ratios = append(ratios, math.NaN())
-				fmt.Printf("%-36s%s%s%s%s%s\n", name, figure(s.gflops(seconds[0]), 1), figure(s.gflops(seconds[2]), 1),
-					figure(ratios[2], 2), figure(100*ratios[1]/float64(threads), 0), figure(ratios[3], 2))
-				all = append(all, ratios[2])
+				fmt.Println()
+				rows = append(rows, ratios)
 			}
 		}
 	}
-	return all
+	return rows
+}
+
+// least returns the smallest of the values that are not NaN, or NaN if all are.
+func least(values []float64) float64 {
+	known := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	if len(known) == 0 {
+		return math.NaN()
+	}
+	return slices.Min(known)
 }
 
 func product[T mat.Float](s shape, l layout) side {

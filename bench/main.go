@@ -4,8 +4,8 @@
 //
 // The two sides take turns several times within one run, so that a drift in the
 // machine's speed touches both, and a ratio is the median over the turns. The
-// peers' side is peer.py. Without a Python that has their packages, only our
-// side is printed.
+// peers' side is peer.py and trainers.py, in the environments that bench/install
+// makes. Without those, only our side is printed.
 //
 // The suite "figures" draws docs/numerics/figures instead. Run it from the module's root.
 package main
@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -23,7 +24,8 @@ import (
 )
 
 var (
-	python = flag.String("python", "python3", "the `INTERPRETER` that has NumPy, SciPy, scikit-learn, PyTorch and FAISS")
+	peersFolder = flag.String("peers", filepath.Join(os.TempDir(), "evenness-peers"), "the `FOLDER` that bench/install filled")
+
 	turns  = flag.Int("turns", 5, "how many turns each side takes")
 	turn   = flag.Duration("turn", 150*time.Millisecond, "the least length of a turn")
 	only   = flag.String("only", "", "in the gemm suites, run only the shapes that hold this `TEXT`; in figures, draw only that one")
@@ -37,9 +39,11 @@ var suites = []struct {
 	{"gemm", benchGemm},
 	{"transposed", benchTransposed},
 	{"naive", benchNaive},
+	{"gonum", benchGonum},
 	{"eig", benchEig},
 	{"search", benchSearch},
 	{"collection", benchCollection},
+	{"chromem", benchChromem},
 	{"lstm", benchLSTM},
 	{"lm", benchLM},
 	{"fit", benchFit},
@@ -78,7 +82,7 @@ func main() {
 			log.Fatalf("no suite is named %q; there are %v", name, names)
 		}
 	}
-	p := startPeer(*python)
+	p := startPeer(interpreterOf("openblas"))
 	defer p.stop()
 	fmt.Printf("%s, %s/%s, %d cores, %s kernels\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), asm.Kernels())
 	for _, name := range chosen {

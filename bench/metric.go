@@ -23,7 +23,7 @@ func benchDeep(p *peer) {
 	for _, file := range []string{"letter/train.csv", "fashion/train.npz"} {
 		if train := dataPath(file); train != "" {
 			ours := w.side("fit", train, "-o", w.path("model"), "--hidden", "512")
-			versus(filepath.Dir(file), time.Second, ours, p.side("deep", filepath.Dir(train)))
+			versus(filepath.Dir(file), time.Second, ours, p.trainer("deep", train))
 		}
 	}
 }
@@ -45,7 +45,7 @@ func benchText(p *peer) {
 			seconds, megabytes := w.run("fit", folder+"/train.tsv", "-o", model)
 			peak = max(peak, megabytes)
 			return seconds
-		}, p.side("classify", folder))
+		}, p.trainer("svm", folder+"/train.tsv"))
 		logs += math.Log(ratios[1])
 		fmt.Printf("%-12s%s%s%s%s%s%s\n", name, figure(seconds[0], 1), figure(seconds[1], 1), figure(ratios[1], 2), figure(peak, 0),
 			figure(float64(must(os.Stat(model)).Size())/1e6, 1), figure(1e6*timeClassify(model, folder+"/test.tsv"), 1))
@@ -58,7 +58,7 @@ func benchText(p *peer) {
 func benchPenalty(*peer) {
 	w := newWorkshop()
 	defer w.remove()
-	fmt.Printf("%-36s%9s%9s%9s\n", "fit --check=false, s", "no UER", "UER", "ratio")
+	fmt.Printf("%-36s%9s%11s%9s\n", "fit --check=false, s", "no UER", "UER", "ratio")
 	for _, name := range []string{"banking77", "r52"} {
 		if train := dataPath(name + "/train.tsv"); train != "" {
 			fit := []string{"fit", train, "-o", w.path("model"), "--check=false"}

@@ -13,27 +13,31 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-func benchEig(p *peer) {
-	heading("eig.Sym with vectors, ms", "dsyevd")
-	for _, n := range []int{50, 100, 200, 500, 1000} {
+func benchEig(*peer) {
+	peers, stop := startBuilds(blasBuilds)
+	defer stop()
+	heading("eig.Sym beside dsyevd, ms", blasBuilds...)
+	for _, n := range []int{50, 100, 200, 500, 1000, 2000} {
 		s := gaussian[float64](n, n)
 		mat.AddScaled(s, 1, s.T().Clone())
 		versus(fmt.Sprint("n = ", n), time.Millisecond, timed(func() {
 			_, _, err := eig.Sym(s)
 			check(err)
-		}), p.side("eig", n))
+		}), sidesOf(peers, "eig", n)...)
 	}
 }
 
-func benchSearch(p *peer) {
+func benchSearch(*peer) {
 	const rows, width, k = 100_000, 100, 10
-	heading("top 10 of 100,000 rows of 100, ms", "FAISS")
+	peers, stop := startBuilds(faissBuilds)
+	defer stop()
+	heading("top 10 of 100,000 rows of 100, ms", "faiss", "faiss-avx2")
 	index := must(retrieval.NewIndex(gaussian[float32](rows, width)))
 	for _, n := range []int{2000, 1} {
 		queries := data.Dense(gaussian[float32](n, width))
 		versus(fmt.Sprint("queries: ", n), time.Millisecond, timed(func() {
 			must(index.Search(context.Background(), queries, retrieval.SearchOptions{K: k}))
-		}), p.side("search", n, rows, width, k))
+		}), sidesOf(peers, "search", n, rows, width, k)...)
 	}
 }
 

@@ -9,13 +9,71 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/evenness/evenness/asm"
 )
 
-//go:embed peer.py
-var peerScript string
+var (
+	//go:embed peer.py
+	peerScript string
+	//go:embed trainers.py
+	trainersScript string
+)
+
+// The builds of the peers, as bench/install names them.
+var (
+	blasBuilds  = []string{"openblas", "mkl", "blis"}
+	faissBuilds = []string{"openblas", "faiss-avx2"}
+)
+
+// interpreterOf returns the Python of one of the builds.
+func interpreterOf(build string) string { return filepath.Join(*peersFolder, build, "bin", "python") }
+
+// startBuilds starts peer.py in each of the builds. The caller must call stop.
+func startBuilds(builds []string) (peers []*peer, stop func()) {
+	for _, build := range builds {
+		peers = append(peers, startPeer(interpreterOf(build)))
+	}
+	return peers, func() {
+		for _, p := range peers {
+			p.stop()
+		}
+	}
+}
+
+// sidesOf returns each peer's side for one case.
+func sidesOf(peers []*peer, name string, args ...any) (sides []side) {
+	for _, p := range peers {
+		sides = append(sides, p.side(name, args...))
+	}
+	return sides
+}
+
+// peerEnvironment keeps the peers to their AVX2 kernels when ours are, so that like meets like.
+func peerEnvironment() []string {
+	if asm.Kernels() != "avx2" {
+		return os.Environ()
+	}
+	return append(os.Environ(), "OPENBLAS_CORETYPE=Haswell", "MKL_ENABLE_INSTRUCTIONS=AVX2", "BLIS_ARCH_TYPE=haswell",
+		"ATEN_CPU_CAPABILITY=avx2", "ONEDNN_MAX_CPU_ISA=AVX2")
+}
+
+// trainer returns the side that runs one of trainers.py's cases on two threads, in a fresh process.
+func (p *peer) trainer(args ...string) side {
+	return func() float64 {
+		if p == nil {
+			return math.NaN()
+		}
+		command := exec.Command(p.interpreter, append([]string{"-c", trainersScript}, args...)...)
+		command.Env, command.Stderr = append(peerEnvironment(), "OMP_NUM_THREADS=2"), os.Stderr
+		return must(strconv.ParseFloat(strings.TrimSpace(string(must(command.Output()))), 64))
+	}
+}
 
 // A peer is a running peer.py, which answers each line of JSON with a number of seconds.
 type peer struct {
@@ -31,10 +89,10 @@ func startPeer(interpreter string) *peer { return startScript(interpreter, peerS
 // startScript is startPeer for another script that answers in the same way.
 func startScript(interpreter, script string) *peer {
 	command := exec.Command(interpreter, "-c", script)
-	command.Stderr = os.Stderr
+	command.Env, command.Stderr = peerEnvironment(), os.Stderr
 	p := &peer{interpreter, command, must(command.StdinPipe()), bufio.NewScanner(must(command.StdoutPipe()))}
 	if err := command.Start(); err != nil {
-		fmt.Printf("(no peers: %v)\n", err)
+		fmt.Printf("(a peer is left out: %v)\n", err)
 		return nil
 	}
 	return p

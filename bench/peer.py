@@ -1,15 +1,12 @@
-"""The peers' side of the benchmarks: OpenBLAS, LAPACK, FAISS, PyTorch, NumPy and scikit-learn.
+"""The peers' side of the benchmarks: BLAS, LAPACK, FAISS, PyTorch, NumPy and scikit-learn.
 
 Each line of standard input names a case, and the answer is the seconds that one
-call takes, or nan if the case's package is missing. The cases "recipe", "deep",
-"classify" and "lm" run the reference scripts in the folder that EVENNESS_PEERS names.
+call takes, or nan if the case's package is missing.
 """
 
 import functools
 import json
-import os
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -101,25 +98,7 @@ def median_call(call: Call, seconds: float, threads: int) -> float:
     return statistics.median(calls)
 
 
-def reference(script: str, args: list[str], threads: int) -> float:
-    """Returns the seconds that a reference script prints, or else its last number.
-
-    Its own clock leaves out imports and reading.
-    """
-    if not (folder := os.environ.get("EVENNESS_PEERS")):
-        return float("nan")
-    command = [sys.executable, "-B", str(Path(folder, script + ".py")), *args]
-    done = subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": str(threads)}, capture_output=True, text=True, check=False)
-    if done.returncode:
-        print(done.stderr, file=sys.stderr)
-        return float("nan")
-    words = done.stdout.split()
-    return float(words[words.index("seconds") + 1] if "seconds" in words else words[-1])
-
-
 def answer(case: str, args: list[object], threads: int, seconds: float) -> float:
-    if case not in CASES:
-        return reference(case, [str(arg) for arg in args], threads)
     try:
         return median_call(prepare(case, *args), seconds, threads)
     except ImportError:

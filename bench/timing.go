@@ -57,14 +57,24 @@ func figure(v float64, decimals int) string {
 	return fmt.Sprintf("%9.*f", decimals, v)
 }
 
-// versus lets our side and the peer's take turns, and prints a row of their
-// times, in the given unit, and their ratio.
-func versus(name string, unit time.Duration, ours, theirs side) {
-	seconds, ratios := alternate(ours, theirs)
-	fmt.Printf("%-36s%s%s%s\n", name, figure(seconds[0]/unit.Seconds(), 3), figure(seconds[1]/unit.Seconds(), 3), figure(ratios[1], 2))
+// versus lets our side and the peers' take turns. It prints a row of their times,
+// in the given unit, and the ratio to each peer.
+func versus(name string, unit time.Duration, ours side, theirs ...side) {
+	seconds, ratios := alternate(append([]side{ours}, theirs...)...)
+	fmt.Printf("%-36s%s", name, figure(seconds[0]/unit.Seconds(), 3))
+	for i := 1; i < len(seconds); i++ {
+		fmt.Printf("  %s%s", figure(seconds[i]/unit.Seconds(), 3), figure(ratios[i], 2))
+	}
+	fmt.Println()
 }
 
-func heading(title, peer string) { fmt.Printf("%-36s%9s%9s%9s\n", title, "ours", peer, "ratio") }
+func heading(title string, peers ...string) {
+	fmt.Printf("%-36s%9s", title, "ours")
+	for _, name := range peers {
+		fmt.Printf("%11s%9s", name, "ratio")
+	}
+	fmt.Println()
+}
 
 var rng = rand.New(rand.NewPCG(1, 2))
 
