@@ -5,7 +5,6 @@ package dml
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math"
@@ -14,6 +13,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
@@ -83,14 +83,14 @@ func (f *fitting) report(step int, objective float64) {
 // identity names all that a checkpoint must agree with. The features' means stand
 // for the rows, since reading those again could take minutes.
 func (f *fitting) identity() map[string]any {
-	digest := sha256.New()
+	digest := identity.NewDigest()
 	fmt.Fprint(digest, f.x.mean)
 	fmt.Fprint(digest, f.supervision)
 	if f.similarity != nil {
 		fmt.Fprint(digest, f.similarity.Len(), f.similarity.Groups())
 	}
 	return map[string]any{
-		"training_data": fmt.Sprintf("sha256:%.8x", digest.Sum(nil)), "trained_further": f.options.Init != nil,
+		"training_data": digest.Labelled(), "trained_further": f.options.Init != nil,
 		"method": f.Method, "components": f.Components, "hidden": f.Hidden, "loss": f.Loss,
 		"steps": f.Steps, "batch": f.Batch,
 		"rate": f.Rate, "dropout": f.Dropout, "balance": f.Balance, "temperature": f.Temperature,

@@ -10,7 +10,7 @@ import (
 
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/internal/fault"
-	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/pgd"
 	"github.com/evenness/evenness/uer/train"
@@ -191,14 +191,8 @@ func (o Options) FeatureOptions() feature.Options {
 // String describes every setting that can change a fit's result
 // but Init, for telling one study's results from another's.
 func (o Options) String() string {
-	type fields Options // which has no String method
-	plugged := fmt.Sprintf("%T%+[1]v %T%+[2]v %T%+[3]v", o.Penalty, o.Learner, o.Family)
-	if v := o.Features.Vectors; v != nil {
-		plugged += fmt.Sprintf(" %d vectors of size %v", len(v.Words), mat.SumSquares(v.Values))
-	}
-	o.Penalty, o.Learner, o.Family, o.Init, o.Progress, o.Features.Vectors = nil, nil, nil, nil, nil, nil
-	o.Checkpoint, o.CheckpointEvery, o.Resume = "", 0, false
-	return fmt.Sprintf("%+v %s", fields(o), plugged)
+	o.Init, o.Checkpoint, o.CheckpointEvery, o.Resume = nil, "", 0, false
+	return identity.Describe(o)
 }
 
 // check reports an option that is invalid whatever the data.

@@ -3,7 +3,6 @@ package lstm
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/mat"
 )
@@ -100,7 +100,7 @@ func TrainClassifier[T mat.Float](ctx context.Context, train, valid []Series[T],
 
 // checkSeries returns a digest of all, or an error for the first series that is unusable.
 func checkSeries[T mat.Float](set string, all []Series[T], inputs, classes int) (digest string, err error) {
-	hash := sha256.New()
+	hash := identity.NewDigest()
 	for i, s := range all {
 		rows, cols := s.Steps.Dims()
 		if rows < 1 || cols < 1 || cols != inputs || s.Class < 0 || s.Class >= classes {
@@ -117,7 +117,7 @@ func checkSeries[T mat.Float](set string, all []Series[T], inputs, classes int) 
 		}
 		hash.Write(bytes)
 	}
-	return fmt.Sprintf("sha256:%.8x", hash.Sum(nil)), nil
+	return hash.Labelled(), nil
 }
 
 func (c *Classifier[T]) task(train []Series[T], size int, dropout float64) Task[T] {

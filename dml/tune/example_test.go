@@ -21,7 +21,8 @@ func ExampleSearch() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	result, err := tune.Search(context.Background(), study, tune.Point{"lambda": 1.0}, []tune.Ladder{up, down}, objective, tune.Options{Folds: 3})
+	start, ladders := tune.Point{"lambda": 1.0}, []tune.Ladder{up, down}
+	result, err := tune.Search(context.Background(), study, start, ladders, objective, tune.Options{Folds: 3})
 	if err != nil {
 		log.Fatal(err)
 	}

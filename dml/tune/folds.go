@@ -17,7 +17,7 @@ func Folds(labels []string, k int, seed uint64) ([]Fold, error) {
 }
 
 // ClassFolds returns k folds that each hold out a k-th of the classes, whole.
-// Classes are dealt in order of size, so every fold gets large and small ones.
+// Classes are assigned in order of size, so every fold gets large and small ones.
 func ClassFolds(labels []string, k int, seed uint64) ([]Fold, error) {
 	classes := slices.Clone(data.NewClasses(labels).Groups())
 	if k < 2 || len(classes) < k {
@@ -26,24 +26,24 @@ func ClassFolds(labels []string, k int, seed uint64) ([]Fold, error) {
 	random := rand.New(rand.NewPCG(seed, 0xc1a55))
 	random.Shuffle(len(classes), func(i, j int) { classes[i], classes[j] = classes[j], classes[i] })
 	slices.SortStableFunc(classes, func(a, b []int) int { return len(b) - len(a) })
-	holder := slices.Repeat([]int{-1}, len(labels))
-	for hand := range slices.Chunk(classes, k) {
+	foldOf := slices.Repeat([]int{-1}, len(labels))
+	for similarInSize := range slices.Chunk(classes, k) {
 		folds := random.Perm(k)
-		for i, class := range hand {
+		for i, class := range similarInSize {
 			for _, row := range class {
-				holder[row] = folds[i]
+				foldOf[row] = folds[i]
 			}
 		}
 	}
-	return divide(holder, k), nil
+	return divide(foldOf, k), nil
 }
 
 // divide makes k folds, given the one that holds out each row, or −1 for none.
-func divide(holder []int, k int) []Fold {
+func divide(foldOf []int, k int) []Fold {
 	folds := make([]Fold, k)
 	for f := range folds {
-		for row, h := range holder {
-			if h == f {
+		for row, heldIn := range foldOf {
+			if heldIn == f {
 				folds[f].Held = append(folds[f].Held, row)
 			} else {
 				folds[f].Train = append(folds[f].Train, row)

@@ -29,6 +29,8 @@ func (p Point) String() string {
 	return strings.Join(words, " ")
 }
 
+func (p Point) equals(q Point) bool { return p.String() == q.String() }
+
 // A Ladder is one direction in which to search: changes of settings, each going
 // further than the one before, such as λ = 1, 3, 10.
 type Ladder []Point
@@ -40,18 +42,21 @@ type Score struct {
 	// the same order. A single value will do, but shows less of the noise.
 	Values []float64
 
-	Size    float64            // of the model, in any unit
-	Figures map[string]float64 // anything else to report
+	Size    float64            // the size of the model, in any unit
+	Figures map[string]float64 // any other numbers to report
+
+	// Variant names any further choice that the objective made by itself.
+	Variant string
 }
 
 // An Objective trains with some settings on one fold, and scores the result. It
 // should give the same score whenever it is called. See also [ErrFailed].
 type Objective func(ctx context.Context, p Point, fold int) (Score, error)
 
-// Options controls [Search] and [Grid]. The zero value works.
+// Options controls [Search], [Grid] and [LineSearch]. The zero value works.
 type Options struct {
-	Folds  int // that the objective has; 1 if zero
-	Trials int // the most settings to try; no limit if zero
+	Folds  int // Folds is the number of folds that the objective has. The default is 1.
+	Trials int // Trials is the most settings to try. The default is no limit.
 
 	// Deadline, if set, is when to have finished, with time to spare for a final
 	// fit that takes Refit times as long as the winner took on one fold.
@@ -62,7 +67,7 @@ type Options struct {
 	Margin float64
 
 	// Tolerance is how far below the best score [Result.Smallest] may be. Smaller,
-	// if set, gives ever smaller variants of the winner for Search to try.
+	// if set, gives ever smaller variants of the winner for Search or LineSearch to try.
 	Tolerance float64
 	Smaller   func(best Point) Ladder
 
@@ -75,7 +80,7 @@ type Status string
 // The ways for a trial to end.
 const (
 	Finished  Status = "finished"    // it was scored on every fold
-	Dropped   Status = "dropped"     // its first folds showed no promise
+	Dropped   Status = "dropped"     // it was too far behind after its first folds
 	Failed    Status = "failed"      // see [ErrFailed]
 	OutOfTime Status = "out of time" // it could not have ended by the deadline
 )
@@ -95,6 +100,7 @@ type Trial struct {
 	Size    float64            `json:"size"`
 	Figures map[string]float64 `json:"figures,omitempty"`
 	Seconds float64            `json:"seconds_per_fold"`
+	Variant string             `json:"variant,omitempty"` // the [Score.Variant] of the first fold
 
 	scores []Score
 }
@@ -107,4 +113,7 @@ type Result struct {
 	// within the tolerance of it. Both are 0, the start, if no trial finished.
 	Best     int `json:"best"`
 	Smallest int `json:"smallest"`
+
+	// TimedOut says that the deadline stopped a trial, or kept one from starting.
+	TimedOut bool `json:"timed_out,omitempty"`
 }

@@ -1,24 +1,29 @@
 package tune
 
-// Two settings are compared on the same held-out items. Most of an item's score
-// is its own difficulty, which cancels in the difference, so the mean difference
-// has a far smaller standard error than either score. A challenger is scored
-// fold by fold, and dropped as soon as even a hopeful reading of that difference
-// leaves it behind.
+// Every search in this package is a race between challengers and an incumbent, the
+// best trial so far. Two settings are compared by their paired differences on the
+// same held-out items. Most of an item's score is its own difficulty, which cancels
+// in the difference, so the mean difference has a far smaller standard error than
+// either score. A challenger is scored fold by fold, and is dropped as soon as an
+// upper confidence bound on its gain is too low.
 //
-// A challenger races only the leader, who was settled before the round began,
-// and never another challenger. So its fate does not depend on the order in
+// A challenger races only the incumbent, which was chosen before the round began,
+// and never another challenger. So its outcome does not depend on the order in
 // which trials are run, or on the machines that run them.
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/internal/slice"
 )
+
+// neverDrop is a required gain that every trial meets.
+var neverDrop = math.Inf(-1)
 
 // A race holds the trials of a search so far.
 type race struct {
@@ -26,71 +31,75 @@ type race struct {
 	study     *Study
 	objective Objective
 	trials    []Trial
-	leader    int     // index of the trial to beat
-	reserve   float64 // seconds for the final fit of any trial that may yet win
+	incumbent int     // the index of the trial to beat
+	reserve   float64 // the seconds kept for the final fit of any trial that may yet win
+	timedOut  bool    // whether the deadline has stopped or prevented a trial
 }
 
-// difference returns the mean by which a beats b on the folds that both have,
-// and its standard error. Folds weigh the same.
-func difference(a, b *Trial) (gain, noise float64) {
-	folds := min(a.Folds, b.Folds)
-	var squares, weights, n float64
-	for f, score := range a.scores[:folds] {
-		weight := 1 / float64(folds*len(score.Values))
-		for i, value := range score.Values {
-			d := value - b.scores[f].Values[i]
-			gain, squares, weights, n = gain+weight*d, squares+weight*d*d, weights+weight*weight, n+1
-		}
+// newRace scores the first point. Every shard needs that score, so each runs what is missing.
+func newRace(ctx context.Context, s *Study, start Point, objective Objective, opts Options) (*race, error) {
+	opts.Folds = max(opts.Folds, 1)
+	if opts.Trials <= 0 {
+		opts.Trials = math.MaxInt32
 	}
-	if n < 2 {
-		return gain, 0
-	}
-	return gain, math.Sqrt(max(0, squares-gain*gain) * weights * n / (n - 1))
+	r := &race{Options: opts, study: s, objective: objective}
+	first, err := r.runTrial(ctx, start, 0, true)
+	r.trials = append(r.trials, first)
+	return r, err
 }
 
-// add takes one more fold into t's means.
-func (t *Trial) add(score Score, seconds float64) {
-	t.scores = append(t.scores, score)
-	t.Folds++
-	update := func(mean, x float64) float64 { return mean + (x-mean)/float64(t.Folds) }
-	t.Score = update(t.Score, asm.Sum(score.Values)/float64(len(score.Values)))
-	t.Size, t.Seconds = update(t.Size, score.Size), update(t.Seconds, seconds)
-	for name, x := range score.Figures {
-		t.Figures[name] = update(t.Figures[name], x)
-	}
+// A budget ends a stage of a search, when the whole search has so many trials or has only so many seconds left.
+type budget struct {
+	trials      int
+	secondsLeft float64
 }
 
-// left returns the seconds until the deadline.
-func (r *race) left() float64 {
+// partOf returns the budget that ends when a share of what remains of the whole is used up.
+func (r *race) partOf(whole budget, share float64) budget {
+	part := whole
+	part.trials -= int((1 - share) * float64(max(0, whole.trials-len(r.trials))))
+	if !r.Deadline.IsZero() {
+		part.secondsLeft += (1 - share) * max(0, r.secondsLeft()-r.reserve-whole.secondsLeft)
+	}
+	return part
+}
+
+// secondsLeft returns the time until the deadline.
+func (r *race) secondsLeft() float64 {
 	if r.Deadline.IsZero() {
 		return math.Inf(1)
 	}
 	return time.Until(r.Deadline).Seconds()
 }
 
-// fold scores a point on one fold, giving up when only the reserve is left.
-func (r *race) fold(ctx context.Context, p Point, fold int, mine bool) (Outcome[Score], error) {
-	if !r.Deadline.IsZero() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, r.Deadline.Add(-time.Duration(r.reserve*float64(time.Second))))
-		defer cancel()
-	}
-	return outcome(ctx, r.study, []any{p, fold}, mine, func(ctx context.Context) (Score, error) {
-		score, err := r.objective(ctx, p, fold)
-		if mean := asm.Sum(score.Values) / float64(len(score.Values)); err == nil && (math.IsNaN(mean) || math.IsInf(mean, 0)) {
-			err = errors.Join(ErrFailed, errors.New("it has no finite score"))
+// runRound runs those of the points that are new, as far as the limit allows.
+func (r *race) runRound(ctx context.Context, points []Point, requiredGain float64, limit budget) error {
+	var untried []Point
+	for _, p := range points {
+		isNew := r.find(p) == nil && !slices.ContainsFunc(untried, p.equals)
+		if isNew && len(r.trials)+len(untried) < limit.trials {
+			untried = append(untried, p)
 		}
-		return score, err
+	}
+	trials, err := distribute(r.study, untried, func(p Point, owned bool) (Trial, error) {
+		if r.secondsLeft()-r.reserve <= limit.secondsLeft {
+			r.timedOut = true
+			return Trial{}, nil
+		}
+		return r.runTrial(ctx, p, requiredGain, owned)
 	})
+	skipped := func(t Trial) bool { return t.Status == "" }
+	r.trials = append(r.trials, slices.DeleteFunc(trials, skipped)...)
+	return err
 }
 
-// run scores a point on each fold in turn, until it seems unable to gain as much
-// as floor on the leader.
-func (r *race) run(ctx context.Context, p Point, floor float64, mine bool) (Trial, error) {
+// runTrial scores a point on each fold in turn, until it seems unable to reach the
+// required gain over the incumbent. owned says whether this shard may run it.
+func (r *race) runTrial(ctx context.Context, p Point, requiredGain float64, owned bool) (Trial, error) {
 	t := Trial{Point: p, Status: Finished, Figures: map[string]float64{}}
 	for fold := 0; fold < r.Folds && t.Status == Finished; fold++ {
-		ran := r.study.Ran()
-		o, err := r.fold(ctx, p, fold, mine)
+		ranBefore := r.study.Ran()
+		o, err := r.runFold(ctx, p, fold, owned)
 		switch {
 		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 			t.Status = OutOfTime
@@ -99,11 +108,15 @@ func (r *race) run(ctx context.Context, p Point, floor float64, mine bool) (Tria
 		case o.Failure != "":
 			t.Status, t.Failure = Failed, o.Failure
 		default:
-			t.add(o.Value, o.Seconds)
-			t.Status = r.judge(&t, floor, r.study.Ran() > ran)
+			t.addFold(o.Value, o.Seconds)
+			cached := r.study.Ran() == ranBefore
+			t.Status = r.statusAfterFold(&t, requiredGain, cached)
 		}
 	}
-	if t.Status == Finished && (!r.led() || t.Score > r.trials[r.leader].Score) {
+	if t.Status == OutOfTime {
+		r.timedOut = true
+	}
+	if t.Status == Finished && (!r.hasIncumbent() || t.Score > r.trials[r.incumbent].Score) {
 		r.reserve = max(r.reserve, r.Refit*t.Seconds)
 	}
 	if len(r.trials) > 0 {
@@ -115,91 +128,126 @@ func (r *race) run(ctx context.Context, p Point, floor float64, mine bool) (Tria
 	return t, nil
 }
 
-// judge returns Finished if a trial may go on. fresh says that its latest fold
-// had to be run, and so the rest will.
-func (r *race) judge(t *Trial, floor float64, fresh bool) Status {
-	if r.led() && t.Folds < r.Folds {
-		if gain, noise := difference(t, &r.trials[r.leader]); gain+hope*noise < floor {
+// runFold scores a point on one fold, and gives up when only the reserve of time is left.
+func (r *race) runFold(ctx context.Context, p Point, fold int, owned bool) (Outcome[Score], error) {
+	if !r.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, r.Deadline.Add(-time.Duration(r.reserve*float64(time.Second))))
+		defer cancel()
+	}
+	return findOrRun(ctx, r.study, []any{p, fold}, owned, func(ctx context.Context) (Score, error) {
+		score, err := r.objective(ctx, p, fold)
+		if err != nil {
+			return score, err
+		}
+		if mean := slice.Mean(score.Values); math.IsNaN(mean) || math.IsInf(mean, 0) {
+			return score, fmt.Errorf("%w: it has no finite score", ErrFailed)
+		}
+		return score, nil
+	})
+}
+
+// statusAfterFold returns Finished if a trial may go on. If its latest fold was
+// cached, the remaining ones are expected to take no time either.
+func (r *race) statusAfterFold(t *Trial, requiredGain float64, cached bool) Status {
+	if r.hasIncumbent() && t.Folds < r.Folds {
+		gain, noise := difference(t, &r.trials[r.incumbent])
+		if gain+dropThreshold*noise < requiredGain {
 			return Dropped
 		}
 	}
 	needed := r.Refit * t.Seconds
-	if fresh {
+	if !cached {
 		needed += float64(r.Folds-t.Folds) * t.Seconds
 	}
-	if needed > r.left() {
+	if needed > r.secondsLeft() {
 		return OutOfTime
 	}
 	return Finished
 }
 
-// led reports whether there is a finished trial to beat.
-func (r *race) led() bool { return len(r.trials) > 0 && r.trials[r.leader].Status == Finished }
-
-// find returns the index of a point's trial, or −1.
-func (r *race) find(p Point) int {
-	text := p.String()
-	return slices.IndexFunc(r.trials, func(t Trial) bool { return t.Point.String() == text })
+// addFold takes one more fold into t's means.
+func (t *Trial) addFold(score Score, seconds float64) {
+	t.scores = append(t.scores, score)
+	t.Folds++
+	update := func(mean, x float64) float64 { return mean + (x-mean)/float64(t.Folds) }
+	t.Score = update(t.Score, slice.Mean(score.Values))
+	t.Size, t.Seconds = update(t.Size, score.Size), update(t.Seconds, seconds)
+	for name, x := range score.Figures {
+		t.Figures[name] = update(t.Figures[name], x)
+	}
+	t.Variant = t.scores[0].Variant
 }
 
-// A limit ends a stage of a search: at a number of trials, or with some seconds left.
-type limit struct {
-	trials  int
-	seconds float64
-}
-
-// round runs those of the points that are new, as far as the limit allows.
-func (r *race) round(ctx context.Context, points []Point, floor float64, stop limit) error {
-	var fresh []Point
-	for _, p := range points {
-		repeated := slices.ContainsFunc(fresh, func(q Point) bool { return q.String() == p.String() })
-		if !repeated && r.find(p) < 0 && len(r.trials)+len(fresh) < stop.trials {
-			fresh = append(fresh, p)
+// difference returns the mean by which a beats b on the folds that both have,
+// and its standard error. All folds have the same weight.
+func difference(a, b *Trial) (gain, noise float64) {
+	folds := min(a.Folds, b.Folds)
+	var meanSquare, squaredWeights, n float64
+	for f, score := range a.scores[:folds] {
+		weight := 1 / float64(folds*len(score.Values))
+		for i, value := range score.Values {
+			d := value - b.scores[f].Values[i]
+			gain += weight * d
+			meanSquare += weight * d * d
+			squaredWeights += weight * weight
+			n++
 		}
 	}
-	trials, err := deal(r.study, fresh, func(p Point, mine bool) (Trial, error) {
-		if r.left()-r.reserve <= stop.seconds {
-			return Trial{}, nil
-		}
-		return r.run(ctx, p, floor, mine)
-	})
-	r.trials = append(r.trials, slices.DeleteFunc(trials, func(t Trial) bool { return t.Status == "" })...)
-	return err
+	if n < 2 {
+		return gain, 0
+	}
+	return gain, math.Sqrt(max(0, meanSquare-gain*gain) * squaredWeights * n / (n - 1))
 }
 
-// promote makes the finished trial with the highest score the leader, among
-// those that beat the present one by the margin and by so many standard errors.
-func (r *race) promote(errors float64) {
-	best, led := r.leader, r.led()
+// promote replaces the incumbent by the finished trial with the highest score, among
+// those that beat it both by the margin and by so many standard errors.
+func (r *race) promote(standardErrors float64) {
+	best := r.incumbent
 	for i := range r.trials {
 		t := &r.trials[i]
-		gain, noise := difference(t, &r.trials[r.leader])
-		wins := t.Status == Finished && (!led || gain > max(r.Margin, errors*noise))
+		gain, noise := difference(t, &r.trials[r.incumbent])
+		wins := t.Status == Finished && (!r.hasIncumbent() || gain > max(r.Margin, standardErrors*noise))
 		if wins && (r.trials[best].Status != Finished || t.Score > r.trials[best].Score) {
 			best = i
 		}
 	}
-	r.leader, r.reserve = best, r.Refit*r.trials[best].Seconds
+	r.incumbent, r.reserve = best, r.Refit*r.trials[best].Seconds
 }
 
-// begin scores the first point. Every shard needs it, so each runs what is missing.
-func begin(ctx context.Context, s *Study, start Point, objective Objective, opts Options) (*race, error) {
-	opts.Folds = max(opts.Folds, 1)
-	if opts.Trials <= 0 {
-		opts.Trials = math.MaxInt32
+// hasIncumbent reports whether there is a finished trial to beat.
+func (r *race) hasIncumbent() bool {
+	return len(r.trials) > 0 && r.trials[r.incumbent].Status == Finished
+}
+
+// find returns a point's trial, or nil if it has had none.
+func (r *race) find(p Point) *Trial {
+	i := slices.IndexFunc(r.trials, func(t Trial) bool { return t.Point.equals(p) })
+	if i < 0 {
+		return nil
 	}
-	r := &race{Options: opts, study: s, objective: objective}
-	first, err := r.run(ctx, start, 0, true)
-	r.trials = append(r.trials, first)
-	return r, err
+	return &r.trials[i]
+}
+
+// smallerPoints returns the variants of the incumbent that [Options.Smaller] gives.
+func (r *race) smallerPoints() (points []Point) {
+	if r.Smaller == nil {
+		return nil
+	}
+	best := r.trials[r.incumbent].Point
+	for _, change := range r.Smaller(best) {
+		points = append(points, best.With(change))
+	}
+	return points
 }
 
 func (r *race) result() *Result {
-	smallest := r.leader
+	smallest := r.incumbent
+	goodEnough := r.trials[r.incumbent].Score - r.Tolerance
 	for i, t := range r.trials {
-		if s := r.trials[smallest]; t.Status == Finished && t.Score >= r.trials[r.leader].Score-r.Tolerance && t.Size < s.Size {
+		if t.Status == Finished && t.Score >= goodEnough && t.Size < r.trials[smallest].Size {
 			smallest = i
 		}
 	}
-	return &Result{r.trials, r.leader, smallest}
+	return &Result{Trials: r.trials, Best: r.incumbent, Smallest: smallest, TimedOut: r.timedOut}
 }

@@ -68,7 +68,8 @@ func TestSearchClimbsAndIgnoresNoise(t *testing.T) {
 	if want := 0.01 * math.Sqrt(2.0/1200); math.Abs(best.Noise/want-1) > 0.1 {
 		t.Errorf("the standard error is %v, want about %v", best.Noise, want)
 	}
-	if poor, failed := r.Trials[1], r.Trials[7]; poor.Status != tune.Dropped || poor.Folds != 1 || failed.Status != tune.Failed {
+	poor, failed := r.Trials[1], r.Trials[7]
+	if poor.Status != tune.Dropped || poor.Folds != 1 || failed.Status != tune.Failed {
 		t.Errorf("a poor trial and a diverging one ended so:\n%s", table(r))
 	}
 }
@@ -94,19 +95,21 @@ func TestKilledShardChangesNothing(t *testing.T) {
 			t.Errorf("%d trials, with a limit of %d", len(want.Trials), trials)
 		}
 		calls, killed := 0, errors.New("killed")
-		mortal := func(ctx context.Context, p tune.Point, fold int) (tune.Score, error) {
-			if calls++; calls == 5 {
+		interrupted := func(ctx context.Context, p tune.Point, fold int) (tune.Score, error) {
+			calls++
+			if calls == 5 {
 				return tune.Score{}, killed
 			}
 			return hill(ctx, p, fold)
 		}
 		for _, index := range []int{3, 1, 2, 3, 1, 2} {
-			_, err := tune.Search(t.Context(), open(t, dir, tune.Shard{Index: index, Count: 3}), start, ladders, mortal, opts)
+			shard := open(t, dir, tune.Shard{Index: index, Count: 3})
+			_, err := tune.Search(t.Context(), shard, start, ladders, interrupted, opts)
 			if err != nil && !errors.Is(err, tune.ErrPending) && !errors.Is(err, killed) {
 				t.Fatal(err)
 			}
 		}
-		if got := mustSearch(t, open(t, dir, tune.Shard{}), mortal, opts); table(got) != table(want) {
+		if got := mustSearch(t, open(t, dir, tune.Shard{}), interrupted, opts); table(got) != table(want) {
 			t.Errorf("sharded:\n%s\nwhole:\n%s", table(got), table(want))
 		}
 		needed := 0
@@ -122,7 +125,8 @@ func TestKilledShardChangesNothing(t *testing.T) {
 func TestDeadline(t *testing.T) {
 	opts := options
 	opts.Deadline = time.Now().Add(-time.Hour)
-	if r := mustSearch(t, open(t, "", tune.Shard{}), hill, opts); len(r.Trials) != 1 || r.Trials[0].Status != tune.OutOfTime {
+	r := mustSearch(t, open(t, "", tune.Shard{}), hill, opts)
+	if len(r.Trials) != 1 || r.Trials[0].Status != tune.OutOfTime || !r.TimedOut {
 		t.Errorf("past the deadline:\n%s", table(r))
 	}
 	opts.Deadline = time.Now().Add(time.Hour)
@@ -135,18 +139,35 @@ func TestDeadline(t *testing.T) {
 		}
 		return hill(ctx, p, fold)
 	}
-	if r := mustSearch(t, open(t, "", tune.Shard{}), slow, opts); r.Trials[r.Best].Point.String() != "size=64 x=0 y=-1 z=0" {
+	r = mustSearch(t, open(t, "", tune.Shard{}), slow, opts)
+	if r.Trials[r.Best].Point.String() != "size=64 x=0 y=-1 z=0" {
 		t.Errorf("with slow trials:\n%s", table(r))
 	}
 }
 
 func TestGridOutlivesItsFirstPoint(t *testing.T) {
-	points := []tune.Point{start.With(tune.Point{"z": -1}), start, start.With(tune.Point{"x": 2}), start.With(tune.Point{"x": 9})}
+	points := []tune.Point{
+		start.With(tune.Point{"z": -1}), start, start.With(tune.Point{"x": 2}), start.With(tune.Point{"x": 9}),
+	}
 	r, err := tune.Grid(t.Context(), open(t, "", tune.Shard{}), points, hill, options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if r.Best != 2 || r.Trials[3].Status != tune.Finished {
+		t.Error(table(r))
+	}
+}
+
+func TestLineSearchEndsWhenTwoDigitsCannotNarrowTheBracket(t *testing.T) {
+	peak := func(_ context.Context, p tune.Point, _ int) (tune.Score, error) {
+		return tune.Score{Values: []float64{-math.Abs(math.Log(p["x"].(float64) / 47))}}, nil
+	}
+	study := open(t, "", tune.Shard{})
+	r, err := tune.LineSearch(t.Context(), study, tune.Point{"x": 1.0}, "x", 1e6, peak, tune.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if best := r.Trials[r.Best].Point["x"].(float64); math.Abs(best-47) > 1 || len(r.Trials) > 20 || r.TimedOut {
 		t.Error(table(r))
 	}
 }

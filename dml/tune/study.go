@@ -3,22 +3,20 @@
 //
 // A [Study] remembers each trial's outcome, so that work can be stopped, resumed
 // and shared among machines with no scheduler. [Do] runs one trial and [Each] a
-// list of them. [Search] and [Grid] compare settings on the same [Folds].
+// list of them. [Search], [Grid] and [LineSearch] compare settings on the same [Folds].
 package tune
 
-// Nothing is locked, and no process talks to another. A trial's file is named
-// by a hash of all that decides its outcome, and appears by an atomic rename. So
-// two processes that run the same trial write the same result, a killed one
-// leaves nothing that will be read, and other data or settings lead to other
-// names. A checksum over the name and the contents catches whatever else may
-// befall a file, and its trial is then run again.
+// Nothing is locked, and no process talks to another. A trial's file is named by a
+// hash of all that decides its outcome, the program included, and appears by an
+// atomic rename. So two processes that run the same trial write the same result, a
+// killed one leaves nothing that will be read, and other data, settings or code lead
+// to other names. A checksum over the name and the contents detects any other
+// damage to a file, and its trial is then run again.
 
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/gob"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -28,11 +26,8 @@ import (
 	"time"
 
 	"github.com/evenness/evenness/internal/atomicfile"
+	"github.com/evenness/evenness/internal/identity"
 )
-
-// arithmetic is part of every study's identity. It rises with any change to this
-// module that gives other results for the same data and settings.
-const arithmetic = 3
 
 var (
 	// ErrPending says that a shard has done all that it can, and that the answer
@@ -52,18 +47,20 @@ type Shard struct{ Index, Count int }
 // any number of studies and processes may share a directory.
 type Study struct {
 	dir     string
-	digest  []byte
+	sum     identity.Sum
 	shard   Shard
-	records map[name][]byte // those read or written so far
+	records map[identity.Sum][]byte // those read or written so far, by the identity of their trial
 	ran     *int
 }
-
-// A name identifies a trial among all studies.
-type name [sha256.Size]byte
 
 // Open returns a study that keeps its outcomes in dir, or in memory if dir is "".
 // identity is whatever decides the outcomes, apart from each trial's key: the
 // [Digest] of the data, and the fixed settings. It must marshal as JSON.
+//
+// Outcomes in dir are reused only by the same program, so a change to any code
+// makes the trials run again. A released or downloaded program is known by its
+// version, on any architecture, and any other by the contents of its executable.
+// A program that has neither, as under WebAssembly, reuses only its own process's.
 func Open(dir string, shard Shard, identity ...any) (*Study, error) {
 	if shard != (Shard{}) && (shard.Index < 1 || shard.Index > shard.Count) {
 		return nil, fmt.Errorf("there is no shard %d of %d; they count from 1", shard.Index, shard.Count)
@@ -76,18 +73,21 @@ func Open(dir string, shard Shard, identity ...any) (*Study, error) {
 			return nil, err
 		}
 	}
-	root := Study{dir: dir, shard: shard, records: map[name][]byte{}, ran: new(int)}
-	return root.With(arithmetic, identity)
+	return newStudy(dir, shard).With(identity...)
+}
+
+func newStudy(dir string, shard Shard) *Study {
+	return &Study{dir: dir, shard: shard, records: map[identity.Sum][]byte{}, ran: new(int)}
 }
 
 // With returns a study in the same directory and shard, with more to its identity.
 func (s *Study) With(identity ...any) (*Study, error) {
-	digest, err := s.name(identity)
+	sum, err := s.sum.With(identity)
 	if err != nil {
 		return nil, err
 	}
 	narrower := *s
-	narrower.digest = digest[:]
+	narrower.sum = sum
 	return &narrower, nil
 }
 
@@ -103,62 +103,57 @@ func (s *Study) Whole() *Study {
 // opposed to found finished.
 func (s *Study) Ran() int { return *s.ran }
 
-func (s *Study) name(key any) (name, error) {
-	text, err := json.Marshal(key)
-	return sha256.Sum256(slices.Concat(s.digest, text)), err
-}
-
-func (s *Study) path(n name) string {
-	return filepath.Join(s.dir, fmt.Sprintf("%x-%x.trial", s.digest[:4], n[:12]))
-}
-
-// owns reports whether the i-th trial of a list belongs to this shard. Trials
-// are dealt in turn. The first one's name says where to begin, so that many
-// short lists do not all fall to the first shard.
-func (s *Study) owns(first name, i int) bool {
-	return s.shard.Count < 2 || (int(first[0])<<8+int(first[1])+i)%s.shard.Count == s.shard.Index-1
+// owns reports whether the i-th trial of a list belongs to this shard. Trials are
+// assigned round-robin. The identity of the first one decides where to begin, so
+// that many short lists do not all fall to the first shard.
+func (s *Study) owns(first identity.Sum, i int) bool {
+	offset := int(first[0])<<8 + int(first[1])
+	return s.shard.Count < 2 || (offset+i)%s.shard.Count == s.shard.Index-1
 }
 
 // Outcome is what came of a trial.
 type Outcome[R any] struct {
 	Value   R
 	Failure string  // if not "", why there is no value; see [ErrFailed]
-	Seconds float64 // that it took, when it was run
+	Seconds float64 // how long it took, when it was run
 }
 
 // Do returns the outcome of the trial with the given key, and calls run only if
 // it is not yet known, whatever the shard. The key must marshal as JSON, and R
 // must suit package gob.
 func Do[R any](ctx context.Context, s *Study, key any, run func(context.Context) (R, error)) (Outcome[R], error) {
-	return outcome(ctx, s, key, true, run)
+	return findOrRun(ctx, s, key, true, run)
 }
 
 // Each returns the outcomes of a list of trials, running those that belong to
 // the study's shard and are not yet known. If others are then still unknown, it
 // returns [ErrPending]. Every shard must be given the same list.
-func Each[K, R any](ctx context.Context, s *Study, keys []K, run func(context.Context, K) (R, error)) ([]Outcome[R], error) {
-	return deal(s, keys, func(key K, mine bool) (Outcome[R], error) {
-		return outcome(ctx, s, key, mine, func(ctx context.Context) (R, error) { return run(ctx, key) })
+func Each[K, R any](
+	ctx context.Context, s *Study, keys []K, run func(context.Context, K) (R, error),
+) ([]Outcome[R], error) {
+	return distribute(s, keys, func(key K, owned bool) (Outcome[R], error) {
+		return findOrRun(ctx, s, key, owned, func(ctx context.Context) (R, error) { return run(ctx, key) })
 	})
 }
 
-// deal calls do for this shard's keys, and then for the others, which by then
+// distribute calls do for this shard's keys, and then for the others, which by then
 // have had the longest time to finish.
-func deal[K, R any](s *Study, keys []K, do func(key K, mine bool) (R, error)) ([]R, error) {
+func distribute[K, R any](s *Study, keys []K, do func(key K, owned bool) (R, error)) ([]R, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	first, err := s.name(keys[0])
+	first, err := s.sum.With(keys[0])
 	if err != nil {
 		return nil, err
 	}
 	results := make([]R, len(keys))
-	for _, mine := range []bool{true, false} {
+	for _, owned := range []bool{true, false} {
 		for i, key := range keys {
-			if s.owns(first, i) != mine {
+			if s.owns(first, i) != owned {
 				continue
 			}
-			if results[i], err = do(key, mine); err != nil {
+			results[i], err = do(key, owned)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -166,17 +161,19 @@ func deal[K, R any](s *Study, keys []K, do func(key K, mine bool) (R, error)) ([
 	return results, nil
 }
 
-// outcome is Do, but returns ErrPending rather than run a trial that is not mine.
-func outcome[R any](ctx context.Context, s *Study, key any, mine bool, run func(context.Context) (R, error)) (Outcome[R], error) {
-	var known, fresh Outcome[R]
-	n, err := s.name(key)
+// findOrRun is [Do], but returns [ErrPending] rather than run a trial that this shard does not own.
+func findOrRun[R any](
+	ctx context.Context, s *Study, key any, owned bool, run func(context.Context) (R, error),
+) (Outcome[R], error) {
+	var fresh Outcome[R]
+	id, err := s.sum.With(key)
 	if err != nil {
 		return fresh, err
 	}
-	if record := s.read(n); record != nil && gob.NewDecoder(bytes.NewReader(record)).Decode(&known) == nil {
+	if known, err := decodeOutcome[R](s.read(id)); err == nil {
 		return known, nil
 	}
-	if !mine {
+	if !owned {
 		return fresh, ErrPending
 	}
 	if err := ctx.Err(); err != nil {
@@ -197,41 +194,55 @@ func outcome[R any](ctx context.Context, s *Study, key any, mine bool, run func(
 	if err := gob.NewEncoder(&record).Encode(fresh); err != nil {
 		return fresh, err
 	}
-	if err := s.write(n, record.Bytes()); err != nil {
+	if err := s.write(id, record.Bytes()); err != nil {
 		return fresh, err
 	}
 	*s.ran++
 
 	// The caller gets what a later run would read, so the two cannot differ.
-	var stored Outcome[R]
-	err = gob.NewDecoder(&record).Decode(&stored)
-	return stored, err
+	return decodeOutcome[R](record.Bytes())
+}
+
+// decodeOutcome returns the outcome in a record. An empty record is an error.
+func decodeOutcome[R any](record []byte) (Outcome[R], error) {
+	var outcome Outcome[R]
+	err := gob.NewDecoder(bytes.NewReader(record)).Decode(&outcome)
+	return outcome, err
+}
+
+// path returns the file of a trial. Files of one program and study have the same prefix.
+func (s *Study) path(id identity.Sum) string {
+	prefix := identity.SumOf([]byte(identity.Program()), s.sum[:])
+	return filepath.Join(s.dir, fmt.Sprintf("%x-%x.trial", prefix[:4], id[:12]))
 }
 
 // read returns a trial's record, or nil if it is missing or damaged.
-func (s *Study) read(n name) []byte {
-	if s.records[n] == nil && s.dir != "" {
-		file, err := os.ReadFile(s.path(n))
-		if err == nil && len(file) > sha256.Size && bytes.Equal(file, sealed(n, file[sha256.Size:])) {
-			s.records[n] = file[sha256.Size:]
-		}
+func (s *Study) read(id identity.Sum) []byte {
+	if s.records[id] != nil || s.dir == "" {
+		return s.records[id]
 	}
-	return s.records[n]
+	const checksumSize = len(identity.Sum{})
+	file, err := os.ReadFile(s.path(id))
+	if err != nil || len(file) <= checksumSize || !bytes.Equal(file, withChecksum(id, file[checksumSize:])) {
+		return nil
+	}
+	s.records[id] = file[checksumSize:]
+	return s.records[id]
 }
 
-func (s *Study) write(n name, record []byte) error {
-	s.records[n] = record
+func (s *Study) write(id identity.Sum, record []byte) error {
+	s.records[id] = record
 	if s.dir == "" {
 		return nil
 	}
-	return atomicfile.Write(s.path(n), func(w io.Writer) error {
-		_, err := w.Write(sealed(n, record))
+	return atomicfile.Write(s.path(id), func(w io.Writer) error {
+		_, err := w.Write(withChecksum(id, record))
 		return err
 	})
 }
 
-// sealed returns the file for a record: a checksum, and then the record.
-func sealed(n name, record []byte) []byte {
-	sum := sha256.Sum256(slices.Concat(n[:], record))
-	return slices.Concat(sum[:], record)
+// withChecksum returns the contents of a record's file: a checksum, and then the record.
+func withChecksum(id identity.Sum, record []byte) []byte {
+	checksum := identity.SumOf([]byte(identity.Program()), id[:], record)
+	return slices.Concat(checksum[:], record)
 }

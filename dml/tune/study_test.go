@@ -42,7 +42,8 @@ func wantRoots(t *testing.T, s *tune.Study, fresh int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !strings.Contains(got[0].Failure, "too negative") || !math.IsNaN(got[1].Value) || got[2].Value != 0 || got[6].Value != 4 {
+	if !strings.Contains(got[0].Failure, "too negative") || !math.IsNaN(got[1].Value) ||
+		got[2].Value != 0 || got[6].Value != 4 {
 		t.Errorf("outcomes %v", got)
 	}
 	if s.Ran() != fresh {
@@ -54,7 +55,8 @@ func TestShardsDivideTheTrials(t *testing.T) {
 	dir := t.TempDir()
 	for _, index := range []int{2, 1} {
 		s := open(t, dir, tune.Shard{Index: index, Count: 3})
-		if _, err := tune.Each(t.Context(), s, keys, root); !errors.Is(err, tune.ErrPending) || s.Ran() < 2 || s.Ran() > 3 {
+		_, err := tune.Each(t.Context(), s, keys, root)
+		if !errors.Is(err, tune.ErrPending) || s.Ran() < 2 || s.Ran() > 3 {
 			t.Fatalf("shard %d ran %d of 7 trials, with error %v", index, s.Ran(), err)
 		}
 	}
@@ -92,7 +94,8 @@ func TestOtherIdentitiesAreNotMixedIn(t *testing.T) {
 
 func TestOtherErrorsAreNotRecorded(t *testing.T) {
 	s, full := open(t, "", tune.Shard{}), errors.New("out of memory")
-	if _, err := tune.Each(t.Context(), s, keys, func(context.Context, float64) (float64, error) { return 0, full }); !errors.Is(err, full) {
+	_, err := tune.Each(t.Context(), s, keys, func(context.Context, float64) (float64, error) { return 0, full })
+	if !errors.Is(err, full) {
 		t.Fatalf("error %v", err)
 	}
 	wantRoots(t, s, len(keys))
@@ -138,7 +141,8 @@ func TestFolds(t *testing.T) {
 		}
 		sizes, times := data.NewClasses(labels).Counts(), make([]int, len(labels))
 		for _, f := range folds {
-			if all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Train, f.Held)))); len(all) != len(labels) || len(f.Train)+len(f.Held) != len(labels) {
+			all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Train, f.Held))))
+			if len(all) != len(labels) || len(f.Train)+len(f.Held) != len(labels) {
 				t.Errorf("%v does not divide the rows", f)
 			}
 			held := map[string]int{}

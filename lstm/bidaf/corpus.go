@@ -3,14 +3,13 @@ package bidaf
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"hash"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/lstm"
 )
@@ -29,7 +28,7 @@ type Corpus struct {
 // words. progress, if not nil, is told how many are done.
 func Scan(ctx context.Context, set cloze.Set, progress func(done, total int)) (*Corpus, error) {
 	c := &Corpus{set: set, counts: map[string]int{}}
-	digest, seen := sha256.New(), map[string]bool{}
+	digest, seen := identity.NewDigest(), map[string]bool{}
 	var text []byte
 	err := each(ctx, set, progress, func(i int, q *cloze.Question) {
 		if !q.Mentions(q.Answer) {
@@ -59,7 +58,7 @@ func Scan(ctx context.Context, set cloze.Set, progress func(done, total int)) (*
 	if len(c.usable) == 0 {
 		return nil, fmt.Errorf("%w: no passage among the %d mentions its question's answer, so there is nothing to learn from", lstm.ErrData, set.Len())
 	}
-	c.digest = shortDigest(digest)
+	c.digest = digest.Short()
 	return c, nil
 }
 
@@ -100,6 +99,3 @@ func each(ctx context.Context, set cloze.Set, progress func(done, total int), vi
 
 // masked reports whether t is an entity's arbitrary id, and not a word.
 func masked(q *cloze.Question, t cloze.Token) bool { return q.Masked && t.Entity != cloze.None }
-
-// shortDigest is enough of a hash to tell data apart in a message.
-func shortDigest(h hash.Hash) string { return fmt.Sprintf("%.8x", h.Sum(nil)) }

@@ -2,14 +2,13 @@ package bidaf
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/cloze"
+	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/internal/memory"
 )
@@ -105,12 +104,10 @@ func (t *trainer) task(ctx context.Context, valid cloze.Set) (lstm.Task[float32]
 		},
 	}
 	if o.Vectors != nil {
-		digest := sha256.New()
+		digest := identity.NewDigest()
 		fmt.Fprintln(digest, o.Vectors.Words)
-		if err := binary.Write(digest, binary.LittleEndian, o.Vectors.Values.Clone().Data()); err != nil {
-			return task, err
-		}
-		task.Identity["vectors"] = shortDigest(digest)
+		identity.WriteNumbers(digest, o.Vectors.Values.Clone().Data())
+		task.Identity["vectors"] = digest.Short()
 	}
 	if valid != nil {
 		scanned, err := Scan(ctx, valid, nil) // finds a bad file now, and not after an epoch

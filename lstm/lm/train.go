@@ -3,12 +3,12 @@ package lm
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 
+	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/internal/memory"
 	"github.com/evenness/evenness/uer/pgd"
@@ -194,22 +194,26 @@ func (m *Model) task(text streams, opts Options) lstm.Task[float32] {
 
 // identity returns the settings that a checkpoint must match.
 func (o Options) identity(tokens int) map[string]any {
-	identity := map[string]any{
+	settings := map[string]any{
 		"characters": o.Characters, "vocabulary": tokens,
 		"embedding": o.Embedding, "hidden": o.Hidden, "layers": o.Layers,
 		"batch": o.Batch, "unroll": o.Unroll, "dropout": o.Dropout, "init_range": o.InitRange,
 	}
 	// A checkpoint may lack these keys, and then has their defaults.
 	if o.Tie {
-		identity["tie"] = true
+		settings["tie"] = true
 	}
 	if o.Variational {
-		identity["variational"] = true
+		settings["variational"] = true
 	}
 	if o.PenaltyOn != Gates {
-		identity["penalty_on"] = o.PenaltyOn
+		settings["penalty_on"] = o.PenaltyOn
 	}
-	return identity
+	return settings
 }
 
-func (t *Text) digest() string { return fmt.Sprintf("sha256:%.8x", sha256.Sum256([]byte(t.lines))) }
+func (t *Text) digest() string {
+	digest := identity.NewDigest()
+	fmt.Fprint(digest, t.lines)
+	return digest.Labelled()
+}

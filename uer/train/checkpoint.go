@@ -1,17 +1,15 @@
 package train
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/evenness/evenness/data/modelfile"
+	"github.com/evenness/evenness/internal/identity"
 )
 
 // ErrOtherRun is wrapped by the error for a checkpoint that was made from other
@@ -47,15 +45,11 @@ func (t *trainer[T]) identity() (Settings, error) {
 		all["average"] = t.opts.Average
 	}
 	maps.Copy(all, t.task.Identity)
-	identity := Settings{}
-	for key, value := range all {
-		text, err := json.Marshal(value)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %s: %v", ErrOptions, key, err)
-		}
-		identity[key] = text
+	settings, err := identity.Encode(all)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %v", ErrOptions, err)
 	}
-	return identity, nil
+	return settings, nil
 }
 
 // buffers names the numbers that a checkpoint holds, apart from the optimizer's.
@@ -142,20 +136,11 @@ func (t *trainer[T]) restoreFrom(f *modelfile.File) error {
 
 // checkIdentity returns an error that lists every way in which f's run differs from this one.
 func (t *trainer[T]) checkIdentity(f *modelfile.File) error {
-	now := t.settings
 	var then Settings
 	if err := f.Get("settings", &then); err != nil {
 		return err
 	}
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(then))
-	slices.Sort(keys)
-	var differences []string
-	for _, key := range slices.Compact(keys) {
-		if was, is := string(then[key]), string(now[key]); was != is {
-			differences = append(differences, fmt.Sprintf("%s was %s and is now %s", key, cmp.Or(was, "unset"), cmp.Or(is, "unset")))
-		}
-	}
-	if differences != nil {
+	if differences := identity.Differences(then, t.settings); differences != nil {
 		return fmt.Errorf("%w: %s", ErrOtherRun, strings.Join(differences, "; "))
 	}
 	return nil

@@ -2,12 +2,9 @@ package gallery
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"hash"
 	"io"
 	"math"
 	"slices"
@@ -16,6 +13,7 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/atomicfile"
 	"github.com/evenness/evenness/internal/fromfile"
+	"github.com/evenness/evenness/internal/identity"
 )
 
 // RecordPath returns where the record of the embeddings at path is.
@@ -65,13 +63,11 @@ func loadRecord(path string) (*record, error) {
 }
 
 type digest struct {
-	hash.Hash
+	identity.Digest
 	row []byte
 }
 
-func newDigest() *digest { return &digest{Hash: sha256.New()} }
-
-func (d *digest) String() string { return hex.EncodeToString(d.Sum(nil)) }
+func newDigest() *digest { return &digest{Digest: identity.NewDigest()} }
 
 func (d *digest) addTable(ctx context.Context, t *data.Table) error {
 	for _, column := range slices.Concat(t.Texts, t.Categories) {

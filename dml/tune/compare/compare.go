@@ -37,16 +37,16 @@ type Method struct {
 
 // Plan says how much work each method gets. The zero value works.
 type Plan struct {
-	// Trials is the number of settings to try for each method, on each split: 8.
-	// A method with no λ is tried only once at each of the Sizes.
+	// Trials is the number of settings to try for each method, on each split.
+	// The default is 8. A method with no λ is tried only once at each of the Sizes.
 	Trials int
 
 	// Sizes holds the numbers of components to try, descending. It is empty for
 	// a model that has none, and must be no longer than Trials.
 	Sizes []int
 
-	Splits int // divisions of the data, each tuned on its own: 1
-	Seeds  int // final runs on each split: 3
+	Splits int // Splits is the number of divisions of the data, each tuned on its own. The default is 1.
+	Seeds  int // Seeds is the number of final runs on each split. The default is 3.
 
 	// Seed is that of every tuning trial. Final runs take the numbers after it.
 	Seed uint64
@@ -54,7 +54,7 @@ type Plan struct {
 	// Tolerance is how far below a method's best score [Row.Needed] may be.
 	Tolerance float64
 
-	Progress func(done, total int, method string) `json:"-"` // called before each trial, if not nil
+	Progress func(done, total int, method string) `json:"-"` // called before each trial is run, if not nil
 }
 
 // Setting is what tuning chooses.
@@ -96,12 +96,15 @@ type Measure func(context.Context, Trial) (Measurement, error)
 // Shards divide the methods and splits among them, so each needs to run only
 // once. One that ends before the others returns [tune.ErrPending].
 func Run(ctx context.Context, study *tune.Study, methods []Method, plan Plan, measure Measure) ([]Row, error) {
-	plan.Trials, plan.Seeds, plan.Splits = cmp.Or(plan.Trials, DefaultTrials), cmp.Or(plan.Seeds, DefaultSeeds), cmp.Or(plan.Splits, 1)
+	plan.Trials = cmp.Or(plan.Trials, DefaultTrials)
+	plan.Seeds = cmp.Or(plan.Seeds, DefaultSeeds)
+	plan.Splits = cmp.Or(plan.Splits, 1)
 	if len(plan.Sizes) == 0 {
 		plan.Sizes = []int{0}
 	}
 	if min(plan.Trials, plan.Seeds, plan.Splits) < 1 || max(plan.Trials, plan.Seeds, plan.Splits) > MaxRepeats {
-		return nil, fmt.Errorf("%w: the numbers of trials, seeds and splits must be between 1 and %d", dml.ErrOptions, MaxRepeats)
+		return nil, fmt.Errorf("%w: the numbers of trials, seeds and splits must be between 1 and %d",
+			dml.ErrOptions, MaxRepeats)
 	}
 	if len(plan.Sizes) > plan.Trials {
 		return nil, fmt.Errorf("%w: %d trials cannot cover %d sizes", dml.ErrOptions, plan.Trials, len(plan.Sizes))
@@ -109,12 +112,11 @@ func Run(ctx context.Context, study *tune.Study, methods []Method, plan Plan, me
 	var jobs []job
 	for _, method := range methods {
 		for split := range plan.Splits {
-			jobs = append(jobs, job{len(jobs), method, split, plan})
+			jobs = append(jobs, job{method, split, plan, len(jobs), len(methods) * plan.Splits})
 		}
 	}
-	outcomes, err := tune.Each(ctx, study, jobs, func(ctx context.Context, j job) (series, error) {
-		r := runner{job: j, study: study, measure: measure, total: len(jobs) * (plan.Trials + plan.Seeds)}
-		return r.run(ctx)
+	outcomes, err := tune.Each(ctx, study, jobs, func(ctx context.Context, j job) (jobResult, error) {
+		return j.run(ctx, study, measure)
 	})
 	if err != nil {
 		return nil, err
@@ -152,10 +154,10 @@ type Estimate struct {
 	Runs  int     `json:"runs"`
 }
 
-// estimate leaves out the values that are NaN.
+// estimate returns the mean and standard error of the values that are not NaN.
 func estimate(values []float64) Estimate {
 	var n, mean, squares float64
-	for _, v := range values { // Welford's update, which gives equal values an error of exactly 0
+	for _, v := range values { // Welford's update gives equal values an error of exactly 0.
 		if !math.IsNaN(v) {
 			n++
 			step := v - mean
@@ -169,6 +171,7 @@ func estimate(values []float64) Estimate {
 	return Estimate{mean, math.Sqrt(squares / (n * (n - 1))), int(n)}
 }
 
+// estimates returns an estimate for each name in one of the maps of the runs.
 func estimates(runs []Measurement, of func(Measurement) map[string]float64) map[string]Estimate {
 	values, result := map[string][]float64{}, map[string]Estimate{}
 	for _, run := range runs {
@@ -182,14 +185,15 @@ func estimates(runs []Measurement, of func(Measurement) map[string]float64) map[
 	return result
 }
 
-func summarize(method string, splits []tune.Outcome[series]) Row {
+func summarize(method string, splits []tune.Outcome[jobResult]) Row {
 	row := Row{Method: method}
 	var runs []Measurement
 	for _, split := range splits {
-		if split.Failure != "" { // a mean of the runs that survived would flatter it
+		if split.Failure != "" { // A mean of only the runs that succeeded would be biased upwards.
 			return Row{Method: method, Failure: split.Failure}
 		}
-		row.Tunings, runs = append(row.Tunings, split.Value.Tuning), append(runs, split.Value.Runs...)
+		row.Tunings = append(row.Tunings, split.Value.Tuning)
+		runs = append(runs, split.Value.Runs...)
 	}
 	row.Lambda = median(row.Tunings, func(t Tuning) float64 { return t.Best.Lambda })
 	row.Components = median(row.Tunings, func(t Tuning) int { return t.Best.Components })
@@ -208,7 +212,7 @@ func summarize(method string, splits []tune.Outcome[series]) Row {
 	return row
 }
 
-// median returns the lower one, which is always among the values.
+// median returns the lower median, which is always among the values.
 func median[V cmp.Ordered](tunings []Tuning, of func(Tuning) V) V {
 	var values []V
 	for _, t := range tunings {

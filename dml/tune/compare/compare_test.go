@@ -14,6 +14,7 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 )
@@ -41,9 +42,12 @@ func hill(_ context.Context, t Trial) (Measurement, error) {
 }
 
 func TestRunTunesEachMethodAlike(t *testing.T) {
-	methods := []Method{{Name: "low", Lambda: 0.1}, {Name: "high", Lambda: 1e4}, {Name: "capped", Lambda: 0.1, MaxLambda: 0.95},
-		{Name: "plain"}, {Name: "doomed", Lambda: 1}}
-	rows := must(Run(t.Context(), inMemory(), methods, Plan{Trials: 10, Sizes: []int{16, 8, 4, 2}, Tolerance: 0.005}, hill))
+	methods := []Method{
+		{Name: "low", Lambda: 0.1}, {Name: "high", Lambda: 1e4}, {Name: "capped", Lambda: 0.1, MaxLambda: 0.95},
+		{Name: "plain"}, {Name: "doomed", Lambda: 1},
+	}
+	plan := Plan{Trials: 10, Sizes: []int{16, 8, 4, 2}, Tolerance: 0.005}
+	rows := must(Run(t.Context(), inMemory(), methods, plan, hill))
 	for i, lambda := range []float64{32, 32, 0.95, 0} {
 		row, trials := rows[i], 10
 		if lambda == 0 {
@@ -53,7 +57,9 @@ func TestRunTunesEachMethodAlike(t *testing.T) {
 			t.Errorf("%s: %+v", row.Method, row.Tunings)
 		}
 		// The seeds are 1, 2 and 3, whose standard deviation is 1.
-		if e := row.Figures["seed"]; e.Mean != 2 || math.Abs(e.Error-1/math.Sqrt(3)) > 1e-15 || e.Runs != 3 || row.Figures["undefined"].Runs != 0 {
+		e := row.Figures["seed"]
+		if e.Mean != 2 || math.Abs(e.Error-1/math.Sqrt(3)) > 1e-15 || e.Runs != 3 ||
+			row.Figures["undefined"].Runs != 0 {
 			t.Errorf("%s: %+v", row.Method, row.Figures)
 		}
 	}
@@ -62,12 +68,41 @@ func TestRunTunesEachMethodAlike(t *testing.T) {
 	}
 }
 
+func TestRunBracketsAndThenBisectsLambda(t *testing.T) {
+	methods := []Method{
+		{Name: "low", Lambda: 0.1}, {Name: "high", Lambda: 1e4}, {Name: "capped", Lambda: 0.1, MaxLambda: 0.95},
+	}
+	var reported []int
+	plan := Plan{Trials: 7, Sizes: []int{16, 8}, Seeds: 1}
+	plan.Progress = func(done, _ int, _ string) { reported = append(reported, done) }
+	rows := must(Run(t.Context(), inMemory(), methods, plan, hill))
+	for i, want := range [][]float64{
+		{0.1, 1, 10, 100, 32, 18, 32},
+		{1e4, 1000, 100, 10, 1, 32, 32},
+		{0.1, 0.95, 0.31, 0.54, 0.72, 0.83, 0.95},
+	} {
+		var got []float64
+		for _, tried := range rows[i].Tunings[0].Tried {
+			got = append(got, tried.Lambda)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s tried %v, want %v", rows[i].Method, got, want)
+		}
+	}
+	if !slices.Equal(reported, slice.UpTo(3*8)) {
+		t.Errorf("the progress was %v", reported)
+	}
+}
+
 func TestAKilledShardLosesOnlyItsTrial(t *testing.T) {
-	methods, plan := []Method{{Name: "a", Lambda: 1}, {Name: "b", Lambda: 100}, {Name: "c"}}, Plan{Sizes: []int{16, 4}, Splits: 2}
+	methods := []Method{{Name: "a", Lambda: 1}, {Name: "b", Lambda: 100}, {Name: "c"}}
+	plan := Plan{Sizes: []int{16, 4}, Splits: 2}
 	calls, killed := 0, errors.New("killed")
 	run := func(dir string, shard tune.Shard, dieAt int) ([]Row, error) {
-		return Run(t.Context(), must(tune.Open(dir, shard)), methods, plan, func(ctx context.Context, trial Trial) (Measurement, error) {
-			if calls++; calls == dieAt {
+		study := must(tune.Open(dir, shard))
+		return Run(t.Context(), study, methods, plan, func(ctx context.Context, trial Trial) (Measurement, error) {
+			calls++
+			if calls == dieAt {
 				return Measurement{}, killed
 			}
 			return hill(ctx, trial)
@@ -104,12 +139,15 @@ func table(seed uint64) *data.Table {
 }
 
 func score(t *testing.T, rows data.Rows, labels []string) *retrieval.Report {
-	return must(retrieval.Evaluate(t.Context(), retrieval.Set{Rows: rows, Labels: retrieval.OneEach(labels)}, nil, retrieval.Options{}))
+	queries := retrieval.Set{Rows: rows, Labels: retrieval.OneEach(labels)}
+	return must(retrieval.Evaluate(t.Context(), queries, nil, retrieval.Options{}))
 }
 
 func TestMetrics(t *testing.T) {
 	train, test, study := table(1), table(2), inMemory()
-	opts := Options{Methods: []string{Euclidean, "gmml", "uer"}, Trials: 4, Seeds: 1, Frequent: 20, Fit: dml.Options{Steps: 10}}
+	opts := Options{
+		Methods: []string{Euclidean, "gmml", "uer"}, Trials: 4, Seeds: 1, Frequent: 20, Fit: dml.Options{Steps: 10},
+	}
 	r := must(Metrics(t.Context(), study, train, test, opts))
 
 	raw, untrained := score(t, data.Dense(test.Numbers), test.Labels), r.Rows[0].Figures
@@ -125,14 +163,16 @@ func TestMetrics(t *testing.T) {
 		}
 		got := score(t, data.Dense(must(Embed(t.Context(), model, features, row.Variant))), test.Labels).All.Precision
 		if got != row.Figures["precision_at_k"].Mean || got <= raw.All.Precision {
-			t.Errorf("%s scores %v, %v when refitted, and %v untrained", row.Method, row.Figures["precision_at_k"], got, raw.All.Precision)
+			t.Errorf("%s scores %v, %v when refitted, and %v untrained",
+				row.Method, row.Figures["precision_at_k"], got, raw.All.Precision)
 		}
 	}
 
 	// Other test rows change the scores, even in the same study, but no choice.
 	other := must(Metrics(t.Context(), study, train, table(3), opts))
 	for i, row := range r.Rows {
-		if !reflect.DeepEqual(row.Tunings, other.Rows[i].Tunings) || row.Figures["map_at_r"].Mean == other.Rows[i].Figures["map_at_r"].Mean {
+		if !reflect.DeepEqual(row.Tunings, other.Rows[i].Tunings) ||
+			row.Figures["map_at_r"].Mean == other.Rows[i].Figures["map_at_r"].Mean {
 			t.Errorf("%s: %+v, and with other test rows %+v", row.Method, row, other.Rows[i])
 		}
 	}
@@ -155,7 +195,8 @@ func TestChooseClasses(t *testing.T) {
 	for i, label := range "abcdefghijk" {
 		counts[string(label)] = 20 - i // k has too few rows to score 100%
 	}
-	if got := must(chooseClasses(counts, counts, Options{K: 10})); !slices.Equal(got, []string{"a", "b", "c", "f", "g", "h", "i", "j"}) {
+	got := must(chooseClasses(counts, counts, Options{K: 10}))
+	if !slices.Equal(got, []string{"a", "b", "c", "f", "g", "h", "i", "j"}) {
 		t.Errorf("chose %q", got)
 	}
 }
@@ -174,7 +215,8 @@ func TestCosinesAndShorten(t *testing.T) {
 	whole := score(t, data.Dense(must(model.EmbedTable(t.Context(), train))), train.Labels).All.Precision
 	set := retrieval.Set{Rows: data.Dense(train.Numbers), Labels: retrieval.OneEach(train.Labels)}
 	s := must(Shorten(t.Context(), model, set, nil, retrieval.Options{}))
-	if len(s) != 3 || s[1].Components != 2 || s[2].Precision != whole || s[1].Precision < whole-0.05 || s[0].Precision >= s[1].Precision {
+	if len(s) != 3 || s[1].Components != 2 || s[2].Precision != whole ||
+		s[1].Precision < whole-0.05 || s[0].Precision >= s[1].Precision {
 		t.Errorf("got %+v; the whole scores %v, and three classes need two directions", s, whole)
 	}
 }

@@ -17,7 +17,8 @@ func ExampleMetrics() {
 	table := &data.Table{Numbers: mat.New[float32](120, 3)}
 	for i := range 120 {
 		table.Labels = append(table.Labels, []string{"even", "odd"}[i%2])
-		copy(table.Numbers.Row(i), []float32{float32(i % 2), float32(4 * math.Sin(float64(i*i))), float32(4 * math.Cos(float64(i*i*i)))})
+		y, z := 4*math.Sin(float64(i*i)), 4*math.Cos(float64(i*i*i))
+		copy(table.Numbers.Row(i), []float32{float32(i % 2), float32(y), float32(z)})
 	}
 	study, err := tune.Open("", tune.Shard{})
 	if err != nil {

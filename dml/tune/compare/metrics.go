@@ -31,17 +31,26 @@ func ByName(name string) (Method, error) {
 		return Method{Name: name, Lambda: penalty.DefaultLambda(), MaxLambda: penalty.Dropout(1)}, nil
 	}
 	if name != Euclidean {
-		return Method{}, fmt.Errorf("%w: no method is called %q; there are %s", dml.ErrOptions, name, strings.Join(Names(), ", "))
+		return Method{}, fmt.Errorf("%w: no method is called %q; there are %s",
+			dml.ErrOptions, name, strings.Join(Names(), ", "))
 	}
 	return Method{Name: name, Untrained: true}, nil
 }
 
 // Options controls [Metrics]. The zero value works.
 type Options struct {
-	Methods []string // all the [Names] if empty
-	Trials  int      // as in [Plan]; half of them, up to four, go to the sizes
-	Seeds   int      // final runs of each method: 3. Without a test table, each has its own split
-	K       int      // as in [retrieval.Options]
+	// Methods names the methods to compare. The default is all the [Names].
+	Methods []string
+
+	// Trials is as in [Plan]. Half of them, up to four, go to the sizes.
+	Trials int
+
+	// Seeds is the number of final runs of each method. The default is 3.
+	// Without a test table, each run has its own split.
+	Seeds int
+
+	// K is as in [retrieval.Options].
+	K int
 
 	// Frequent is the number of training rows that a class must exceed to count
 	// as frequent. If it is 0, the frequent classes are the head. Otherwise a query
@@ -65,7 +74,8 @@ type Options struct {
 // A row's Figures are precision_at_k; head, tail and macro, which are the same for
 // the frequent classes, the rest and the average class; and map_at_r. If the method
 // learns, there are also mean_abs_cosine, effective_rank, evenness (0 if all outputs
-// vary alike) and the seconds of one fit, with hidden_effective_rank for a deep metric; and its Curves are spectrum and losses.
+// vary alike) and the seconds of one fit, with hidden_effective_rank for a deep metric.
+// Its Curves are then spectrum and losses.
 //
 // A metric whose embeddings are not of unit length is also tried with them scaled
 // to it, and gets whichever validates better. Its Variant is then [Cosine].
@@ -79,7 +89,7 @@ type Result struct {
 	Chosen []string       `json:"chosen_classes"`
 	Rows   []Row          `json:"methods"`
 
-	bench *bench
+	evaluator *evaluator
 }
 
 // Metrics compares ways to learn a metric from train, which alone decides their
@@ -91,22 +101,22 @@ type Result struct {
 //
 // It adds the tables and the options to the study's identity. See also [Run].
 func Metrics(ctx context.Context, study *tune.Study, train, test *data.Table, opts Options) (*Result, error) {
-	unfit := func(name string) bool {
-		return (opts.Fit.Family != nil || opts.Fit.Hidden > 0 || train.Queries != nil) && slices.Contains(baseline.Names(), name)
-	}
+	baselinesApply := opts.Fit.Family == nil && opts.Fit.Hidden <= 0 && train.Queries == nil
+	inapplicable := func(name string) bool { return !baselinesApply && slices.Contains(baseline.Names(), name) }
 	if len(opts.Methods) == 0 {
-		opts.Methods = slices.DeleteFunc(Names(), unfit)
+		opts.Methods = slices.DeleteFunc(Names(), inapplicable)
 	}
-	if slices.ContainsFunc(opts.Methods, unfit) || opts.Fit.Learner != nil {
-		return nil, fmt.Errorf("%w: a baseline goes among the methods to compare, and only beside linear metrics without queries",
-			dml.ErrOptions)
+	if slices.ContainsFunc(opts.Methods, inapplicable) || opts.Fit.Learner != nil {
+		return nil, fmt.Errorf("%w: a baseline goes among the methods to compare, "+
+			"and only beside linear metrics without queries", dml.ErrOptions)
 	}
 	methods := make([]Method, len(opts.Methods))
 	for i, name := range opts.Methods {
-		var err error
-		if methods[i], err = ByName(name); err != nil {
+		method, err := ByName(name)
+		if err != nil {
 			return nil, err
 		}
+		methods[i] = method
 	}
 	if opts.K < 0 || opts.Frequent < 0 || opts.Fit.Init != nil {
 		return nil, fmt.Errorf("%w: K and Frequent cannot be negative, and every method starts afresh", dml.ErrOptions)
@@ -118,46 +128,59 @@ func Metrics(ctx context.Context, study *tune.Study, train, test *data.Table, op
 	if train.Labels == nil || train.HasPairs() || test != nil && (test.Labels == nil || test.HasPairs()) {
 		return nil, fmt.Errorf("%w: a comparison needs labels in both tables, or pairs in both", dml.ErrData)
 	}
-	b := &bench{train: train, test: test, opts: opts}
-	final, err := b.stage(0, true)
+	ev := &evaluator{train: train, test: test, opts: opts}
+	final, err := ev.dataset(0, true)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.Index(opts.Methods, "uer"); i >= 0 { // whose default λ depends on the model and the data
-		fit := dml.Options{Loss: opts.Fit.Loss, Paper: opts.Fit.Paper, Family: opts.Fit.Family, Hidden: opts.Fit.Hidden}
+	if i := slices.Index(opts.Methods, "uer"); i >= 0 { // Its default λ depends on the model and the data.
+		o := opts.Fit
+		fit := dml.Options{Loss: o.Loss, Paper: o.Paper, Family: o.Family, Hidden: o.Hidden}
 		defaults, err := fit.Settings(final.rows.Dims())
 		if err != nil {
 			return nil, err
 		}
 		methods[i].Lambda = defaults.Lambda
 	}
-	r := b.newResult()
+	r := ev.newResult()
 	r.Counts = final.counts
-	if r.Chosen, err = chooseClasses(r.Counts, labelCounts(final.test), opts); err != nil {
+	r.Chosen, err = chooseClasses(r.Counts, labelCounts(final.test), opts)
+	if err != nil {
 		return nil, err
 	}
-	if r.Sizes, err = b.sizes(min(4, r.Trials/2)); err != nil {
+	r.Sizes, err = ev.sizes(r.sizeCount())
+	if err != nil {
 		return nil, err
 	}
-	if err := r.run(ctx, study, methods, b.measure); err != nil {
+	if err := r.run(ctx, study, methods, ev.measure); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-func (b *bench) newResult() *Result {
-	o := b.opts
-	return &Result{K: o.K, Trials: cmp.Or(o.Trials, DefaultTrials), Seeds: cmp.Or(o.Seeds, DefaultSeeds), Splits: b.test == nil, bench: b}
+func (ev *evaluator) newResult() *Result {
+	o := ev.opts
+	return &Result{
+		K: o.K, Trials: cmp.Or(o.Trials, DefaultTrials), Seeds: cmp.Or(o.Seeds, DefaultSeeds),
+		Splits: ev.test == nil, evaluator: ev,
+	}
 }
+
+// sizeCount returns how many sizes to try.
+func (r *Result) sizeCount() int { return min(4, r.Trials/2) }
 
 // run fills in r's rows.
 func (r *Result) run(ctx context.Context, study *tune.Study, methods []Method, measure Measure) (err error) {
-	opts := r.bench.opts
-	plan := Plan{Trials: r.Trials, Sizes: r.Sizes, Seeds: r.Seeds, Seed: opts.Fit.Seed, Tolerance: 0.005, Progress: opts.Progress}
+	opts := r.evaluator.opts
+	plan := Plan{
+		Trials: r.Trials, Sizes: r.Sizes, Seeds: r.Seeds, Seed: opts.Fit.Seed,
+		Tolerance: 0.005, Progress: opts.Progress,
+	}
 	if r.Splits {
 		plan.Splits, plan.Seeds = r.Seeds, 1
 	}
-	if study, err = study.With(r.bench.identity()...); err != nil {
+	study, err = study.With(r.evaluator.identity()...)
+	if err != nil {
 		return err
 	}
 	r.Rows, err = Run(ctx, study, methods, plan, measure)
@@ -166,18 +189,21 @@ func (r *Result) run(ctx context.Context, study *tune.Study, methods []Method, m
 
 // Refit returns the model of a row's first final run, and the rows that it was
 // tested on. The row's method must have learned something.
-func (r *Result) Refit(ctx context.Context, row Row) (model *dml.Model, features data.Rows, test *data.Table, err error) {
+func (r *Result) Refit(ctx context.Context, row Row) (
+	model *dml.Model, features data.Rows, test *data.Table, err error,
+) {
 	if row.Method == Euclidean || row.Failure != "" {
 		return nil, nil, nil, fmt.Errorf("%w: %s has no model", dml.ErrOptions, row.Method)
 	}
-	if r.bench.train.HasPairs() {
+	if r.evaluator.train.HasPairs() {
 		return nil, nil, nil, fmt.Errorf("%w: only a comparison on labels is refitted", dml.ErrOptions)
 	}
-	s, err := r.bench.stage(0, true)
+	s, err := r.evaluator.dataset(0, true)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	model, err = r.bench.fit(ctx, s, Trial{Method: row.Method, Setting: row.Tunings[0].Best, Seed: r.bench.opts.Fit.Seed + 1})
+	first := Trial{Method: row.Method, Setting: row.Tunings[0].Best, Seed: r.evaluator.opts.Fit.Seed + 1}
+	model, err = r.evaluator.fit(ctx, s, first)
 	return model, s.queries, s.test, err
 }
 
@@ -192,7 +218,7 @@ func chooseClasses(counts, tested map[string]int, opts Options) ([]string, error
 		return opts.Classes, nil
 	}
 	var labels []string
-	for _, least := range []int{opts.K + 1, 2} { // with K rows or fewer, a class cannot score 100%
+	for _, least := range []int{opts.K + 1, 2} { // With K rows or fewer, a class cannot score 100%.
 		for label, n := range tested {
 			if n >= least {
 				labels = append(labels, label)

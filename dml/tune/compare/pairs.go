@@ -14,33 +14,35 @@ import (
 
 // comparePairs is Metrics for tables that have pairs. All methods share what the check of
 // one default fit chose, such as the blend. That fit sees no query that is tested in the first split.
-func comparePairs(ctx context.Context, study *tune.Study, methods []Method, train, test *data.Table, opts Options) (*Result, error) {
-	b := &bench{train: train, test: test, opts: opts}
-	kept, _ := b.pairs(0, true)
+func comparePairs(
+	ctx context.Context, study *tune.Study, methods []Method, train, test *data.Table, opts Options,
+) (*Result, error) {
+	ev := &evaluator{train: train, test: test, opts: opts}
+	kept, _ := ev.pairs(0, true)
 	model, err := dml.FitTable(ctx, kept, opts.Fit)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", train.Source, err)
 	}
-	b.opts.Fit = trial.Checked(opts.Fit, model)
+	ev.opts.Fit = trial.Checked(opts.Fit, model)
 	for i := range methods {
 		if methods[i].Name == "uer" {
 			methods[i].Lambda = model.Settings().Lambda
 		}
 	}
-	r := b.newResult()
-	r.Sizes = halves(model.Settings().Components, min(4, r.Trials/2))
+	r := ev.newResult()
+	r.Sizes = halves(model.Settings().Components, r.sizeCount())
 	if opts.Fit.QueryOnly {
 		r.Sizes = r.Sizes[:1]
 	}
-	if err := r.run(ctx, study, methods, b.measurePairs); err != nil {
+	if err := r.run(ctx, study, methods, ev.measurePairs); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
 // pairs returns what a trial learns from and what it is scored on.
-func (b *bench) pairs(split int, final bool) (train, test *data.Table) {
-	train, test, seed := b.train, b.test, b.opts.Fit.Seed+uint64(split)
+func (ev *evaluator) pairs(split int, final bool) (train, test *data.Table) {
+	train, test, seed := ev.train, ev.test, ev.opts.Fit.Seed+uint64(split)
 	if test == nil {
 		train, test = train.SplitPairs(0, heldShare, seed)
 	}
@@ -51,9 +53,9 @@ func (b *bench) pairs(split int, final bool) (train, test *data.Table) {
 }
 
 // measurePairs is a [Measure].
-func (b *bench) measurePairs(ctx context.Context, t Trial) (Measurement, error) {
-	train, test := b.pairs(t.Split, t.Final)
-	depth := retrieval.SearchOptions{K: b.opts.K}
+func (ev *evaluator) measurePairs(ctx context.Context, t Trial) (Measurement, error) {
+	train, test := ev.pairs(t.Split, t.Final)
+	depth := retrieval.SearchOptions{K: ev.opts.K}
 	if t.Method == Euclidean {
 		e, err := dml.EvaluateSearch(ctx, nil, test, depth)
 		if err != nil {
@@ -65,7 +67,7 @@ func (b *bench) measurePairs(ctx context.Context, t Trial) (Measurement, error) 
 		}
 		return m, nil
 	}
-	opts, err := b.options(t)
+	opts, err := ev.options(t)
 	if err != nil {
 		return Measurement{}, err
 	}
@@ -89,5 +91,6 @@ func (b *bench) measurePairs(ctx context.Context, t Trial) (Measurement, error) 
 }
 
 func rankFigures(r *retrieval.RankReport) Measurement {
-	return Measurement{Score: r.NDCG, Figures: map[string]float64{"ndcg_at_k": r.NDCG, "mrr_at_k": r.MRR, "recall_at_k": r.Recall}}
+	figures := map[string]float64{"ndcg_at_k": r.NDCG, "mrr_at_k": r.MRR, "recall_at_k": r.Recall}
+	return Measurement{Score: r.NDCG, Figures: figures}
 }

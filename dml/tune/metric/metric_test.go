@@ -30,7 +30,8 @@ func blobs(seed uint64, sizes ...int) *data.Table {
 		for range size {
 			t.Labels = append(t.Labels, fmt.Sprint("class ", class))
 			for j := range sizes {
-				if values = append(values, float32(random.NormFloat64())); j == class {
+				values = append(values, float32(random.NormFloat64()))
+				if j == class {
 					values[len(values)-1] += 3
 				}
 			}
@@ -55,7 +56,8 @@ func evaluate(t *testing.T, model *dml.Model, table *data.Table, opts retrieval.
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := retrieval.Evaluate(t.Context(), retrieval.Set{Rows: data.Dense(z), Labels: table.LabelSets()}, nil, opts)
+	queries := retrieval.Set{Rows: data.Dense(z), Labels: table.LabelSets()}
+	report, err := retrieval.Evaluate(t.Context(), queries, nil, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +87,8 @@ func wantScoresOfRetrieval(t *testing.T, table *data.Table, folds []tune.Fold) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		report := evaluate(t, model, table.Subset(f.Held), retrieval.Options{ClassCounts: data.NewTags(table.LabelSets()).Counts()})
+		counts := data.NewTags(table.LabelSets()).Counts()
+		report := evaluate(t, model, table.Subset(f.Held), retrieval.Options{ClassCounts: counts})
 		want[Overall] += report.All.Precision / 3
 		want[Tail] += report.Tail.Precision / 3
 		want[Macro] += report.Macro.Precision / 3
@@ -98,20 +101,22 @@ func wantScoresOfRetrieval(t *testing.T, table *data.Table, folds []tune.Fold) {
 	}
 }
 
-// Two classes differ only in their distance from the centre, which unit length loses.
-func TestFindsTheLossThatTheDataNeeds(t *testing.T) {
-	rings := func(seed uint64) *data.Table {
-		random, t := rand.New(rand.NewPCG(seed, 2)), &data.Table{Numbers: mat.New[float32](240, 2)}
-		for i := range 240 {
-			y, x := math.Sincos(2 * math.Pi * random.Float64())
-			radius := float64(1 + 2*(i%2))
-			copy(t.Numbers.Row(i), []float32{float32(radius * x), float32(radius * y)})
-			t.Labels = append(t.Labels, fmt.Sprint(radius))
-		}
-		return t
+// rings returns two classes that differ only in their distance from the centre, which unit length loses.
+func rings(seed uint64) *data.Table {
+	random, t := rand.New(rand.NewPCG(seed, 2)), &data.Table{Numbers: mat.New[float32](240, 2)}
+	for i := range 240 {
+		y, x := math.Sincos(2 * math.Pi * random.Float64())
+		radius := float64(1 + 2*(i%2))
+		copy(t.Numbers.Row(i), []float32{float32(radius * x), float32(radius * y)})
+		t.Labels = append(t.Labels, fmt.Sprint(radius))
 	}
+	return t
+}
+
+func TestFindsTheLossThatTheDataNeeds(t *testing.T) {
 	r := mustTune(t, rings(1), Options{Fit: quick, Trials: 4})
-	if got := evaluate(t, r.Model, rings(2), retrieval.Options{}).All.Precision; got < 0.95 || r.Options.Loss != dml.EuclideanNCA {
+	got := evaluate(t, r.Model, rings(2), retrieval.Options{}).All.Precision
+	if got < 0.95 || r.Options.Loss != dml.EuclideanNCA {
 		t.Errorf("precision %v with %v", got, r.Trials[r.Best].Point)
 	}
 }
@@ -120,7 +125,7 @@ func TestGivenSettingsAreHeldFixed(t *testing.T) {
 	start := dml.Settings{Components: 100, Loss: dml.NCA, Lambda: 0.3, Steps: 400, Rate: 0.04, Dropout: 0.3}
 	varied := func(given dml.Options, start dml.Settings) string {
 		s, all := space{given: given, start: start, most: 1000, words: 5000, uneven: true}, tune.Point{}
-		for _, p := range slices.Concat(slices.Concat(s.ladders()...), s.smaller(nil), s.paperGrid()) {
+		for _, p := range slices.Concat(slices.Concat(s.directions()...), s.smaller(nil), s.paperGrid()) {
 			for name := range p {
 				all[name] = ""
 				if fmt.Sprint(apply(given, tune.Point{name: p[name]})) == fmt.Sprint(given) {
@@ -130,13 +135,16 @@ func TestGivenSettingsAreHeldFixed(t *testing.T) {
 		}
 		return strings.ReplaceAll(all.String(), "=", "")
 	}
-	fixed := dml.Options{Components: 8, Loss: dml.NCA, Lambda: 1, Steps: 9, Rate: 1, Dropout: -1, Balance: -1, Temperature: 1}
+	fixed := dml.Options{
+		Components: 8, Loss: dml.NCA, Lambda: 1, Steps: 9, Rate: 1, Dropout: -1, Balance: -1, Temperature: 1,
+	}
 	unpenalized := start
 	unpenalized.Lambda = 0
 	for _, c := range [][2]string{
 		{varied(dml.Options{}, start), "balance components dropout lambda loss rate steps temperature vocabulary"},
 		{varied(fixed, start), "vocabulary"},
-		{varied(dml.Options{Penalty: uer.None[float32]{}, Loss: dml.NCA}, unpenalized), "balance components dropout rate steps temperature vocabulary"},
+		{varied(dml.Options{Penalty: uer.None[float32]{}, Loss: dml.NCA}, unpenalized),
+			"balance components dropout rate steps temperature vocabulary"},
 		{varied(dml.Options{Learner: fragile{}}, start), "balance components lambda vocabulary"},
 	} {
 		if c[0] != c[1] {
@@ -172,7 +180,9 @@ func (fragile) Learn(_ context.Context, p dml.Problem) (*mat.Dense[float32], err
 
 func TestDivergenceFailsOnlyItsTrial(t *testing.T) {
 	r := mustTune(t, blobs(1, 30, 30, 30), Options{Fit: dml.Options{Learner: fragile{}}})
-	if failed := r.Trials[1]; failed.Status != tune.Failed || !strings.Contains(failed.Failure, "diverged") || len(r.Trials) < 3 || r.Best != 0 {
+	failed := r.Trials[1]
+	if failed.Status != tune.Failed || !strings.Contains(failed.Failure, "diverged") ||
+		len(r.Trials) < 3 || r.Best != 0 {
 		t.Errorf("%+v", r.Trials)
 	}
 }
@@ -189,7 +199,8 @@ func TestUnseenClassesAreProtected(t *testing.T) {
 	score := func(m *dml.Model) float64 {
 		return evaluate(t, m, all.Subset(unseen), retrieval.Options{}).All.Precision
 	}
-	if tuned, plain, raw := score(r.Model), score(r.Model.WithBlend(0)), score(r.Model.WithBlend(1)); tuned < raw-0.02 || plain > raw-0.2 {
+	tuned, plain, raw := score(r.Model), score(r.Model.WithBlend(0)), score(r.Model.WithBlend(1))
+	if tuned < raw-0.02 || plain > raw-0.2 {
 		t.Errorf("on unseen classes: %v tuned, %v unblended, %v untrained; blends %v", tuned, plain, raw, r.Blends)
 	}
 }
@@ -214,13 +225,13 @@ func TestStudiesOfOtherDataOrSettingsStayApart(t *testing.T) {
 	}
 }
 
-func TestThinKeepsPartners(t *testing.T) {
+func TestSubsampleKeepsPartners(t *testing.T) {
 	for _, classes := range []int{5, 1000} {
 		labels, rows := make([]string, 4000), make([]int, 4000)
 		for i := range rows {
 			labels[i], rows[i] = fmt.Sprint(i%classes), i
 		}
-		kept, sizes := thin(labels, rows, 200, 1), map[string]int{}
+		kept, sizes := subsample(labels, rows, 200, 1), map[string]int{}
 		for _, row := range kept {
 			sizes[labels[row]]++
 		}
@@ -245,7 +256,8 @@ func TestErrors(t *testing.T) {
 		{blobs(1, 2, 1), Options{Folds: 3}, dml.ErrData, "cannot make 3 folds"},
 		{blobs(1, 9, 9), Options{Budget: 1, Fit: dml.Options{Steps: 1e9}}, ErrBudget, "budget"},
 	} {
-		if _, err := Tune(t.Context(), c.table, c.opts); !errors.Is(err, c.is) || !strings.Contains(err.Error(), c.text) {
+		_, err := Tune(t.Context(), c.table, c.opts)
+		if !errors.Is(err, c.is) || !strings.Contains(err.Error(), c.text) {
 			t.Errorf("error %v, want %q", err, c.text)
 		}
 	}
@@ -258,7 +270,8 @@ func TestFoldsWithFewerWordsThanComponents(t *testing.T) {
 		table.Texts[0].Values = append(table.Texts[0].Values, fmt.Sprintf("class%d rare%d", i%2, i/2%15+100*(i%2)))
 	}
 	found := mustTune(t, table, Options{Fit: dml.Options{Components: 32, Steps: 5}, Trials: 1})
-	if trial := found.Trials[0]; trial.Status != tune.Finished || trial.Size >= 32 || found.Model.Settings().Components != 32 {
+	trial := found.Trials[0]
+	if trial.Status != tune.Finished || trial.Size >= 32 || found.Model.Settings().Components != 32 {
 		t.Errorf("got %+v", trial)
 	}
 }

@@ -2,9 +2,7 @@ package metric
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml"
@@ -14,13 +12,14 @@ import (
 )
 
 // tunePairs is Tune for a table that has pairs. The search starts from what the default
-// fit's check chose, and each fold holds out whole queries. Fits on all of t end with timed.
+// fit's check chose, and each fold holds out whole queries.
+// Fits on all of t must end by the deadline of timed.
 func tunePairs(ctx, timed context.Context, t *data.Table, opts *Options, search tune.Options) (*Result, error) {
 	model, err := dml.FitTable(timed, t, opts.Fit)
 	if err != nil {
 		return nil, err
 	}
-	study, err := opts.study(t)
+	study, err := opts.openStudy(t)
 	if err != nil {
 		return nil, err
 	}
@@ -37,23 +36,19 @@ func tunePairs(ctx, timed context.Context, t *data.Table, opts *Options, search 
 		found, err = tune.Grid(ctx, study, s.paperGrid(), v.objective, search)
 	} else {
 		search.Smaller = s.smaller
-		found, err = tune.Search(ctx, study, tune.Point{}, s.pairLadders(opts.Deep), v.objective, search)
+		found, err = tune.Search(ctx, study, tune.Point{}, s.pairDirections(opts.Deep), v.objective, search)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Result: *found, Model: model, Options: opts.Fit, Folds: search.Folds, K: opts.K}
+	r := newResult(found, model, opts, opts.K)
 	best := r.Trials[r.Best]
-	r.Untrained = best.Figures[untrainedFigure]
-	for _, trial := range r.Trials {
-		delete(trial.Figures, untrainedFigure)
-	}
 	if best.Status != tune.Finished || len(best.Point) == 0 {
 		return r, nil
 	}
 	winner := apply(v.start, best.Point)
 	model, err = dml.FitTable(timed, t, winner)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+	if overBudget(ctx, err) {
 		r.Late = true
 		return r, nil
 	}
@@ -78,18 +73,18 @@ func (v *pairValidator) objective(ctx context.Context, p tune.Point, fold int) (
 	opts.Progress = nil
 	model, err := dml.FitTable(ctx, kept, opts)
 	if err != nil {
-		return tune.Score{}, v.blame(err)
+		return tune.Score{}, v.classifyError(err)
 	}
 	if _, known := v.untrained[fold]; !known {
 		e, err := dml.EvaluateSearch(ctx, model, held, depth)
 		if err != nil {
-			return tune.Score{}, v.blame(err)
+			return tune.Score{}, v.classifyError(err)
 		}
 		v.untrained[fold] = e.Untrained.NDCG
 	}
 	report, err := model.ScoreSearch(ctx, held, depth)
 	if err != nil {
-		return tune.Score{}, v.blame(err)
+		return tune.Score{}, v.classifyError(err)
 	}
 	return tune.Score{
 		Values: report.NDCGs(), Size: float64(model.Settings().Components),
@@ -97,25 +92,24 @@ func (v *pairValidator) objective(ctx context.Context, p tune.Point, fold int) (
 	}, nil
 }
 
-// pairLadders returns the directions to search for pairs, those with the largest gains first.
-func (s space) pairLadders(deep bool) []tune.Ladder {
+// pairDirections returns the directions to search for pairs, those with the largest gains first.
+func (s space) pairDirections(deep bool) []tune.Ladder {
 	o, start := s.given, s.start
 	descends := o.Learner == nil && !o.Paper
 	softmax, steps := descends && start.Loss != dml.Pair && o.Temperature == 0, max(start.Steps, 20)
 	blended := o.Blend == 0 && start.Blend > 0
-	more := slices.DeleteFunc([]float64{0.25, 0.55, 0.8, 0.94}, func(share float64) bool { return share <= start.Blend })
 	return []tune.Ladder{
-		ladder(deep && o.Hidden == 0, "hidden", 256, 512),
-		ladder(o.Components == 0, "components", s.components(start.Components+1, 200, 400)...),
-		ladder(softmax, "temperature", times(start.Temperature, 0.5, 0.3)...),
-		ladder(softmax, "temperature", times(start.Temperature, 2, 4)...),
-		ladder(descends && o.Steps == 0, "steps", 3*steps, 9*steps),
-		ladder(blended, "blend", times(start.Blend, 0.8, 0.6, 0.3)...),
-		ladder(blended, "blend", more...),
-		ladder(descends && o.Rate == 0, "rate", times(start.Rate, 2, 4)...),
-		ladder(descends && o.Rate == 0, "rate", times(start.Rate, 0.5, 0.25)...),
-		ladder(o.Lambda == 0, "lambda", s.strengths(times(start.Lambda, 10, 100)...)...),
-		ladder(o.Negatives == 0 && start.Negatives > 0, "negatives", 3*start.Negatives),
-		ladder(descends && o.Dropout == 0 && start.Dropout > 0, "dropout", 0.5, 0.7),
+		vary(deep && o.Hidden == 0, "hidden", 256, 512),
+		vary(o.Components == 0, "components", s.components(start.Components+1, 200, 400)...),
+		vary(softmax, "temperature", times(start.Temperature, 0.5, 0.3)...),
+		vary(softmax, "temperature", times(start.Temperature, 2, 4)...),
+		vary(descends && o.Steps == 0, "steps", 3*steps, 9*steps),
+		vary(blended, "blend", times(start.Blend, 0.8, 0.6, 0.3)...),
+		vary(blended, "blend", above(start.Blend, 0.25, 0.55, 0.8, 0.94)...),
+		vary(descends && o.Rate == 0, "rate", times(start.Rate, 2, 4)...),
+		vary(descends && o.Rate == 0, "rate", times(start.Rate, 0.5, 0.25)...),
+		vary(o.Lambda == 0, "lambda", s.strengths(times(start.Lambda, 10, 100)...)...),
+		vary(o.Negatives == 0 && start.Negatives > 0, "negatives", 3*start.Negatives),
+		vary(descends && o.Dropout == 0 && start.Dropout > 0, "dropout", 0.5, 0.7),
 	}
 }

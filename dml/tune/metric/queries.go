@@ -15,14 +15,15 @@ import (
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/dml/tune/internal/trial"
 )
 
-// queries are held-out rows, with what does not depend on a trial.
+// queries are held-out rows, with the facts about them that do not depend on a trial.
 type queries struct {
 	*data.Table
 	labels    [][]string
-	partners  []int       // of each row: the others that have its commonest label among these
-	untrained *dml.Scores // made when first needed
+	partners  []int       // for each row, how many of the others have its commonest label
+	untrained *dml.Scores // the raw features' scores, computed when first needed
 }
 
 func newQueries(t *data.Table) *queries {
@@ -36,9 +37,9 @@ func newQueries(t *data.Table) *queries {
 	return q
 }
 
-// thin returns about limit of the rows, if there are more. Classes keep their
-// shares, but first so many are left out that the others keep a few rows each.
-func thin(labels []string, rows []int, limit int, seed uint64) []int {
+// subsample returns about limit of the rows, if there are more. The sample is stratified.
+// If there are many classes, some are first left out, so that the rest keep a few rows each.
+func subsample(labels []string, rows []int, limit int, seed uint64) []int {
 	if len(rows) <= limit {
 		return rows
 	}
@@ -56,7 +57,7 @@ func thin(labels []string, rows []int, limit int, seed uint64) []int {
 		}
 	}
 	_, picked, err := data.Split(own, float64(limit)/float64(len(kept)), seed)
-	if err != nil { // there are too few to split
+	if err != nil { // There are too few rows to split.
 		return kept[:min(limit, len(kept))]
 	}
 	for i := range picked {
@@ -77,13 +78,14 @@ func (v *validator) evaluate(ctx context.Context, model *dml.Model, f *fold, q *
 			Queries: retrieval.Set{Rows: rows, Labels: q.labels, Groups: q.Groups}, Untrained: q.untrained,
 			Options: retrieval.Options{K: v.k, ClassCounts: v.counts, Shallow: true},
 		})
-		if err == nil {
-			q.untrained = &e.Untrained
+		if err != nil {
+			return dml.Scores{}, err
 		}
-		return e.Learned, err
+		q.untrained = &e.Untrained
+		return e.Learned, nil
 	}
 	if q.untrained == nil {
-		pipeline, err := feature.Fit(v.table.Subset(f.train), v.untrainedFeatures())
+		pipeline, err := feature.Fit(v.table.Subset(f.train), trial.UntrainedFeatures(v.Fit))
 		if err != nil {
 			return dml.Scores{}, err
 		}
@@ -131,14 +133,4 @@ func weighEqually(parts [][]float64) []float64 {
 		rest = rest[len(part):]
 	}
 	return joined
-}
-
-// mean is NaN if x is empty.
-func mean(x []float64) float64 { return asm.Sum(x) / float64(len(x)) }
-
-// untrainedFeatures returns the options of the raw features: tf-idf, even if the model reads counts.
-func (v *validator) untrainedFeatures() feature.Options {
-	features := v.Fit.FeatureOptions()
-	features.Counts = v.Fit.Features.Counts
-	return features
 }

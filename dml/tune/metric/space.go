@@ -7,8 +7,8 @@ import (
 
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/dml/internal/round"
 	"github.com/evenness/evenness/dml/tune"
-	"github.com/evenness/evenness/dml/tune/internal/trial"
 )
 
 // apply returns o with a point's settings.
@@ -26,7 +26,7 @@ func apply(o dml.Options, p tune.Point) dml.Options {
 		"balance": &o.Balance, "blend": &o.Blend,
 	} {
 		if value, ok := p[name].(float64); ok {
-			*field = cmp.Or(value, -1) // to dml, 0 is the default and a negative number is none
+			*field = cmp.Or(value, -1) // To dml, 0 is the default and a negative number is none.
 		}
 	}
 	if tokens, ok := p["tokens"].(feature.Tokens); ok {
@@ -40,17 +40,23 @@ func apply(o dml.Options, p tune.Point) dml.Options {
 
 // A space is the settings that are worth trying on some data.
 type space struct {
-	given    dml.Options  // what is not zero here is held fixed
+	given    dml.Options  // the user's options, of which any that is not zero is held fixed
 	start    dml.Settings // the defaults on this data
 	features int
-	most     int  // components that every fold supports
-	words    int  // in the vocabulary, or 0 if a larger one would hold no more
+	most     int  // the most components that every fold supports
+	words    int  // the size of the vocabulary, or 0 if a larger one would hold no more
 	rich     bool // the text has rich tokens
 	uneven   bool // the classes differ in size
 }
 
-func (v *validator) space(model *dml.Model) space {
-	s := space{given: v.Fit, start: model.Settings()}
+// space returns the space to search, given the default model. The model's own
+// settings are not the start, since its check may have changed them.
+func (v *validator) space(model *dml.Model) (space, error) {
+	start, err := v.Fit.Settings(v.table.Len(), model.Pipeline().Width())
+	if err != nil {
+		return space{}, err
+	}
+	s := space{given: v.Fit, start: start}
 	s.features, _ = model.Dims()
 	s.most = dml.MaxComponents
 	for _, f := range v.folds {
@@ -66,41 +72,54 @@ func (v *validator) space(model *dml.Model) space {
 		fewest, most = min(fewest, count), max(most, count)
 	}
 	s.uneven = 2*most > 3*fewest
-	return s
+	return s, nil
 }
 
-// ladder returns the ladder of one setting's values, or none unless it is free.
-func ladder[T any](free bool, name string, values ...T) (l tune.Ladder) {
-	for _, value := range values {
-		if free {
-			l = append(l, tune.Point{name: value})
-		}
+// vary returns the direction in which a setting takes the values in turn. It
+// returns nil unless the setting is free to change.
+func vary[T any](free bool, name string, values ...T) (direction tune.Ladder) {
+	if !free {
+		return nil
 	}
-	return l
+	for _, value := range values {
+		direction = append(direction, tune.Point{name: value})
+	}
+	return direction
+}
+
+// above returns the values that are greater than x.
+func above(x float64, values ...float64) []float64 {
+	return slices.DeleteFunc(values, func(value float64) bool { return value <= x })
+}
+
+// below returns the values that are less than x.
+func below(x float64, values ...float64) []float64 {
+	return slices.DeleteFunc(values, func(value float64) bool { return value >= x })
 }
 
 // times returns x times each factor, to two digits.
 func times(x float64, factors ...float64) (values []float64) {
 	for _, factor := range factors {
-		values = append(values, trial.Round(x*factor))
+		values = append(values, round.TwoDigits(x*factor))
 	}
 	return values
 }
 
-// ladders returns the directions to search, those with the largest gains first.
-func (s space) ladders() []tune.Ladder {
+// directions returns the directions to search, those with the largest gains first.
+func (s space) directions() []tune.Ladder {
 	o, start := s.given, s.start
 	descends := o.Learner == nil
 	softmax := descends && start.Loss != dml.Pair && o.Family == nil
-	words := ladder(s.words > 0 && o.Features.Vocabulary == 0, "vocabulary", s.words*12/5, s.words*5)
+	words := vary(s.words > 0 && o.Features.Vocabulary == 0, "vocabulary", s.words*12/5, s.words*5)
 	if s.rich {
-		words = ladder(s.words > 0 && o.Features.Vocabulary == 0, "vocabulary", s.words*2)
+		words = vary(s.words > 0 && o.Features.Vocabulary == 0, "vocabulary", s.words*2)
 	}
-	wider := ladder(o.Components == 0, "components", s.components(start.Components+1, 256, 400)...)
-
+	sizes := []int{256, 400}
 	if o.Family != nil {
-		wider = ladder(o.Components == 0, "components", s.components(start.Components+1, 2*start.Components, 4*start.Components)...)
+		sizes = []int{2 * start.Components, 4 * start.Components}
 	}
+	wider := vary(o.Components == 0, "components", s.components(start.Components+1, sizes...)...)
+
 	// More words need more components to carry them, so the two also move together.
 	var both tune.Ladder
 	for i := range min(len(words), len(wider)) {
@@ -111,30 +130,30 @@ func (s space) ladders() []tune.Ladder {
 	dropout := descends && o.Dropout == 0 && start.Dropout > 0
 	return []tune.Ladder{
 		both,
-		ladder(loss && s.features <= 100, "loss", dml.EuclideanNCA),
-		ladder(softmax && o.Temperature == 0, "temperature", 0.1, 0.06, 0.04, 0.025),
-		ladder(softmax && o.Temperature == 0, "temperature", 0.22, 0.33, 0.5),
-		ladder(o.Lambda == 0, "lambda", s.strengths(times(start.Lambda, 10.0/3, 10, 100.0/3, 100)...)...),
-		ladder(dropout, "dropout", slices.DeleteFunc([]float64{0.5, 0.65, 0.8}, func(d float64) bool { return d <= start.Dropout })...),
-		ladder(s.rich && o.Features.Tokens == "", "tokens", feature.WordTokens),
-		ladder(descends && o.Steps == 0 && !o.Paper && o.Family == nil, "steps", start.Steps/3, start.Steps/9),
+		vary(loss && s.features <= 100, "loss", dml.EuclideanNCA),
+		vary(softmax && o.Temperature == 0, "temperature", 0.1, 0.06, 0.04, 0.025),
+		vary(softmax && o.Temperature == 0, "temperature", 0.22, 0.33, 0.5),
+		vary(o.Lambda == 0, "lambda", s.strengths(times(start.Lambda, 10.0/3, 10, 100.0/3, 100)...)...),
+		vary(dropout, "dropout", above(start.Dropout, 0.5, 0.65, 0.8)...),
+		vary(s.rich && o.Features.Tokens == "", "tokens", feature.WordTokens),
+		vary(descends && o.Steps == 0 && !o.Paper && o.Family == nil, "steps", start.Steps/3, start.Steps/9),
 		words,
 		wider,
-		ladder(o.Lambda == 0, "lambda", s.strengths(times(start.Lambda, 1.0/3, 0.1, 0.01)...)...),
-		ladder(descends && o.Rate == 0, "rate", times(start.Rate, 2, 4, 8)...),
-		ladder(descends && o.Steps == 0 && !o.Paper, "steps", start.Steps*2, start.Steps*5),
-		ladder(descends && o.Rate == 0, "rate", times(start.Rate, 0.5, 0.25, 0.1)...),
-		ladder(balance, "balance", 0.75, 1),
-		ladder(dropout, "dropout", slices.DeleteFunc([]float64{0.3, 0.15, 0}, func(d float64) bool { return d >= start.Dropout })...),
-		ladder(s.rich && o.Features.NGrams == 0, "ngrams", 4, 3),
-		ladder(s.rich && s.words > 0 && o.Features.Vocabulary == 0, "vocabulary", s.words/3),
-		ladder(balance, "balance", 0.25, 0),
-		ladder(loss && s.features > 100, "loss", dml.EuclideanNCA), // on wide data it seldom helps
-		ladder(loss, "loss", dml.Pair),
+		vary(o.Lambda == 0, "lambda", s.strengths(times(start.Lambda, 1.0/3, 0.1, 0.01)...)...),
+		vary(descends && o.Rate == 0, "rate", times(start.Rate, 2, 4, 8)...),
+		vary(descends && o.Steps == 0 && !o.Paper, "steps", start.Steps*2, start.Steps*5),
+		vary(descends && o.Rate == 0, "rate", times(start.Rate, 0.5, 0.25, 0.1)...),
+		vary(balance, "balance", 0.75, 1),
+		vary(dropout, "dropout", below(start.Dropout, 0.3, 0.15, 0)...),
+		vary(s.rich && o.Features.NGrams == 0, "ngrams", 4, 3),
+		vary(s.rich && s.words > 0 && o.Features.Vocabulary == 0, "vocabulary", s.words/3),
+		vary(balance, "balance", 0.25, 0),
+		vary(loss && s.features > 100, "loss", dml.EuclideanNCA), // It seldom helps on wide data.
+		vary(loss, "loss", dml.Pair),
 	}
 }
 
-// components returns the counts, each cut to what the data supports, from least up.
+// components caps each count at what the data supports, and leaves out any below least.
 func (s space) components(least int, counts ...int) []int {
 	for i := range counts {
 		counts[i] = min(counts[i], s.most)
@@ -148,31 +167,31 @@ func (s space) strengths(values ...float64) []float64 {
 		if s.given.Learner != nil || s.given.Penalty == nil {
 			return lambda == 0
 		}
-		share := s.given.Penalty.Dropout(lambda) // for dropout, λ is a share, and has a ceiling
+		share := s.given.Penalty.Dropout(lambda) // For dropout, λ is a probability, and has an upper limit.
 		return s.start.Lambda == 0 || share > 0 && share < lambda
 	})
 }
 
-// smaller halves a point's components again and again.
+// smaller returns the direction that halves a point's components repeatedly.
 func (s space) smaller(p tune.Point) tune.Ladder {
 	var halves []int
 	for m := cmp.Or(apply(s.given, p).Components, s.start.Components) / 2; m >= 2; m /= 2 {
 		halves = append(halves, m)
 	}
-	return ladder(s.given.Components == 0, "components", halves...)
+	return vary(s.given.Components == 0, "components", halves...)
 }
 
 // paperGrid returns the paper's grid, less what is fixed or too large for the data.
 func (s space) paperGrid() []tune.Point {
 	points := []tune.Point{{}}
 	for _, axis := range []tune.Ladder{
-		ladder(s.given.Components == 0, "components", s.components(1, 50, 100, 200, 300, 400, 500)...),
-		ladder(s.given.Lambda == 0, "lambda", s.strengths(1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 100, 1e3, 1e4, 1e5)...),
+		vary(s.given.Components == 0, "components", s.components(1, 50, 100, 200, 300, 400, 500)...),
+		vary(s.given.Lambda == 0, "lambda", s.strengths(1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 100, 1e3, 1e4, 1e5)...),
 	} {
 		var crossed []tune.Point
 		for _, p := range points {
-			for _, rung := range axis {
-				crossed = append(crossed, p.With(rung))
+			for _, change := range axis {
+				crossed = append(crossed, p.With(change))
 			}
 		}
 		if crossed != nil {

@@ -35,7 +35,8 @@ func (o *Options) tunesBlend() bool { return o.Unseen && o.Fit.Blend == 0 }
 // withoutClasses takes some classes out of each fold, and returns what divide does.
 func withoutClasses(byRow []tune.Fold, labels []string, seed uint64) (parts [][][]int, err error) {
 	if classes := len(data.NewClasses(labels).Groups()); classes < 2*len(byRow) {
-		return nil, fmt.Errorf("each of %d folds needs two classes to hold out, and there are only %d classes; use fewer folds", len(byRow), classes)
+		return nil, fmt.Errorf("each of %d folds needs two classes to hold out, and there are only %d classes; "+
+			"use fewer folds", len(byRow), classes)
 	}
 	byClass, err := tune.ClassFolds(labels, len(byRow), seed)
 	if err != nil {
@@ -46,13 +47,14 @@ func withoutClasses(byRow []tune.Fold, labels []string, seed uint64) (parts [][]
 			_, found := slices.BinarySearch(byClass[f].Held, row)
 			return found
 		}
-		parts = append(parts, [][]int{slices.DeleteFunc(rows.Train, unseen), slices.DeleteFunc(rows.Held, unseen), byClass[f].Held})
+		train, held := slices.DeleteFunc(rows.Train, unseen), slices.DeleteFunc(rows.Held, unseen)
+		parts = append(parts, [][]int{train, held, byClass[f].Held})
 	}
 	return parts, nil
 }
 
-// pickBlend returns the blends that it tried for a point, and the least harmless
-// one. With an error it still returns its best guess.
+// pickBlend returns the blends that it tried for a point, and the smallest one that does no
+// harm to unseen classes. With an error it still returns its best estimate.
 func (v *validator) pickBlend(ctx context.Context, p tune.Point) (tried []Blend, share float64, err error) {
 	untrained, err := v.tryBlend(ctx, p, 1)
 	if err != nil {
@@ -63,10 +65,12 @@ func (v *validator) pickBlend(ctx context.Context, p tune.Point) (tried []Blend,
 	for low < high {
 		var b Blend
 		middle := (low + high) / 2
-		if b, err = v.tryBlend(ctx, p, blends[middle]); err != nil {
+		b, err = v.tryBlend(ctx, p, blends[middle])
+		if err != nil {
 			break
 		}
-		if tried = append(tried, b); b.Unseen >= untrained.Unseen-margin {
+		tried = append(tried, b)
+		if b.Unseen >= untrained.Unseen-margin {
 			high = middle
 		} else {
 			low = middle + 1
@@ -76,16 +80,18 @@ func (v *validator) pickBlend(ctx context.Context, p tune.Point) (tried []Blend,
 	return tried, blends[min(high, len(blends)-1)], err
 }
 
+// tryBlend scores a point at one blend, over all the folds.
 func (v *validator) tryBlend(ctx context.Context, p tune.Point, share float64) (Blend, error) {
 	b := Blend{Share: share}
 	for fold := range v.folds {
-		o, err := tune.Do(ctx, v.trials, []any{p, fold, share}, func(ctx context.Context) (map[string]float64, error) {
+		o, err := tune.Do(ctx, v.study, []any{p, fold, share}, func(ctx context.Context) (map[string]float64, error) {
 			score, err := v.score(ctx, p, fold, share)
 			return score.Figures, err
 		})
 		if err != nil {
 			return b, err
-		} else if o.Failure != "" {
+		}
+		if o.Failure != "" {
 			return b, fmt.Errorf("at blend %v, %s", share, o.Failure)
 		}
 		b.Seen += o.Value[string(v.Aim)] / float64(len(v.folds))

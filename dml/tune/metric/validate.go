@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/dml/tune/internal/trial"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // A fold scores at most so many rows, since the cost grows as their square.
@@ -32,7 +33,7 @@ type validator struct {
 	*Options
 	table  *data.Table
 	counts map[string]int
-	trials *tune.Study
+	study  *tune.Study
 	folds  []fold
 	k      int
 }
@@ -41,8 +42,8 @@ type fold struct {
 	train []int
 	held  []*queries // rows of the training classes, and then any of unseen classes
 
-	model  *dml.Model // the latest that was fitted, which serves for any blend
-	fitted string     // its point
+	model  *dml.Model // the latest model that was fitted, which serves for any blend
+	fitted string     // the point that it was fitted with
 }
 
 func newValidator(ctx context.Context, t *data.Table, model *dml.Model, opts *Options) (*validator, error) {
@@ -64,14 +65,16 @@ func newValidator(ctx context.Context, t *data.Table, model *dml.Model, opts *Op
 	for _, part := range parts {
 		f := fold{train: part[0]}
 		for _, rows := range part[1:] {
-			q := newQueries(t.Subset(thin(strata, rows, limit, opts.Fit.Seed)))
-			f.held, partners = append(f.held, q), append(partners, q.partners...)
+			q := newQueries(t.Subset(subsample(strata, rows, limit, opts.Fit.Seed)))
+			f.held = append(f.held, q)
+			partners = append(partners, q.partners...)
 		}
 		v.folds = append(v.folds, f)
 	}
+	// k is lowered to what the median row can find, but not below a fold's share of K.
 	slices.Sort(partners)
 	v.k = min(opts.K, max((opts.K-1)/opts.Folds+1, partners[len(partners)/2]))
-	v.trials, err = opts.study(t)
+	v.study, err = opts.openStudy(t)
 	return v, err
 }
 
@@ -106,30 +109,30 @@ func (v *validator) objective(ctx context.Context, p tune.Point, fold int) (tune
 func (v *validator) score(ctx context.Context, p tune.Point, fold int, blend float64) (tune.Score, error) {
 	f := &v.folds[fold]
 	if err := v.fit(ctx, f, p); err != nil {
-		return tune.Score{}, v.blame(err)
+		return tune.Score{}, v.classifyError(err)
 	}
 	score := tune.Score{Size: float64(f.model.Settings().Components), Figures: map[string]float64{}}
 	var parts [][]float64
 	for i, q := range f.held {
 		scores, err := v.evaluate(ctx, f.model.WithBlend(blend), f, q)
 		if err != nil {
-			return score, v.blame(err)
+			return score, v.classifyError(err)
 		}
 		values := q.precisions(scores)
 		aim := Overall
 		if i == 0 {
 			aim = v.Aim
 			for name, x := range values {
-				score.Figures[string(name)] = mean(x)
+				score.Figures[string(name)] = slice.Mean(x)
 			}
 		} else {
-			score.Figures[unseenFigure] = mean(values[aim])
+			score.Figures[unseenFigure] = slice.Mean(values[aim])
 		}
 		if len(values[aim]) == 0 {
 			return score, v.nothingToScore(len(values[Overall]) > 0)
 		}
-		raw := map[Aim]retrieval.Scores{Overall: q.untrained.All, Tail: q.untrained.Tail, Macro: q.untrained.Macro}[aim]
-		score.Figures[untrainedFigure] += raw.Precision / float64(len(f.held))
+		raw := map[Aim]retrieval.Scores{Overall: q.untrained.All, Tail: q.untrained.Tail, Macro: q.untrained.Macro}
+		score.Figures[untrainedFigure] += raw[aim].Precision / float64(len(f.held))
 		parts = append(parts, values[aim])
 	}
 	score.Values = weighEqually(parts)
@@ -144,10 +147,11 @@ func (v *validator) fit(ctx context.Context, f *fold, p tune.Point) (err error) 
 	opts := apply(v.Fit, p)
 	train := v.table.Subset(f.train)
 	f.fitted, opts.Progress = p.String(), nil
-	if f.model, err = dml.FitTable(ctx, train, opts); !errors.Is(err, dml.ErrOptions) {
+	f.model, err = dml.FitTable(ctx, train, opts)
+	if !errors.Is(err, dml.ErrOptions) {
 		return err
 	}
-	// A fold has fewer rows than the table, and may have fewer words.
+	// A fold has fewer rows than the table, and may have fewer words, so it may support fewer components.
 	pipeline, err := feature.Fit(train, opts.FeatureOptions())
 	if err != nil {
 		return err
@@ -157,20 +161,22 @@ func (v *validator) fit(ctx context.Context, f *fold, p tune.Point) (err error) 
 	return err
 }
 
-// blame marks the errors that are a point's own fault, and explains a fold's.
-func (v *validator) blame(err error) error {
+// classifyError marks an error that a point caused as a failed trial, and explains one that a fold caused.
+func (v *validator) classifyError(err error) error {
 	switch {
 	case errors.Is(err, dml.ErrOptions):
 		return fmt.Errorf("%w: %w", tune.ErrFailed, err)
 	case errors.Is(err, dml.ErrData) && !errors.Is(err, dml.ErrNotFinite):
 		return fmt.Errorf("too little is left when one of %d folds is held out: %w", v.Folds, err)
 	}
-	return trial.Blame(err)
+	return trial.MarkFailed(err)
 }
 
 func (v *validator) nothingToScore(onlyTail bool) error {
 	if onlyTail {
-		return fmt.Errorf("%w: no tail class has two rows in a fold, or the classes are of one size; aim at %s or %s precision", dml.ErrData, Overall, Macro)
+		return fmt.Errorf("%w: no tail class has two rows in a fold, or the classes are of one size; "+
+			"aim at %s or %s precision", dml.ErrData, Overall, Macro)
 	}
-	return fmt.Errorf("%w: no two rows in one of the %d folds share a label; use fewer folds or more rows", dml.ErrData, v.Folds)
+	return fmt.Errorf("%w: no two rows in one of the %d folds share a label; use fewer folds or more rows",
+		dml.ErrData, v.Folds)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/evenness/evenness/dml"
 )
 
-// Checked returns o with what the check of a fit from pairs chose for a model, so that
-// trials can do without a check of their own.
+// Checked returns o with the settings that a model's check chose, for a fit from
+// pairs. Trials can then do without a check of their own. To dml, an option of −1 means none.
 func Checked(o dml.Options, model *dml.Model) dml.Options {
 	s := model.Settings()
 	o.NoCheck, o.Blend, o.Symmetric = true, cmp.Or(s.Blend, -1), model.Symmetric() && !s.QueryOnly

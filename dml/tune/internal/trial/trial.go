@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
+	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/eig"
@@ -14,9 +14,9 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// Blame marks the errors that are the fault of a trial's settings as
+// MarkFailed marks the errors that are the fault of a trial's settings as
 // [tune.ErrFailed], so that the study goes on.
-func Blame(err error) error {
+func MarkFailed(err error) error {
 	numerical := []error{dml.ErrDiverged, eig.ErrNoConvergence, eig.ErrDomain, mat.ErrNotPositiveDefinite}
 	if fault.Overflowed(err) || slices.ContainsFunc(numerical, func(kind error) bool { return errors.Is(err, kind) }) {
 		return fmt.Errorf("%w: %w", tune.ErrFailed, err)
@@ -24,8 +24,10 @@ func Blame(err error) error {
 	return err
 }
 
-// Round returns a setting to two digits, as a user would type it.
-func Round(x float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 1, 64), 64)
-	return rounded
+// UntrainedFeatures returns the options of the raw features that a fit is compared
+// with. Texts have tf-idf weights there, even if the model itself reads counts.
+func UntrainedFeatures(o dml.Options) feature.Options {
+	features := o.FeatureOptions()
+	features.Counts = o.Features.Counts
+	return features
 }

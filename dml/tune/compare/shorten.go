@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
@@ -12,36 +11,10 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// Cosine is the [Setting.Variant] of a metric whose embeddings are scaled to
-// unit length before they are searched.
-const Cosine = "cosine"
-
-// Embed returns the model's embeddings of some feature vectors, under a variant or "".
-func Embed(ctx context.Context, model *dml.Model, rows data.Rows, variant string) (*mat.Dense[float32], error) {
-	z, err := model.EmbedRows(ctx, rows)
-	if err == nil && variant == Cosine {
-		n, _ := z.Dims()
-		for i := range n {
-			asm.Normalize(z.Row(i), z.Row(i))
-		}
-	}
-	return z, err
-}
-
-// A variant is a model under one of the variants, as a [dml.Embedder].
-type variant struct {
-	model *dml.Model
-	name  string
-}
-
-func (v variant) EmbedRows(ctx context.Context, rows data.Rows) (*mat.Dense[float32], error) {
-	return Embed(ctx, v.model, rows, v.name)
-}
-
-// usefulScatter returns the scatter of the classes' mean embeddings, with a little
-// of the rows' to order the directions in which the means do not differ. The rows'
-// alone would say little, since a direction of noise can vary as much as any.
-func usefulScatter(model *dml.Model) *mat.Dense[float64] {
+// betweenClassScatter returns the scatter of the classes' mean embeddings. A little
+// of the total scatter is added, to order the directions in which the means do not differ.
+// The total alone would say little, since a direction of noise can vary as much as any.
+func betweenClassScatter(model *dml.Model) *mat.Dense[float64] {
 	scatter := model.Covariance()
 	mat.Scale(0.1, scatter)
 	labels, means := model.ClassMeans()
@@ -72,9 +45,11 @@ type Shortened struct {
 // It keeps the directions along which the training classes' means differ most,
 // and leaves out any blend. The other arguments are feature vectors, and are
 // otherwise those of [retrieval.Evaluate].
-func Shorten(ctx context.Context, model *dml.Model, queries retrieval.Set, gallery *retrieval.Set, opts retrieval.Options) ([]Shortened, error) {
+func Shorten(
+	ctx context.Context, model *dml.Model, queries retrieval.Set, gallery *retrieval.Set, opts retrieval.Options,
+) ([]Shortened, error) {
 	_, m := model.Dims()
-	_, vectors, err := eig.Sym(usefulScatter(model))
+	_, vectors, err := eig.Sym(betweenClassScatter(model))
 	if err != nil {
 		return nil, err
 	}

@@ -14,52 +14,55 @@ import (
 	"github.com/evenness/evenness/dml/baseline"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/dml/tune/internal/trial"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/rival"
 )
 
 const (
-	heldShare     = 0.25 // of the rows, for validation or for a test
-	maxValidation = 4000 // rows, since scoring takes the square of their number
+	heldShare     = 0.25 // This share of the rows is held out for validation, or for a test.
+	maxValidation = 4000 // No more rows are validated, since the cost of scoring grows as their square.
 )
 
-// A bench trains and scores metrics for [Metrics].
-type bench struct {
+// An evaluator trains and scores metrics for [Metrics].
+type evaluator struct {
 	train, test *data.Table
 	opts        Options
-	tuning      *stage // the latest of each kind, as trials come in runs on one split
-	final       *stage
+
+	// The latest datasets for tuning and for final runs are kept, since consecutive trials use the same split.
+	tuning, final *dataset
 }
 
-// A stage is the data of some trials, already turned into features.
-type stage struct {
+// A dataset holds the rows that some trials train and score on, already turned into features.
+type dataset struct {
 	split         int
 	rows, queries data.Rows
 	similarity    data.Similarity
-	counts        map[string]int // of the training rows
+	counts        map[string]int // the number of training rows with each label
 	train, test   *data.Table
 }
 
 // identity returns all that decides a trial's outcome, apart from the [Trial].
-func (b *bench) identity() []any {
-	fit := b.opts.Fit
+func (ev *evaluator) identity() []any {
+	fit := ev.opts.Fit
 	fit.Components, fit.Lambda, fit.Penalty, fit.Learner = 0, 0, nil, nil
-	identity := []any{"compare", tune.Digest(b.train), b.opts.K, b.opts.Frequent, fit.String()}
-	if b.test != nil {
-		identity = append(identity, tune.Digest(b.test))
+	identity := []any{"compare", tune.Digest(ev.train), ev.opts.K, ev.opts.Frequent, fit.String()}
+	if ev.test != nil {
+		identity = append(identity, tune.Digest(ev.test))
 	}
 	return identity
 }
 
-func (b *bench) stage(split int, final bool) (*stage, error) {
-	kept := &b.tuning
+// dataset returns the data of one split, for its final runs or for tuning.
+func (ev *evaluator) dataset(split int, final bool) (*dataset, error) {
+	kept := &ev.tuning
 	if final {
-		kept = &b.final
+		kept = &ev.final
 	}
 	if *kept != nil && (*kept).split == split {
 		return *kept, nil
 	}
-	train, test, seed := b.train, b.test, b.opts.Fit.Seed+uint64(split)
+	train, test, seed := ev.train, ev.test, ev.opts.Fit.Seed+uint64(split)
 	var err error
 	if test == nil {
 		train, test, err = divide(train, heldShare, seed)
@@ -71,15 +74,17 @@ func (b *bench) stage(split int, final bool) (*stage, error) {
 		return nil, err
 	}
 	if !slices.ContainsFunc(test.Similarity().Groups(), func(rows []int) bool { return len(rows) > 1 }) {
-		return nil, fmt.Errorf("%s: %w: no two of the %d rows kept for scoring share a label; more rows of each class are needed", test.Source, dml.ErrData, test.Len())
+		return nil, fmt.Errorf("%s: %w: no two of the %d rows kept for scoring share a label; "+
+			"more rows of each class are needed", test.Source, dml.ErrData, test.Len())
 	}
-	s := &stage{split: split, similarity: train.Similarity(), counts: labelCounts(train), train: train, test: test}
-	pipeline, rows, err := feature.FitTransform(train, b.opts.Fit.FeatureOptions())
+	s := &dataset{split: split, similarity: train.Similarity(), counts: labelCounts(train), train: train, test: test}
+	pipeline, rows, err := feature.FitTransform(train, ev.opts.Fit.FeatureOptions())
 	if err != nil {
 		return nil, err
 	}
 	s.rows = rows
-	if s.queries, err = pipeline.Transform(test); err != nil {
+	s.queries, err = pipeline.Transform(test)
+	if err != nil {
 		return nil, err
 	}
 	*kept = s
@@ -101,29 +106,30 @@ func divide(t *data.Table, share float64, seed uint64) (kept, held *data.Table, 
 	return t.Subset(fold.Train), t.Subset(fold.Held), nil
 }
 
-// limit returns the most components that the stage supports.
-func (b *bench) limit(s *stage) int { return b.opts.Fit.MostComponents(s.rows.Dims()) }
+// maxComponents returns the most components that the dataset supports.
+func (ev *evaluator) maxComponents(s *dataset) int { return ev.opts.Fit.MostComponents(s.rows.Dims()) }
 
 // sizes returns the largest number of components and its halves, up to n in all.
-func (b *bench) sizes(n int) ([]int, error) {
-	s, err := b.stage(0, false)
+func (ev *evaluator) sizes(n int) ([]int, error) {
+	s, err := ev.dataset(0, false)
 	if err != nil {
 		return nil, err
 	}
-	fit := b.opts.Fit
+	fit := ev.opts.Fit
 	fit.Components = 0
 	defaults, err := fit.Settings(s.rows.Dims())
 	if err != nil {
 		return nil, err
 	}
-	largest := cmp.Or(b.opts.Fit.Components, defaults.Components)
-	if largest > b.limit(s) {
+	largest := cmp.Or(ev.opts.Fit.Components, defaults.Components)
+	if largest > ev.maxComponents(s) {
 		return nil, fmt.Errorf("%w: %d components were asked for, but the rows left for tuning support at most %d",
-			dml.ErrOptions, largest, b.limit(s))
+			dml.ErrOptions, largest, ev.maxComponents(s))
 	}
 	return halves(largest, n), nil
 }
 
+// halves returns the largest size, half of it, and so on: at least one size, and at most n.
 func halves(largest, n int) []int {
 	sizes := []int{largest}
 	for size := largest / 2; size > 0 && len(sizes) < n; size /= 2 {
@@ -132,19 +138,20 @@ func halves(largest, n int) []int {
 	return sizes
 }
 
-// options returns those of a trial's fit.
-func (b *bench) options(t Trial) (opts dml.Options, err error) {
-	opts = b.opts.Fit
+// options returns the options of a trial's fit.
+func (ev *evaluator) options(t Trial) (opts dml.Options, err error) {
+	opts = ev.opts.Fit
 	opts.Components, opts.Lambda, opts.Seed, opts.NoCheck = t.Components, t.Lambda, t.Seed, true
-	if opts.Learner, err = baseline.ByName(t.Method); err != nil {
+	opts.Learner, err = baseline.ByName(t.Method)
+	if err != nil { // The method is not a baseline, so it must be a penalty.
 		opts.Penalty, err = rival.ByName[float32](t.Method)
 	}
 	return opts, err
 }
 
-func (b *bench) fit(ctx context.Context, s *stage, t Trial) (*dml.Model, error) {
-	t.Components = min(t.Components, b.limit(s))
-	opts, err := b.options(t)
+func (ev *evaluator) fit(ctx context.Context, s *dataset, t Trial) (*dml.Model, error) {
+	t.Components = min(t.Components, ev.maxComponents(s))
+	opts, err := ev.options(t)
 	if err != nil {
 		return nil, err
 	}
@@ -152,15 +159,13 @@ func (b *bench) fit(ctx context.Context, s *stage, t Trial) (*dml.Model, error) 
 }
 
 // measure is a [Measure].
-func (b *bench) measure(ctx context.Context, t Trial) (m Measurement, err error) {
-	s, err := b.stage(t.Split, t.Final)
+func (ev *evaluator) measure(ctx context.Context, t Trial) (m Measurement, err error) {
+	s, err := ev.dataset(t.Split, t.Final)
 	if err != nil {
 		return m, err
 	}
 	if t.Method == Euclidean {
-		features := b.opts.Fit.FeatureOptions()
-		features.Counts = b.opts.Fit.Features.Counts // tf-idf, even if the model reads counts
-		pipeline, err := feature.Fit(s.train, features)
+		pipeline, err := feature.Fit(s.train, trial.UntrainedFeatures(ev.opts.Fit))
 		if err != nil {
 			return m, err
 		}
@@ -168,26 +173,29 @@ func (b *bench) measure(ctx context.Context, t Trial) (m Measurement, err error)
 		if err != nil {
 			return m, err
 		}
-		return b.figures(ctx, s, nil, dml.Test{Queries: retrieval.Set{Rows: raw}})
+		return ev.figures(ctx, s, nil, dml.Test{Queries: retrieval.Set{Rows: raw}})
 	}
 	began := time.Now()
-	model, err := b.fit(ctx, s, t)
+	model, err := ev.fit(ctx, s, t)
 	if err != nil {
 		return m, err
 	}
 	seconds := time.Since(began).Seconds()
-	test := dml.Test{Queries: retrieval.Set{Rows: s.queries}, Untrained: new(dml.Scores)} // which is a method of its own
+	// The raw features need no score here, since they are a method of their own.
+	test := dml.Test{Queries: retrieval.Set{Rows: s.queries}, Untrained: new(dml.Scores)}
 	test.Shallow = !t.Final
-	if m, err = b.figures(ctx, s, variant{model, t.Variant}, test); err != nil {
+	m, err = ev.figures(ctx, s, variant{model, t.Variant}, test)
+	if err != nil {
 		return m, err
 	}
 	if t.Final {
 		m.Figures["seconds"] = seconds
-		return m, describe(&m, model)
+		err = describe(&m, model)
+		return m, err
 	}
 	m = Measurement{Score: m.Score}
 	if !model.Normalized() {
-		cosine, err := b.figures(ctx, s, variant{model, Cosine}, test)
+		cosine, err := ev.figures(ctx, s, variant{model, Cosine}, test)
 		if err != nil {
 			return m, err
 		}
@@ -198,19 +206,20 @@ func (b *bench) measure(ctx context.Context, t Trial) (m Measurement, err error)
 	return m, nil
 }
 
-// figures scores a metric, or the raw features if it is nil, on the stage's test rows.
-func (b *bench) figures(ctx context.Context, s *stage, metric dml.Embedder, test dml.Test) (Measurement, error) {
-	test.Queries.Labels, test.Queries.Groups, test.K, test.ClassCounts = s.test.LabelSets(), s.test.Groups, b.opts.K, s.counts
+// figures scores a metric, or the raw features if it is nil, on the dataset's test rows.
+func (ev *evaluator) figures(ctx context.Context, s *dataset, metric dml.Embedder, test dml.Test) (Measurement, error) {
+	test.Queries.Labels, test.Queries.Groups = s.test.LabelSets(), s.test.Groups
+	test.K, test.ClassCounts = ev.opts.K, s.counts
 	e, err := dml.Evaluate(ctx, metric, test)
 	if err != nil {
 		return Measurement{}, fmt.Errorf("%s: %w", s.test.Source, err)
 	}
 	r := e.Learned
 	classes := map[string]float64{}
-	var hits, queries [2]float64 // of the frequent classes, and of the rest
+	var hits, queries [2]float64 // Index 0 is for the frequent classes, and 1 for the rest.
 	for _, c := range r.Classes {
 		group := 1
-		if c.Count > b.opts.Frequent {
+		if c.Count > ev.opts.Frequent {
 			group = 0
 		}
 		classes[c.Label] = c.Precision
@@ -218,7 +227,7 @@ func (b *bench) figures(ctx context.Context, s *stage, metric dml.Embedder, test
 		queries[group] += float64(c.Queries)
 	}
 	frequent, infrequent := r.Head.Precision, r.Tail.Precision
-	if b.opts.Frequent > 0 {
+	if ev.opts.Frequent > 0 {
 		frequent, infrequent = hits[0]/queries[0], hits[1]/queries[1]
 	}
 	return Measurement{Score: r.All.Precision, Classes: classes, Figures: map[string]float64{
@@ -230,15 +239,22 @@ func (b *bench) figures(ctx context.Context, s *stage, metric dml.Embedder, test
 // describe adds what can be said of the model without any test.
 func describe(m *Measurement, model *dml.Model) error {
 	weights, err := uer.Diagnose(model.Components())
-	m.Figures["mean_abs_cosine"], m.Figures["effective_rank"], m.Figures["evenness"] = weights.MeanAbsCosine, weights.EffectiveRank, uer.Evenness(model.Covariance())
+	if err != nil {
+		return err
+	}
+	m.Figures["mean_abs_cosine"] = weights.MeanAbsCosine
+	m.Figures["effective_rank"] = weights.EffectiveRank
+	m.Figures["evenness"] = uer.Evenness(model.Covariance())
 	if len(weights.Spectrum) == 1 {
 		m.Figures["mean_abs_cosine"] = math.NaN()
 	}
-	if layered, ok := model.Encoder().(dml.Layered); ok && err == nil {
-		var hidden uer.Diagnosis
-		hidden, err = uer.Diagnose(layered.OutputWeights())
+	if layered, ok := model.Encoder().(dml.Layered); ok {
+		hidden, err := uer.Diagnose(layered.OutputWeights())
+		if err != nil {
+			return err
+		}
 		m.Figures["hidden_effective_rank"] = hidden.EffectiveRank
 	}
 	m.Curves = map[string][]float64{"spectrum": weights.Spectrum, "losses": model.Losses()}
-	return err
+	return nil
 }
