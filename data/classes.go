@@ -1,5 +1,8 @@
 package data
 
+// This file defines how a learner is told which rows belong together, and implements it for
+// rows that have one label each.
+
 import (
 	"maps"
 	"slices"
@@ -35,8 +38,8 @@ type labelGroups struct {
 	groups [][]int
 }
 
-// number makes an empty group for each distinct label, and returns their indices.
-func (g *labelGroups) number(labels []string) map[string]int32 {
+// initGroups makes an empty group for each distinct label, and returns each label's index.
+func (g *labelGroups) initGroups(labels []string) map[string]int32 {
 	index := map[string]int32{}
 	for _, label := range labels {
 		index[label] = 0
@@ -67,16 +70,17 @@ func (g *labelGroups) Counts() map[string]int {
 // similar if their labels are equal, and otherwise dissimilar.
 type Classes struct {
 	labelGroups
-	class []int32 // of each row
+	class []int32 // the index of each row's label
 }
 
 // NewClasses returns the classes of rows that have the given labels.
 func NewClasses(labels []string) *Classes {
 	c := &Classes{class: make([]int32, len(labels))}
-	index := c.number(labels)
+	index := c.initGroups(labels)
 	for i, label := range labels {
 		k := index[label]
-		c.class[i], c.groups[k] = k, append(c.groups[k], i)
+		c.class[i] = k
+		c.groups[k] = append(c.groups[k], i)
 	}
 	return c
 }

@@ -1,5 +1,7 @@
 package data
 
+// This file describes a table's columns in words, for messages to the user.
+
 import (
 	"fmt"
 	"regexp"

@@ -1,5 +1,8 @@
 package data
 
+// This file holds relevance judgements, which say how well documents answer queries, and
+// splits judgements or pairs into a training part and a held-out part.
+
 import (
 	"math/rand/v2"
 	"slices"
@@ -57,7 +60,8 @@ func (t *Table) SplitPairs(from, to float64, seed uint64) (kept, held *Table) {
 			similar = append(similar, k)
 		}
 	}
-	isHeld, asks := drawBetween(similar, from, to, seed), map[int]bool{}
+	isHeld := drawBetween(similar, from, to, seed)
+	isQuery := map[int]bool{}
 	kept.Pairs, held.Queries = []Pair{}, t.withoutPairs()
 	for k, pair := range t.Pairs {
 		if !isHeld[k] {
@@ -65,8 +69,9 @@ func (t *Table) SplitPairs(from, to float64, seed uint64) (kept, held *Table) {
 			continue
 		}
 		for _, row := range []int{pair.A, pair.B} {
-			if !asks[row] {
-				asks[row], held.Judgements = true, append(held.Judgements, Judgement{row, row, Excluded})
+			if !isQuery[row] {
+				isQuery[row] = true
+				held.Judgements = append(held.Judgements, Judgement{row, row, Excluded})
 			}
 		}
 	}
@@ -78,7 +83,7 @@ func (t *Table) SplitPairs(from, to float64, seed uint64) (kept, held *Table) {
 			grade = Excluded
 		}
 		for _, j := range []Judgement{{pair.A, pair.B, grade}, {pair.B, pair.A, grade}} {
-			if asks[j.Query] && j.Query != j.Document {
+			if isQuery[j.Query] && j.Query != j.Document {
 				held.Judgements = append(held.Judgements, j)
 			}
 		}
@@ -94,7 +99,8 @@ func (t *Table) withoutPairs() *Table {
 
 // drawBetween shuffles the items, and returns those that then lie between two fractions of the list.
 func drawBetween(items []int, from, to float64, seed uint64) map[int]bool {
-	rand.New(rand.NewPCG(seed, 0x9a125)).Shuffle(len(items), func(a, b int) { items[a], items[b] = items[b], items[a] })
+	random := rand.New(rand.NewPCG(seed, 0x9a125))
+	random.Shuffle(len(items), func(a, b int) { items[a], items[b] = items[b], items[a] })
 	place := func(fraction float64) int { return int(float64(min(max(fraction, 0), 1)*float64(len(items))) + 0.5) }
 	drawn := map[int]bool{}
 	for k := place(from); k < place(to); k++ {
@@ -103,7 +109,8 @@ func drawBetween(items []int, from, to float64, seed uint64) map[int]bool {
 	return drawn
 }
 
-// pickJudgements returns the judgements of the given documents, which are numbered by their places there.
+// pickJudgements returns the judgements of the given documents. Each document is
+// renumbered by its position in that list.
 func pickJudgements(judgements []Judgement, documents []int) (picked []Judgement) {
 	if judgements == nil {
 		return nil

@@ -1,5 +1,8 @@
 package data
 
+// This file implements Similarity for a list of pairs, which is a graph whose vertices are
+// rows and whose edges are marked similar or dissimilar.
+
 import (
 	"cmp"
 	"fmt"
@@ -12,15 +15,17 @@ type Pair struct {
 	Similar bool
 }
 
-// Pairs is the [Similarity] of a list of pairs, of which the others are unknown.
+// Pairs is the [Similarity] of a list of pairs. The relation of any other pair is unknown.
 //
 // A list with no dissimilar pair, such as one of known duplicates, would be
 // best met by putting all rows in one place. Any two rows are then taken to be
 // dissimilar, unless a chain of similar pairs joins them.
 type Pairs struct {
-	similar, dissimilar [][]int  // two rows each
-	links               [][]link // of each row, by ascending row
-	chain               []int    // without dissimilar pairs: the same for rows that a chain joins
+	similar, dissimilar [][]int  // the pairs of each kind, as two rows each
+	links               [][]link // each row's edges, in ascending order of the other row
+
+	// component numbers each row's connected component. It is nil if any pair is dissimilar.
+	component []int
 }
 
 type link struct {
@@ -49,26 +54,29 @@ func NewPairs(n int, pairs []Pair) *Pairs {
 			relation, list = Similar, &p.similar
 		}
 		*list = append(*list, []int{a, b})
-		p.links[a], p.links[b] = append(p.links[a], link{b, relation}), append(p.links[b], link{a, relation})
+		p.links[a] = append(p.links[a], link{b, relation})
+		p.links[b] = append(p.links[b], link{a, relation})
 	}
 	for _, links := range p.links {
 		slices.SortFunc(links, compareLinks)
 	}
 	if p.dissimilar == nil {
-		p.findChains()
+		p.findComponents()
 	}
 	return p
 }
 
-// findChains numbers the connected components, from 1, by depth-first search.
-func (p *Pairs) findChains() {
-	p.chain = make([]int, len(p.links))
+// findComponents numbers the connected components, from 1, by depth-first search.
+func (p *Pairs) findComponents() {
+	p.component = make([]int, len(p.links))
 	var stack []int
 	for start := range p.links {
-		for stack = append(stack, start); len(stack) > 0; {
+		stack = append(stack, start)
+		for len(stack) > 0 {
 			row := stack[len(stack)-1]
-			if stack = stack[:len(stack)-1]; p.chain[row] == 0 {
-				p.chain[row] = start + 1
+			stack = stack[:len(stack)-1]
+			if p.component[row] == 0 {
+				p.component[row] = start + 1
 				for _, l := range p.links[row] {
 					stack = append(stack, l.row)
 				}
@@ -90,7 +98,7 @@ func (p *Pairs) Dissimilar() [][]int { return p.dissimilar }
 func (p *Pairs) Relate(dst []Relation, row int, others []int) {
 	links := p.links[row]
 	for k, other := range others {
-		if p.chain != nil && p.chain[row] != p.chain[other] {
+		if p.component != nil && p.component[row] != p.component[other] {
 			dst[k] = Dissimilar
 		} else if at, ok := slices.BinarySearchFunc(links, link{row: other}, compareLinks); ok {
 			dst[k] = links[at].relation
@@ -100,7 +108,8 @@ func (p *Pairs) Relate(dst []Relation, row int, others []int) {
 	}
 }
 
-// pickPairs returns the pairs that lie within the given rows, numbered by their places there.
+// pickPairs returns the pairs that lie within the given rows. Each row is renumbered
+// by its position in that list.
 func pickPairs(pairs []Pair, rows []int) []Pair {
 	if pairs == nil {
 		return nil
@@ -112,7 +121,8 @@ func pickPairs(pairs []Pair, rows []int) []Pair {
 	picked := []Pair{}
 	for _, pair := range pairs {
 		a, hasA := place[pair.A]
-		if b, hasB := place[pair.B]; hasA && hasB {
+		b, hasB := place[pair.B]
+		if hasA && hasB {
 			picked = append(picked, Pair{a, b, pair.Similar})
 		}
 	}

@@ -15,7 +15,8 @@ func TestPairsRelate(t *testing.T) {
 		{append(chain, Pair{4, 0, false}), []Relation{Unknown, Similar, Unknown, Unknown, Dissimilar}},
 	} {
 		p, got := NewPairs(5, c.pairs), make([]Relation, 5)
-		if p.Relate(got, 0, []int{0, 1, 2, 3, 4}); !slices.Equal(got, c.want) || len(p.Groups()) != 2 {
+		p.Relate(got, 0, []int{0, 1, 2, 3, 4})
+		if !slices.Equal(got, c.want) || len(p.Groups()) != 2 {
 			t.Errorf("%v: relations %v and groups %v, want %v", c.pairs, got, p.Groups(), c.want)
 		}
 	}

@@ -1,5 +1,7 @@
 package data
 
+// This file hashes rows, so that duplicates can be found without comparing every pair.
+
 import (
 	"context"
 	"math"
@@ -11,19 +13,19 @@ import (
 // one, whether they are dense or sparse, and others almost never do.
 func Fingerprints(ctx context.Context, rows Rows) ([]uint64, error) {
 	n, _ := rows.Dims()
-	prints := make([]uint64, n)
+	hashes := make([]uint64, n)
 	err := EachBatch(ctx, rows, func(first int, b *Batch[float32]) error {
 		size, _ := b.Dims()
 		for i := range size {
 			if b.IsSparse {
-				prints[first+i] = hashValues(b.Sparse.Row(i))
+				hashes[first+i] = hashValues(b.Sparse.Row(i))
 			} else {
-				prints[first+i] = hashValues(nil, b.Dense.Row(i))
+				hashes[first+i] = hashValues(nil, b.Dense.Row(i))
 			}
 		}
 		return nil
 	})
-	return prints, err
+	return hashes, err
 }
 
 // hashValues hashes the nonzeros of a row, which is dense if columns is nil.
@@ -33,42 +35,42 @@ func hashValues(columns []int32, values []float32) (sum uint64) {
 			k = int(columns[k])
 		}
 		if v != 0 {
-			sum += scramble(uint64(k)<<32 | uint64(math.Float32bits(v)))
+			sum += mixBits(uint64(k)<<32 | uint64(math.Float32bits(v)))
 		}
 	}
 	return sum
 }
 
-// scramble mixes the bits of x, as the last step of SplitMix64 does.
-func scramble(x uint64) uint64 {
+// mixBits mixes the bits of x, as the last step of SplitMix64 does.
+func mixBits(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
 }
 
-// fingerprints is [Fingerprints] for all that t's features are made from. Of a text,
-// only its letters, digits and symbols count, in any letter case.
-func (t *Table) fingerprints(ctx context.Context) (prints []uint64, err error) {
+// fingerprints returns a hash of each row's numbers, categories and texts. Letter case
+// is ignored, and so are a text's spaces and punctuation.
+func (t *Table) fingerprints(ctx context.Context) (hashes []uint64, err error) {
 	switch {
 	case t.Numbers != nil:
-		prints, err = Fingerprints(ctx, Dense(t.Numbers))
+		hashes, err = Fingerprints(ctx, Dense(t.Numbers))
 	case t.Sparse != nil:
-		prints, err = Fingerprints(ctx, Sparse(t.Sparse))
+		hashes, err = Fingerprints(ctx, Sparse(t.Sparse))
 	case t.OnDisk != nil:
-		prints, err = Fingerprints(ctx, t.OnDisk)
+		hashes, err = Fingerprints(ctx, t.OnDisk)
 	default:
-		prints = make([]uint64, t.Len())
+		hashes = make([]uint64, t.Len())
 	}
 	for k, column := range slices.Concat(t.Categories, t.Texts) {
 		for i, value := range column.Values {
-			h := scramble(prints[i] + 1)
+			h := mixBits(hashes[i] + 1)
 			for _, r := range value {
 				if k < len(t.Categories) || !unicode.IsSpace(r) && !unicode.IsPunct(r) {
-					h = scramble(h + uint64(unicode.ToUpper(r)))
+					h = mixBits(h + uint64(unicode.ToUpper(r)))
 				}
 			}
-			prints[i] = h
+			hashes[i] = h
 		}
 	}
-	return prints, err
+	return hashes, err
 }

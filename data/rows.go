@@ -1,10 +1,13 @@
 package data
 
+// This file defines how learners read feature vectors in batches, and implements it for
+// matrices in memory.
+
 import (
-	"cmp"
 	"context"
 
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -86,20 +89,20 @@ func (r denseRows) Read(b *Batch[float32], rows []int) error {
 	_, cols := r.x.Dims()
 	b.IsSparse = false
 	b.Dense.Resize(len(rows), cols)
-	band := 1 + 1<<16/max(cols, 1)
-	parallel.For((len(rows)+band-1)/band, gather{&b.Dense, r.x, rows, band})
+	perTask := 1 + 1<<16/max(cols, 1)
+	parallel.For((len(rows)+perTask-1)/perTask, gather{&b.Dense, r.x, rows, perTask})
 	return nil
 }
 
-// gather copies rows of src to dst, a band of them in each task.
+// gather copies the given rows of src to dst. Each task copies perTask of them.
 type gather struct {
 	dst, src *mat.Dense[float32]
 	rows     []int
-	band     int
+	perTask  int
 }
 
 func (g gather) Do(task int) {
-	for k := task * g.band; k < min((task+1)*g.band, len(g.rows)); k++ {
+	for k := task * g.perTask; k < min((task+1)*g.perTask, len(g.rows)); k++ {
 		copy(g.dst.Row(k), g.src.Row(g.rows[k]))
 	}
 }
@@ -136,24 +139,30 @@ func (s subsetRows) Dims() (rows, cols int) {
 }
 
 func (s subsetRows) Read(b *Batch[float32], rows []int) error {
-	return s.all.Read(b, pick(s.rows, rows))
+	return s.all.Read(b, slice.Pick(s.rows, rows))
 }
 
 // EachBatch reads all of rows in order, a few megabytes at a time. It calls use
 // with each batch and the index of its first row, and stops at the first error.
-func EachBatch(ctx context.Context, rows Rows, use func(first int, b *Batch[float32]) error) (err error) {
+func EachBatch(ctx context.Context, rows Rows, use func(first int, b *Batch[float32]) error) error {
 	n, cols := rows.Dims()
 	size := 1 + 1<<20/max(cols, 128)
 	var b Batch[float32]
 	var indices []int
-	for first := 0; first < n && err == nil; first += size {
+	for first := 0; first < n; first += size {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		indices = indices[:0]
 		for i := first; i < min(first+size, n); i++ {
 			indices = append(indices, i)
 		}
-		if err = cmp.Or(ctx.Err(), rows.Read(&b, indices)); err == nil {
-			err = use(first, &b)
+		if err := rows.Read(&b, indices); err != nil {
+			return err
+		}
+		if err := use(first, &b); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

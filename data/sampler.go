@@ -1,5 +1,8 @@
 package data
 
+// This file draws the minibatches for metric learning, in which most rows must meet a similar
+// row.
+
 import (
 	"math"
 	"math/rand/v2"
@@ -7,19 +10,19 @@ import (
 )
 
 const (
-	// runLength is how many rows of one group are drawn together, when they must be.
+	// runLength is how many rows of one group are drawn together, when rows are drawn in runs.
 	runLength = 4
 
-	// minPartnered is the share of a batch's rows that should meet another of
-	// their group. If chance alone falls short, rows are drawn in runs.
+	// minPartnered is the fraction of a batch's rows that should have another of their group
+	// in the batch. If independent draws would give less, rows are drawn in runs.
 	minPartnered = 0.75
 )
 
 // Sampler draws batches of distinct rows in which rare classes get more than
 // their share.
 //
-// A row's chance is proportional to its group's size to the power −balance: at
-// 0 all rows are alike, and at 1 all groups are. With hundreds of groups, rows
+// A row's probability is proportional to its group's size to the power −balance. At 0
+// all rows are equally likely, and at 1 all groups are. With hundreds of groups, rows
 // drawn one by one would seldom meet a similar row. The sampler then draws them
 // in short runs from one group, going round the groups and round each group's
 // rows in shuffled order, so that none is missed.
@@ -32,13 +35,15 @@ type Sampler struct {
 	batch  []int
 	drawn  []bool // whether each row is in the batch
 
-	shares []float64 // the groups' cumulative chances
+	cumulative []float64 // the running sum of the groups' weights
 
-	turns  []int // for runs: each group as often as its chance warrants
-	turn   int   // the next of turns
-	cursor []int // the next row of each group
+	// schedule is nil unless rows are drawn in runs. It lists each group a number of times
+	// that is proportional to its weight.
+	schedule []int
+	nextRun  int   // the next position in schedule
+	cursor   []int // the next position in each group, or in each list of pairs
 
-	pairs [][][]int // for Pairs: the pairs of each kind that has any
+	pairs [][][]int // for Pairs, the similar ones and the dissimilar ones, without an empty list
 }
 
 // NewSampler returns a sampler of batches of the given size, or of all the rows
@@ -57,7 +62,8 @@ func NewSampler(s Similarity, size int, balance float64, seed uint64) *Sampler {
 		}
 		weight := math.Pow(float64(len(group)), 1-balance)
 		total += weight
-		weights, sampler.shares = append(weights, weight), append(sampler.shares, total)
+		weights = append(weights, weight)
+		sampler.cumulative = append(sampler.cumulative, total)
 		sampler.groups = append(sampler.groups, slices.Clone(group))
 		for _, row := range group {
 			sampler.add(row)
@@ -65,15 +71,15 @@ func NewSampler(s Similarity, size int, balance float64, seed uint64) *Sampler {
 	}
 	sampler.size = min(size, len(sampler.batch))
 
-	partnered := 0.0
+	partnered := 0.0 // the expected fraction, under independent draws
 	for _, weight := range weights {
 		partnered += weight / total * (1 - math.Pow(1-weight/total, float64(size-1)))
 	}
 	if partnered < minPartnered {
 		for g, weight := range weights {
 			run := min(len(sampler.groups[g]), runLength)
-			turns := max(1, int(math.Round(runLength*weight/float64(run))))
-			sampler.turns = append(sampler.turns, slices.Repeat([]int{g}, turns)...)
+			runs := max(1, int(math.Round(runLength*weight/float64(run))))
+			sampler.schedule = append(sampler.schedule, slices.Repeat([]int{g}, runs)...)
 		}
 		sampler.cursor = make([]int, len(weights))
 	}
@@ -83,7 +89,8 @@ func NewSampler(s Similarity, size int, balance float64, seed uint64) *Sampler {
 func (s *Sampler) usePairs(p *Pairs, size int) {
 	for _, kind := range [][][]int{p.similar, p.dissimilar} {
 		if len(kind) > 0 {
-			s.pairs, s.cursor = append(s.pairs, slices.Clone(kind)), append(s.cursor, 0)
+			s.pairs = append(s.pairs, slices.Clone(kind))
+			s.cursor = append(s.cursor, 0)
 		}
 		for _, pair := range kind {
 			s.add(pair[0])
@@ -103,17 +110,18 @@ func (s *Sampler) Next() []int {
 		if s.pairs != nil {
 			kind := draw % len(s.pairs)
 			pair := cycle(s.rng, s.pairs[kind], &s.cursor[kind])
-			if s.add(pair[0]); len(s.batch) < s.size {
+			s.add(pair[0])
+			if len(s.batch) < s.size {
 				s.add(pair[1])
 			}
 			continue
 		}
-		if s.turns == nil {
-			g, _ := slices.BinarySearch(s.shares, s.rng.Float64()*s.shares[len(s.shares)-1])
+		if s.schedule == nil {
+			g, _ := slices.BinarySearch(s.cumulative, s.rng.Float64()*s.cumulative[len(s.cumulative)-1])
 			s.add(s.groups[g][s.rng.IntN(len(s.groups[g]))])
 			continue
 		}
-		g := cycle(s.rng, s.turns, &s.turn)
+		g := cycle(s.rng, s.schedule, &s.nextRun)
 		for range min(runLength, len(s.groups[g]), s.size-len(s.batch)) {
 			s.add(cycle(s.rng, s.groups[g], &s.cursor[g]))
 		}
@@ -123,11 +131,13 @@ func (s *Sampler) Next() []int {
 
 func (s *Sampler) add(row int) {
 	if !s.drawn[row] {
-		s.drawn[row], s.batch = true, append(s.batch, row)
+		s.drawn[row] = true
+		s.batch = append(s.batch, row)
 	}
 }
 
-// cycle returns items[*next] and moves on, shuffling the items as it goes.
+// cycle draws an item without replacement, by one step of a Fisher–Yates shuffle at
+// position *next. Once all the items have been drawn, it starts again.
 func cycle[E any](rng *rand.Rand, items []E, next *int) E {
 	i := *next
 	j := i + rng.IntN(len(items)-i)

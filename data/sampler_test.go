@@ -41,7 +41,8 @@ func TestSamplerBalance(t *testing.T) {
 
 func TestSamplerWithFewerRowsThanABatch(t *testing.T) {
 	got := data.NewSampler(data.NewClasses(classesOfSizes(3, 3, 1)), 256, 0.5, 1).Next()
-	if slices.Sort(got); !slices.Equal(got, []int{0, 1, 2, 3, 4, 5, 6}) {
+	slices.Sort(got)
+	if !slices.Equal(got, []int{0, 1, 2, 3, 4, 5, 6}) {
 		t.Errorf("got %v, want every row once", got)
 	}
 }
@@ -55,7 +56,8 @@ func TestSamplerWithThousandsOfClasses(t *testing.T) {
 			counts[labels[row]]++
 			seen[labels[row]] = true
 		}
-		if slices.Sort(batch); len(slices.Compact(batch)) != 256 || len(counts) > 150 {
+		slices.Sort(batch)
+		if len(slices.Compact(batch)) != 256 || len(counts) > 150 {
 			t.Fatalf("a batch has %d distinct rows of %d classes", len(slices.Compact(batch)), len(counts))
 		}
 	}

@@ -1,5 +1,8 @@
 package data
 
+// This file holds what all the readers share: their limits, errors and options, and the
+// description of the columns that a model expects.
+
 import (
 	"errors"
 	"math"
@@ -21,9 +24,12 @@ const (
 
 // Errors that readers and pipelines wrap.
 var (
-	ErrFormat  = errors.New("malformed data")       // the file breaks its format's rules
-	ErrLimit   = errors.New("too large")            // it is past one of the limits
-	ErrColumns = errors.New("cannot match columns") // a column is missing, or its role unclear
+	// ErrFormat reports a file that breaks its format's rules.
+	ErrFormat = errors.New("malformed data")
+	// ErrLimit reports data that is past one of the limits.
+	ErrLimit = errors.New("too large")
+	// ErrColumns reports a column that is missing, or whose role is unclear.
+	ErrColumns = errors.New("cannot match columns")
 )
 
 // An OptionError is an error that other options may mend. Its message names them
@@ -52,7 +58,7 @@ type Schema struct {
 	Base           Base     `json:"base,omitempty"`            // as in [Table.Base]
 	Categories     []string `json:"categories,omitempty"`      // the names of the categorical columns
 	Texts          []string `json:"texts,omitempty"`           // the names of the text columns
-	TextSeparator  string   `json:"text_separator,omitempty"`  // what lies between their tags, if they are lists of tags
+	TextSeparator  string   `json:"text_separator,omitempty"`  // what lies between a text's tags, if it has tags
 }
 
 // Base says what number a LIBSVM file gives its first column, or a file of pairs
@@ -70,16 +76,20 @@ type LabelUse int
 
 // The uses of labels.
 const (
-	LabelsRequired LabelUse = iota // for training and evaluation
-	LabelsOptional                 // for embedding and queries: read if the file has them
-	LabelsIfNamed                  // for rows labelled elsewhere: as LabelsOptional, but no column of a wider table is guessed to hold them
+	// LabelsRequired makes a file without labels an error. It suits training and evaluation.
+	LabelsRequired LabelUse = iota
+	// LabelsOptional reads labels if the file has them. It suits queries and rows to embed.
+	LabelsOptional
+	// LabelsIfNamed is like LabelsOptional, but never guesses which column of a wider table
+	// holds the labels. It suits rows whose labels are in another file.
+	LabelsIfNamed
 )
 
 // Header says whether delimited text begins with the names of its columns. The
 // zero value leaves it to the reader to judge.
 type Header string
 
-// The two answers.
+// The values that say that there is a header, and that there is none.
 const (
 	WithHeader    Header = "yes"
 	WithoutHeader Header = "no"

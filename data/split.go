@@ -1,5 +1,7 @@
 package data
 
+// This file holds out a stratified sample: the same fraction of every class.
+
 import (
 	"fmt"
 	"math/rand/v2"
@@ -20,21 +22,24 @@ func Split(labels []string, fraction float64, seed uint64) (train, held []int, e
 	for i, label := range labels {
 		c, ok := index[label]
 		if !ok {
-			c, index[label], classes = len(classes), len(classes), append(classes, nil)
+			c = len(classes)
+			index[label] = c
+			classes = append(classes, nil)
 		}
 		classes[c] = append(classes[c], i)
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
-	owed := 0.0
+	carry := 0.0
 	for _, rows := range classes {
 		random.Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
-		owed += float64(fraction * float64(len(rows))) // the conversion forbids a fused multiply-add
-		n := max(0, min(int(owed+0.5), len(rows)-1))
-		owed = min(owed-float64(n), 0.5) // no class pays for many that could not
+		carry += float64(fraction * float64(len(rows))) // the conversion forbids a fused multiply-add
+		n := max(0, min(int(carry+0.5), len(rows)-1))
+		carry = min(carry-float64(n), 0.5) // the cap keeps many one-row classes from draining the next
 		held, train = append(held, rows[:n]...), append(train, rows[n:]...)
 	}
 	if len(held) == 0 {
-		return nil, nil, fmt.Errorf("holding out %v of %d rows in %d classes leaves nothing to test on", fraction, len(labels), len(classes))
+		return nil, nil, fmt.Errorf("holding out %v of %d rows in %d classes leaves nothing to test on",
+			fraction, len(labels), len(classes))
 	}
 	slices.Sort(train)
 	slices.Sort(held)

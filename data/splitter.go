@@ -1,5 +1,7 @@
 package data
 
+// This file splits rows for validation without leakage from duplicates, groups or time.
+
 import (
 	"context"
 	"errors"
@@ -8,10 +10,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
+
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // A Splitter divides labelled rows so that nothing leaks from one side to the other,
-// which would make a score flatter.
+// which would inflate a score.
 //
 //   - Rows with the same features stay on one side, and only the first of them is held
 //     out, so that held-out rows do not find their own copies either.
@@ -20,8 +24,8 @@ import (
 //     came before the cut, which are on neither side. Otherwise each class gives its share.
 type Splitter struct {
 	units   [][]int   // the sets of rows that stay together, in the order of their first rows
-	strata  []string  // of each unit: its rows' label, or "" if they have several
-	times   []float64 // of each row; nil if there are none
+	strata  []string  // each unit's label, or "" if its rows have different labels
+	times   []float64 // each row's time, or nil if there are none
 	repeats []bool    // whether each row has the features of an earlier one
 }
 
@@ -46,15 +50,15 @@ func NewSplitter(labels []string, fingerprints []uint64, groups []string, times 
 		parent[max(a, b)] = min(a, b)
 	}
 	s := &Splitter{times: times, repeats: make([]bool, len(labels))}
-	byPrint, byGroup := make(map[uint64]int, len(fingerprints)), map[string]int{}
+	byFingerprint, byGroup := make(map[uint64]int, len(fingerprints)), map[string]int{}
 	for row := range labels {
 		parent[row] = row
 		if fingerprints != nil {
-			if other, seen := byPrint[fingerprints[row]]; seen {
+			if other, seen := byFingerprint[fingerprints[row]]; seen {
 				s.repeats[row] = true
 				join(row, other)
 			}
-			byPrint[fingerprints[row]] = row
+			byFingerprint[fingerprints[row]] = row
 		}
 		if groups != nil && groups[row] != "" {
 			if other, seen := byGroup[groups[row]]; seen {
@@ -67,7 +71,9 @@ func NewSplitter(labels []string, fingerprints []uint64, groups []string, times 
 	unitOf := make([]int, len(labels))
 	for row, label := range labels {
 		if find(row) == row {
-			unitOf[row], s.units, s.strata = len(s.units), append(s.units, nil), append(s.strata, label)
+			unitOf[row] = len(s.units)
+			s.units = append(s.units, nil)
+			s.strata = append(s.strata, label)
 		}
 		u := unitOf[find(row)]
 		s.units[u] = append(s.units[u], row)
@@ -80,11 +86,11 @@ func NewSplitter(labels []string, fingerprints []uint64, groups []string, times 
 
 // Splitter returns the splitter of t's rows, by their [Table.Strata], features, groups and times.
 func (t *Table) Splitter(ctx context.Context) (*Splitter, error) {
-	prints, err := t.fingerprints(ctx)
+	fingerprints, err := t.fingerprints(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return NewSplitter(t.Strata(), prints, t.Groups, t.Times), nil
+	return NewSplitter(t.Strata(), fingerprints, t.Groups, t.Times), nil
 }
 
 // Repeats returns the number of rows that have the features of an earlier one.
@@ -101,7 +107,7 @@ func (s *Splitter) Repeats() (count int) {
 // groups or times, it is the function [Split].
 func (s *Splitter) Split(share float64, seed uint64) (Fold, error) {
 	if s.times != nil && share > 0 && share < 1 {
-		return s.period(1-share, 1)
+		return s.splitByTime(1-share, 1)
 	}
 	train, held, err := Split(s.strata, share, seed)
 	if err != nil {
@@ -115,30 +121,32 @@ func (s *Splitter) Split(share float64, seed uint64) (Fold, error) {
 // into k+1 periods instead, and each fold holds one out and trains on those before it.
 func (s *Splitter) Folds(k int, seed uint64) ([]Fold, error) {
 	random := rand.New(rand.NewPCG(seed, 0xf01d5))
-	holder, dealt := slices.Repeat([]int{-1}, len(s.units)), 0
+	// foldOf is the fold that holds each unit out, or -1. Units are assigned in turn.
+	foldOf, assigned := slices.Repeat([]int{-1}, len(s.units)), 0
 	for _, class := range NewClasses(s.strata).Groups() {
 		if len(class) < 2 {
 			continue
 		}
 		for _, i := range random.Perm(len(class)) {
-			holder[class[i]] = dealt % max(k, 1)
-			dealt++
+			foldOf[class[i]] = assigned % max(k, 1)
+			assigned++
 		}
 	}
-	if k < 2 || dealt < k {
-		return nil, s.explain(fmt.Errorf("cannot make %d folds from %d rows that share a label with another", k, dealt))
+	if k < 2 || assigned < k {
+		return nil, s.explain(fmt.Errorf("cannot make %d folds from %d rows that share a label with another",
+			k, assigned))
 	}
 	folds := make([]Fold, k)
 	for f := range folds {
 		if s.times != nil {
 			var err error
-			if folds[f], err = s.period(float64(f+1)/float64(k+1), float64(f+2)/float64(k+1)); err != nil {
+			if folds[f], err = s.splitByTime(float64(f+1)/float64(k+1), float64(f+2)/float64(k+1)); err != nil {
 				return nil, err
 			}
 			continue
 		}
 		var train, held []int
-		for u, h := range holder {
+		for u, h := range foldOf {
 			if h == f {
 				held = append(held, u)
 			} else {
@@ -150,9 +158,9 @@ func (s *Splitter) Folds(k int, seed uint64) ([]Fold, error) {
 	return folds, nil
 }
 
-// period trains on the rows before one quantile of time, and holds out those from there
-// up to another. Rows of one time stay on one side.
-func (s *Splitter) period(from, to float64) (Fold, error) {
+// splitByTime trains on the rows before one quantile of time, and holds out those from
+// there up to another. Rows that have the same time stay on one side.
+func (s *Splitter) splitByTime(from, to float64) (Fold, error) {
 	var sorted []float64
 	for row, time := range s.times {
 		if !s.repeats[row] {
@@ -162,6 +170,7 @@ func (s *Splitter) period(from, to float64) (Fold, error) {
 	slices.Sort(sorted)
 	n := float64(len(sorted))
 	sorted = append(sorted, math.Inf(1))
+	// after returns the earliest time that is later than the given one, or +Inf.
 	after := func(time float64) float64 {
 		return sorted[min(int(n), sort.Search(len(sorted), func(i int) bool { return sorted[i] > time }))]
 	}
@@ -180,7 +189,8 @@ func (s *Splitter) period(from, to float64) (Fold, error) {
 		}
 	}
 	if f.Train == nil || f.Held == nil {
-		return Fold{}, errors.New("no rows can be held out by time: they have too few different times, or the latest are all of earlier groups")
+		return Fold{}, errors.New("no rows can be held out by time: they have too few different times, " +
+			"or the latest are all of earlier groups")
 	}
 	slices.Sort(f.Train)
 	slices.Sort(f.Held)
@@ -189,16 +199,18 @@ func (s *Splitter) period(from, to float64) (Fold, error) {
 
 // rowsOf turns two lists of units into a fold.
 func (s *Splitter) rowsOf(train, held []int) Fold {
-	f := Fold{slices.Concat(pick(s.units, train)...), slices.Concat(pick(s.units, held)...)}
+	f := Fold{slices.Concat(slice.Pick(s.units, train)...), slices.Concat(slice.Pick(s.units, held)...)}
 	f.Held = slices.DeleteFunc(f.Held, func(row int) bool { return s.repeats[row] })
 	slices.Sort(f.Train)
 	slices.Sort(f.Held)
 	return f
 }
 
+// explain adds to an error about too few rows that some were counted together.
 func (s *Splitter) explain(err error) error {
 	if len(s.units) == len(s.repeats) {
 		return err
 	}
-	return fmt.Errorf("%w; of the %d rows, those that have the same features or group count as one", err, len(s.repeats))
+	return fmt.Errorf("%w; of the %d rows, those that have the same features or group count as one",
+		err, len(s.repeats))
 }

@@ -12,6 +12,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -22,8 +23,10 @@ type Table struct {
 
 	IDs []string // what the file calls each row; nil if it does not
 
-	Groups []string  // whose row each is, such as a patient's; nil unless [ReadOptions] names the column
-	Times  []float64 // when each row arose: a plain number, or a date in days since 1970; nil likewise
+	// Groups says whose each row is, such as a patient's. Times says when each row arose, as a
+	// plain number or in days since 1970. Each is nil unless [ReadOptions] names its column.
+	Groups []string
+	Times  []float64
 
 	Labels         []string // spelled as in the file; nil if there are none
 	LabelColumn    string   // where they came from: a column's name, or its number from 1
@@ -142,10 +145,11 @@ func (t *Table) Where(i int) string {
 // lie within them. Rows on disk stay there.
 func (t *Table) Subset(rows []int) *Table {
 	s := *t
-	s.IDs, s.Labels, s.Pairs = pick(t.IDs, rows), pick(t.Labels, rows), pickPairs(t.Pairs, rows)
+	s.IDs, s.Labels = slice.Pick(t.IDs, rows), slice.Pick(t.Labels, rows)
+	s.Pairs = pickPairs(t.Pairs, rows)
 	s.Judgements = pickJudgements(t.Judgements, rows)
-	s.Lines, s.origin = pick(t.Lines, rows), pick(t.origin, rows)
-	s.Groups, s.Times = pick(t.Groups, rows), pick(t.Times, rows)
+	s.Lines, s.origin = slice.Pick(t.Lines, rows), slice.Pick(t.origin, rows)
+	s.Groups, s.Times = slice.Pick(t.Groups, rows), slice.Pick(t.Times, rows)
 	if t.origin == nil {
 		s.origin = append([]int{}, rows...)
 	}
@@ -168,18 +172,7 @@ func (t *Table) Subset(rows []int) *Table {
 
 func pickColumns(columns []TextColumn, rows []int) (picked []TextColumn) {
 	for _, column := range columns {
-		picked = append(picked, TextColumn{column.Name, pick(column.Values, rows)})
-	}
-	return picked
-}
-
-func pick[E any](values []E, rows []int) []E {
-	if values == nil {
-		return nil
-	}
-	picked := make([]E, len(rows))
-	for k, i := range rows {
-		picked[k] = values[i]
+		picked = append(picked, TextColumn{column.Name, slice.Pick(column.Values, rows)})
 	}
 	return picked
 }

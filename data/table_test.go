@@ -29,7 +29,8 @@ func TestSplitOfManySmallClasses(t *testing.T) {
 	if err != nil || len(held) != 300 || !slices.IsSorted(train) || !slices.IsSorted(held) {
 		t.Fatalf("%d rows held out, %v", len(held), err)
 	}
-	if all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(train, held)))); len(all) != 3000 || len(train) != 2700 {
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(train, held))))
+	if len(all) != 3000 || len(train) != 2700 {
 		t.Error("the parts do not divide the rows")
 	}
 	_, same, _ := data.Split(labels, 0.1, 1)
@@ -37,7 +38,8 @@ func TestSplitOfManySmallClasses(t *testing.T) {
 	if !slices.Equal(held, same) || slices.Equal(held, other) {
 		t.Error("the seed does not decide the split")
 	}
-	if train, _, _ = data.Split(labels, 0.99, 1); len(train) != 1000 {
+	train, _, _ = data.Split(labels, 0.99, 1)
+	if len(train) != 1000 {
 		t.Errorf("%d rows are left to train 1000 classes", len(train))
 	}
 }
@@ -58,7 +60,8 @@ func TestSubsetKeepsEveryPart(t *testing.T) {
 	abc := []string{"a", "b", "c"}
 	for _, table := range []*data.Table{{Sparse: sparse}, {Numbers: mat.FromSlice(3, 1, []float32{1, 2, 3})}} {
 		table.Source, table.IDs, table.Labels = "x.npz", abc, abc
-		table.Categories, table.Texts = []data.TextColumn{{Name: "c", Values: abc}}, []data.TextColumn{{Name: "t", Values: abc}}
+		table.Categories = []data.TextColumn{{Name: "c", Values: abc}}
+		table.Texts = []data.TextColumn{{Name: "t", Values: abc}}
 		s := table.Subset([]int{2, 0})
 		tabletest.Check(t, "subset", s, nil, `id["c" "a"] y["c" "a"] [[3] [1]] c=["c" "a"] t:["c" "a"]`)
 		if got := s.Subset([]int{0}).Where(0); got != "x.npz: row 3" {
@@ -68,7 +71,8 @@ func TestSubsetKeepsEveryPart(t *testing.T) {
 }
 
 func TestMatchColumnsPrefersTheExactCase(t *testing.T) {
-	if got := data.MatchColumns([]string{"x", "X", "Age"}, []string{"X", "age", "x", "y"}); !slices.Equal(got, []int{1, 2, 0, -1}) {
+	got := data.MatchColumns([]string{"x", "X", "Age"}, []string{"X", "age", "x", "y"})
+	if !slices.Equal(got, []int{1, 2, 0, -1}) {
 		t.Error(got)
 	}
 }

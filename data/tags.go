@@ -1,5 +1,8 @@
 package data
 
+// This file reads the labels of a table whose rows may have several, which are called tags,
+// and implements Similarity for them.
+
 import (
 	"cmp"
 	"slices"
@@ -45,14 +48,15 @@ func (t *Table) MatchLabels(known []string) bool {
 	return slices.ContainsFunc(slices.Concat(t.LabelSets()...), func(label string) bool { return exact[label] })
 }
 
-// splitTags also reads a list as pandas saves it: ['a', 'b'].
+// splitTags cuts a label at each separator. It also reads a list as pandas saves it: ['a', 'b'].
 func splitTags(label, separator string) (tags []string) {
 	padding := " \t"
 	if len(label) >= 2 && label[0] == '[' && label[len(label)-1] == ']' && separator == "," {
 		label, padding = label[1:len(label)-1], ` '"`
 	}
 	for tag := range strings.SplitSeq(label, separator) {
-		if tag = strings.Trim(tag, padding); tag != "" {
+		tag = strings.Trim(tag, padding)
+		if tag != "" {
 			tags = append(tags, tag)
 		}
 	}
@@ -78,7 +82,7 @@ func (t *Table) Similarity() Similarity {
 // row that has none.
 type Tags struct {
 	labelGroups
-	tags [][]int32 // of each row
+	tags [][]int32 // the indices of each row's labels, ascending
 
 	// Each row has bit t mod 64 set for each of its tags t. Rows with no bit in
 	// common have no tag in common, and up to 64 tags the converse holds too.
@@ -88,12 +92,13 @@ type Tags struct {
 // NewTags returns the similarity of rows that have the given sets of labels.
 func NewTags(labels [][]string) *Tags {
 	t := &Tags{tags: make([][]int32, len(labels)), bits: make([]uint64, len(labels))}
-	index := t.number(slices.Concat(labels...))
+	index := t.initGroups(slices.Concat(labels...))
 	for i, set := range labels {
 		for _, label := range set {
 			k := index[label]
 			if group := t.groups[k]; len(group) == 0 || group[len(group)-1] != i {
-				t.tags[i], t.groups[k] = append(t.tags[i], k), append(group, i)
+				t.tags[i] = append(t.tags[i], k)
+				t.groups[k] = append(group, i)
 				t.bits[i] |= 1 << (k % 64)
 			}
 		}

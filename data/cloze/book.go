@@ -1,8 +1,8 @@
 package cloze
 
-// A file of the Children's Book Test holds many questions, each in lines that
-// are numbered from 1. The last line is the query. Tabs part it from the answer,
-// which may be left out, and from the candidates.
+// This file parses the Children's Book Test. One of its files holds many questions, each in
+// lines that are numbered from 1. The last line is the query. Tabs separate it from the
+// answer, which may be left out, and from the candidates.
 //
 //	1 Tom met Ann .
 //	2 She waved .
@@ -75,15 +75,17 @@ func parseBook(file string, first int, text string) (*Question, error) {
 		return nil, line{file, first, ""}.errorf("the question has gone; was the file changed while it was being read?")
 	}
 	for i, l := range lines {
-		var number int
-		if number, lines[i].text = numbered(l.text); number != i+1 {
+		number, rest := numbered(l.text)
+		lines[i].text = rest
+		if number != i+1 {
 			return nil, l.errorf("it should start with the number %d, or with 1 for a new question", i+1)
 		}
 	}
 	last := lines[len(lines)-1]
 	fields := strings.FieldsFunc(last.text, func(r rune) bool { return r == '\t' })
 	if len(fields) != 3 && (len(fields) != 2 || !strings.Contains(fields[1], "|")) {
-		return nil, last.errorf("a question's last line should hold the query, the answer and candidates such as a|b|c, with tabs between them; is the file cut short?")
+		return nil, last.errorf("a question's last line should hold the query, " +
+			"the answer and candidates such as a|b|c, with tabs between them; is the file cut short?")
 	}
 
 	q := &Question{Source: fmt.Sprintf("%s: line %d", file, last.number), Answer: None}
@@ -116,11 +118,13 @@ func parseBook(file string, first int, text string) (*Question, error) {
 		q.Query = append(q.Query, token(word))
 	}
 	if answer := strings.TrimSpace(fields[1]); len(fields) == 3 && answer != "" {
-		if q.Answer = token(answer).Entity; q.Answer == None {
+		q.Answer = token(answer).Entity
+		if q.Answer == None {
 			return nil, last.errorf("the answer %.40q is not among the candidates", answer)
 		}
 	}
 	return q, q.Check()
 }
 
+// blanks replaces this format's mark for the blank with Blank.
 var blanks = strings.NewReplacer("XXXXX", " "+Blank+" ", "xxxxx", " "+Blank+" ")

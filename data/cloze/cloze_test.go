@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	news = "http://example.com/1\n\n@entity7 will buy @entity2 , @entity7 said\n\n@entity7 to buy @placeholder\n\n@entity2\n\n" +
+	news = "http://example.com/1\n\n@entity7 will buy @entity2 , @entity7 said\n\n@entity7 to buy @placeholder\n\n" +
+		"@entity2\n\n" +
 		"@entity2:Bolt: The Company\n@entity7:Acme"
 	book = "1 Tom met Ann .\n2 She waved .\n3 XXXXX waved back .\tTom\t\tAnn|Tom|Sue\n\n" +
 		"1 The King saw a king and a DOG .\n2 A XXXXX barked .\tdog\t\tdog|King|king\n\n"
@@ -50,7 +51,10 @@ func readAll(t *testing.T, text string) (List, error) {
 
 func TestNews(t *testing.T) {
 	want := List{{
-		Passage:  []Token{{"@entity7", 0}, {"will", None}, {"buy", None}, {"@entity2", 1}, {",", None}, {"@entity7", 0}, {"said", None}},
+		Passage: []Token{
+			{"@entity7", 0}, {"will", None}, {"buy", None}, {"@entity2", 1},
+			{",", None}, {"@entity7", 0}, {"said", None},
+		},
 		Query:    []Token{{"@entity7", 0}, {"to", None}, {"buy", None}, {Blank, None}},
 		Entities: []Entity{{"@entity7", "Acme"}, {"@entity2", "Bolt: The Company"}},
 		Answer:   1, Masked: true,
@@ -59,10 +63,12 @@ func TestNews(t *testing.T) {
 		"clean":          news,
 		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(news, "\n", "\r\n") + "\r\n",
 		"no blank lines": strings.ReplaceAll(news, "\n\n", "\n"),
-		"more spaces":    "\n" + strings.NewReplacer("\n\n", " \n\t\n\n", "will ", "will \t", "7:", "7 : ").Replace(news),
-		"no address":     strings.TrimPrefix(news, "http://example.com/1"),
-		"capitals":       strings.NewReplacer("@entity", "@Entity", "@placeholder", "@PLACEHOLDER", "buy", "Buy").Replace(news),
-		"joined comma":   strings.Replace(news, " , ", ",", 1),
+		"more spaces": "\n" + strings.NewReplacer("\n\n", " \n\t\n\n", "will ", "will \t", "7:", "7 : ").
+			Replace(news),
+		"no address": strings.TrimPrefix(news, "http://example.com/1"),
+		"capitals": strings.NewReplacer("@entity", "@Entity", "@placeholder", "@PLACEHOLDER", "buy", "Buy").
+			Replace(news),
+		"joined comma": strings.Replace(news, " , ", ",", 1),
 	} {
 		if got, err := readAll(t, text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
@@ -76,7 +82,9 @@ func TestNews(t *testing.T) {
 
 func TestBook(t *testing.T) {
 	want := &Question{
-		Passage:  []Token{{"tom", 1}, {"met", None}, {"ann", 0}, {".", None}, {"she", None}, {"waved", None}, {".", None}},
+		Passage: []Token{
+			{"tom", 1}, {"met", None}, {"ann", 0}, {".", None}, {"she", None}, {"waved", None}, {".", None},
+		},
 		Query:    []Token{{Blank, None}, {"waved", None}, {"back", None}, {".", None}},
 		Entities: []Entity{{"Ann", "Ann"}, {"Tom", "Tom"}, {"Sue", "Sue"}},
 		Answer:   1,
@@ -122,7 +130,8 @@ func TestBadInput(t *testing.T) {
 		{strings.Repeat("@entity1 ", MaxPassage+1) + "\n@placeholder", data.ErrLimit, "20001 words"},
 		{news + strings.Repeat(" ", MaxBytes), data.ErrLimit, "1 MiB"},
 		{book + "1 Cut short", data.ErrFormat, "line 8: malformed data: a question's last line"},
-		{strings.Replace(book, "2 She", "4 She", 1), data.ErrFormat, "line 2: malformed data: it should start with the number 2"},
+		{strings.Replace(book, "2 She", "4 She", 1), data.ErrFormat,
+			"line 2: malformed data: it should start with the number 2"},
 		{strings.Replace(book, "\tdog\t", "\tcat\t", 1), data.ErrFormat, `line 6: malformed data: the answer "cat"`},
 		{"1 Tom ran\n2 XXXXX ran\tTom\n", data.ErrFormat, "candidates such as a|b|c"},
 		{strings.Replace(book, "XXXXX", "___", 1), data.ErrFormat, "line 3: malformed data: the question has no blank"},

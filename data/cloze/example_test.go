@@ -9,7 +9,8 @@ import (
 
 func ExampleRead() {
 	questions, err := cloze.Read(strings.NewReader(
-		"@entity1 will buy @entity2\n\n@entity1 to buy @placeholder\n\n@entity2\n\n@entity1:Acme\n@entity2:Bolt"), "example")
+		"@entity1 will buy @entity2\n\n@entity1 to buy @placeholder\n\n@entity2\n\n@entity1:Acme\n"+
+			"@entity2:Bolt"), "example")
 	if err != nil {
 		panic(err)
 	}

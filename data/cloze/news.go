@@ -1,6 +1,7 @@
 package cloze
 
-// A .question file has five parts, with blank lines between them:
+// This file parses the .question files of the CNN and DailyMail sets. Each has five parts,
+// with blank lines between them:
 //
 //	http://example.com/story
 //	@entity1 said it will buy @entity2 .
@@ -28,12 +29,14 @@ func parseNews(file, text string) (*Question, error) {
 	query := slices.IndexFunc(lines, func(l line) bool { return strings.Contains(strings.ToLower(l.text), Blank) })
 	switch {
 	case query < 0:
-		return nil, fmt.Errorf("%s: %w: no line holds @placeholder; a .question file has a passage, and then a question with that word for its blank",
+		return nil, fmt.Errorf("%s: %w: no line holds @placeholder; "+
+			"a .question file has a passage, and then a question with that word for its blank",
 			file, data.ErrFormat)
 	case query == 0:
 		return nil, lines[0].errorf("the question has no passage before it")
 	case query > 2 || query == 2 && slices.ContainsFunc(newsWords(lines[0].text), isEntity):
-		return nil, lines[query].errorf("too many lines come before the question; put the passage on one line, with at most an address above it")
+		return nil, lines[query].errorf("too many lines come before the question; " +
+			"put the passage on one line, with at most an address above it")
 	}
 
 	p := newsParser{&Question{Source: file, Answer: None, Masked: true}, map[string]int{}}
@@ -43,7 +46,8 @@ func parseNews(file, text string) (*Question, error) {
 		id, name = strings.ToLower(strings.TrimSpace(id)), strings.TrimSpace(name)
 		switch {
 		case !isEntity(id):
-			return nil, l.errorf("expected the answer, such as @entity1, or a name, such as @entity1:Acme, not %.40q", l.text)
+			return nil, l.errorf("expected the answer, such as @entity1, or a name, such as @entity1:Acme, not %.40q",
+				l.text)
 		case named:
 			if e := p.entity(id); name != "" {
 				p.Entities[e].Name = name
@@ -67,7 +71,8 @@ func (p newsParser) entity(id string) int {
 	e, ok := p.index[id]
 	if !ok {
 		e = len(p.Entities)
-		p.index[id], p.Entities = e, append(p.Entities, Entity{id, id})
+		p.index[id] = e
+		p.Entities = append(p.Entities, Entity{id, id})
 	}
 	return e
 }
@@ -76,7 +81,8 @@ func (p newsParser) tokens(text string) []Token {
 	words := newsWords(text)
 	tokens := make([]Token, len(words))
 	for i, word := range words {
-		if tokens[i] = (Token{word, None}); isEntity(word) {
+		tokens[i] = Token{word, None}
+		if isEntity(word) {
 			tokens[i].Entity = p.entity(word)
 		}
 	}

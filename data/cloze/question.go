@@ -61,18 +61,22 @@ func (q *Question) Mentions(entity int) bool {
 func (q *Question) Check() error {
 	isEntity := func(t Token) bool { return t.Entity != None }
 	unlisted := func(t Token) bool { return t.Entity < None || t.Entity >= len(q.Entities) }
+	hasUnlisted := slices.ContainsFunc(q.Passage, unlisted) || slices.ContainsFunc(q.Query, unlisted)
 	switch {
 	case len(q.Passage) > MaxPassage || len(q.Query) > MaxQuery:
 		return fmt.Errorf("%s: %w: the passage has %d words and the question %d, and the limits are %d and %d",
 			q.Source, data.ErrLimit, len(q.Passage), len(q.Query), MaxPassage, MaxQuery)
 	case !slices.ContainsFunc(q.Query, func(t Token) bool { return t.Word == Blank }):
-		return fmt.Errorf("%s: %w: the question has no blank; mark it with @placeholder, or XXXXX in the Children's Book Test",
+		return fmt.Errorf("%s: %w: the question has no blank; "+
+			"mark it with @placeholder, or XXXXX in the Children's Book Test",
 			q.Source, data.ErrFormat)
 	case !slices.ContainsFunc(q.Passage, isEntity):
-		return fmt.Errorf("%s: %w: the passage mentions no candidate, such as @entity1, so there is nothing to choose from",
+		return fmt.Errorf(
+			"%s: %w: the passage mentions no candidate, such as @entity1, so there is nothing to choose from",
 			q.Source, data.ErrFormat)
-	case slices.ContainsFunc(q.Passage, unlisted) || slices.ContainsFunc(q.Query, unlisted) || unlisted(Token{Entity: q.Answer}):
-		return fmt.Errorf("%s: %w: an entity is not among the %d that are listed", q.Source, data.ErrFormat, len(q.Entities))
+	case hasUnlisted || unlisted(Token{Entity: q.Answer}):
+		return fmt.Errorf("%s: %w: an entity is not among the %d that are listed",
+			q.Source, data.ErrFormat, len(q.Entities))
 	}
 	return nil
 }
@@ -84,7 +88,7 @@ type line struct {
 	text   string
 }
 
-// errorf returns an [data.ErrFormat] that points at l.
+// errorf returns a [data.ErrFormat] that points at l.
 func (l line) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: line %d: %w: %s", l.file, l.number, data.ErrFormat, fmt.Sprintf(format, args...))
 }

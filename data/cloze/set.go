@@ -1,5 +1,8 @@
 package cloze
 
+// This file holds sets of questions: in memory, or on disk behind an index of where each one
+// starts.
+
 import (
 	"bufio"
 	"context"
@@ -67,7 +70,8 @@ func Read(r io.Reader, source string) (List, error) {
 	}
 	text := string(bytes)
 	if len(text) > data.MaxLine {
-		return nil, fmt.Errorf("%s: %w: a stream may have %d MiB; save it as a file", source, data.ErrLimit, data.MaxLine>>20)
+		return nil, fmt.Errorf("%s: %w: a stream may have %d MiB; save it as a file",
+			source, data.ErrLimit, data.MaxLine>>20)
 	}
 	entries := []entry{{file: source, size: len(text)}}
 	if isBook(text) {
@@ -87,7 +91,7 @@ func Read(r io.Reader, source string) (List, error) {
 // entry says where a question is.
 type entry struct {
 	file   string
-	line   int // on which it starts, or 0 for the whole of a .question file
+	line   int // the line on which it starts, or 0 for the whole of a .question file
 	offset int64
 	size   int
 }
@@ -140,11 +144,12 @@ func indexFolder(path string) (Set, error) {
 	x, hint := &index{folder: path}, ""
 	for _, f := range files {
 		switch name := f.Name(); {
-		case strings.HasPrefix(name, "."): // such as the "._" twins that macOS puts in archives
+		case strings.HasPrefix(name, "."): // such as the "._" files that macOS puts in archives
 		case !f.IsDir() && isQuestionFile(name):
 			x.entries = append(x.entries, entry{file: name})
 		case hint == "":
-			hint = "; name a folder that has some, or a file of the Children's Book Test, such as " + filepath.Join(path, name)
+			example := filepath.Join(path, name)
+			hint = "; name a folder that has some, or a file of the Children's Book Test, such as " + example
 		}
 	}
 	if len(x.entries) == 0 {

@@ -9,7 +9,6 @@
 package delimited
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -40,8 +39,12 @@ func read(in *lines.Reader, opts data.ReadOptions) (*builder, error) {
 	if l.header != nil {
 		l.read(in, &row)
 	}
-	if in.Err != nil || !l.read(in, &row) {
-		return nil, cmp.Or(in.Err, check.ErrNoRows)
+	hasRows := in.Err == nil && l.read(in, &row)
+	if in.Err != nil {
+		return nil, in.Err
+	}
+	if !hasRows {
+		return nil, check.ErrNoRows
 	}
 	b, err := newBuilder(l, opts)
 	if err != nil {
@@ -65,8 +68,8 @@ type builder struct {
 	*layout
 	row []float64
 
-	mark byte
-	sure bool // of the mark, or else the doubt has been noted
+	mark        byte // the decimal mark
+	markSettled bool // the sample showed the mark, or a note already says that it is a guess
 
 	comments, empty int // lines that were skipped between the rows
 }
@@ -80,14 +83,14 @@ func newBuilder(l *layout, opts data.ReadOptions) (*builder, error) {
 	if b.Builder, err = r.Builder(l.header != nil); err != nil {
 		return nil, err
 	}
-	if l.isBare() && len(r.Texts) == 1 {
+	if l.isPlainLines() && len(r.Texts) == 1 {
 		b.Table.Texts[0].Name = "text"
 	}
 	var marks numeral.Marks
 	for _, j := range r.Numbers {
 		marks.Add(cellsOf(l.rows, j))
 	}
-	b.mark, b.sure = marks.Decimal(l.separator)
+	b.mark, b.markSettled = marks.Decimal(l.separator)
 	return b, nil
 }
 
@@ -117,8 +120,10 @@ func (b *builder) add(r record) (err error) {
 			return check.Malformed("column %s should hold numbers, but here it has %.40q; "+
 				"write a plain number such as 1234%c5, or leave the cell empty", b.Quoted(j), cell, b.mark)
 		}
-		if !b.sure && numeral.Ambiguous(cell) {
-			b.sure, t.Notes = true, append(t.Notes, fmt.Sprintf("line %d, column %s: %s", r.line, b.Quoted(j), numeral.Doubt(cell)))
+		if !b.markSettled && numeral.Ambiguous(cell) {
+			b.markSettled = true
+			note := fmt.Sprintf("line %d, column %s: %s", r.line, b.Quoted(j), numeral.AmbiguityNote(cell))
+			t.Notes = append(t.Notes, note)
 		}
 		row = append(row, value)
 	}
@@ -126,14 +131,16 @@ func (b *builder) add(r record) (err error) {
 	return b.Add(row, func(j int) string { return r.cells[j] })
 }
 
-// noteSkipped counts the comments, and the empty rows where a model's output would lack them.
+// noteSkipped notes how many comments were skipped. With a model it also notes the empty
+// rows, since the results will have no row for them.
 func (b *builder) noteSkipped() {
 	t := b.Table
 	if b.comments > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("lines that begin with # are skipped: %d", b.comments))
 	}
 	if b.empty > 0 && b.Options.Schema != nil {
-		t.Notes = append(t.Notes, fmt.Sprintf("empty rows between the others are skipped, and have no place in the results: %d", b.empty))
+		t.Notes = append(t.Notes,
+			fmt.Sprintf("empty rows between the others are skipped, and have no place in the results: %d", b.empty))
 	}
 }
 
@@ -141,8 +148,14 @@ func (b *builder) noteSkipped() {
 func (b *builder) noteTotal() {
 	t := b.Table
 	last := len(t.Labels) - 1
-	if last > 0 && slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.ToLower(t.Labels[last])) && slices.Index(t.Labels, t.Labels[last]) == last {
-		t.Notes = append(t.Notes, fmt.Sprintf("line %d, labelled %q, is read as data; remove it if it sums the other rows", t.Lines[last], t.Labels[last]))
+	if last <= 0 {
+		return
+	}
+	label := t.Labels[last]
+	saysTotal := slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.ToLower(label))
+	if saysTotal && slices.Index(t.Labels, label) == last {
+		t.Notes = append(t.Notes, fmt.Sprintf("line %d, labelled %q, is read as data; "+
+			"remove it if it sums the other rows", t.Lines[last], label))
 	}
 }
 
@@ -151,10 +164,11 @@ func (l *layout) checkWidth(r record) error {
 	switch n := len(r.cells); {
 	case n >= l.width && strings.Join(r.cells[l.width:], "") == "":
 		return nil
-	case l.pair:
+	case l.twoCells:
 		return check.Malformed("there is no tab; write each row on one line, as a label, a tab and a text")
 	default:
-		return check.Malformed("it has %d cells and other rows have %d; complete or remove the row, and quote any cell that holds %q", n, l.width, l.separator)
+		return check.Malformed("it has %d cells and other rows have %d; "+
+			"complete or remove the row, and quote any cell that holds %q", n, l.width, l.separator)
 	}
 }
 
@@ -176,8 +190,10 @@ func ReadLabels(r io.Reader, source string) (labels []string, err error) {
 		if row.comment {
 			continue
 		}
-		if err = l.checkWidth(row); err == nil {
-			labels, err = append(labels, strings.Clone(row.cells[j])), check.Size(int64(len(labels)), 1)
+		err = l.checkWidth(row)
+		if err == nil {
+			err = check.Size(int64(len(labels)), 1)
+			labels = append(labels, strings.Clone(row.cells[j]))
 		}
 	}
 	if err != nil {

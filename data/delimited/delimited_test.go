@@ -59,11 +59,14 @@ func TestAsPeopleSaveIt(t *testing.T) {
 func TestCells(t *testing.T) {
 	long := strings.Repeat("word ", 20000) + "end"
 	for _, c := range []struct{ name, text, want string }{
-		{"labels as given", "label,u\n-1,1\n+1,2\n16777217,3\n16777216,4\n007,5\n=1+1,6\n", `y["-1" "+1" "16777217" "16777216" "007" "=1+1"] [u][[1] [2] [3] [4] [5] [6]]`},
+		{"labels as given", "label,u\n-1,1\n+1,2\n16777217,3\n16777216,4\n007,5\n=1+1,6\n",
+			`y["-1" "+1" "16777217" "16777216" "007" "=1+1"] [u][[1] [2] [3] [4] [5] [6]]`},
 		{"gaps", "label,u,v\na,,NaN\nb,NA,1\n", `y["a" "b"] [u v][[NaN NaN] [NaN 1]]`},
 		{"no header", "a,1,2\nb,3,4\n", `y["a" "b"] [[1 2] [3 4]]`},
-		{"quotes", "label,text\na,\"one, \"\"two\"\"\nthree\"\nb,5\" nail\n", `y["a" "b"] text:["one, \"two\"\nthree" "5\" nail"]`},
-		{"quotes and tabs in a text", "a\t\"Hi\" he said\nb\t\"open\tto the end\na\tno more\n", `y["a" "b" "a"] text:["\"Hi\" he said" "\"open\tto the end" "no more"]`},
+		{"quotes", "label,text\na,\"one, \"\"two\"\"\nthree\"\nb,5\" nail\n",
+			`y["a" "b"] text:["one, \"two\"\nthree" "5\" nail"]`},
+		{"quotes and tabs in a text", "a\t\"Hi\" he said\nb\t\"open\tto the end\na\tno more\n",
+			`y["a" "b" "a"] text:["\"Hi\" he said" "\"open\tto the end" "no more"]`},
 		{"numeric labels", "1\tgood food\n0\tbad wine\n", `y["1" "0"] text:["good food" "bad wine"]`},
 		{"text first", "good food\t1\nbad wine\t0\n", `y["1" "0"] text:["good food" "bad wine"]`},
 		{"title over texts", "Report\t\na\tgood food\nb\tbad wine\n", `y["a" "b"] text:["good food" "bad wine"]`},
@@ -86,10 +89,12 @@ func TestBadFiles(t *testing.T) {
 		{"label,u\na,1\ncaf\xe9,2\n", data.ErrFormat, "line 3: malformed data: it is not UTF-8"},
 		{"\xff\xfel\x00a\x00", data.ErrFormat, "iconv"},
 		{"label,u,v\na,1,2\nb,3\na,5,6\n", data.ErrFormat, "line 3: malformed data: it has 2 cells"},
-		{"label,u\na,1\nb,oops\na,3\n", data.ErrFormat, `line 3: malformed data: column "u" should hold numbers, but here it has "oops"`},
+		{"label,u\na,1\nb,oops\na,3\n", data.ErrFormat,
+			`line 3: malformed data: column "u" should hold numbers, but here it has "oops"`},
 		{"label,u\na,1.5\nb,\"1,234\"\n", data.ErrFormat, `"1,234"`},
 		{"label,u\na,1\n,2\n", data.ErrFormat, "line 3: malformed data: column \"label\" has no label"},
-		{"label,text\na,fine text\nb,\"never closed\na,more text\n", data.ErrFormat, "line 3: malformed data: a quote opens"},
+		{"label,text\na,fine text\nb,\"never closed\na,more text\n", data.ErrFormat,
+			"line 3: malformed data: a quote opens"},
 		{"u,v\n1,2\n3,4\n", data.ErrColumns, `Options.Label, or give Options.LabelsFile. The columns are "u", "v"`},
 		{"u,kind,site\n1,a,x\n2,b,y\n", data.ErrColumns, `"kind" (text), "site" (text)`},
 		{"label,u,u\na,1,2\n", data.ErrColumns, `two columns are named "u"`},
@@ -103,7 +108,8 @@ func TestBadFiles(t *testing.T) {
 
 func TestNotes(t *testing.T) {
 	table, err := readString("Sales\nlabel,u,v\na,1,2\nb,3,4\nTotal,4,6\n", data.ReadOptions{})
-	if err != nil || len(table.Notes) != 2 || !strings.Contains(table.Notes[0], "line 1") || !strings.Contains(table.Notes[1], "line 5") {
+	if err != nil || len(table.Notes) != 2 || !strings.Contains(table.Notes[0], "line 1") ||
+		!strings.Contains(table.Notes[1], "line 5") {
 		t.Fatalf("%+v, %v", table, err)
 	}
 	if got := table.Where(1); got != "in.csv: line 4" {
@@ -150,7 +156,8 @@ func TestRowsBeyondTheSample(t *testing.T) {
 
 func TestReadLabels(t *testing.T) {
 	for _, text := range []string{"a, b\n2\n", "\ufeffLabel\r\na, b\r\n\r\n\"2\"", ",label\n0,\"a, b\"\n1,2\n"} {
-		if got, err := ReadLabels(strings.NewReader(text), "y.txt"); err != nil || !slices.Equal(got, []string{"a, b", "2"}) {
+		got, err := ReadLabels(strings.NewReader(text), "y.txt")
+		if err != nil || !slices.Equal(got, []string{"a, b", "2"}) {
 			t.Errorf("%q gives %q, %v", text, got, err)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 func ExampleRead() {
-	t, err := delimited.Read(strings.NewReader("label;height;weight\ncat;0,25;4,5\ndog;0,5;20\n"), "pets.csv", data.ReadOptions{})
+	t, err := delimited.Read(strings.NewReader("label;height;weight\ncat;0,25;4,5\ndog;0,5;20\n"), "pets.csv",
+		data.ReadOptions{})
 	if err != nil {
 		panic(err)
 	}

@@ -1,5 +1,7 @@
 package delimited
 
+// This file decides whether a file has a header, and which lines above the table are titles.
+
 import (
 	"errors"
 	"fmt"
@@ -14,7 +16,7 @@ import (
 	"github.com/evenness/evenness/data/internal/numeral"
 )
 
-// knownNames returns the names that give a header away.
+// knownNames returns the column names whose presence shows that a line is a header.
 func knownNames(opts data.ReadOptions) []string {
 	names := slices.Concat([]string{"label", "text", opts.Label, opts.ID, opts.Group, opts.Time},
 		opts.Text, opts.Categorical, opts.Columns, opts.Ignore)
@@ -24,6 +26,7 @@ func knownNames(opts data.ReadOptions) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !isWord(name) })
 }
 
+// mentions reports whether any of the names is among the cells.
 func mentions(cells, names []string) bool {
 	return slices.ContainsFunc(data.MatchColumns(cells, names), func(j int) bool { return j >= 0 })
 }
@@ -36,7 +39,9 @@ func newLayout(sample []string, d dialect, opts data.ReadOptions) *layout {
 	for r := (record{}); d.read(in, &r); r = (record{}) {
 		l.rows = append(l.rows, r)
 		n := len(r.cells)
-		if widths[n]++; widths[n] > widths[l.width] || widths[n] == widths[l.width] && n > l.width {
+		widths[n]++
+		// The table's width is the commonest one, and the greater of two that tie.
+		if widths[n] > widths[l.width] || widths[n] == widths[l.width] && n > l.width {
 			l.width = n
 		}
 	}
@@ -55,9 +60,11 @@ func newLayout(sample []string, d dialect, opts data.ReadOptions) *layout {
 		isHeader = opts.Header == data.WithHeader && (isHeader || !fromR)
 	case sure:
 	case isHeader:
-		l.doubt = fmt.Sprintf(`line %d is taken for the names of the columns; if it is a row, use Options.Header = "no"`, line)
+		l.headerNote = fmt.Sprintf(`line %d is taken for the names of the columns; `+
+			`if it is a row, use Options.Header = "no"`, line)
 	case !fromR && !l.rows[first].comment:
-		l.doubt = fmt.Sprintf(`line %d is taken for a row; if it names the columns, use Options.Header = "yes"`, line)
+		l.headerNote = fmt.Sprintf(`line %d is taken for a row; `+
+			`if it names the columns, use Options.Header = "yes"`, line)
 	}
 	switch {
 	case isHeader:
@@ -74,9 +81,11 @@ func newLayout(sample []string, d dialect, opts data.ReadOptions) *layout {
 	return l
 }
 
-// isFull tells a row of the table from a title, which a spreadsheet pads with empty cells.
+// isFull reports whether r is a whole row of the table. A title is not, even though a
+// spreadsheet pads it to the table's width with empty cells.
 func (l *layout) isFull(r record) bool {
-	return len(r.cells) == l.width && (l.width == 1 || slices.ContainsFunc(r.cells[1:], func(c string) bool { return c != "" }))
+	isFilled := func(cell string) bool { return cell != "" }
+	return len(r.cells) == l.width && (l.width == 1 || slices.ContainsFunc(r.cells[1:], isFilled))
 }
 
 // mayBeData returns a test that tells a row with gaps from a title: the row has
@@ -88,16 +97,17 @@ func mayBeData(full []record) func(record) bool {
 	}
 }
 
-// judgeHeader says whether top names the columns of the rows below it, and whether
+// judgeHeader reports whether top names the columns of the rows below it, and whether
 // that is sure. The first rule that applies decides.
 func judgeHeader(top []string, below *layout, opts data.ReadOptions) (isHeader, sure bool) {
 	e, model := compare(top, below), opts.Schema
 	numbers := slices.DeleteFunc(slices.Clone(top), func(cell string) bool { return !numeral.Is(cell) })
-	counted := 0 // pandas names unnamed columns 0, 1, 2…
+	// pandas names unnamed columns 0, 1, 2 and so on.
+	counted := 0
 	for counted < len(numbers) && numbers[counted] == strconv.Itoa(counted) {
 		counted++
 	}
-	counts := counted == len(numbers) && counted >= 2
+	countsUp := counted == len(numbers) && counted >= 2
 	switch {
 	case model != nil && len(model.Columns) > 1 && !slices.Contains(data.MatchColumns(top, model.Columns), -1):
 		return true, true // it has all of the model's columns
@@ -105,13 +115,13 @@ func judgeHeader(top []string, below *layout, opts data.ReadOptions) (isHeader, 
 		return true, true // words stand above most columns of numbers
 	case e.recurs:
 		return false, true // one of its words comes again in the same column
-	case counts && (top[0] == "" || e.wordsOverNumbers > 0 || e.fractions && counted > 2):
+	case countsUp && (top[0] == "" || e.wordsOverNumbers > 0 || e.fractions && counted > 2):
 		return true, true // it counts from 0, and is unlike the rows in another way
 	case len(below.rows) == 0 && len(top) > 2 && !strings.Contains(strings.Join(top, ""), " "):
 		return len(numbers) == 0, true // it is the only line
 	case mentions(top, knownNames(opts)):
 		return true, true // it has a name that the options or the model use
-	case counts && counted > 2:
+	case countsUp && counted > 2:
 		return counted > 4, false // it counts from 0, as a short row of whole numbers may
 	case e.wordOverProse && len(top) > 1 && len(below.rows) >= 5 && len(numbers) == 0:
 		return model == nil || check.Named(model), false // a single word stands above long texts
@@ -121,13 +131,17 @@ func judgeHeader(top []string, below *layout, opts data.ReadOptions) (isHeader, 
 
 // evidence is how the first row compares with the columns below it.
 type evidence struct {
-	numeric, wordsOverNumbers int  // the columns of numbers, and those of them that are under a word
-	fractions                 bool // some of those numbers are not whole
-	wordOverProse, overLabels bool
-	recurs                    bool
+	numeric          int  // how many columns hold numbers
+	wordsOverNumbers int  // how many of those have a word in the first row
+	fractions        bool // some of those numbers are not whole
+	wordOverProse    bool // a column of long texts has a single word in the first row
+	overLabels       bool // a column of words has few distinct values, as labels do
+	recurs           bool // a word of the first row occurs again in its column
 }
 
+// compare gathers the evidence on whether top is a header.
 func compare(top []string, below *layout) (e evidence) {
+	hasDecimalMark := func(cell string) bool { return strings.ContainsAny(cell, ".,") }
 	for j, cell := range top {
 		switch cells := cellsOf(below.rows, j); kindOf(cells) {
 		case column.Number, column.Vector:
@@ -135,7 +149,7 @@ func compare(top []string, below *layout) (e evidence) {
 			if isWord(cell) {
 				e.wordsOverNumbers++
 			}
-			e.fractions = e.fractions || slices.ContainsFunc(cells, func(c string) bool { return strings.ContainsAny(c, ".,") })
+			e.fractions = e.fractions || slices.ContainsFunc(cells, hasDecimalMark)
 		case column.Prose:
 			e.wordOverProse = e.wordOverProse || isWord(cell) && !strings.Contains(cell, " ")
 		case column.Words:

@@ -1,5 +1,7 @@
 package delimited
 
+// This file infers what each column holds from the sampled rows.
+
 import (
 	"slices"
 	"strings"
@@ -19,7 +21,8 @@ func cellsOf(rows []record, j int) (cells []string) {
 }
 
 // kindOf returns what most of the cells hold, so that a stray word among numbers is an
-// error and does not make them text. Lists of whole numbers are words if they differ in length or often repeat.
+// error and does not make them text. Lists of whole numbers count as words, not vectors,
+// if they differ in length or often repeat, since they are then likely to be labels.
 func kindOf(cells []string) column.Kind {
 	numbers, vectors, phrases := 0, 0, map[string]bool{}
 	for _, cell := range cells {
@@ -27,7 +30,8 @@ func kindOf(cells []string) column.Kind {
 			numbers++
 			continue
 		}
-		if width := column.VectorWidth(cell); width > 0 && (strings.Contains(cell, ".") || width == column.VectorWidth(cells[0])) {
+		width := column.VectorWidth(cell)
+		if width > 0 && (strings.Contains(cell, ".") || width == column.VectorWidth(cells[0])) {
 			vectors++
 		}
 		if strings.Contains(cell, " ") {

@@ -1,5 +1,8 @@
 package delimited
 
+// This file chooses the separator, by reading a sample of lines with each candidate and
+// comparing the results.
+
 import (
 	"fmt"
 	"slices"
@@ -20,8 +23,8 @@ type layout struct {
 	rows    []record // the sampled records below the header
 	tooWide bool     // a sampled line has too many cells
 
-	doubt   string // the note, if it is a guess that there is a header, or that there is none
-	reading string // the note, if it is a guess that lines are divided, or that they are not
+	headerNote    string // tells the user if the presence or absence of a header is a guess
+	separatorNote string // tells the user if dividing the lines, or not dividing them, is a guess
 }
 
 // findLayout chooses among the dialects. Tabs are rare in text, so a file whose
@@ -38,10 +41,10 @@ func findLayout(sample []string, opts data.ReadOptions) *layout {
 		allText := !slices.ContainsFunc(tabs.kinds()[1:], isNumeric)
 		switch {
 		case tabs.header != nil && tabs.width == 2:
-			return try(dialect{separator: '\t', pair: true})
+			return try(dialect{separator: '\t', twoCells: true})
 		case tabs.header == nil && allText && !picksColumns(opts):
 			// Only a writer that quotes everything would quote the labels.
-			pairs := try(dialect{separator: '\t', pair: true, literal: true})
+			pairs := try(dialect{separator: '\t', twoCells: true, literal: true})
 			pairs.literal = pairs.share(func(r record) bool { return strings.HasPrefix(r.cells[0], `"`) }) < 1
 			return pairs
 		}
@@ -92,10 +95,11 @@ func tableOrLines(table, single *layout) *layout {
 	case regular && table.header != nil:
 		return table
 	case regular && table.width == 2 && (holdsLabels(0) || holdsLabels(1)):
-		table.reading = fmt.Sprintf(`each line is taken for a label and a text, divided at %q; if it is all one text, put the line "text" above the first`, table.separator)
+		table.separatorNote = fmt.Sprintf(`each line is taken for a label and a text, divided at %q; `+
+			`if it is all one text, put the line "text" above the first`, table.separator)
 		return table
 	case regular || holdsLabels(0):
-		single.reading = fmt.Sprintf(
+		single.separatorNote = fmt.Sprintf(
 			"each line is taken for one text; if %q divides it into columns, give the text's number with Options.Text",
 			table.separator)
 	}
@@ -106,7 +110,15 @@ func tableOrLines(table, single *layout) *layout {
 // text, in that order, so that further tabs cannot be part of the text.
 func picksColumns(opts data.ReadOptions) bool {
 	s := opts.Schema
-	return check.Picks(opts) || s != nil && (s.Numbers+len(s.Categories)+len(s.Texts) > 1 || len(s.Texts) == 1 && numeral.Is(s.Texts[0]))
+	if check.Picks(opts) {
+		return true
+	}
+	if s == nil {
+		return false
+	}
+	hasSeveralFeatures := s.Numbers+len(s.Categories)+len(s.Texts) > 1
+	hasNumberedText := len(s.Texts) == 1 && numeral.Is(s.Texts[0])
+	return hasSeveralFeatures || hasNumberedText
 }
 
 // share returns the fraction of the rows that pass a test.
@@ -123,6 +135,7 @@ func (l *layout) share(test func(record) bool) float64 {
 	return float64(passed) / float64(max(1, len(l.rows)))
 }
 
+// regularity returns the fraction of the rows that have the table's width.
 func (l *layout) regularity() float64 {
 	return l.share(func(r record) bool { return len(r.cells) == l.width })
 }

@@ -1,5 +1,8 @@
 package delimited
 
+// This file reads a file of pairs: similar and dissimilar rows of one table, or relevance
+// judgements (qrels) of documents for queries.
+
 import (
 	"cmp"
 	"fmt"
@@ -23,13 +26,15 @@ import (
 // Rows are named by their ids. They are named by number if t has none, or if base
 // says what the first row's number is; failing that it is 1, unless a 0 occurs.
 // The notes tell of each guess. source names the text in errors.
-func ReadPairs(r io.Reader, source string, t *data.Table, base data.Base) (pairs []data.Pair, notes []string, err error) {
-	own := *t
-	own.Queries, own.Notes, own.Warnings = nil, nil, nil
-	if err := AddPairs(r, source, &own, base); err != nil {
+func ReadPairs(
+	r io.Reader, source string, t *data.Table, base data.Base,
+) (pairs []data.Pair, notes []string, err error) {
+	copied := *t
+	copied.Queries, copied.Notes, copied.Warnings = nil, nil, nil
+	if err := AddPairs(r, source, &copied, base); err != nil {
 		return nil, nil, err
 	}
-	return own.Pairs, append(own.Notes, own.Warnings...), nil
+	return copied.Pairs, append(copied.Notes, copied.Warnings...), nil
 }
 
 // AddPairs is [ReadPairs], but puts the pairs, the notes and the warnings in t.
@@ -39,13 +44,22 @@ func ReadPairs(r io.Reader, source string, t *data.Table, base data.Base) (pairs
 // The qrels of BEIR and of TREC are such files. As those may be for a larger
 // collection, their lines that name an unknown id are left out, with a warning.
 func AddPairs(r io.Reader, source string, t *data.Table, base data.Base) error {
-	p := &pairReader{in: lines.New(r), names: newRowNames(t, base), places: map[[2]int]int{}, contradicted: map[int]bool{}}
+	p := &pairReader{
+		in:           lines.New(r),
+		names:        newRowNames(t, base),
+		places:       map[[2]int]int{},
+		contradicted: map[int]bool{},
+	}
 	p.queries = p.names
 	if t.Queries != nil {
 		p.queries = newRowNames(t.Queries, base)
 	}
-	if err := p.read(); p.in.Err != nil || err != nil {
-		return fmt.Errorf("%s: %w", source, cmp.Or(p.in.Err, err))
+	err := p.read()
+	if p.in.Err != nil { // a failure to read the text is the cause of any other
+		err = p.in.Err
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", source, err)
 	}
 	for _, note := range p.notes {
 		t.Notes = append(t.Notes, fmt.Sprintf("in %s, %s", source, note))
@@ -67,16 +81,20 @@ func AddPairs(r io.Reader, source string, t *data.Table, base data.Base) error {
 	return nil
 }
 
+// pairReader holds the state of reading a file of pairs.
 type pairReader struct {
 	layout
-	in             *lines.Reader
-	queries, names *rowNames // for columns a and b; the same, for pairs within one table
-	a, b, verdict  int       // columns; verdict may be -1
-	isQrels        bool
+	in *lines.Reader
 
-	pairs        []data.Judgement // within one table, with the lower row as the query
-	places       map[[2]int]int   // of each among the pairs
-	contradicted map[int]bool     // some of those places
+	// queries resolves the names in column a, and names those in column b. For pairs within
+	// one table, they are the same.
+	queries, names *rowNames
+	a, b, verdict  int  // the indices of the columns; verdict is -1 if there is none
+	isQrels        bool // the file is in BEIR's or TREC's format
+
+	pairs        []data.Judgement // within one table, the lower row stands as the query
+	places       map[[2]int]int   // the index in pairs of each pair of rows
+	contradicted map[int]bool     // the indices of the pairs that were given both verdicts
 
 	contradictions, unknown dropped
 	notes                   []string
@@ -126,16 +144,19 @@ func (p *pairReader) grade(cell string) (grade int, ok bool) {
 func (p *pairReader) read() error {
 	p.findRows(p.in.Sample())
 	if len(p.rows) == 0 {
-		return check.Malformed("no line names two rows of %s; write a pair a line, such as %s", p.sources(), p.example())
+		return check.Malformed("no line names two rows of %s; write a pair a line, such as %s",
+			p.sources(), p.example())
 	}
 	if err := p.findColumns(); err != nil {
 		return err
 	}
 	// A line of two mistyped ids looks like a header, unless its verdict is unlike any other.
-	isHeader := p.verdict >= 0 && p.verdict < len(p.header) && !slices.Contains(cellsOf(p.rows, p.verdict), p.header[p.verdict])
-	isHeader = isHeader || slices.ContainsFunc(p.header, isQueryHeading)
+	hasHeading := p.verdict >= 0 && p.verdict < len(p.header)
+	isHeader := hasHeading && !slices.Contains(cellsOf(p.rows, p.verdict), p.header[p.verdict]) ||
+		slices.ContainsFunc(p.header, isQueryHeading)
 	if n := len(p.titles); n > 1 || n == 1 && !isHeader {
-		p.notes = append(p.notes, fmt.Sprintf("the pairs are taken to begin at line %d, since no line above it names a row", p.rows[0].line))
+		p.notes = append(p.notes,
+			fmt.Sprintf("the pairs are taken to begin at line %d, since no line above it names a row", p.rows[0].line))
 	}
 	p.names.choose(p.rows[0].cells[p.b])
 	p.queries.choose(p.rows[0].cells[p.a])
@@ -175,9 +196,13 @@ func (p *pairReader) finish() error {
 	return check.Malformed("every row is paired with itself")
 }
 
-// isComment asks for a space after the #, or a spreadsheet's #N/A would be skipped in silence.
+// isComment reports whether r is a comment. A space must follow the #, or a spreadsheet's
+// #N/A would be skipped in silence.
 func (p *pairReader) isComment(r record) bool {
-	return r.comment && slices.ContainsFunc(r.cells, p.mayName) || strings.HasPrefix(r.cells[0]+" ", "# ") && !p.mayName(r.cells[0])
+	if r.comment && slices.ContainsFunc(r.cells, p.mayName) {
+		return true
+	}
+	return strings.HasPrefix(r.cells[0]+" ", "# ") && !p.mayName(r.cells[0])
 }
 
 // findRows finds the separator, which is the first to divide a good part of the
@@ -192,7 +217,8 @@ func (p *pairReader) findRows(sample []string) {
 			for r.cells[len(r.cells)-1] == "" {
 				r.cells = r.cells[:len(r.cells)-1]
 			}
-			if read = append(read, r); len(r.cells) > 1 && slices.ContainsFunc(r.cells, p.mayName) && !p.isComment(r) {
+			read = append(read, r)
+			if len(r.cells) > 1 && slices.ContainsFunc(r.cells, p.mayName) && !p.isComment(r) {
 				divided++
 			}
 		}
@@ -211,12 +237,14 @@ func (p *pairReader) findRows(sample []string) {
 	}
 	if n := len(p.titles); n > 0 && len(p.titles[n-1].cells) > 1 {
 		p.header, p.width = p.titles[n-1].cells, max(p.width, len(p.titles[n-1].cells))
-		if len(p.header) == p.width-1 && len(p.rows[0].cells) == p.width && p.width > 3 { // R writes no name above its row names
+		// R writes no name above its row names.
+		if len(p.header) == p.width-1 && len(p.rows[0].cells) == p.width && p.width > 3 {
 			p.header = slices.Insert(p.header, 0, "")
 		}
 	}
-	for i := range p.rows {
-		p.rows[i].cells = append(p.rows[i].cells, make([]string, min(p.width, maxPairColumns)-min(len(p.rows[i].cells), maxPairColumns))...)
+	for i, r := range p.rows {
+		missing := min(p.width, maxPairColumns) - min(len(r.cells), maxPairColumns)
+		p.rows[i].cells = append(r.cells, make([]string, missing)...)
 	}
 }
 
@@ -226,12 +254,14 @@ const maxPairColumns = 64
 // that holds little else, and then the two columns that name rows.
 func (p *pairReader) findColumns() error {
 	if p.width > maxPairColumns {
-		return fmt.Errorf("%w: a file of pairs may have %d columns; is this the table of rows?", data.ErrLimit, maxPairColumns)
+		return fmt.Errorf("%w: a file of pairs may have %d columns; is this the table of rows?",
+			data.ErrLimit, maxPairColumns)
 	}
 	if p.isTREC() {
 		p.a, p.b, p.verdict, p.isQrels = 0, 2, 3, true
 		return nil
 	}
+	// holds returns a test of whether at least the given share of a column's cells pass a test.
 	holds := func(share float64, test func(string) bool) func(int) bool {
 		return func(j int) bool { return p.share(func(r record) bool { return test(r.cells[j]) }) >= share }
 	}
@@ -241,9 +271,11 @@ func (p *pairReader) findColumns() error {
 		}
 		return strings.TrimPrefix(strings.ToLower(p.header[j]), "is_")
 	}
+	// A column with an empty heading is pandas' index, and one that is mostly empty holds remarks.
+	isMostlyFilled := holds(0.5, func(cell string) bool { return cell != "" })
 	var columns []int
 	for j := range p.width {
-		if heading(j) != "" && holds(0.5, func(cell string) bool { return cell != "" })(j) { // not pandas' index, nor a stray note
+		if heading(j) != "" && isMostlyFilled(j) {
 			columns = append(columns, j)
 		}
 	}
@@ -263,7 +295,8 @@ func (p *pairReader) findColumns() error {
 			p.verdict = backward[k]
 		}
 		if similar, ok := verdict.Parse(heading(p.verdict)); ok && !similar {
-			return check.Unmatched("under the heading %q it is not clear what a yes means; call the column \"similar\", with 1 for a similar pair", p.header[p.verdict])
+			return check.Unmatched("under the heading %q it is not clear what a yes means; "+
+				"call the column \"similar\", with 1 for a similar pair", p.header[p.verdict])
 		}
 	}
 	columns = slices.DeleteFunc(columns, func(j int) bool { return j == p.verdict })
@@ -273,7 +306,8 @@ func (p *pairReader) findColumns() error {
 		})
 	}
 	if len(columns) != 2 {
-		return check.Unmatched("two columns should name rows of %s, and %d do; keep only those two and the verdict, as in %s",
+		return check.Unmatched("two columns should name rows of %s, and %d do; "+
+			"keep only those two and the verdict, as in %s",
 			p.sources(), len(columns), p.example())
 	}
 	p.a, p.b = columns[0], columns[1]
@@ -291,7 +325,8 @@ func (p *pairReader) findColumns() error {
 }
 
 func isQueryHeading(name string) bool {
-	return slices.Contains([]string{"query", "queries", "query-id", "query_id", "query id", "queryid", "qid"}, strings.ToLower(name))
+	headings := []string{"query", "queries", "query-id", "query_id", "query id", "queryid", "qid"}
+	return slices.Contains(headings, strings.ToLower(name))
 }
 
 // isTREC reports whether the lines are a query, an iteration, a document and a grade.
@@ -301,6 +336,7 @@ func (p *pairReader) isTREC() bool {
 	return p.hasQueries() && p.width == 4 && (p.header == nil && p.separator == ' ' || p.share(isIteration) == 1)
 }
 
+// add records the pair on one line, or that it contradicts an earlier line.
 func (p *pairReader) add(r record) (err error) {
 	if len(r.cells) <= max(p.b, p.verdict) || len(r.cells) > p.width && strings.Join(r.cells[p.width:], "") != "" {
 		return check.Malformed("it has %d cells and other lines have %d; complete or remove it", len(r.cells), p.width)
@@ -310,9 +346,11 @@ func (p *pairReader) add(r record) (err error) {
 		j.Grade, ok = p.grade(r.cells[p.verdict])
 	}
 	if !ok && p.hasQueries() {
-		return check.Malformed("%.40q is not a grade; write a whole number, which is 0 for an irrelevant document", r.cells[p.verdict])
+		return check.Malformed("%.40q is not a grade; write a whole number, which is 0 for an irrelevant document",
+			r.cells[p.verdict])
 	} else if !ok {
-		return check.Malformed("%.40q does not say whether the rows are similar; write 1 or 0, yes or no, or same or different",
+		return check.Malformed("%.40q does not say whether the rows are similar; "+
+			"write 1 or 0, yes or no, or same or different",
 			r.cells[p.verdict])
 	}
 	where := func() string { return fmt.Sprintf("%.40q and %.40q, on line %d", r.cells[p.a], r.cells[p.b], r.line) }
@@ -335,7 +373,8 @@ func (p *pairReader) add(r record) (err error) {
 		return check.Malformed("it says that %.40q differs from itself; correct or remove it", r.cells[p.a])
 	case isSelf, seen && p.contradicted[k]:
 	case !seen:
-		p.places[[2]int{j.Query, j.Document}], p.pairs = len(p.pairs), append(p.pairs, j)
+		p.places[[2]int{j.Query, j.Document}] = len(p.pairs)
+		p.pairs = append(p.pairs, j)
 	case (j.Grade > 0) != (p.pairs[k].Grade > 0):
 		p.contradicted[k] = true
 		p.contradictions.add("contradictory pairs are dropped", where())

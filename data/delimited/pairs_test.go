@@ -34,16 +34,20 @@ func TestPairsAsPeopleWriteThem(t *testing.T) {
 		{"1,2,1\n3,5,0\n", letters, ""},
 		{"1,2,1\n3,5,0\n", numbers, data.OneBased},
 	} {
-		if got, _, err := ReadPairs(strings.NewReader(c.text), "pairs.csv", c.table, c.base); err != nil || fmt.Sprint(got) != want {
+		got, _, err := ReadPairs(strings.NewReader(c.text), "pairs.csv", c.table, c.base)
+		if err != nil || fmt.Sprint(got) != want {
 			t.Errorf("%q: %v, %v", c.text, got, err)
 		}
 	}
 }
 
 func TestPairsPointOutAnUnknownBase(t *testing.T) {
-	for base, want := range map[data.Base]string{"": "[{0 1 true}] true", data.OneBased: "[{0 1 true}] false", data.ZeroBased: "[{1 2 true}] false"} {
+	for base, want := range map[data.Base]string{
+		"": "[{0 1 true}] true", data.OneBased: "[{0 1 true}] false", data.ZeroBased: "[{1 2 true}] false",
+	} {
 		pairs, notes, err := ReadPairs(strings.NewReader("1,2\n"), "pairs.csv", fiveRows(), base)
-		if got := fmt.Sprint(pairs, strings.Contains(fmt.Sprint(notes), `Options.PairsBase = "zero"`)); err != nil || got != want {
+		got := fmt.Sprint(pairs, strings.Contains(fmt.Sprint(notes), `Options.PairsBase = "zero"`))
+		if err != nil || got != want {
 			t.Errorf("base %q: %s, %v", base, got, err)
 		}
 	}

@@ -1,5 +1,8 @@
 package delimited
 
+// This file decides which columns are the label, the id and the features, where the options do
+// not say.
+
 import (
 	"regexp"
 	"slices"
@@ -35,9 +38,13 @@ func newRoles(l *layout, opts data.ReadOptions) *roles {
 	for _, title := range l.titles {
 		r.Notef("line %d is taken for a title, and skipped", title.line)
 	}
-	r.Notes = append(r.Notes, slices.DeleteFunc([]string{l.doubt, l.reading}, func(note string) bool { return note == "" })...)
-	if l.doubt != "" {
-		r.Hint = " (" + l.doubt + ")"
+	for _, note := range []string{l.headerNote, l.separatorNote} {
+		if note != "" {
+			r.Notes = append(r.Notes, note)
+		}
+	}
+	if l.headerNote != "" {
+		r.Hint = " (" + l.headerNote + ")"
 	}
 	return r
 }
@@ -67,7 +74,8 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 	}
 	r.inferLabel()
 	if r.Label < 0 && opts.Labels == data.LabelsRequired {
-		return nil, r.Errorf("it is not clear which column holds the labels; name it with Options.Label, or give Options.LabelsFile")
+		return nil, r.Errorf("it is not clear which column holds the labels; " +
+			"name it with Options.Label, or give Options.LabelsFile")
 	}
 	if hasVectors {
 		r.NoteUnused()
@@ -91,8 +99,9 @@ func (r *roles) followModel() error {
 		r.Label = r.Take(r.Named(m.Label))
 	}
 	if r.header != nil && m.Columns != nil {
-		var missing []string
-		if r.Numbers, missing = r.TakeNamed(m.Columns...); missing != nil {
+		found, missing := r.TakeNamed(m.Columns...)
+		r.Numbers = found
+		if missing != nil {
 			return r.Errorf("the model needs a column %q", missing[0])
 		}
 	}
@@ -123,7 +132,8 @@ func (r *roles) followModel() error {
 	return nil
 }
 
-// byPosition returns the columns without those that counted the rows in the model's training file, if they are here too.
+// byPosition returns the numeric columns for a model that knows them only by position. If the
+// file has the row counters that the model's training file had, it leaves those out.
 func (r *roles) byPosition(columns []int) (kept []int) {
 	for k, j := range columns {
 		if len(columns) != r.Model.Numbers+len(r.Model.Counters) || !slices.Contains(r.Model.Counters, k) {
@@ -133,7 +143,8 @@ func (r *roles) byPosition(columns []int) (kept []int) {
 	return kept
 }
 
-// findVectors takes the columns of vectors, beside which no other becomes a feature unless it is named.
+// findVectors takes the columns of vectors. If there are any, no other column becomes a
+// feature unless it is named.
 func (r *roles) findVectors() []int {
 	vectors := r.Left(column.Vector)
 	if vectors == nil || r.Numbers != nil || r.Options.Schema != nil && r.Model.Numbers == 0 {
@@ -158,11 +169,14 @@ func (r *roles) findIDs() {
 	for _, j := range r.Left() {
 		name := r.Columns[j].Name
 		isID := strings.EqualFold(name, "id")
+		isBlank := name == "" && r.Columns[j].Kind == column.Empty
+		isTrailing := j == r.width-1 && len(r.rows) > 1 && !r.twoCells
+		isPandasIndex := name == "" && j == 0 || strings.EqualFold(name, "unnamed: 0")
 		switch {
-		case name == "" && r.Columns[j].Kind == column.Empty && (r.header != nil || j == r.width-1 && len(r.rows) > 1 && !r.pair):
+		case isBlank && (r.header != nil || isTrailing):
 			r.Take(j)
 		case r.header == nil:
-		case isID, name == "" && j == 0, strings.EqualFold(name, "unnamed: 0"), idName.MatchString(name) && r.distinct(j) == len(r.rows):
+		case isID, isPandasIndex, idName.MatchString(name) && r.distinct(j) == len(r.rows):
 			r.Take(j)
 			if r.ID < 0 || isID && r.Options.ID == "" {
 				r.ID = j
@@ -178,8 +192,8 @@ func (r *roles) findIDs() {
 // no other column may stand in for one that is missing.
 func (r *roles) byName() bool { return r.header != nil && check.Named(r.Options.Schema) }
 
-// isBare reports whether the file is lines of a text, or of a label and a text.
-func (l *layout) isBare() bool { return l.header == nil && l.width <= 2 }
+// isPlainLines reports whether the file is lines of a text, or of a label and a text.
+func (l *layout) isPlainLines() bool { return l.header == nil && l.width <= 2 }
 
 // inferText finds the text of a file that has little else.
 func (r *roles) inferText() {
@@ -188,14 +202,17 @@ func (r *roles) inferText() {
 		return
 	}
 	left, text := r.Left(), r.Left(column.Words, column.Prose)
+	modelHasItsNumbers := hasModel && (r.Model.Numbers == 0 || r.Numbers != nil)
+	mayBeLabelAndText := r.twoCells && r.header == nil || len(text) == 2 || r.Left(column.Prose) != nil
 	j := r.Named("text")
 	switch {
 	case j >= 0:
 	case r.byName() && r.width > 1:
-	case len(left) == 1 && (len(text) == 1 && r.Categories == nil || hasModel && (r.Model.Numbers == 0 || r.Numbers != nil)):
+	case len(left) == 1 && (len(text) == 1 && r.Categories == nil || modelHasItsNumbers):
 		j = left[0]
-	case len(left) == 2 && r.Label < 0 && (r.pair && r.header == nil || len(text) == 2 || r.Left(column.Prose) != nil):
-		if j = left[1]; r.Columns[left[0]].Kind == column.Prose && r.Columns[j].Kind != column.Prose {
+	case len(left) == 2 && r.Label < 0 && mayBeLabelAndText:
+		j = left[1]
+		if r.Columns[left[0]].Kind == column.Prose && r.Columns[j].Kind != column.Prose {
 			j = left[0]
 		}
 	case len(text) == 1 && hasModel:
@@ -203,7 +220,7 @@ func (r *roles) inferText() {
 	}
 	if j >= 0 {
 		r.Texts = []int{r.Take(j)}
-		if !r.isBare() && r.width > 1 && !strings.EqualFold(r.Name(j), "text") {
+		if !r.isPlainLines() && r.width > 1 && !strings.EqualFold(r.Name(j), "text") {
 			r.Notef("column %s is taken for the text; Options.Text names another", r.Quoted(j))
 		}
 	}
@@ -218,7 +235,7 @@ func (r *roles) inferLabel() {
 	}
 	switch {
 	case r.Label >= 0 || r.Options.Label != "" || r.byName():
-	case besideText && r.isBare():
+	case besideText && r.isPlainLines():
 		r.Label = r.Take(candidates[0])
 	case len(candidates) == 1 && r.Options.Labels != data.LabelsIfNamed:
 		r.Label = r.Take(candidates[0])
@@ -226,8 +243,8 @@ func (r *roles) inferLabel() {
 	}
 }
 
-// decorated matches a number with a currency, a percent sign or separators.
-var decorated = regexp.MustCompile(`^[-+(]?\p{Sc}?[-\pZ]?\d[\d.,'\pZ]*[%\p{Sc}]?\)?$`)
+// formattedNumber matches a number with a currency, a percent sign or separators.
+var formattedNumber = regexp.MustCompile(`^[-+(]?\p{Sc}?[-\pZ]?\d[\d.,'\pZ]*[%\p{Sc}]?\)?$`)
 
 // inferFeatures gives each of the columns the role that its kind suggests.
 // Unless they were chosen, naming some texts leaves out the others.
@@ -240,13 +257,14 @@ func (r *roles) inferFeatures(columns []int, chosen bool) error {
 		cells := cellsOf(r.rows, j)
 		example := cells[max(0, slices.IndexFunc(cells, isWord))]
 		switch {
-		case decorated.MatchString(example):
+		case formattedNumber.MatchString(example):
 			return r.Errorf("column %s holds numbers with units or separators, such as %.40q; "+
 				"write plain numbers, or use Options.Categorical = %.60[3]q or Options.Ignore = %.60[3]q",
 				r.Quoted(j), example, r.Name(j))
 		case r.repeats(j):
 			r.Categories = append(r.Categories, j)
-			r.Notef("column %s is taken for categories, such as %.40q; Options.Ignore leaves it out", r.Quoted(j), example)
+			r.Notef("column %s is taken for categories, such as %.40q; Options.Ignore leaves it out",
+				r.Quoted(j), example)
 		case r.Options.Text != nil && !chosen:
 			r.Notef("column %s holds text that Options.Text does not name, and is not used", r.Quoted(j))
 		case r.Columns[j].Kind == column.Prose || chosen:
@@ -262,8 +280,8 @@ func (r *roles) inferFeatures(columns []int, chosen bool) error {
 	return nil
 }
 
-// check refuses roles that leave the model short, or that rest on a name that
-// would be ambiguous when matched.
+// check returns an error if the model lacks a column that it needs, if there are no
+// features, or if a column in use has the same name as another.
 func (r *roles) check() error {
 	hasModel, features := r.Options.Schema != nil, slices.Concat(r.Numbers, r.Categories, r.Texts)
 	switch {

@@ -1,5 +1,8 @@
 package delimited
 
+// This file resolves the ids or row numbers with which a file of pairs refers to the rows of a
+// table.
+
 import (
 	"slices"
 	"strconv"
@@ -15,7 +18,7 @@ type rowNames struct {
 	base  data.Base
 	ids   map[string]int // nil if rows go by number; -1 for an id that several rows have
 
-	lowest, highest int // of the numbers that were found
+	lowest, highest int // the range of the row numbers that find has returned
 }
 
 func newRowNames(t *data.Table, base data.Base) *rowNames {
@@ -40,7 +43,7 @@ func (n *rowNames) mayName(cell string) bool {
 	return ok || numeral.Is(numeral.Whole(cell))
 }
 
-// choose goes over to numbers if the first name is one, and no id is.
+// choose switches from ids to row numbers if the first name is a number, and no id is.
 func (n *rowNames) choose(first string) {
 	if numeral.Is(numeral.Whole(first)) && !slices.ContainsFunc(n.table.IDs, numeral.Is) {
 		n.ids = nil
@@ -70,7 +73,8 @@ func (n *rowNames) find(cell string) (int, error) {
 	if n.ids != nil {
 		switch row, ok := n.ids[numeral.Whole(cell)]; {
 		case !ok:
-			return 0, check.Malformed("no row of %s has the id %.40q; correct it, or to name rows by number, give Options.PairsBase",
+			return 0, check.Malformed("no row of %s has the id %.40q; "+
+				"correct it, or to name rows by number, give Options.PairsBase",
 				t.Source, cell)
 		case row < 0:
 			return 0, check.Malformed("several rows of %s have the id %.40q; give each its own", t.Source, cell)
@@ -79,17 +83,22 @@ func (n *rowNames) find(cell string) (int, error) {
 		}
 	}
 	number, err := strconv.Atoi(numeral.Whole(cell))
+	isBelow := number < 0 || number == 0 && n.base == data.OneBased
+	isAbove := number > t.Len() || number == t.Len() && n.base == data.ZeroBased
 	switch {
 	case err != nil:
-		return 0, check.Malformed("%.40q is not the number of a row; if it is an id, name the ids' column in %s with Options.ID",
+		return 0, check.Malformed("%.40q is not the number of a row; "+
+			"if it is an id, name the ids' column in %s with Options.ID",
 			cell, t.Source)
-	case number < 0, number > t.Len(), number == 0 && n.base == data.OneBased, number == t.Len() && n.base == data.ZeroBased:
-		return 0, check.Malformed("there is no row %d among the %d of %s; if it is an id, name the ids' column with Options.ID",
+	case isBelow || isAbove:
+		return 0, check.Malformed("there is no row %d among the %d of %s; "+
+			"if it is an id, name the ids' column with Options.ID",
 			number, t.Len(), t.Source)
 	}
 	n.lowest, n.highest = min(n.lowest, number), max(n.highest, number)
 	if n.highest-n.lowest == t.Len() {
-		return 0, check.Malformed("rows 0 and %d are both named, but %s has only %[1]d; count from 0 or from 1", t.Len(), t.Source)
+		return 0, check.Malformed("rows 0 and %d are both named, but %s has only %[1]d; count from 0 or from 1",
+			t.Len(), t.Source)
 	}
 	return number, nil
 }
@@ -104,7 +113,8 @@ func firstRow(a, b *rowNames) (first int, note string, err error) {
 	case a.ids != nil && b.ids != nil, a.base == data.ZeroBased:
 		return 0, "", nil
 	case fromZero && fromOne:
-		return 0, "", check.Malformed("it counts the rows of one table from 0 and those of the other from 1; count both alike")
+		return 0, "", check.Malformed("it counts the rows of one table from 0 and those of the other from 1; " +
+			"count both alike")
 	case fromZero:
 		return 0, "rows are counted from 0, since there is a row 0", nil
 	case a.base == "" && !fromOne:

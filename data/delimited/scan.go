@@ -1,5 +1,7 @@
 package delimited
 
+// This file divides lines into cells, with or without quoting.
+
 import (
 	"fmt"
 	"strings"
@@ -12,8 +14,8 @@ import (
 // dialect is a way of dividing a line into cells.
 type dialect struct {
 	separator byte // a space stands for any run of spaces, and 0 for none
-	pair      bool // only the first separator counts
-	literal   bool // quotes mean nothing
+	twoCells  bool // only the first separator divides the line
+	literal   bool // quotes are ordinary characters
 }
 
 // record is a row of the file.
@@ -28,7 +30,8 @@ type record struct {
 // read replaces r with the next record that is not blank. It returns false at
 // the end of the text or on an error, which is then in l.Err.
 func (d dialect) read(l *lines.Reader, r *record) bool {
-	for r.empty = 0; ; {
+	r.empty = 0
+	for {
 		line, ok := l.Next()
 		if !ok {
 			return false
@@ -39,8 +42,9 @@ func (d dialect) read(l *lines.Reader, r *record) bool {
 		}
 		for more := true; more && l.Err == nil; {
 			var cell string
-			cell, line, more = d.cut(l, line, d.pair && len(r.cells) == 1)
-			if r.cells = append(r.cells, cell); len(r.cells) > data.MaxColumns {
+			cell, line, more = d.cut(l, line, d.twoCells && len(r.cells) == 1)
+			r.cells = append(r.cells, cell)
+			if len(r.cells) > data.MaxColumns {
 				l.Err = fmt.Errorf("line %d: %w: a table may have %d columns", r.line, data.ErrLimit, data.MaxColumns)
 			}
 		}
@@ -71,7 +75,7 @@ func (d dialect) cut(l *lines.Reader, line string, last bool) (cell, rest string
 	}
 	if i := strings.IndexByte(line, d.separator); i >= 0 && !last {
 		cell = line[:i]
-		if i > 0 && (mayBeSpace(cell[0]) || mayBeSpace(cell[i-1])) { // most cells are spared the call
+		if i > 0 && (mayBeSpace(cell[0]) || mayBeSpace(cell[i-1])) { // this test is quicker than TrimSpace
 			cell = strings.TrimSpace(cell)
 		}
 		return cell, line[i+1:], true
@@ -95,24 +99,29 @@ func (d dialect) unquote(l *lines.Reader, line string, last bool) (cell, rest st
 			if d.separator == '\t' {
 				return "", "", false
 			}
-			if line, ok = l.Next(); !ok {
+			next, more := l.Next()
+			if !more {
 				break
 			}
+			line = next
 			text.WriteByte('\n')
-		} else if line, ok = strings.CutPrefix(after, `"`); ok {
+		} else if strings.HasPrefix(after, `"`) { // a doubled quote
+			line = after[1:]
 			text.WriteByte('"')
 		} else {
 			if d.separator != ' ' {
 				after = strings.TrimLeft(after, " ")
 			}
-			if ok = after == "" || after[0] == d.separator && !last; ok || l.Number == opened {
-				return text.String(), after, ok
+			endsCell := after == "" || after[0] == d.separator && !last
+			if endsCell || l.Number == opened {
+				return text.String(), after, endsCell
 			}
 			break
 		}
 	}
 	if l.Err == nil {
-		l.Err = fmt.Errorf(`line %d: %w: a quote opens here and is not closed; write a quote inside a quoted cell as ""`, opened, data.ErrFormat)
+		l.Err = fmt.Errorf(`line %d: %w: a quote opens here and is not closed; `+
+			`write a quote inside a quoted cell as ""`, opened, data.ErrFormat)
 	}
 	return "", "", false
 }

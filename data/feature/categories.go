@@ -1,5 +1,8 @@
 package feature
 
+// This file encodes a categorical column one-hot. A level is one of the column's values, and
+// each level is a feature.
+
 import (
 	"maps"
 	"slices"
@@ -13,10 +16,10 @@ import (
 // maxLevels is the most values of a categorical column that become features.
 const maxLevels = 1000
 
-// level spells a value one way: in lower case, and 1.0 as 1.
+// level returns the canonical spelling of a value: it is in lower case, and 1.0 becomes 1.
 func level(value string) string { return numeral.Whole(strings.ToLower(value)) }
 
-// fitLevels returns a column's commonest values, as levels and ascending.
+// fitLevels returns the levels of a column's commonest values, in ascending order.
 func fitLevels(values []string) []string {
 	counts := map[string]int{}
 	for _, value := range values {
@@ -38,17 +41,19 @@ func findLevel(levels []string, value string) (int, bool) {
 // UnknownCategories returns the names of the categorical columns in which most
 // of t's values were not seen in training, and so have no feature.
 func (p *Pipeline) UnknownCategories(t *data.Table) (names []string) {
-	columns, _ := matchStrings(t.Categories, t.Schema().Categories, p.schema.Categories, "categories") // Transform reports a mismatch
+	// A mismatch is for Transform to report.
+	columns, _ := matchStrings(t.Categories, t.Schema().Categories, p.schema.Categories, "categories")
 	for k, column := range columns {
-		lead := 0 // of the unknown values over the known
+		known, unknown := 0, 0
 		for _, value := range column.Values {
-			if _, known := findLevel(p.levels[k], value); known {
-				lead--
+			if _, ok := findLevel(p.levels[k], value); ok {
+				known++
 			} else if value != "" {
-				lead++
+				unknown++
 			}
 		}
-		if lead > 0 && len(p.levels[k]) < maxLevels { // or else training left values out too
+		hasEveryLevel := len(p.levels[k]) < maxLevels // otherwise training left values out too
+		if unknown > known && hasEveryLevel {
 			names = append(names, column.Name)
 		}
 	}

@@ -1,5 +1,7 @@
 package feature
 
+// This file leaves out the unused columns of a very wide sparse table.
+
 import (
 	"context"
 	"fmt"
@@ -19,7 +21,7 @@ const (
 	columnBase  = 1 << 16
 )
 
-// keepUsedColumns narrows p to the columns that x uses, if that is worth it.
+// keepUsedColumns restricts p to the columns that x uses, if x is wide and uses at most half.
 func (p *Pipeline) keepUsedColumns(x *mat.CSR[float32]) {
 	n, width := x.Dims()
 	if width <= manyColumns {
@@ -31,7 +33,8 @@ func (p *Pipeline) keepUsedColumns(x *mat.CSR[float32]) {
 		used = append(used, columns...)
 	}
 	slices.Sort(used)
-	if used = slices.Compact(used); len(used) > 0 && len(used) <= width/2 {
+	used = slices.Compact(used)
+	if len(used) > 0 && len(used) <= width/2 {
 		p.kept = slices.Clone(used)
 	}
 }
@@ -60,8 +63,8 @@ func (p *Pipeline) columnOf(feature int) int {
 	return feature
 }
 
-// narrow returns the kept columns of a dense row, which is x itself if all are kept.
-func (p *Pipeline) narrow(x []float32) []float32 {
+// selectKept returns the kept columns of a dense row, which is x itself if all are kept.
+func (p *Pipeline) selectKept(x []float32) []float32 {
 	if p.kept == nil {
 		return x
 	}
@@ -72,8 +75,8 @@ func (p *Pipeline) narrow(x []float32) []float32 {
 	return features
 }
 
-// narrowRows returns the kept columns of some rows, as sparse rows in memory.
-func (p *Pipeline) narrowRows(rows data.Rows) (data.Rows, error) {
+// selectKeptRows returns the kept columns of some rows, as sparse rows in memory.
+func (p *Pipeline) selectKeptRows(rows data.Rows) (data.Rows, error) {
 	x := mat.NewCSR[float32](len(p.kept))
 	var features []int32
 	var values []float32

@@ -44,7 +44,8 @@ func TestUnusedHashedColumnsAreNotFeatures(t *testing.T) {
 		if err := rows.Read(&b, []int{0}); err != nil {
 			t.Fatal(err)
 		}
-		if features, values := b.Sparse.Row(0); !slices.Equal(features, []int32{0, 2}) || !slices.Equal(values, []float32{5, 7}) {
+		features, values := b.Sparse.Row(0)
+		if !slices.Equal(features, []int32{0, 2}) || !slices.Equal(values, []float32{5, 7}) {
 			t.Errorf("Transform gives %v at %v", values, features)
 		}
 	}

@@ -35,7 +35,9 @@ const maxNGrams = 16
 
 // Errors about a value, which transforms wrap.
 var (
-	ErrMissing   = errors.New("a value is missing")
+	// ErrMissing reports a gap that the pipeline was not asked to fill.
+	ErrMissing = errors.New("a value is missing")
+	// ErrNotFinite reports a value that is infinite, or too large for float32.
 	ErrNotFinite = mat.ErrNotFinite
 )
 
@@ -45,13 +47,14 @@ type Options struct {
 	// package dml gives a metric [RichTokens].
 	Tokens Tokens
 
-	Vocabulary int // how many of the commonest terms to keep
+	// Vocabulary is how many of the commonest terms to keep. [DefaultVocabulary] gives the default.
+	Vocabulary int
 
 	// WordsFirst keeps every single word before any pair of words, however rare it
 	// is. A search needs the rare words most.
 	WordsFirst bool
 
-	// NGrams, if not 0, is the length of the runs of characters to count, such as 3.
+	// NGrams, if not 0, is the length of the character n-grams to count, such as 3.
 	// WordTokens otherwise have none, and RichTokens have those of 2 to 5.
 	NGrams int
 
@@ -60,13 +63,15 @@ type Options struct {
 	// give [data.ReadOptions] the same.
 	TextSeparator string
 
-	Counts bool // give each word's count in place of its tf-idf weight
+	// Counts gives each word's count in place of its tf-idf weight.
+	Counts bool
 
 	// Vectors, if not nil, gives each text further features after its words': the
 	// mean of the vectors of those that are in the vocabulary.
 	Vectors *wordvec.Vectors
 
-	FillMissing bool // replace a gap with its column's training mean, instead of failing
+	// FillMissing replaces a gap with its column's training mean. Otherwise a gap is an error.
+	FillMissing bool
 
 	// DropUnused leaves out the columns that no training row uses, if the table is sparse,
 	// has over 131,072 columns, and uses at most half. Package dml always sets it.
@@ -107,8 +112,8 @@ type Pipeline struct {
 	schema data.Schema
 	fill   bool
 	kept   []int32     // the numeric columns that are features, ascending; nil if all are
-	means  []float32   // of those columns
-	scales []float32   // of the numeric columns, in a mixed table
+	means  []float32   // the training mean of each of those columns
+	scales []float32   // the factor for each numeric column of a mixed table
 	levels [][]string  // the values of each categorical column
 	words  *vocabulary // nil without text
 }
@@ -144,7 +149,7 @@ func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 	var bags []bag
 	if len(t.Texts) > 0 {
 		p.schema.TextSeparator = opts.TextSeparator
-		r := reading{opts.Tokens, opts.NGrams, opts.TextSeparator, opts.Counts}
+		r := analyzer{opts.Tokens, opts.NGrams, opts.TextSeparator, opts.Counts}
 		terms := countTerms(t, r)
 		if opts.WordsFirst {
 			favourWords(terms, r)
@@ -193,9 +198,9 @@ func (p *Pipeline) fitNumbers(t *data.Table) error {
 		for i := range n {
 			if !b.IsSparse {
 				row := b.Dense.Row(i)[:len(sums)]
-				whole := isFinite(asm.Sum(row)) // then so is every term
+				allFinite := isFinite(asm.Sum(row)) // a finite sum has only finite terms
 				for j, v := range row {
-					if whole {
+					if allFinite {
 						sums[j] += float64(v)
 					} else {
 						add(j, v)
@@ -226,7 +231,8 @@ func (p *Pipeline) fitNumbers(t *data.Table) error {
 	p.means = make([]float32, width)
 	for j := range width {
 		if gaps[j] == t.Len() && t.Len() > 1 && !p.fill {
-			return check.Errorf("%s: column %s: %w in every row; remove the column, or leave it out with ReadOptions.Ignore",
+			return check.Errorf("%s: column %s: %w in every row; "+
+				"remove the column, or leave it out with ReadOptions.Ignore",
 				t.Source, p.quotedName(p.columnOf(j)), ErrMissing)
 		}
 		p.means[j] = float32(sums[j] / float64(max(1, t.Len()-gaps[j])))
@@ -246,7 +252,8 @@ func (p *Pipeline) fitNumbers(t *data.Table) error {
 	p.scales = make([]float32, width)
 	for j := range width {
 		// A constant column keeps the scale 0.
-		if scale := float32(p.share() * math.Sqrt(float64(t.Len()-gaps[j])/squares[j])); isFinite(scale) {
+		scale := float32(p.columnWeight() * math.Sqrt(float64(t.Len()-gaps[j])/squares[j]))
+		if isFinite(scale) {
 			p.scales[j] = scale
 		}
 	}
@@ -256,8 +263,8 @@ func (p *Pipeline) fitNumbers(t *data.Table) error {
 // isMixed reports whether p reads anything but numbers.
 func (p *Pipeline) isMixed() bool { return len(p.schema.Categories)+len(p.schema.Texts) > 0 }
 
-// share is the weight of each numeric or categorical column of a mixed table.
-func (p *Pipeline) share() float64 {
+// columnWeight returns the weight of each numeric or categorical column of a mixed table.
+func (p *Pipeline) columnWeight() float64 {
 	return 1 / math.Sqrt(float64(p.schema.Numbers+len(p.schema.Categories)))
 }
 
@@ -286,7 +293,7 @@ func (p *Pipeline) Schema() *data.Schema {
 }
 
 // Names returns each feature's name: a column's name, its number from 1 if it
-// has none, "column=value", a word, two words, a run of characters after "#", or "vector[1]".
+// has none, "column=value", a word, two words, a character n-gram after "#", or "vector[1]".
 func (p *Pipeline) Names() []string {
 	names := make([]string, p.numericFeatures(), p.Width())
 	for j := range names {
@@ -306,25 +313,26 @@ func (p *Pipeline) Names() []string {
 	return names
 }
 
-// IsRun reports whether a feature is one of the runs of characters among [RichTokens].
+// IsRun reports whether a feature is one of the character n-grams among [RichTokens].
 func (p *Pipeline) IsRun(feature int) bool {
 	if p.words == nil {
 		return false
 	}
 	j := feature - p.firstTerm()
-	return j >= 0 && j < len(p.words.groups) && p.words.groups[j] == 1
+	return j >= 0 && j < len(p.words.groups) && p.words.groups[j] == nGramGroup
 }
 
 // Recognizes reports whether a sparse row, which has the given columns, has any
-// feature to go by. Runs of under four characters do not count, unless they are a
+// feature to go by. N-grams of under four characters do not count, unless they are a
 // whole piece of the text, since any string of letters has some that are known.
 func (p *Pipeline) Recognizes(columns []int32) bool {
 	return slices.ContainsFunc(columns, func(j int32) bool {
 		if !p.IsRun(int(j)) {
 			return true
 		}
-		run := p.words.words[int(j)-p.firstTerm()][1:]
-		return utf8.RuneCountInString(run) >= cmp.Or(p.words.nGrams, 4) || strings.HasPrefix(run, "<") && strings.HasSuffix(run, ">")
+		nGram := p.words.words[int(j)-p.firstTerm()][1:]
+		isWholePiece := strings.HasPrefix(nGram, "<") && strings.HasSuffix(nGram, ">")
+		return isWholePiece || utf8.RuneCountInString(nGram) >= cmp.Or(p.words.nGrams, 4)
 	})
 }
 

@@ -100,7 +100,8 @@ func TestTfidfFollowsTheFormula(t *testing.T) {
 		counts[i] = map[string]int{}
 		for word := range strings.FieldsSeq(strings.ReplaceAll(text, "the", "")) {
 			total[word]++
-			if counts[i][word]++; counts[i][word] == 1 {
+			counts[i][word]++
+			if counts[i][word] == 1 {
 				having[word]++
 			}
 		}
@@ -111,7 +112,10 @@ func TestTfidfFollowsTheFormula(t *testing.T) {
 		if slices.Contains(names, word) {
 			continue
 		}
-		if k := slices.IndexFunc(names, func(kept string) bool { return total[kept] < count || total[kept] == count && kept > word }); k >= 0 || len(names) != 100 {
+		k := slices.IndexFunc(names, func(kept string) bool {
+			return total[kept] < count || total[kept] == count && kept > word
+		})
+		if k >= 0 || len(names) != 100 {
 			t.Fatalf("%s is left out of %v", word, names)
 		}
 	}
@@ -134,7 +138,8 @@ func TestTfidfFollowsTheFormula(t *testing.T) {
 	for _, threads := range []int{1, 3} {
 		runtime.GOMAXPROCS(threads)
 		_, again := fit(t, texts(values...), Options{Vocabulary: 100})
-		if !slices.EqualFunc(x, again, slices.Equal) || !slices.EqualFunc(x, transform(t, p, texts(values...)), slices.Equal) {
+		if !slices.EqualFunc(x, again, slices.Equal) ||
+			!slices.EqualFunc(x, transform(t, p, texts(values...)), slices.Equal) {
 			t.Errorf("the features differ with %d threads", threads)
 		}
 	}
@@ -154,12 +159,15 @@ func TestGaps(t *testing.T) {
 	sparse.AppendRow([]int32{0, 1}, []float32{1, 6})
 	sparse.AppendRow([]int32{1}, []float32{nan})
 	sparse.AppendRow(nil, nil)
-	for _, table := range []*data.Table{{Sparse: sparse}, {Numbers: mat.FromSlice(3, 2, []float32{1, 6, 0, nan, 0, 0})}} {
+	for _, table := range []*data.Table{
+		{Sparse: sparse}, {Numbers: mat.FromSlice(3, 2, []float32{1, 6, 0, nan, 0, 0})},
+	} {
 		table.Source, table.Lines, table.Columns = "in.csv", []int{2, 3, 4}, []string{"u", "v"}
 		_, err := Fit(table, Options{})
 		tabletest.CheckError(t, "a gap", err, ErrMissing, `in.csv: line 3: column "v"`, "Options.FillMissing")
 		_, rows, err := FitTransform(table, Options{FillMissing: true})
-		if x, isSparse := all(t, rows, err); fmt.Sprint(x) != "[[1 6] [0 3] [0 0]]" || isSparse != (table.Sparse != nil) {
+		x, isSparse := all(t, rows, err)
+		if fmt.Sprint(x) != "[[1 6] [0 3] [0 0]]" || isSparse != (table.Sparse != nil) {
 			t.Errorf("got %v, sparse: %v", x, isSparse)
 		}
 		if isFinite(tabletest.Numbers(table)[1][1]) {
@@ -195,7 +203,8 @@ func mixed(ages []float32, sexes []string, notes ...string) *data.Table {
 
 func TestMixedTableSurvivesSaving(t *testing.T) {
 	p, x := fit(t, mixed([]float32{20, 7, 1e6, 40, 7, 3e6}, []string{"M", "f"}, "cough", "fever"), Options{})
-	if got := fmt.Sprint(p.Names(), x); got != "[age constant huge sex=f sex=m cough fever] [[-0.5 0 -0.5 0 0.5 1 0] [0.5 0 0.5 0.5 0 0 1]]" {
+	got := fmt.Sprint(p.Names(), x)
+	if got != "[age constant huge sex=f sex=m cough fever] [[-0.5 0 -0.5 0 0.5 1 0] [0.5 0 0.5 0.5 0 0 1]]" {
 		t.Error(got)
 	}
 	test := mixed([]float32{30, 9, 2e6, 50, 7, nan}, []string{"m", "other"}, "unknown words", "Fever!")
@@ -203,10 +212,11 @@ func TestMixedTableSurvivesSaving(t *testing.T) {
 	if got := fmt.Sprint(transform(t, p, test)); got != "[[0 0 0 0 0.5 0 0] [1 0 0 0 0 0 1]]" {
 		t.Error(got)
 	}
-	if columns, values, err := p.Text("fever", []float32{50, 7, 2e6}); fmt.Sprint(columns, values, err) != "[0 6] [1 1] <nil>" {
+	columns, values, err := p.Text("fever", []float32{50, 7, 2e6})
+	if fmt.Sprint(columns, values, err) != "[0 6] [1 1] <nil>" {
 		t.Error(columns, values, err)
 	}
-	_, err := p.Vector(make([]float32, 3))
+	_, err = p.Vector(make([]float32, 3))
 	tabletest.CheckError(t, "numbers alone", err, data.ErrColumns)
 
 	p, x = fit(t, texts("green tea", "緑茶"), Options{NGrams: 3})
@@ -249,7 +259,9 @@ func TestLoadRefusesInconsistentSettings(t *testing.T) {
 }
 
 func TestNothingToLearn(t *testing.T) {
-	for says, table := range map[string]*data.Table{"no rows": {}, "no column": {Labels: []string{"a"}}, "stop words": texts("the a", "of")} {
+	for says, table := range map[string]*data.Table{
+		"no rows": {}, "no column": {Labels: []string{"a"}}, "stop words": texts("the a", "of"),
+	} {
 		if _, err := Fit(table, Options{}); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
 		}

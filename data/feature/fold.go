@@ -1,5 +1,8 @@
 package feature
 
+// This file folds letter case and character width, so that all the forms of a letter count as
+// one.
+
 import (
 	"iter"
 	"strings"
@@ -18,7 +21,7 @@ func folded(text string) iter.Seq[rune] {
 		for rest := text; rest != ""; {
 			r, size := rune(rest[0]), 1
 			if r >= utf8.RuneSelf {
-				r, size = foldWide(rest)
+				r, size = foldNonASCII(rest)
 			} else if 'A' <= r && r <= 'Z' {
 				r += 'a' - 'A'
 			}
@@ -36,11 +39,12 @@ func folded(text string) iter.Seq[rune] {
 	}
 }
 
+// invisible stands for a character that is left out.
 const invisible = -1
 
-// foldWide folds the first character of text, which is not ASCII. It also returns
+// foldNonASCII folds the first character of text, which is not ASCII. It also returns
 // the number of bytes that it used.
-func foldWide(text string) (rune, int) {
+func foldNonASCII(text string) (rune, int) {
 	r, size := utf8.DecodeRuneInString(text)
 	switch {
 	case '｡' <= r && r <= 'ﾟ':
@@ -54,7 +58,7 @@ func foldWide(text string) (rune, int) {
 	case r == '\u0307' || unicode.Is(unicode.Cf, r): // the first is the dot that İ keeps in lower case
 		return invisible, size
 	}
-	return unicode.ToLower(unicode.ToUpper(narrow(r))), size
+	return unicode.ToLower(unicode.ToUpper(toHalfWidth(r))), size
 }
 
 // fullWidthKana holds the usual forms of U+FF61 to U+FF9F.

@@ -1,5 +1,7 @@
 package feature
 
+// This file matches a table's columns to those that a pipeline was fitted on.
+
 import (
 	"fmt"
 	"slices"
@@ -16,7 +18,8 @@ func (p *Pipeline) match(t *data.Table) (*data.Table, error) {
 	if matched.Texts, err = matchStrings(t.Texts, have.Texts, want.Texts, "text"); err != nil {
 		return nil, err
 	}
-	if matched.Categories, err = matchStrings(t.Categories, have.Categories, want.Categories, "categories"); err != nil {
+	matched.Categories, err = matchStrings(t.Categories, have.Categories, want.Categories, "categories")
+	if err != nil {
 		return nil, err
 	}
 	if want.Numbers == 0 {
@@ -24,7 +27,8 @@ func (p *Pipeline) match(t *data.Table) (*data.Table, error) {
 	}
 	if have.Columns == nil || want.Columns == nil || slices.Equal(have.Columns, want.Columns) {
 		if have.Numbers != want.Numbers {
-			return nil, fmt.Errorf("the model needs %d numeric columns, and the file has %d", want.Numbers, have.Numbers)
+			return nil, fmt.Errorf("the model needs %d numeric columns, and the file has %d",
+				want.Numbers, have.Numbers)
 		}
 		return &matched, nil
 	}
@@ -46,11 +50,12 @@ func (p *Pipeline) match(t *data.Table) (*data.Table, error) {
 // matchStrings returns the wanted columns by name, or by position if there are
 // as many as are wanted and either side has no names.
 func matchStrings(columns []data.TextColumn, have, want []string, kind string) (matched []data.TextColumn, err error) {
+	bothNamed := slices.ContainsFunc(have, check.IsName) && slices.ContainsFunc(want, check.IsName)
 	for k, j := range data.MatchColumns(have, want) {
 		switch {
 		case j >= 0:
 			matched = append(matched, columns[j])
-		case len(have) == len(want) && !(slices.ContainsFunc(have, check.IsName) && slices.ContainsFunc(want, check.IsName)):
+		case len(have) == len(want) && !bothNamed:
 			return columns, nil
 		default:
 			return nil, fmt.Errorf("the model needs a column of %s, %q", kind, want[k])

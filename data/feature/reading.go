@@ -1,5 +1,7 @@
 package feature
 
+// This file chooses how a text is cut into terms. The rules are in words.go and rich.go.
+
 import (
 	"cmp"
 	"slices"
@@ -13,7 +15,7 @@ const (
 	// WordTokens are the words of two or more characters, less English stop words.
 	WordTokens Tokens = "words"
 
-	// RichTokens are all words, all pairs of words, and runs of 2 to 5 characters.
+	// RichTokens are all words, all pairs of words, and character n-grams of length 2 to 5.
 	RichTokens Tokens = "rich"
 )
 
@@ -21,44 +23,51 @@ const (
 // vocabularies depend on them, so a changed rule needs a new name.
 var tokenizers = map[Tokens]string{WordTokens: "words-1", RichTokens: "rich-1"}
 
-// A reading says what the terms of a text are, and how they are weighed.
-type reading struct {
+// An analyzer says how a text is cut into terms, and how those are weighted.
+type analyzer struct {
 	tokens    Tokens
-	nGrams    int
-	separator string
-	counts    bool
+	nGrams    int    // as Options.NGrams
+	separator string // as Options.TextSeparator
+	counts    bool   // as Options.Counts
 }
 
-// each calls term with each term of text, apart from rich tokens' runs of
-// characters. Those are the same wherever their piece of text recurs, so it calls
-// piece with each piece, and leaves the caller to ask for [reading.runs].
-func (r reading) each(text string, s *splitter, term, piece func([]byte)) {
+// each calls term with each term of text, except the character n-grams of rich tokens.
+// For those it calls piece with each piece of text between spaces. A piece has the same
+// n-grams wherever it occurs, so the caller may cache what [analyzer.eachNGram] gives.
+func (a analyzer) each(text string, s *splitter, term, piece func([]byte)) {
 	switch {
-	case r.separator != "":
-		for tag := range strings.SplitSeq(strings.ToLower(text), r.separator) {
-			if tag = strings.TrimSpace(tag); tag != "" {
+	case a.separator != "":
+		for tag := range strings.SplitSeq(strings.ToLower(text), a.separator) {
+			tag = strings.TrimSpace(tag)
+			if tag != "" {
 				s.pair = append(s.pair[:0], tag...)
 				term(s.pair)
 			}
 		}
-	case r.tokens == RichTokens:
+	case a.tokens == RichTokens:
 		s.split(text, term, piece)
 	default:
 		s.pair = slices.Grow(s.pair[:0], 64)
-		eachWord(text, r.nGrams, s.pair, term)
+		eachWord(text, a.nGrams, s.pair, term)
 	}
 }
 
-// runs calls term with each run of characters of a piece, which it overwrites.
-func (r reading) runs(piece []byte, term func([]byte)) {
-	eachRun(piece, cmp.Or(r.nGrams, shortestRun), cmp.Or(r.nGrams, longestRun), term)
+// eachNGram calls term with each character n-gram of a piece, which it overwrites.
+func (a analyzer) eachNGram(piece []byte, term func([]byte)) {
+	eachNGram(piece, cmp.Or(a.nGrams, shortestNGram), cmp.Or(a.nGrams, longestNGram), term)
 }
 
-// group returns 1 for a run of characters among rich tokens, and otherwise 0. The
-// two groups share a vocabulary, and a text's length, equally.
-func (r reading) group(term string) int {
-	if r.tokens == RichTokens && term != "" && term[0] == runMark {
-		return 1
+// Terms fall into two groups, which get equal shares of the vocabulary and of the
+// squared length of a text's vector.
+const (
+	wordGroup  = iota // every other term
+	nGramGroup        // the character n-grams of rich tokens
+)
+
+// group returns the group that a term is in.
+func (a analyzer) group(term string) int {
+	if a.tokens == RichTokens && term != "" && term[0] == nGramMark {
+		return nGramGroup
 	}
-	return 0
+	return wordGroup
 }

@@ -1,29 +1,29 @@
 package feature
 
+// This file cuts a text into rich tokens: words, word bigrams and character n-grams.
+
 import (
 	"math/bits"
 	"unicode"
 	"unicode/utf8"
 )
 
-// Rich tokens
-//
-// A short text has few words, and every one may matter: "on" and "off" are all that
-// parts two commands. So there is no stop list, and a text is described three times:
+// A short text has few words, and every one may matter: "on" and "off" may be the only
+// difference between two commands. So there is no stop list, and a text is described three times:
 //
 //   - by its words, which are runs of letters, digits and underscores;
 //   - by each two words in a row, such as "turn off", which keep some of the order;
-//   - by the runs of 2 to 5 characters in each piece between spaces, with the
+//   - by the n-grams of 2 to 5 characters in each piece between spaces, with the
 //     piece's ends marked: "cat" gives "#<c", "#<ca", "#<cat", "#<cat>", "#ca" and so
 //     on. These match across typos, inflections and compounds in any language.
 //
 // In scripts that put no spaces between words, each character counts as a word.
 
-// The lengths of the runs, unless an option gives another.
-const shortestRun, longestRun = 2, 5
+// These are the lengths of the n-grams, unless an option gives another.
+const shortestNGram, longestNGram = 2, 5
 
-// runMark begins the name of a run of characters. No word has it.
-const runMark = '#'
+// nGramMark begins the name of a character n-gram. No word has it.
+const nGramMark = '#'
 
 // A splitter cuts texts into rich tokens, and keeps its memory between them.
 type splitter struct {
@@ -33,9 +33,9 @@ type splitter struct {
 }
 
 // split calls term with each word and pair of words of text, and piece with each
-// piece, which is in the form that eachRun takes.
+// piece, which is in the form that eachNGram takes.
 func (s *splitter) split(text string, term, piece func([]byte)) {
-	s.piece, s.pair, s.start = append(s.piece[:0], runMark, '<'), s.pair[:0], 0
+	s.piece, s.pair, s.start = append(s.piece[:0], nGramMark, '<'), s.pair[:0], 0
 	endWord := func() {
 		if len(s.pair) == s.start {
 			return
@@ -53,7 +53,7 @@ func (s *splitter) split(text string, term, piece func([]byte)) {
 		if len(s.piece) > 2 {
 			s.piece = append(s.piece, '>')
 			piece(s.piece)
-			s.piece = append(s.piece[:0], runMark, '<')
+			s.piece = append(s.piece[:0], nGramMark, '<')
 		}
 	}
 	for r := range folded(text) {
@@ -77,11 +77,11 @@ func (s *splitter) split(text string, term, piece func([]byte)) {
 	endPiece()
 }
 
-// eachRun calls use with every run of the given lengths in piece[1:], after a
-// runMark, which it writes over the byte before each run in turn.
-func eachRun(piece []byte, shortest, longest int, use func(run []byte)) {
+// eachNGram calls use with every n-gram of the given lengths in piece[1:], prefixed with
+// nGramMark. To avoid a copy, it writes the mark over the byte before each n-gram in turn.
+func eachNGram(piece []byte, shortest, longest int, use func(nGram []byte)) {
 	for start := 1; start < len(piece); {
-		piece[start-1] = runMark
+		piece[start-1] = nGramMark
 		for end, length := start, 1; end < len(piece) && length <= longest; length++ {
 			end += runeLength(piece[end])
 			if length >= shortest {

@@ -10,9 +10,9 @@ import (
 )
 
 func richTerms(text string, nGrams int) (words, runs []string) {
-	r := reading{tokens: RichTokens, nGrams: nGrams}
+	r := analyzer{tokens: RichTokens, nGrams: nGrams}
 	r.each(text, new(splitter), func(term []byte) { words = append(words, string(term)) }, func(piece []byte) {
-		r.runs(piece, func(run []byte) { runs = append(runs, string(run)) })
+		r.eachNGram(piece, func(run []byte) { runs = append(runs, string(run)) })
 	})
 	return words, runs
 }
@@ -36,7 +36,8 @@ func TestRichTerms(t *testing.T) {
 
 func TestSpellingsOfOneTextHaveTheSameTerms(t *testing.T) {
 	for _, pair := range [][2]string{
-		{"IŞIK İzmir", "ışık i̇zmir"}, {"ΔΡΌΜΟΣ", "δρόμος"}, {"STRASSE", "Straße"}, {"ПРИВЕТ", "привет"}, {"ＡＢＣ１", "abc1"},
+		{"IŞIK İzmir", "ışık i̇zmir"}, {"ΔΡΌΜΟΣ", "δρόμος"}, {"STRASSE", "Straße"}, {"ПРИВЕТ", "привет"},
+		{"ＡＢＣ１", "abc1"},
 		{"ﾊﾟｽﾜｰﾄﾞ ｳﾞｧ", "パスワード ヴァ"}, {"can’t\u00a0pay", "can't pay"}, {"hy\u00adphen", "hyphen"},
 	} {
 		words, runs := richTerms(pair[0], 0)
@@ -72,7 +73,9 @@ func TestRichWeightsFollowTheFormula(t *testing.T) {
 			counts[term]++
 		}
 		for term, count := range counts {
-			others := slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !slices.Contains(terms(text), term) })
+			others := slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
+				return !slices.Contains(terms(text), term)
+			})
 			want[term] = (1 + math.Log(count)) * (1 + math.Log(151/float64(1+len(others))))
 			squares += want[term] * want[term]
 		}
@@ -115,7 +118,9 @@ func TestRecognizes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for text, want := range map[string]bool{"IS": true, "cards": true, "👍": true, "xar zte": false, "猫": false, "": false} {
+	for text, want := range map[string]bool{
+		"IS": true, "cards": true, "👍": true, "xar zte": false, "猫": false, "": false,
+	} {
 		if columns, _, _ := p.Text(text, nil); p.Recognizes(columns) != want {
 			t.Errorf("%q: want %v", text, want)
 		}

@@ -1,5 +1,7 @@
 package feature
 
+// This file saves a pipeline in a model file, and restores it.
+
 import (
 	"fmt"
 	"slices"
@@ -20,6 +22,7 @@ const (
 	idfTensor     = "features.idf"
 )
 
+// settings is the part of a pipeline that is saved as JSON.
 type settings struct {
 	data.Schema
 	FillMissing bool       `json:"fill_missing"`
@@ -65,7 +68,8 @@ func Restore(f *modelfile.File) (*Pipeline, error) {
 	if s.Numbers < 0 || s.Columns != nil && len(s.Columns) != s.Numbers {
 		return nil, fmt.Errorf("%w: it has %d names for %d columns", modelfile.ErrDamaged, len(s.Columns), s.Numbers)
 	}
-	if len(s.Levels) != len(s.Categories) || slices.ContainsFunc(s.Levels, func(levels []string) bool { return !slices.IsSorted(levels) }) {
+	isUnsorted := func(levels []string) bool { return !slices.IsSorted(levels) }
+	if len(s.Levels) != len(s.Categories) || slices.ContainsFunc(s.Levels, isUnsorted) {
 		return nil, fmt.Errorf("%w: its categories do not fit their columns", modelfile.ErrDamaged)
 	}
 	p := &Pipeline{schema: s.Schema, fill: s.FillMissing, levels: s.Levels}
@@ -92,7 +96,7 @@ func Restore(f *modelfile.File) (*Pipeline, error) {
 }
 
 func loadVocabulary(f *modelfile.File, s settings) (*vocabulary, error) {
-	r := reading{WordTokens, s.NGrams, s.TextSeparator, s.Counts}
+	r := analyzer{WordTokens, s.NGrams, s.TextSeparator, s.Counts}
 	if s.Tokenizer == tokenizers[RichTokens] {
 		r.tokens = RichTokens
 	}
@@ -109,7 +113,8 @@ func loadVocabulary(f *modelfile.File, s settings) (*vocabulary, error) {
 	}
 	v := newVocabulary(words, idf, r)
 	if len(v.index) != len(words) || slices.ContainsFunc(idf, func(w float32) bool { return w <= 0 }) {
-		return nil, fmt.Errorf("%w: its vocabulary repeats a word, or has an idf that is not positive", modelfile.ErrDamaged)
+		return nil, fmt.Errorf("%w: its vocabulary repeats a word, or has an idf that is not positive",
+			modelfile.ErrDamaged)
 	}
 	if _, ok := f.Tensor(vectorTensor); ok && len(words) > 0 {
 		values, err := modelfile.Floats[float32](f, vectorTensor, len(words), -1)

@@ -1,5 +1,7 @@
 package feature
 
+// This file counts the terms of a text, and weights them by tf-idf.
+
 import (
 	"math"
 	"math/bits"
@@ -15,18 +17,18 @@ import (
 //
 // and the vector is scaled to unit length. The first factor keeps a repeated
 // term from dominating; the second, the idf, favours terms that few texts have.
-// Among rich tokens, the runs of characters far outnumber the words. So each of
+// Among rich tokens, the character n-grams far outnumber the words. So each of
 // the two groups is scaled on its own, to half of the squared length.
 type vocabulary struct {
 	words []string // all the terms
 	idf   []float32
-	reading
+	analyzer
 	index   map[string]int32
-	groups  []uint8             // of each term
+	groups  []uint8             // the group of each term
 	vectors *mat.Dense[float32] // a row for each term, or nil
 }
 
-func newVocabulary(words []string, idf []float32, r reading) *vocabulary {
+func newVocabulary(words []string, idf []float32, r analyzer) *vocabulary {
 	v := &vocabulary{words, idf, r, make(map[string]int32, len(words)), make([]uint8, len(words)), nil}
 	for j, word := range words {
 		v.index[word], v.groups[j] = int32(j), uint8(r.group(word))
@@ -34,7 +36,7 @@ func newVocabulary(words []string, idf []float32, r reading) *vocabulary {
 	return v
 }
 
-// A bag holds the known terms of a text, ascending.
+// A bag is a bag of words: the known terms of a text with their counts, in ascending order of term.
 type bag []occurrence
 
 type occurrence struct{ term, count int32 }
@@ -42,15 +44,15 @@ type occurrence struct{ term, count int32 }
 // A counter makes bags, and keeps its memory between them.
 type counter struct {
 	splitter
-	counts []int32  // of each term; all zero between texts
+	counts []int32  // the count of each term; all are zero between texts
 	seen   []uint64 // a bit for each term, which gives them in order without a sort
 	bag    bag
 
-	// pieces, if not nil, remembers the known runs of each piece of text.
+	// pieces, if not nil, caches the known n-grams of each piece of text.
 	pieces map[string][]int32
 }
 
-// maxPieces bounds what a counter remembers.
+// maxPieces is the most pieces that a counter caches.
 const maxPieces = 1 << 17
 
 // count returns a text's bag, which is valid until the next call.
@@ -66,19 +68,19 @@ func (c *counter) count(v *vocabulary, text string) bag {
 		}
 	}
 	v.each(text, &c.splitter, lookUp, func(piece []byte) {
-		runs, ok := c.pieces[string(piece)]
+		nGrams, ok := c.pieces[string(piece)]
 		if !ok && (c.pieces == nil || len(c.pieces) == maxPieces) {
-			v.runs(piece, lookUp)
+			v.eachNGram(piece, lookUp)
 		} else if !ok {
 			name := string(piece)
-			v.runs(piece, func(run []byte) {
-				if j, ok := v.index[string(run)]; ok {
-					runs = append(runs, j)
+			v.eachNGram(piece, func(nGram []byte) {
+				if j, ok := v.index[string(nGram)]; ok {
+					nGrams = append(nGrams, j)
 				}
 			})
-			c.pieces[name] = runs
+			c.pieces[name] = nGrams
 		}
-		for _, j := range runs {
+		for _, j := range nGrams {
 			add(j)
 		}
 	})
@@ -86,7 +88,8 @@ func (c *counter) count(v *vocabulary, text string) bag {
 	for block, set := range c.seen {
 		for ; set != 0; set &= set - 1 {
 			j := int32(64*block + bits.TrailingZeros64(set))
-			c.bag, c.counts[j] = append(c.bag, occurrence{j, c.counts[j]}), 0
+			c.bag = append(c.bag, occurrence{j, c.counts[j]})
+			c.counts[j] = 0
 		}
 	}
 	clear(c.seen)

@@ -1,7 +1,9 @@
 package feature
 
+// This file applies a fitted pipeline: it checks rows, fills their gaps and builds their
+// feature vectors.
+
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -27,7 +29,7 @@ func (p *Pipeline) Transform(t *data.Table) (data.Rows, error) {
 	return p.transform(matched, nil)
 }
 
-// matched is match, with an error that names t's file.
+// matched returns t with exactly p's columns, or an error that names t's file.
 func (p *Pipeline) matched(t *data.Table) (*data.Table, error) {
 	matched, err := p.match(t)
 	if err != nil {
@@ -36,8 +38,8 @@ func (p *Pipeline) matched(t *data.Table) (*data.Table, error) {
 	return matched, nil
 }
 
-// transform is Transform for matched columns. bags, if not nil, holds each
-// row's terms, already counted.
+// transform returns the features of a table whose columns already match p's. bags, if
+// not nil, holds each row's terms, already counted.
 func (p *Pipeline) transform(t *data.Table, bags []bag) (data.Rows, error) {
 	if p.isMixed() {
 		return p.mixedRows(t, bags)
@@ -46,7 +48,7 @@ func (p *Pipeline) transform(t *data.Table, bags []bag) (data.Rows, error) {
 	if err != nil || p.kept == nil {
 		return rows, err
 	}
-	return p.narrowRows(rows)
+	return p.selectKeptRows(rows)
 }
 
 // numericRows returns t's numbers, checked and with any gaps filled.
@@ -59,7 +61,7 @@ func (p *Pipeline) numericRows(t *data.Table) (data.Rows, error) {
 	}
 	x := t.Numbers
 	for i := range t.Len() {
-		row, filled, err := p.complete(nil, x.Row(i))
+		row, filled, err := p.impute(nil, x.Row(i))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Where(i), err)
 		}
@@ -73,7 +75,7 @@ func (p *Pipeline) numericRows(t *data.Table) (data.Rows, error) {
 	return data.Dense(x), nil
 }
 
-// diskRows checks and completes a table's rows as they are read.
+// diskRows checks a table's rows and fills their gaps as they are read.
 type diskRows struct {
 	data.Rows
 	pipeline *Pipeline
@@ -86,7 +88,7 @@ func (d diskRows) Read(b *data.Batch[float32], rows []int) error {
 	}
 	for k, i := range rows {
 		x := b.Dense.Row(k)
-		row, filled, err := d.pipeline.complete(nil, x)
+		row, filled, err := d.pipeline.impute(nil, x)
 		if err != nil {
 			return fmt.Errorf("%s: %w", d.table.Where(i), err)
 		}
@@ -101,7 +103,7 @@ func (p *Pipeline) sparseRows(t *data.Table) (data.Rows, error) {
 	x := t.Sparse
 	for i := range t.Len() {
 		columns, values := t.Sparse.Row(i)
-		values, filled, err := p.complete(columns, values)
+		values, filled, err := p.impute(columns, values)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Where(i), err)
 		}
@@ -118,22 +120,23 @@ func (p *Pipeline) sparseRows(t *data.Table) (data.Rows, error) {
 	return data.Sparse(x), nil
 }
 
-// mixedRows gives each thread a run of the rows, and then joins the runs.
+// mixedRows returns the features of a table that has text or categories. Each thread
+// transforms a shard of the rows, and the results are then concatenated.
 func (p *Pipeline) mixedRows(t *data.Table, bags []bag) (data.Rows, error) {
 	n := shards(t.Len())
-	parts, errs := make([]*mat.CSR[float32], n), make([]error, n)
+	parts := make([]*mat.CSR[float32], n)
 	for k := range parts {
 		parts[k] = mat.NewCSR[float32](p.Width())
 		if from, to := shard(k, n, t.Len()); bags != nil && k > 0 {
 			parts[k].Grow(countOccurrences(bags[from:to]))
 		}
 	}
-	parts[0].Grow(countOccurrences(bags))
-	parallel.For(n, parallel.Func(func(k int) {
+	parts[0].Grow(countOccurrences(bags)) // the others will be appended to it
+	err := parallel.Try(n, func(k int) error {
 		from, to := shard(k, n, t.Len())
-		errs[k] = p.mixedRun(parts[k], t, bags, from, to)
-	}))
-	if err := cmp.Or(errs...); err != nil {
+		return p.appendMixedRows(parts[k], t, bags, from, to)
+	})
+	if err != nil {
 		return nil, err
 	}
 	for _, part := range parts[1:] {
@@ -152,8 +155,8 @@ func countOccurrences(bags []bag) (n int) {
 	return n
 }
 
-// mixedRun appends some of t's rows to x.
-func (p *Pipeline) mixedRun(x *mat.CSR[float32], t *data.Table, bags []bag, from, to int) (err error) {
+// appendMixedRows appends the features of rows from to to-1 of t to x.
+func (p *Pipeline) appendMixedRows(x *mat.CSR[float32], t *data.Table, bags []bag, from, to int) (err error) {
 	var columns []int32
 	var words bag
 	c := counter{pieces: map[string][]int32{}}
@@ -161,7 +164,7 @@ func (p *Pipeline) mixedRun(x *mat.CSR[float32], t *data.Table, bags []bag, from
 	categories := make([]string, len(p.levels))
 	for i := from; i < to; i++ {
 		if p.schema.Numbers > 0 {
-			if numbers, _, err = p.complete(nil, denseRow(t, i, &scratch)); err != nil {
+			if numbers, _, err = p.impute(nil, denseRow(t, i, &scratch)); err != nil {
 				return fmt.Errorf("%s: %w", t.Where(i), err)
 			}
 		}
@@ -183,17 +186,20 @@ func (p *Pipeline) mixedRun(x *mat.CSR[float32], t *data.Table, bags []bag, from
 const maxStandardized = 1e15
 
 // mixedRow appends a row's features to columns and values.
-func (p *Pipeline) mixedRow(columns []int32, values, numbers []float32, categories []string, words bag) ([]int32, []float32) {
+func (p *Pipeline) mixedRow(
+	columns []int32, values, numbers []float32, categories []string, words bag,
+) ([]int32, []float32) {
 	for j, v := range numbers {
 		if z := (float64(v) - float64(p.means[j])) * float64(p.scales[j]); z != 0 {
-			columns, values = append(columns, int32(j)), append(values, float32(max(-maxStandardized, min(z, maxStandardized))))
+			clamped := max(-maxStandardized, min(z, maxStandardized))
+			columns, values = append(columns, int32(j)), append(values, float32(clamped))
 		}
 	}
 	offset := p.schema.Numbers
 	for k, levels := range p.levels {
 		if categories != nil {
 			if j, ok := findLevel(levels, categories[k]); ok {
-				columns, values = append(columns, int32(offset+j)), append(values, float32(p.share()))
+				columns, values = append(columns, int32(offset+j)), append(values, float32(p.columnWeight()))
 			}
 		}
 		offset += len(levels)
@@ -208,10 +214,10 @@ func (p *Pipeline) mixedRow(columns []int32, values, numbers []float32, categori
 	return p.words.average(columns, values, words, offset+len(p.words.words))
 }
 
-// complete checks the numbers x, which lie in the given columns, or in all if
-// that is nil. It returns x itself, or a copy with its gaps filled.
-func (p *Pipeline) complete(columns []int32, x []float32) (row []float32, filled bool, err error) {
-	if isFinite(asm.Sum(x)) { // then so is every term
+// impute checks the numbers x, which lie in the given columns, or in all if that is nil.
+// It returns x itself, or a copy with the training means in its gaps.
+func (p *Pipeline) impute(columns []int32, x []float32) (row []float32, filled bool, err error) {
+	if isFinite(asm.Sum(x)) { // a finite sum has only finite terms
 		return x, false, nil
 	}
 	for k, v := range x {
@@ -225,9 +231,11 @@ func (p *Pipeline) complete(columns []int32, x []float32) (row []float32, filled
 		switch {
 		case math.IsInf(float64(v), 0):
 			return nil, false, fault.Errorf(fault.ErrNotFiniteData,
-				"column %s: a value is infinite, or too large for float32; correct it, or leave it empty", p.quotedName(j))
+				"column %s: a value is infinite, or too large for float32; correct it, or leave it empty",
+				p.quotedName(j))
 		case !p.fill:
-			return nil, false, check.Errorf("column %s: %w (empty or NaN); Options.FillMissing fills gaps with the training mean",
+			return nil, false, check.Errorf("column %s: %w (empty or NaN); "+
+				"Options.FillMissing fills gaps with the training mean",
 				p.quotedName(j), ErrMissing)
 		case !filled:
 			x, filled = slices.Clone(x), true
@@ -247,16 +255,16 @@ func (p *Pipeline) quotedName(j int) string {
 	return fmt.Sprintf("%q", p.columnName(j))
 }
 
-// numbers is complete for a caller's own row.
+// numbers returns the numeric features of a single row, checked and with any gaps filled.
 func (p *Pipeline) numbers(x []float32) ([]float32, error) {
 	if len(x) != p.schema.Numbers {
 		return nil, fmt.Errorf("%w: the model needs %d numbers, not %d", data.ErrColumns, p.schema.Numbers, len(x))
 	}
-	row, _, err := p.complete(nil, x)
+	row, _, err := p.impute(nil, x)
 	if err != nil {
 		return nil, err
 	}
-	return p.narrow(row), nil
+	return p.selectKept(row), nil
 }
 
 // Vector returns the features of one row of a pipeline that reads only numbers:
@@ -274,7 +282,8 @@ func (p *Pipeline) Vector(x []float32) ([]float32, error) {
 // text with no known word has no features.
 func (p *Pipeline) Text(text string, numbers []float32) (columns []int32, values []float32, err error) {
 	if p.words == nil {
-		return nil, nil, fmt.Errorf("%w: the model reads %d columns, and no text", data.ErrColumns, p.schema.Numbers+len(p.levels))
+		return nil, nil, fmt.Errorf("%w: the model reads %d columns, and no text",
+			data.ErrColumns, p.schema.Numbers+len(p.levels))
 	}
 	return p.Row(text, numbers, nil)
 }
@@ -282,7 +291,9 @@ func (p *Pipeline) Text(text string, numbers []float32) (columns []int32, values
 // Row is [Pipeline.Text] for any mix of columns. categories gives the value of each
 // categorical column by its name, and one that is left out is taken to be unknown.
 // If p reads only numbers, they are the features, and columns is nil.
-func (p *Pipeline) Row(text string, numbers []float32, categories map[string]string) (columns []int32, values []float32, err error) {
+func (p *Pipeline) Row(
+	text string, numbers []float32, categories map[string]string,
+) (columns []int32, values []float32, err error) {
 	if text != "" && p.words == nil {
 		return nil, nil, fmt.Errorf("%w: the model reads no text", data.ErrColumns)
 	}
@@ -292,13 +303,15 @@ func (p *Pipeline) Row(text string, numbers []float32, categories map[string]str
 		names := slices.Sorted(maps.Keys(categories))
 		for i, k := range data.MatchColumns(p.schema.Categories, names) {
 			if k < 0 {
-				return nil, nil, fmt.Errorf("%w: the model's categorical columns are %q, and not %q", data.ErrColumns, p.schema.Categories, names[i])
+				return nil, nil, fmt.Errorf("%w: the model's categorical columns are %q, and not %q",
+					data.ErrColumns, p.schema.Categories, names[i])
 			}
 			levels[k] = categories[names[i]]
 		}
 	}
 	if numbers != nil || !p.isMixed() {
-		if numbers, err = p.numbers(numbers); err != nil || !p.isMixed() {
+		numbers, err = p.numbers(numbers)
+		if err != nil || !p.isMixed() {
 			return nil, numbers, err
 		}
 	}

@@ -1,5 +1,7 @@
 package feature
 
+// This file adds the mean of a text's word vectors to its features.
+
 import (
 	"fmt"
 	"math"
@@ -29,7 +31,8 @@ func (v *vocabulary) useVectors(source string, vectors *wordvec.Vectors) error {
 		}
 	}
 	if !found {
-		return fmt.Errorf("%s: %w: none of its words, such as %q, has a word vector", source, data.ErrColumns, strings.Join(v.words[:min(3, len(v.words))], " "))
+		examples := strings.Join(v.words[:min(3, len(v.words))], " ")
+		return fmt.Errorf("%s: %w: none of its words, such as %q, has a word vector", source, data.ErrColumns, examples)
 	}
 	return nil
 }

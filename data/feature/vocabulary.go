@@ -1,5 +1,8 @@
 package feature
 
+// This file chooses the vocabulary: it counts the terms of the training texts, keeps the
+// commonest, and finds their idf.
+
 import (
 	"math"
 	"runtime"
@@ -11,11 +14,11 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// shards returns how many runs to divide rows into, one for each thread. What
+// shards returns how many shards to divide rows into, one for each thread. What
 // is computed from them does not depend on the division.
 func shards(rows int) int { return max(1, min(runtime.GOMAXPROCS(0), 8, rows/64)) }
 
-// shard returns the bounds of the kth of n runs of rows.
+// shard returns the bounds of the kth of n shards of consecutive rows.
 func shard(k, n, rows int) (from, to int) { return k * rows / n, (k + 1) * rows / n }
 
 // A tally counts terms.
@@ -36,35 +39,46 @@ func (c *tally) add(term []byte, count int) {
 			c.places = map[string]int{}
 		}
 		name := string(term)
-		place, c.places[name], c.terms = len(c.terms), len(c.terms), append(c.terms, termCount{term: name})
+		place = len(c.terms)
+		c.places[name] = place
+		c.terms = append(c.terms, termCount{term: name})
 	}
 	c.terms[place].count += count
 }
 
+// merge adds the counts of other tallies to c.
+func (c *tally) merge(others []tally) {
+	for _, other := range others {
+		for _, entry := range other.terms {
+			c.add([]byte(entry.term), entry.count)
+		}
+	}
+}
+
 // countTerms returns how often each term occurs in t's texts.
-func countTerms(t *data.Table, r reading) []termCount {
+func countTerms(t *data.Table, r analyzer) []termCount {
 	rows := t.Len()
 	n := shards(rows)
 	terms, pieces := make([]tally, n), make([]tally, n)
 	parallel.For(n, parallel.Func(func(k int) {
 		var s splitter
+		addTerm := func(term []byte) { terms[k].add(term, 1) }
+		addPiece := func(piece []byte) { pieces[k].add(piece, 1) }
 		for i, to := shard(k, n, rows); i < to; i++ {
-			r.each(t.Text(i), &s, func(term []byte) { terms[k].add(term, 1) }, func(piece []byte) { pieces[k].add(piece, 1) })
+			r.each(t.Text(i), &s, addTerm, addPiece)
 		}
 	}))
-	parallel.For(2, parallel.Func(func(k int) {
-		tallies := [2][]tally{terms, pieces}[k]
-		for _, other := range tallies[1:] {
-			for _, c := range other.terms {
-				tallies[0].add([]byte(c.term), c.count)
-			}
+	// One task merges the shards' terms. The other merges their pieces, and then counts the
+	// n-grams of each distinct piece once.
+	var nGrams tally
+	parallel.For(2, parallel.Func(func(task int) {
+		if task == 0 {
+			terms[0].merge(terms[1:])
+			return
 		}
-		if k == 1 {
-			var runs tally
-			for _, piece := range pieces[0].terms {
-				r.runs([]byte(piece.term), func(run []byte) { runs.add(run, piece.count) })
-			}
-			pieces[0] = runs
+		pieces[0].merge(pieces[1:])
+		for _, piece := range pieces[0].terms {
+			r.eachNGram([]byte(piece.term), func(nGram []byte) { nGrams.add(nGram, piece.count) })
 		}
 	}))
 	if r.tokens == WordTokens && r.separator == "" {
@@ -74,31 +88,31 @@ func countTerms(t *data.Table, r reading) []termCount {
 			}
 		}
 	}
-	return slices.DeleteFunc(append(terms[0].terms, pieces[0].terms...), func(c termCount) bool { return c.count == 0 })
+	return slices.DeleteFunc(append(terms[0].terms, nGrams.terms...), func(c termCount) bool { return c.count == 0 })
 }
 
-// chooseTerms returns size of the terms, in byte order. Each group has its commonest
-// in half of the places, and in any that the other group cannot fill.
-func chooseTerms(all []termCount, size int, r reading) []string {
+// chooseTerms returns up to size terms, in byte order. Each group's commonest terms fill
+// half of the places, and any that the other group cannot fill.
+func chooseTerms(all []termCount, size int, r analyzer) []string {
 	var groups [2][]termCount
 	for _, c := range all {
 		g := r.group(c.term)
 		groups[g] = append(groups[g], c)
 	}
-	runs := min(len(groups[1]), max(size/2, size-len(groups[0])))
-	terms := append(commonest(groups[0], size-runs), commonest(groups[1], runs)...)
+	nGrams := min(len(groups[nGramGroup]), max(size/2, size-len(groups[wordGroup])))
+	terms := append(commonest(groups[wordGroup], size-nGrams), commonest(groups[nGramGroup], nGrams)...)
 	slices.Sort(terms)
 	return terms
 }
 
 // favourWords raises the counts of single words above those of all pairs of words.
-func favourWords(all []termCount, r reading) {
+func favourWords(all []termCount, r analyzer) {
 	most := 0
 	for _, c := range all {
 		most = max(most, c.count)
 	}
 	for k, c := range all {
-		if r.group(c.term) == 0 && !strings.Contains(c.term, " ") {
+		if r.group(c.term) == wordGroup && !strings.Contains(c.term, " ") {
 			all[k].count += most
 		}
 	}
@@ -130,7 +144,7 @@ func commonest(all []termCount, size int) (terms []string) {
 
 // fitVocabulary returns the vocabulary of the given terms, with their idf in t's
 // texts. It also returns each text's bag.
-func fitVocabulary(t *data.Table, terms []string, r reading) (*vocabulary, []bag) {
+func fitVocabulary(t *data.Table, terms []string, r analyzer) (*vocabulary, []bag) {
 	v, rows := newVocabulary(terms, make([]float32, len(terms)), r), t.Len()
 	bags, n := make([]bag, rows), shards(rows)
 	parallel.For(n, parallel.Func(func(k int) {
@@ -166,13 +180,13 @@ func (p *Pipeline) WithTermsOf(t *data.Table) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	unknown := slices.DeleteFunc(countTerms(t, old.reading), func(c termCount) bool {
+	unknown := slices.DeleteFunc(countTerms(t, old.analyzer), func(c termCount) bool {
 		_, known := old.index[c.term]
 		return known
 	})
-	added, _ := fitVocabulary(t, chooseTerms(unknown, maxNewTerms, old.reading), old.reading)
+	added, _ := fitVocabulary(t, chooseTerms(unknown, maxNewTerms, old.analyzer), old.analyzer)
 	grown := *p
-	grown.words = newVocabulary(slices.Concat(old.words, added.words), slices.Concat(old.idf, added.idf), old.reading)
+	grown.words = newVocabulary(slices.Concat(old.words, added.words), slices.Concat(old.idf, added.idf), old.analyzer)
 	if old.vectors != nil {
 		grown.words.vectors = mat.New[float32](len(grown.words.words), old.width())
 		copy(grown.words.vectors.Data(), old.vectors.Data())

@@ -1,5 +1,7 @@
 package feature
 
+// This file cuts a text into word tokens.
+
 import (
 	"unicode"
 	"unicode/utf8"
@@ -14,7 +16,7 @@ import (
 // a dictionary, every two neighbouring characters count as a word, and so does
 // each Chinese character.
 //
-// If nGrams is not 0, each word of the first kind also gives all its runs of
+// If nGrams is not 0, each word of the first kind also gives all its n-grams of
 // that many characters, with its ends marked: "cat" gives "#<ca", "#cat" and
 // "#at>". A misspelt word keeps most of these.
 func eachWord(text string, nGrams int, buffer []byte, use func(word []byte)) {
@@ -23,9 +25,10 @@ func eachWord(text string, nGrams int, buffer []byte, use func(word []byte)) {
 	for i := 0; i <= len(text); {
 		r, size := rune(' '), 1 // ends the last word
 		if i < len(text) {
-			if r = rune(text[i]); r >= utf8.RuneSelf {
+			r = rune(text[i])
+			if r >= utf8.RuneSelf {
 				r, size = utf8.DecodeRuneInString(text[i:])
-				r = narrow(r)
+				r = toHalfWidth(r)
 			}
 		}
 		i += size
@@ -37,7 +40,7 @@ func eachWord(text string, nGrams int, buffer []byte, use func(word []byte)) {
 		case 'A' <= r && r <= 'Z':
 			word, length, previous = append(word, byte(r)+'a'-'A'), length+1, 0
 			continue
-		case r >= utf8.RuneSelf && !unspaced && (unicode.IsLetter(r) || unicode.IsNumber(r) || length > 0 && unicode.IsMark(r)):
+		case r >= utf8.RuneSelf && !unspaced && isWordCharacter(r, length > 0):
 			word, length, previous = utf8.AppendRune(word, unicode.ToLower(r)), length+1, 0
 			continue
 		}
@@ -45,7 +48,7 @@ func eachWord(text string, nGrams int, buffer []byte, use func(word []byte)) {
 			use(word[2:])
 			if nGrams > 0 {
 				word = append(word, '>')
-				eachRun(word, nGrams, nGrams, use)
+				eachNGram(word, nGrams, nGrams, use)
 			}
 		}
 		word, length = append(word[:0], "#<"...), 0
@@ -63,8 +66,13 @@ func eachWord(text string, nGrams int, buffer []byte, use func(word []byte)) {
 	}
 }
 
-// narrow turns the full-width letters and digits of East Asian text into ASCII.
-func narrow(r rune) rune {
+// isWordCharacter reports whether r belongs in a word. A combining mark cannot start one.
+func isWordCharacter(r rune, inWord bool) bool {
+	return unicode.IsLetter(r) || unicode.IsNumber(r) || inWord && unicode.IsMark(r)
+}
+
+// toHalfWidth turns the full-width letters and digits of East Asian text into ASCII.
+func toHalfWidth(r rune) rune {
 	if '！' <= r && r <= '～' {
 		return r - '！' + '!'
 	}
@@ -74,9 +82,12 @@ func narrow(r rune) rune {
 const firstUnspaced = 0x0e00 // the start of Thai
 
 var unspacedScripts = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
 }
 
+// isUnspaced reports whether r is a letter of a script whose words cannot be found by spaces.
 func isUnspaced(r rune) bool {
-	return unicode.In(r, unspacedScripts...) && !unicode.IsPunct(r) || r == 'ー' || r == 'ｰ' // both kana share the long vowel mark
+	isLongVowelMark := r == 'ー' || r == 'ｰ' // both kana share it, so it is in neither script
+	return unicode.In(r, unspacedScripts...) && !unicode.IsPunct(r) || isLongVowelMark
 }

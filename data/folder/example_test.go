@@ -9,7 +9,8 @@ import (
 )
 
 func ExampleRead() {
-	root := fstest.MapFS{"good/1.txt": {Data: []byte("Fine tea.")}, "bad/2.txt": {Data: []byte("Cold soup.")}} // or os.DirFS
+	// For a folder on disk, use os.DirFS.
+	root := fstest.MapFS{"good/1.txt": {Data: []byte("Fine tea.")}, "bad/2.txt": {Data: []byte("Cold soup.")}}
 	t, err := folder.Read(root, "reviews", data.ReadOptions{})
 	if err != nil {
 		panic(err)

@@ -35,10 +35,12 @@ func read(root fs.FS, opts data.ReadOptions) (*data.Table, error) {
 		return nil, err
 	}
 	t := &data.Table{}
-	isLoose := func(name string) bool { return !strings.Contains(name, "/") }
-	if inside := slices.DeleteFunc(slices.Clone(paths), isLoose); len(inside) > 0 {
+	isTopLevel := func(name string) bool { return !strings.Contains(name, "/") }
+	if inside := slices.DeleteFunc(slices.Clone(paths), isTopLevel); len(inside) > 0 {
 		if n := len(paths) - len(inside); n > 0 {
-			t.Notes = append(t.Notes, fmt.Sprintf("files that are in no class's folder are skipped: %d, such as %q", n, paths[slices.IndexFunc(paths, isLoose)]))
+			example := paths[slices.IndexFunc(paths, isTopLevel)]
+			note := fmt.Sprintf("files that are in no class's folder are skipped: %d, such as %q", n, example)
+			t.Notes = append(t.Notes, note)
 		}
 		paths = inside
 		for _, name := range paths {
@@ -46,7 +48,8 @@ func read(root fs.FS, opts data.ReadOptions) (*data.Table, error) {
 			t.Labels = append(t.Labels, strings.ToValidUTF8(class, "\ufffd"))
 		}
 	} else if opts.Labels == data.LabelsRequired {
-		return nil, check.Unmatched("it is a folder with no subfolder of text files for each class; name a file in it, or sort its files by class")
+		return nil, check.Unmatched("it is a folder with no subfolder of text files for each class; " +
+			"name a file in it, or sort its files by class")
 	}
 	texts := make([]string, len(paths))
 	for i, name := range paths {
@@ -66,7 +69,7 @@ func list(root fs.FS, dir string) (paths []string, err error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if name := strings.ToLower(entry.Name()); name[0] == '.' || name == "__macosx" || name == "thumbs.db" || name == "desktop.ini" {
+		if isHidden(entry.Name()) {
 			continue
 		}
 		name := path.Join(dir, entry.Name())
@@ -87,6 +90,11 @@ func list(root fs.FS, dir string) (paths []string, err error) {
 	return paths, check.Size(int64(len(paths)), 1)
 }
 
+// isHidden reports whether a file is hidden, or is one that macOS or Windows adds to folders.
+func isHidden(name string) bool {
+	return name[0] == '.' || slices.Contains([]string{"__macosx", "thumbs.db", "desktop.ini"}, strings.ToLower(name))
+}
+
 func readText(root fs.FS, name string) (string, error) {
 	f, err := root.Open(name)
 	if err != nil {
@@ -97,7 +105,8 @@ func readText(root fs.FS, name string) (string, error) {
 	in := lines.New(f)
 	for line, ok := in.Next(); ok; line, ok = in.Next() {
 		text.WriteString(line)
-		if text.WriteByte('\n'); text.Len() > data.MaxLine {
+		text.WriteByte('\n')
+		if text.Len() > data.MaxLine {
 			return "", fmt.Errorf("%w: a text may have %d MiB", data.ErrLimit, data.MaxLine>>20)
 		}
 	}

@@ -1,5 +1,8 @@
 package jsonl
 
+// This file finds the fields of the sampled records, and decides which are the label, the id
+// and the features.
+
 import (
 	"bytes"
 	"encoding/json"
@@ -39,7 +42,7 @@ func findFields(sample []record) (*fields, error) {
 		if _, err := parse(rec.text); err != nil {
 			return nil, fmt.Errorf("%s: %w", rec.where(), err)
 		}
-		f.observe(nil, standard(rec.text))
+		f.observe(nil, toStandardJSON(rec.text))
 	}
 	if f.columns == nil {
 		return nil, check.ErrNoRows
@@ -57,14 +60,17 @@ func (f *fields) observe(parent []string, value json.RawMessage) {
 		name := strings.Join(path, ".")
 		j, ok := f.index[name]
 		if !ok {
-			j, f.index[name] = len(f.columns), len(f.columns)
+			j = len(f.columns)
+			f.index[name] = j
 			f.columns = append(f.columns, column.Column{Name: name, Inner: parent != nil})
 			f.paths, f.numbers = append(f.paths, path), append(f.numbers, nil)
 		}
 		kind, width := kindOf(member)
-		if c := &f.columns[j]; c.Kind == column.Empty || c.Kind == column.Words && kind == column.Vector && member[0] == '[' {
+		c := &f.columns[j]
+		isNumberList := kind == column.Vector && member[0] == '['
+		if c.Kind == column.Empty || c.Kind == column.Words && isNumberList {
 			c.Kind, c.Width = kind, width
-			if kind == column.Words && f.base64 == "" && column.IsBase64(spell(member, " ")) {
+			if kind == column.Words && f.base64 == "" && column.IsBase64(asText(member, " ")) {
 				f.base64 = name
 			}
 		}
@@ -110,7 +116,8 @@ func kindOf(value []byte) (kind column.Kind, width int) {
 	case c == '"' && isList && quotedNumbers.Match(value):
 		return column.Vector, width // and so an error, not a text made of digits
 	case c == '"':
-		if width = column.VectorWidth(spell(value, "")); width > 0 && !isList {
+		width = column.VectorWidth(asText(value, ""))
+		if width > 0 && !isList {
 			return column.Vector, width
 		}
 		return column.Words, 0
@@ -128,12 +135,14 @@ func kindOf(value []byte) (kind column.Kind, width int) {
 // label, id and text are what they say, and the numbers are the lists of numbers
 // or, if there is neither a list nor a text, the single numbers. Any other field is ignored.
 func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error) {
-	if f.isOneValue && !slices.ContainsFunc(f.columns, isOuterValue) && len(f.columns) > 1 && opts.Schema == nil && !check.Picks(opts) {
+	isAllNested := len(f.columns) > 1 && !slices.ContainsFunc(f.columns, isOuterValue)
+	if f.isOneValue && isAllNested && opts.Schema == nil && !check.Picks(opts) {
 		return nil, check.Malformed("it is one nested value; write one object a line or one list of them, " +
 			`as jq -c '.data[]' or pandas' to_json(orient="records") does`)
 	}
 	r = column.New("field", f.columns, opts)
-	if j := slices.IndexFunc(f.columns, func(c column.Column) bool { return c.Inner && c.Kind == column.Vector }); j >= 0 {
+	isNestedVector := func(c column.Column) bool { return c.Inner && c.Kind == column.Vector }
+	if j := slices.IndexFunc(f.columns, isNestedVector); j >= 0 {
 		r.Hint = fmt.Sprintf(" (Options.Columns = %.300q takes the list of numbers at that path)", f.columns[j].Name)
 	} else if f.base64 != "" {
 		r.Hint = fmt.Sprintf(" (%.300q holds base64, which is not decoded; save vectors as lists of numbers)", f.base64)
@@ -158,24 +167,30 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 	if opts.ID == "" {
 		r.ID = r.Take(r.Named("id"))
 	}
-	if j := r.Named("_id"); j >= 0 && r.ID < 0 && opts.Labels != data.LabelsRequired && f.columns[j].Kind == column.Words {
-		r.ID = r.Take(j) // as in BEIR, whose documents have a title before their text
-		if r.Texts == nil && opts.Schema == nil && r.Named("text") >= 0 && r.Left(column.Vector) == nil && r.Numbers == nil {
+	// BEIR calls the id "_id", and its documents have a title before their text.
+	mayBeBEIR := r.ID < 0 && opts.Labels != data.LabelsRequired
+	if j := r.Named("_id"); mayBeBEIR && j >= 0 && f.columns[j].Kind == column.Words {
+		r.ID = r.Take(j)
+		hasNumbers := r.Numbers != nil || r.Left(column.Vector) != nil
+		if r.Texts == nil && opts.Schema == nil && r.Named("text") >= 0 && !hasNumbers {
 			r.Texts, _ = r.TakeNamed("title", "text")
 		}
 	}
 	f.infer(r)
 
 	if k := slices.IndexFunc(r.Numbers, func(j int) bool { return f.columns[j].Kind > column.Vector }); k >= 0 {
-		return nil, r.Errorf("field %s does not hold numbers; name it with Options.Text or Options.Categorical", r.Quoted(r.Numbers[k]))
+		return nil, r.Errorf("field %s does not hold numbers; name it with Options.Text or Options.Categorical",
+			r.Quoted(r.Numbers[k]))
 	}
 	switch {
 	case r.Label < 0 && opts.Labels == data.LabelsRequired:
-		return nil, r.Errorf("it is not clear which field holds the labels; name it with Options.Label, or give Options.LabelsFile")
+		return nil, r.Errorf("it is not clear which field holds the labels; " +
+			"name it with Options.Label, or give Options.LabelsFile")
 	case len(r.Texts) < len(r.Model.Texts):
 		return nil, r.Errorf("the model needs the text fields %q; name them with Options.Text", r.Model.Texts)
 	case len(r.Numbers)+len(r.Categories)+len(r.Texts) == 0:
-		return nil, r.Errorf("it is not clear which fields hold the features; name them with Options.Text or Options.Columns")
+		return nil, r.Errorf("it is not clear which fields hold the features; " +
+			"name them with Options.Text or Options.Columns")
 	}
 	if slices.ContainsFunc(r.Numbers, func(j int) bool { return f.columns[j].Kind == column.Vector }) {
 		r.Hint = "" // the vectors were found
@@ -185,18 +200,20 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 	return r, nil
 }
 
-// noteSkippedItems tells of a feature whose path leads through a list of several items.
+// noteSkippedItems adds a note about a feature whose path leads through a list of several items.
 func (f *fields) noteSkippedItems(r *column.Roles) {
 	for _, j := range slices.Concat(r.Numbers, r.Categories, r.Texts) {
 		for depth := range f.paths[j] {
 			if list := strings.Join(f.paths[j][:depth], "."); f.several[list] {
-				r.Notef("only the first item of the list %.300q is read; to make a row of each, use jq -c '.%.300[1]s[]'", list)
+				r.Notef("only the first item of the list %.300q is read; "+
+					"to make a row of each, use jq -c '.%.300[1]s[]'", list)
 				return
 			}
 		}
 	}
 }
 
+// infer chooses the features and the label that neither the options nor the model has named.
 func (f *fields) infer(r *column.Roles) {
 	opts, model, hasModel := r.Options, r.Model, r.Options.Schema != nil
 	// Where the model's names apply, no other field stands in for one that is missing.
@@ -212,7 +229,9 @@ func (f *fields) infer(r *column.Roles) {
 		onlyCounters := !slices.ContainsFunc(numbers, func(j int) bool {
 			return !column.CountsRows(len(f.numbers[j]), func(i int) float64 { return f.numbers[j][i] })
 		})
-		if r.Texts == nil && len(words) == 1 && (!byName || len(f.columns) == 1) && (hasModel || r.Label >= 0 && onlyCounters) {
+		mayStandIn := !byName || len(f.columns) == 1
+		needsText := hasModel || r.Label >= 0 && onlyCounters
+		if r.Texts == nil && len(words) == 1 && mayStandIn && needsText {
 			r.Texts = r.TakeAll(words)
 			r.Notef("field %s is taken for the text; Options.Text names another", r.Quoted(words[0]))
 			for _, j := range numbers {
@@ -226,7 +245,8 @@ func (f *fields) infer(r *column.Roles) {
 		r.Numbers = r.TakeAll(r.Left(column.Number))
 	}
 	words := r.Left(column.Words)
-	if r.Label < 0 && opts.Label == "" && opts.Labels == data.LabelsRequired && !byName && len(words) == 1 && r.Name(words[0]) != "text" {
+	needsLabel := r.Label < 0 && opts.Label == "" && opts.Labels == data.LabelsRequired
+	if needsLabel && !byName && len(words) == 1 && r.Name(words[0]) != "text" {
 		r.Label = r.Take(words[0])
 		r.Notef("field %s is taken for the labels; Options.Label names another", r.Quoted(r.Label))
 	}

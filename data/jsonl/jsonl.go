@@ -27,6 +27,7 @@ import (
 	"github.com/evenness/evenness/data/internal/column"
 )
 
+// opening matches the start of the kinds of JSON that can be read.
 var opening = regexp.MustCompile(`^\x{feff}?\s*(` +
 	`(\[\s*)?\{\s*"([^"\\]|\\.)*"\s*:|` + // an object, or a list of them
 	`\[[-\d\s.eE+]+,[-\d\s.eE+,]*(\]\s*($|\[)|$)|` + // a list of numbers
@@ -78,8 +79,8 @@ type object map[string]json.RawMessage
 // Python writes for numbers that are not finite.
 var notJSON = regexp.MustCompile(`"([^"\\]|\\.)*"|NaN|Infinity`)
 
-// standard returns line as a JSON object, if it is nearly one.
-func standard(line string) []byte {
+// toStandardJSON wraps a bare list in an object, and replaces Python's NaN and Infinity.
+func toStandardJSON(line string) []byte {
 	if strings.HasPrefix(line, "[") {
 		line = `{"embedding":` + line + "}"
 	}
@@ -96,7 +97,8 @@ func standard(line string) []byte {
 
 // parse returns the object in a record.
 func parse(line string) (o object, err error) {
-	if err := json.Unmarshal(standard(line), &o); err != nil || o == nil {
+	err = json.Unmarshal(toStandardJSON(line), &o)
+	if err != nil || o == nil {
 		return nil, check.Malformed("%.40q is not a whole JSON object; "+
 			"write one object a line or one list of them, as jq -c '.data[]' does for a list under \"data\"", line)
 	}
@@ -147,7 +149,7 @@ func (b *builder) add(rec record) error {
 	}
 	if b.Label >= 0 {
 		value := o.at(b.paths[b.Label])
-		label, isList := spell(value, b.labelSeparator), bytes.HasPrefix(value, []byte("["))
+		label, isList := asText(value, b.labelSeparator), bytes.HasPrefix(value, []byte("["))
 		if isList && (label == "" || strings.Contains(label, b.labelSeparator)) {
 			t.LabelSeparator = b.labelSeparator
 		} else if label == "" && b.Options.Labels == data.LabelsRequired {
@@ -170,13 +172,14 @@ func (b *builder) add(rec record) error {
 		case slices.Contains(b.Texts, j):
 			separator = b.textSeparator
 		}
-		return spell(o.at(b.paths[j]), separator)
+		return asText(o.at(b.paths[j]), separator)
 	})
 }
 
+// maxLateNotes is the most notes about fields that first appear after the sample.
 const maxLateNotes = 10
 
-// noteLate tells of the fields that the sample did not show.
+// noteLate adds a note about any fields that the sample did not show.
 func (b *builder) noteLate(o object, rec record) {
 	var late []string
 	for name := range o {
@@ -192,16 +195,19 @@ func (b *builder) noteLate(o object, rec record) {
 	}
 }
 
-// spell returns a value as text: a string's contents, a number's digits as
+// asText returns a value as text: a string's contents, a number's digits as
 // written, or a list's items with separator between them.
-func spell(value json.RawMessage, separator string) string {
-	var items []json.RawMessage
-	if len(value) == 0 || value[0] != '[' || json.Unmarshal(value, &items) != nil {
-		items = []json.RawMessage{value}
+func asText(value json.RawMessage, separator string) string {
+	items := []json.RawMessage{value}
+	if bytes.HasPrefix(value, []byte("[")) {
+		var list []json.RawMessage
+		if err := json.Unmarshal(value, &list); err == nil {
+			items = list
+		}
 	}
 	texts := make([]string, len(items))
 	for k, item := range items {
-		if len(item) > 0 && json.Unmarshal(item, &texts[k]) != nil {
+		if err := json.Unmarshal(item, &texts[k]); err != nil { // it is not a string, or is absent
 			texts[k] = string(item)
 		}
 	}
@@ -213,11 +219,12 @@ func appendNumbers(row []float64, c column.Column, value json.RawMessage) ([]flo
 	items := string(value)
 	if c.Kind == column.Vector {
 		if strings.HasPrefix(items, `"`) {
-			return column.AppendVector(row, spell(value, ""), c.Width)
+			return column.AppendVector(row, asText(value, ""), c.Width)
 		}
 		list, ok := strings.CutPrefix(items, "[")
 		if !ok || strings.Count(list, ",")+1 != c.Width || strings.TrimSpace(list) == "]" {
-			return nil, check.Malformed("it should be a list of %d numbers, as in the first rows, but is %.40q", c.Width, items)
+			return nil, check.Malformed("it should be a list of %d numbers, as in the first rows, but is %.40q",
+				c.Width, items)
 		}
 		items = list[:len(list)-1]
 	}
@@ -230,7 +237,8 @@ func appendNumbers(row []float64, c column.Column, value json.RawMessage) ([]flo
 		case item == "true":
 			v = 1
 		case item != "false" && errors.Is(err, strconv.ErrSyntax):
-			return nil, check.Malformed("it should hold numbers, but has %.40s; write a number without quotes, or null", item)
+			return nil, check.Malformed(
+				"it should hold numbers, but has %.40s; write a number without quotes, or null", item)
 		}
 		row = append(row, v)
 	}

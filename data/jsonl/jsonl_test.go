@@ -15,17 +15,24 @@ func TestRead(t *testing.T) {
 		opts       data.ReadOptions
 		want       string
 	}{
-		{"embedding", "\ufeff{\"id\": 9007199254740993, \"Label\": 1, \"text\": \"t\", \"e\": [1, -2e1]}\r\n\r\n{\"e\": [null, NaN], \"Label\": \"caf\\u00e9\"}",
+		{"embedding", "\ufeff{\"id\": 9007199254740993, \"Label\": 1, \"text\": \"t\", \"e\": [1, -2e1]}\r\n\r\n" +
+			"{\"e\": [null, NaN], \"Label\": \"caf\\u00e9\"}",
 			data.ReadOptions{}, `id["9007199254740993" ""] y["1" "café"] [[1 -20] [NaN NaN]]`},
-		{"text", `{"label": ["a", "b"], "text": "hot tea", "year": 1999}`, data.ReadOptions{}, `y["a|b"] text:["hot tea"]`},
-		{"records", `{"z": 1, "a": null, "kind": "x"}` + "\n" + `{"a": true, "kind": "y"}`, data.ReadOptions{}, `y["x" "y"] [z a][[1 NaN] [NaN 1]]`},
+		{"text", `{"label": ["a", "b"], "text": "hot tea", "year": 1999}`, data.ReadOptions{},
+			`y["a|b"] text:["hot tea"]`},
+		{"records", `{"z": 1, "a": null, "kind": "x"}` + "\n" + `{"a": true, "kind": "y"}`, data.ReadOptions{},
+			`y["x" "y"] [z a][[1 NaN] [NaN 1]]`},
 		{"bare lists", "[1, 2]\n[3, 4]\n", data.ReadOptions{Labels: data.LabelsOptional}, "[[1 2] [3 4]]"},
-		{"named", record, data.ReadOptions{Columns: []string{"age", "v"}, Categorical: []string{"ward"}, Text: []string{"body"}},
+		{"named", record,
+			data.ReadOptions{Columns: []string{"age", "v"}, Categorical: []string{"ward"}, Text: []string{"body"}},
 			`y["a"] [age v[0] v[1]][[3 1 2]] ward=["4"] body:["NaN, \"x\""]`},
 		{"ignored", record, data.ReadOptions{Ignore: []string{"v", "ward"}}, `y["a"] [age][[3]]`},
-		{"from a model", record, data.ReadOptions{Schema: &data.Schema{Numbers: 3, Columns: []string{"age", "v[0]", "v[1]"}, Texts: []string{"body"}}},
+		{"from a model", record, data.ReadOptions{
+			Schema: &data.Schema{Numbers: 3, Columns: []string{"age", "v[0]", "v[1]"}, Texts: []string{"body"}},
+		},
 			`y["a"] [age v[0] v[1]][[3 1 2]] body:["NaN, \"x\""]`},
-		{"a model of a CSV file", record, data.ReadOptions{Schema: &data.Schema{Numbers: 2, Columns: []string{"p", "q"}}}, `y["a"] [[1 2]]`},
+		{"a model of a CSV file", record,
+			data.ReadOptions{Schema: &data.Schema{Numbers: 2, Columns: []string{"p", "q"}}}, `y["a"] [[1 2]]`},
 	} {
 		table, err := Read(strings.NewReader(c.text), "a.jsonl", c.opts)
 		tabletest.Check(t, c.name, table, err, c.want)
@@ -70,7 +77,8 @@ func TestListsUseTheSeparators(t *testing.T) {
 		"model":   {Schema: &data.Schema{Texts: []string{"text"}, LabelSeparator: ";", TextSeparator: "|"}},
 	} {
 		table, err := Read(strings.NewReader(line), "a.jsonl", opts)
-		if tabletest.Check(t, name, table, err, `y["a;b"] text:["new york|war"]`); err == nil && len(table.LabelSets()[0]) != 2 {
+		tabletest.Check(t, name, table, err, `y["a;b"] text:["new york|war"]`)
+		if err == nil && len(table.LabelSets()[0]) != 2 {
 			t.Errorf("%s: the labels are %q", name, table.LabelSets())
 		}
 	}
@@ -101,7 +109,8 @@ func TestModelsFieldsAreKept(t *testing.T) {
 }
 
 func TestLateFieldIsNoted(t *testing.T) {
-	text := strings.Repeat(`{"label": "a", "x": 1}`+"\n", 1000) + strings.Repeat(`{"label": "a", "x": 1, "z": 2}`+"\n", 2)
+	text := strings.Repeat(`{"label": "a", "x": 1}`+"\n", 1000) +
+		strings.Repeat(`{"label": "a", "x": 1, "z": 2}`+"\n", 2)
 	table, err := Read(strings.NewReader(text), "a.jsonl", data.ReadOptions{})
 	if err != nil || len(table.Notes) != 1 || !strings.Contains(table.Notes[0], `line 1001 is the first with "z"`) {
 		t.Fatal(table.Notes, err)

@@ -1,5 +1,8 @@
 package jsonl
 
+// This file divides the text into records, which are either its lines or the items of one JSON
+// list.
+
 import (
 	"bufio"
 	"bytes"
@@ -16,7 +19,7 @@ import (
 // record is the text of a row: a line, or an item of the list that the whole file is.
 type record struct {
 	text   string
-	number int // of the line or the item, from 1
+	number int // the number of the line or the item, from 1
 	inList bool
 }
 
@@ -75,7 +78,8 @@ func (in *records) next() (rec record, ok bool) {
 		return rec, true
 	case in.lines != nil:
 		for line, ok := in.lines.Next(); ok; line, ok = in.lines.Next() {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				return record{text: line, number: in.lines.Number}, true
 			}
 		}
@@ -130,7 +134,8 @@ func (in *records) end() error {
 	rest, err := io.ReadAll(io.LimitReader(in.list, data.MaxLine))
 	in.list = nil
 	if err == nil && len(bytes.TrimSpace(rest)) > 0 {
-		return check.Malformed("more follows the end of the list; write one object a line, as jq -c '.[]' does for lists")
+		return check.Malformed("more follows the end of the list; " +
+			"write one object a line, as jq -c '.[]' does for lists")
 	}
 	return err
 }

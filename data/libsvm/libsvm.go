@@ -32,8 +32,9 @@ import (
 // Detect reports whether a file that begins with start is in this format,
 // judging by the start of its first row that has more than a label.
 func Detect(start []byte) bool {
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(string(start), "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if label, pairs := split(line); len(pairs) > 0 && !counts.MatchString(line) {
+	text := strings.TrimPrefix(string(start), "\ufeff")
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if label, pairs := split(line); len(pairs) > 0 && !countLine.MatchString(line) {
 			for _, pair := range pairs[:min(len(pairs), 3)] {
 				if _, err := parseEntry(pair); err != nil && !errors.Is(err, data.ErrLimit) {
 					return false
@@ -46,13 +47,14 @@ func Detect(start []byte) bool {
 	return false
 }
 
-// counts matches a line that gives the numbers of rows, columns and labels.
-var counts = regexp.MustCompile(`^\s*(\d{1,9})\s+(\d{1,9})\s+\d+\s*$`)
+// countLine matches a line that gives the numbers of rows, columns and labels.
+var countLine = regexp.MustCompile(`^\s*(\d{1,9})\s+(\d{1,9})\s+\d+\s*$`)
 
 // split returns a line's label, if it has one, and its index:value pairs.
 func split(line string) (label string, pairs []string) {
 	line, _, _ = strings.Cut(line, "#")
-	if pairs = strings.Fields(line); len(pairs) > 0 && !strings.Contains(pairs[0], ":") {
+	pairs = strings.Fields(line)
+	if len(pairs) > 0 && !strings.Contains(pairs[0], ":") {
 		label, pairs = pairs[0], pairs[1:]
 	}
 	if len(pairs) > 0 && strings.HasPrefix(pairs[0], "qid:") {
@@ -97,7 +99,7 @@ func Read(r io.Reader, source string, opts data.ReadOptions) (*data.Table, error
 type builder struct {
 	table   data.Table
 	entries []array.Entry
-	ends    []int
+	ends    []int             // where each row ends in entries
 	labels  map[string]string // the canonical form of each spelling
 
 	separator string // between a row's labels
@@ -114,8 +116,8 @@ func read(in *lines.Reader, opts data.ReadOptions) (*data.Table, error) {
 	b.separator, _ = check.Separators(opts)
 	unlabelled := 0 // the first line that has no label
 	for line, ok := in.Next(); ok; line, ok = in.Next() {
-		if len(b.ends) == 0 && b.rows == 0 && counts.MatchString(line) {
-			match := counts.FindStringSubmatch(line)
+		if len(b.ends) == 0 && b.rows == 0 && countLine.MatchString(line) {
+			match := countLine.FindStringSubmatch(line)
 			b.rows, _ = strconv.Atoi(match[1]) // nine digits cannot overflow
 			b.columns, _ = strconv.Atoi(match[2])
 			continue
@@ -139,13 +141,15 @@ func read(in *lines.Reader, opts data.ReadOptions) (*data.Table, error) {
 		return nil, check.ErrNoRows
 	}
 	if b.rows > 0 && b.rows != len(b.ends) {
-		return nil, check.Malformed("the first line promises %d rows, but %d follow; fetch the file again, or correct that line",
+		return nil, check.Malformed("the first line promises %d rows, but %d follow; "+
+			"fetch the file again, or correct that line",
 			b.rows, len(b.ends))
 	}
 	model := cmp.Or(opts.Schema, &data.Schema{})
 	takesTags := b.hasTags || cmp.Or(opts.LabelSeparator, model.LabelSeparator, data.NoSeparator) != data.NoSeparator
 	if unlabelled > 0 && opts.Labels == data.LabelsRequired && (!takesTags || len(b.labels) == 1) {
-		return nil, check.Errorf("line %d: %w: the row has no label; give it one, or give Options.LabelsFile", unlabelled, data.ErrFormat)
+		return nil, check.Errorf("line %d: %w: the row has no label; give it one, or give Options.LabelsFile",
+			unlabelled, data.ErrFormat)
 	}
 	if b.hasTags && (unlabelled > 0 || b.rows > 0) {
 		b.table.LabelSeparator = b.separator
@@ -176,7 +180,8 @@ func (b *builder) add(label string, pairs []string) error {
 	if !ok {
 		label = strings.Clone(label)
 		class = canonical(label, b.separator)
-		b.labels[label], b.hasTags = class, b.hasTags || strings.Contains(label, ",")
+		b.labels[label] = class
+		b.hasTags = b.hasTags || strings.Contains(label, ",")
 	}
 	b.table.Labels, b.ends = append(b.table.Labels, class), append(b.ends, len(b.entries))
 	return check.SparseSize(int64(len(b.ends)), 0, int64(len(b.entries)))
@@ -185,7 +190,8 @@ func (b *builder) add(label string, pairs []string) error {
 // finish settles the base and the width.
 func (b *builder) finish(model *data.Schema) (*data.Table, error) {
 	t := &b.table
-	zero, largest := slices.IndexFunc(b.entries, func(e array.Entry) bool { return e.Column == 0 }), 0
+	zero := slices.IndexFunc(b.entries, func(e array.Entry) bool { return e.Column == 0 }) // the first use of index 0
+	largest := 0
 	for _, e := range b.entries {
 		largest = max(largest, int(e.Column))
 	}
@@ -203,7 +209,8 @@ func (b *builder) finish(model *data.Schema) (*data.Table, error) {
 	width := largest + 1 - base
 	switch {
 	case b.columns > 0 && largest > b.columns:
-		return nil, check.Malformed("the first line promises %d columns, but index %d occurs; correct that line", b.columns, largest)
+		return nil, check.Malformed("the first line promises %d columns, but index %d occurs; correct that line",
+			b.columns, largest)
 	case model == nil:
 		width = max(width, b.columns)
 		if err := check.SparseSize(0, int64(b.columns), 0); err != nil {
@@ -211,11 +218,14 @@ func (b *builder) finish(model *data.Schema) (*data.Table, error) {
 		}
 	case zero >= 0 && base == 1:
 		row, _ := slices.BinarySearch(b.ends, zero+1)
-		return nil, fmt.Errorf("line %d: %w", t.Lines[row], check.Unmatched("it uses index 0, and the model's training file never did; number both files' columns from 1"))
+		err := check.Unmatched("it uses index 0, and the model's training file never did; " +
+			"number both files' columns from 1")
+		return nil, fmt.Errorf("line %d: %w", t.Lines[row], err)
 	case model.Numbers == 0:
 		return nil, check.Unmatched("the model reads no numbers")
 	case width > model.Numbers:
-		t.Notes = append(t.Notes, fmt.Sprintf("indices above %d are ignored, since the model has no such features", model.Numbers-1+base))
+		t.Notes = append(t.Notes, fmt.Sprintf("indices above %d are ignored, since the model has no such features",
+			model.Numbers-1+base))
 		b.drop(model.Numbers + base)
 	case model.Base == "" && base == 1 && width < model.Numbers:
 		t.Notes = append(t.Notes, "no row uses index 0, so the indices are taken to start at 1")

@@ -8,7 +8,8 @@ import (
 )
 
 func ExampleRead() {
-	t, err := load.Read(strings.NewReader("tea\tgreen leaves\ncoffee\troasted beans\n"), "standard input", load.Options{})
+	t, err := load.Read(strings.NewReader("tea\tgreen leaves\ncoffee\troasted beans\n"), "standard input",
+		load.Options{})
 	if err != nil {
 		panic(err)
 	}

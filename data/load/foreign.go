@@ -1,5 +1,8 @@
 package load
 
+// This file recognizes common formats that cannot be read, so that the error can say how to
+// convert them.
+
 import (
 	"regexp"
 
@@ -10,7 +13,7 @@ import (
 
 const saveArrays = "save its vectors with numpy.save"
 
-// magics tells how the formats that cannot be read begin, and what to do.
+// magics holds the magic number of each format that cannot be read, with the remedy.
 var magics = []struct{ magic, remedy string }{
 	{"PAR1\x15", "it is a Parquet file; save it as CSV or npz"},
 	{"ARROW1\x00", "it is an Arrow file; save it as CSV or npz"},
@@ -30,8 +33,8 @@ var (
 	bigANN = regexp.MustCompile(`(?i)\.(fbin|ibin|u8bin|i8bin|f16bin)(\.gz|\.bz2)?$`)
 )
 
-// foreign names the input's format, and says what to do, if it is one that cannot be read.
-func (in *input) foreign() (remedy string) {
+// unsupportedFormat names the input's format, and says what to do, if it is one that cannot be read.
+func (in *input) unsupportedFormat() (remedy string) {
 	if match := bigANN.FindStringSubmatch(in.source); match != nil {
 		return "it is a big-ann ." + match[1] + " file; read it with numpy.fromfile, " +
 			"after two uint32 that give its shape, and " + saveArrays

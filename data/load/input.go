@@ -1,5 +1,8 @@
 package load
 
+// This file opens a stream for format detection: it decompresses it, and keeps its first
+// bytes.
+
 import (
 	"bufio"
 	"bytes"
@@ -20,8 +23,8 @@ const (
 type input struct {
 	io.Reader
 	source string
-	start  []byte
-	head   []byte            // start, and more
+	start  []byte            // the first startBytes
+	head   []byte            // the first headBytes
 	file   *io.SectionReader // the same bytes, if they are those of a regular file
 }
 
@@ -29,7 +32,8 @@ func newInput(r io.Reader, source string) (*input, error) {
 	in := &input{source: source}
 	if f, ok := r.(*os.File); ok {
 		info, err := f.Stat()
-		if at, seekErr := f.Seek(0, io.SeekCurrent); err == nil && seekErr == nil && info.Mode().IsRegular() {
+		at, seekErr := f.Seek(0, io.SeekCurrent)
+		if err == nil && seekErr == nil && info.Mode().IsRegular() {
 			in.file = io.NewSectionReader(f, at, info.Size()-at)
 		}
 	}

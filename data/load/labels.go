@@ -1,5 +1,8 @@
 package load
 
+// This file tidies a table's labels: it clears missing ones, decodes multi-hot ones, and notes
+// likely misspellings.
+
 import (
 	"fmt"
 	"slices"
@@ -12,7 +15,7 @@ import (
 	"github.com/evenness/evenness/data/internal/numeral"
 )
 
-// clearMissingLabels makes a blank of NA and its like among labels that are otherwise numbers.
+// clearMissingLabels replaces NA and its like with "", if all the other labels are numbers.
 func (opts Options) clearMissingLabels(t *data.Table) error {
 	isMissing := func(label string) bool { return label != "" && numeral.IsGap(label) }
 	isWord := func(label string) bool { return !numeral.IsGap(label) && !numeral.Is(label) }
@@ -36,7 +39,9 @@ func (opts Options) clearMissingLabels(t *data.Table) error {
 // length, with the positions of their ones, counted from 0.
 func (opts Options) readMultiHot(t *data.Table) {
 	separator, _ := check.Separators(opts.ReadOptions)
-	tags, length, isSet, hasTags := map[string]string{"": ""}, 0, true, false
+	tags := map[string]string{"": ""} // what each distinct label becomes
+	length := 0
+	onlyZeroOne, hasTags := true, false
 	for _, label := range t.Labels {
 		if _, known := tags[label]; known {
 			continue
@@ -50,12 +55,14 @@ func (opts Options) readMultiHot(t *data.Table) {
 			return
 		}
 		tags[label], length = strings.Join(ones, separator), len(items)
-		isSet, hasTags = isSet && label == "0"+separator+"1", hasTags || len(ones) != 1
+		onlyZeroOne = onlyZeroOne && label == "0"+separator+"1"
+		hasTags = hasTags || len(ones) != 1
 	}
-	if isSet || opts.LabelSeparator == data.NoSeparator { // "0|1" alone is the tags 0 and 1
+	if onlyZeroOne || opts.LabelSeparator == data.NoSeparator { // "0|1" alone is the tags 0 and 1
 		return
 	}
-	t.Notes = append(t.Notes, fmt.Sprintf("each label is %d zeros and ones, and is read as the positions of its ones, from 0", length))
+	t.Notes = append(t.Notes,
+		fmt.Sprintf("each label is %d zeros and ones, and is read as the positions of its ones, from 0", length))
 	for i, label := range t.Labels {
 		t.Labels[i] = tags[label]
 	}
@@ -68,12 +75,14 @@ func (opts Options) readMultiHot(t *data.Table) {
 // bareItems cuts a list that has no brackets. A reader joins one with the separator. Other
 // marks count only between three or more items, since 0,1 may be a decimal.
 func bareItems(label, separator string) []string {
-	if items := strings.FieldsFunc(label, func(r rune) bool { return strings.ContainsRune(",; ", r) }); len(items) >= 3 {
+	items := strings.FieldsFunc(label, func(r rune) bool { return strings.ContainsRune(",; ", r) })
+	if len(items) >= 3 {
 		return items
 	}
 	return strings.Split(label, separator)
 }
 
+// positionsOfOnes returns the positions of the ones, and whether all the items are zeros or ones.
 func positionsOfOnes(items []string) (ones []string, ok bool) {
 	for k, item := range items {
 		switch strings.TrimRight(strings.ToLower(numeral.Whole(item)), ".") {

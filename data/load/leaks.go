@@ -1,5 +1,9 @@
 package load
 
+// This file detects target leakage. Two kinds of column inflate a model's score. One counts
+// the rows, which reveals the label in a file that is sorted by label. The other holds the
+// label under another name.
+
 import (
 	"cmp"
 	"fmt"
@@ -14,9 +18,6 @@ import (
 	"github.com/evenness/evenness/data/internal/column"
 	"github.com/evenness/evenness/mat"
 )
-
-// Two kinds of column make a score flatter a model. One counts the rows, which in a file
-// that is sorted by label tells the label. The other holds the label under another name.
 
 // numericColumns yields the numeric columns that are in memory, each as a function of
 // the row. Of sparse ones, it yields only those that a quarter of the rows use.
@@ -54,8 +55,9 @@ func numericColumns(t *data.Table) iter.Seq2[int, func(row int) float32] {
 	}
 }
 
-// dropCounters leaves out the numeric columns that only count the rows. It only warns of one
-// that is part of an array or a sparse matrix, since later ones must be as wide, or if no feature would be left.
+// dropCounters leaves out the numeric columns that only count the rows. It only warns if no
+// feature would be left, or if the column is part of an array or a sparse matrix, since later
+// files must have the same width.
 func (opts Options) dropCounters(t *data.Table) {
 	if len(opts.Columns) > 0 {
 		return
@@ -73,7 +75,8 @@ func (opts Options) dropCounters(t *data.Table) {
 	}
 	isArray := t.Array != "" || t.Sparse != nil || t.Columns == nil && t.Lines == nil
 	if isArray || len(kept)+len(t.Categories)+len(t.Texts) == 0 {
-		t.Warnings = append(t.Warnings, check.NumericColumn(t, counters[0])+" only counts the rows; remove it, or scores may flatter")
+		name := check.NumericColumn(t, counters[0])
+		t.Warnings = append(t.Warnings, name+" only counts the rows; remove it, or scores may flatter")
 		return
 	}
 	for _, j := range counters[:min(len(counters), maxNamed)] {
@@ -84,7 +87,7 @@ func (opts Options) dropCounters(t *data.Table) {
 	if kept == nil {
 		return
 	}
-	// The rows move up within the same memory, and never overtake what is yet to be read.
+	// The kept values are compacted in place. Writing never gets ahead of reading.
 	values := all.Data()[:0]
 	for i := range rows {
 		row := all.Row(i)
@@ -103,7 +106,7 @@ func (opts Options) dropCounters(t *data.Table) {
 // maxNamed is the most columns that are named for one fault.
 const maxNamed = 5
 
-// warnOfLeaks warns of each column that alone gives away the labels.
+// warnOfLeaks warns of each column that predicts the labels by itself.
 func warnOfLeaks(t *data.Table) {
 	s := sampleLabels(t.Labels)
 	if s == nil {
@@ -122,14 +125,15 @@ func warnOfLeaks(t *data.Table) {
 		leaks = append(leaks, ordered...)
 	}
 	for k, c := range slices.Concat(t.Categories, t.Texts) {
-		isOnlyText := features == 1 && k >= len(t.Categories) // and then its rows are repeats
+		isOnlyText := features == 1 && k >= len(t.Categories) // then equal values are just duplicate rows
 		if !isOnlyText && determines(s, func(i int) string { return c.Values[i] }) {
 			leaks = append(leaks, fmt.Sprintf("column %.60q", c.Name))
 		}
 	}
 	for _, name := range leaks[:min(len(leaks), maxNamed)] {
 		t.Warnings = append(t.Warnings, name+
-			" alone gives away the label, so scores may flatter; unless new rows will have it too, remove it or use Options.Ignore")
+			" alone gives away the label, so scores may flatter; "+
+			"unless new rows will have it too, remove it or use Options.Ignore")
 	}
 }
 
@@ -167,10 +171,13 @@ func sampleLabels(labels []string) *labelSample {
 	return s
 }
 
-// determines reports whether a column has few more values than there are classes, and guessing the
-// commonest class of a row's value makes at most a twentieth of the errors of guessing the commonest of all.
+// determines reports whether a column's value all but determines the class. The column must
+// have few more values than there are classes. And predicting the commonest class of each
+// value must make at most a twentieth of the errors of predicting the commonest class of all.
 func determines[V comparable](s *labelSample, value func(row int) V) bool {
-	most, counts, wrong := map[V]int{}, map[V]int{}, 0 // a value's most rows in any class, and those in this one
+	most := map[V]int{}   // each value's greatest count in any one class
+	counts := map[V]int{} // each value's count in the current class
+	wrong := 0
 	for k, rows := range s.classes {
 		clear(counts)
 		for _, i := range rows {

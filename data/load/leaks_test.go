@@ -45,7 +45,8 @@ func TestCountersAreLeftOut(t *testing.T) {
 			}
 		}
 	}
-	named := mustRead(t, leakyCSV("label,u,c\n", func(i int) any { return i }), data.ReadOptions{Columns: []string{"u", "c"}})
+	named := mustRead(t, leakyCSV("label,u,c\n", func(i int) any { return i }),
+		data.ReadOptions{Columns: []string{"u", "c"}})
 	if !slices.Equal(named.Columns, []string{"u", "c"}) {
 		t.Errorf("of two named columns, %q are left", named.Columns)
 	}
@@ -55,7 +56,8 @@ func TestCountersInJSON(t *testing.T) {
 	for field, want := range map[string]string{`"body": "hot tea"`: `the text "body"`, `"u": 0.5`: `1 number ("u")`} {
 		file := rows("", 30, func(i int) string { return fmt.Sprintf(`{%s, "label": %d, "n": %d}`, field, i%2, i) })
 		table := mustRead(t, file, data.ReadOptions{})
-		if got := table.Schema().DescribeFeatures(); got != want || !strings.Contains(strings.Join(table.Notes, ""), `"n" only counts`) {
+		got := table.Schema().DescribeFeatures()
+		if got != want || !strings.Contains(strings.Join(table.Notes, ""), `"n" only counts`) {
 			t.Errorf("the features are %s, and the notes %q", got, table.Notes)
 		}
 	}
@@ -67,7 +69,8 @@ func TestCounterInAnArrayIsWarnedOf(t *testing.T) {
 		values = append(values, 0.5, float32(i))
 	}
 	table := mustRead(t, tabletest.NPY("<f4", "20, 2", values), unlabelled)
-	if table.Schema().Numbers != 2 || len(table.Warnings) != 1 || !strings.Contains(table.Warnings[0], "numeric column 2") {
+	if table.Schema().Numbers != 2 || len(table.Warnings) != 1 ||
+		!strings.Contains(table.Warnings[0], "numeric column 2") {
 		t.Errorf("the warnings are %q", table.Warnings)
 	}
 }
@@ -97,7 +100,8 @@ func TestLeaksAreWarnedOf(t *testing.T) {
 func TestSparseColumnsAreChecked(t *testing.T) {
 	file := rows("", 200, func(i int) string { return fmt.Sprintf("%d 1:%d 2:%d 3:0.%d", i%3, i, 5*(i%3), i%7) })
 	got := strings.Join(mustRead(t, file, data.ReadOptions{}).Warnings, "\n")
-	if !strings.Contains(got, "column 1 only counts") || !strings.Contains(got, "column 2 alone") || strings.Contains(got, "column 3") {
+	if !strings.Contains(got, "column 1 only counts") || !strings.Contains(got, "column 2 alone") ||
+		strings.Contains(got, "column 3") {
 		t.Errorf("the warnings are %s", got)
 	}
 }

@@ -5,7 +5,7 @@
 // separate files, from a folder in BEIR's layout, or from one table of paired texts.
 //
 // Unless a model dictates the columns, it then leaves out any that only counts
-// the rows, and warns of any that gives away the labels.
+// the rows, and warns of any that leaks the labels.
 package load
 
 import (
@@ -74,7 +74,7 @@ func File(path string, opts Options) (*data.Table, error) {
 		return opts.readBEIR(path)
 	}
 	if err == nil && info.IsDir() {
-		t, err := folder.Read(os.DirFS(path), path, opts.own())
+		t, err := folder.Read(os.DirFS(path), path, opts.mainFileOptions())
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +91,7 @@ func isNPY(f *os.File) bool {
 
 // onDisk opens an npy file, which it closes unless the table reads from it.
 func (opts Options) onDisk(f *os.File, size int64) (*data.Table, error) {
-	t, err := npy.Open(f, size, f.Name(), opts.own())
+	t, err := npy.Open(f, size, f.Name(), opts.mainFileOptions())
 	if err == nil {
 		t, err = opts.finish(t)
 	}
@@ -115,17 +115,19 @@ func Read(r io.Reader, source string, opts Options) (*data.Table, error) {
 	if columns := opts.pairColumns(in); columns != nil {
 		return opts.readTextPairs(in, columns)
 	}
-	t, err := in.table(opts.own())
+	t, err := in.table(opts.mainFileOptions())
 	if err != nil {
 		return nil, err
 	}
 	return opts.finish(t)
 }
 
-// own returns the options for the table's own file.
-func (opts Options) own() data.ReadOptions {
+// mainFileOptions returns the options for the table's own file, which needs no labels if
+// another file supplies them, or pairs.
+func (opts Options) mainFileOptions() data.ReadOptions {
 	if opts.LabelsFile != "" || opts.PairsFile != "" || opts.QueriesFile != "" {
-		if opts.Labels = data.LabelsIfNamed; opts.Schema != nil {
+		opts.Labels = data.LabelsIfNamed
+		if opts.Schema != nil {
 			opts.Labels = data.LabelsOptional // the model says which are the features
 		}
 	}
@@ -189,13 +191,15 @@ func (opts Options) checkColumns(t *data.Table) error {
 	return nil
 }
 
+// relabel gives t the labels in the file at path.
 func relabel(t *data.Table, path string) error {
 	labels, err := readLabels(path)
 	if err != nil {
 		return err
 	}
 	if len(labels) != t.Len() {
-		return fmt.Errorf(`%s: %w: it has %d labels, but %s has %d rows; give one label a row, with no header or the header "label"`,
+		return fmt.Errorf(`%s: %w: it has %d labels, but %s has %d rows; `+
+			`give one label a row, with no header or the header "label"`,
 			path, data.ErrFormat, len(labels), t.Source, t.Len())
 	}
 	if t.LabelColumn != "" {
@@ -205,17 +209,26 @@ func relabel(t *data.Table, path string) error {
 	return nil
 }
 
+// table detects the input's format, and reads it with that format's package.
 func (in *input) table(opts data.ReadOptions) (*data.Table, error) {
-	if remedy := in.foreign(); remedy != "" {
+	if remedy := in.unsupportedFormat(); remedy != "" {
 		return check.In(in.source, nil, check.Malformed("%s", remedy))
 	}
+	readWith := func(read func(io.Reader, int64, string, data.ReadOptions) (*data.Table, error)) (*data.Table, error) {
+		return readBinary(in, func(r *io.SectionReader) (*data.Table, error) {
+			return read(r, r.Size(), in.source, opts)
+		})
+	}
+	modelReadsText := opts.Schema != nil && opts.Schema.Texts != nil
 	switch {
 	case npy.Detect(in.start):
-		return readBinary(in, func(r *io.SectionReader) (*data.Table, error) { return npy.Read(r, r.Size(), in.source, opts) })
+		return readWith(npy.Read)
 	case vecs.Detect(in.source, in.start) && !safetensors.Detect(in.start), vecs.Detect(in.source, nil):
-		return readBinary(in, func(r *io.SectionReader) (*data.Table, error) { return vecs.Read(r, r.Size(), in.source, opts) })
-	case in.begins("PK\x03\x04"), in.begins("PK\x05\x06"):
-		return readBinary(in, func(r *io.SectionReader) (*data.Table, error) { return npy.ReadArchive(r, r.Size(), in.source, opts) })
+		return readWith(vecs.Read)
+	case in.begins("PK\x03\x04"), in.begins("PK\x05\x06"): // a zip archive
+		return readBinary(in, func(r *io.SectionReader) (*data.Table, error) {
+			return npy.ReadArchive(r, r.Size(), in.source, opts)
+		})
 	case safetensors.Detect(in.start):
 		b, err := in.bytes()
 		if err != nil {
@@ -223,10 +236,10 @@ func (in *input) table(opts data.ReadOptions) (*data.Table, error) {
 		}
 		return safetensors.ReadTable(b, in.source, opts)
 	case idx.Detect(in.start):
-		return readBinary(in, func(r *io.SectionReader) (*data.Table, error) { return idx.Read(r, r.Size(), in.source, opts) })
+		return readWith(idx.Read)
 	case jsonl.Detect(in.start), strings.HasSuffix(in.source, ".jsonl"):
 		return jsonl.Read(in, in.source, opts)
-	case libsvm.Detect(in.start) && (opts.Schema == nil || opts.Schema.Texts == nil), strings.HasSuffix(in.source, ".svm"):
+	case libsvm.Detect(in.start) && !modelReadsText, strings.HasSuffix(in.source, ".svm"):
 		return libsvm.Read(in, in.source, opts)
 	case fasttext.Detect(in.start) && !check.Picks(opts):
 		return fasttext.Read(in, in.source, opts)

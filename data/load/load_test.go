@@ -43,17 +43,20 @@ func generate(t *testing.T) (dir string) {
 	xs, ys := npy("<f4", "3, 2", x), npy("<i8", "3, 1", y)
 	dir = t.TempDir()
 	for name, contents := range map[string][]byte{
-		"table.csv":            []byte("label,a,b\ncafé,1,0\ntea,0,2\ncafé,0.5,0\n"),
-		"table.jsonl":          []byte(`{"label":"c","e":[1,0]}` + "\n" + `{"label":"t","e":[0,2]}` + "\n" + `{"label":"c","e":[0.5,0]}`),
+		"table.csv": []byte("label,a,b\ncafé,1,0\ntea,0,2\ncafé,0.5,0\n"),
+		"table.jsonl": []byte(`{"label":"c","e":[1,0]}` + "\n" + `{"label":"t","e":[0,2]}` + "\n" +
+			`{"label":"c","e":[0.5,0]}`),
 		"table-one-based.svm":  []byte("0 1:1\n1 2:2\n0 1:0.5\n"),
 		"table-zero-based.svm": []byte("# zero-based\n0 0:1\n1 1:2\n0 0:0.5\n"),
 		"table.npz":            tabletest.Zip(map[string][]byte{"X.npy": xs, "y.npy": ys}),
 		"table.safetensors": tabletest.Safetensors(`{"y":{"dtype":"I64","shape":[3],"data_offsets":[0,24]},`+
 			`"X":{"dtype":"BF16","shape":[3,2],"data_offsets":[24,36]}}`, y, []uint16{0x3f80, 0, 0, 0x4000, 0x3f00, 0}),
-		"x-f16.safetensors": tabletest.Safetensors(`{"e":{"dtype":"F16","shape":[3,2],"data_offsets":[0,12]}}`, []uint16{0x3c00, 0, 0, 0x4000, 0x3800, 0}),
-		"x.npy":             xs,
+		"x-f16.safetensors": tabletest.Safetensors(`{"e":{"dtype":"F16","shape":[3,2],"data_offsets":[0,12]}}`,
+			[]uint16{0x3c00, 0, 0, 0x4000, 0x3800, 0}),
+		"x.npy": xs,
 		"x-csr.npz": tabletest.Zip(map[string][]byte{
-			"format.npy": npy("|S3", "", []byte("csr")), "shape.npy": npy("<i8", "2,", []int64{3, 2}), "data.npy": npy("<f4", "3,", []float32{1, 2, 0.5}),
+			"format.npy": npy("|S3", "", []byte("csr")), "shape.npy": npy("<i8", "2,", []int64{3, 2}),
+			"data.npy":   npy("<f4", "3,", []float32{1, 2, 0.5}),
 			"indptr.npy": npy("<i4", "4,", []int32{0, 1, 2, 3}), "indices.npy": npy("<i4", "3,", []int32{0, 1, 0}),
 		}),
 		"x.fvecs":       tabletest.Bytes(little, int32(2), x[:2], int32(2), x[2:4], int32(2), x[4:]),
@@ -103,8 +106,12 @@ func checkFormats(t *testing.T, dir string) {
 		for way, read := range map[string]func() (*data.Table, error){
 			"as a file":    func() (*data.Table, error) { return File(path, opts) },
 			"with a model": func() (*data.Table, error) { return File(path, withModel) },
-			"in a pipe":    func() (*data.Table, error) { return Read(bytes.NewReader(contents), "standard input", opts) },
-			"compressed":   func() (*data.Table, error) { return Read(bytes.NewReader(gzipped(contents)), "standard input", opts) },
+			"in a pipe": func() (*data.Table, error) {
+				return Read(bytes.NewReader(contents), "standard input", opts)
+			},
+			"compressed": func() (*data.Table, error) {
+				return Read(bytes.NewReader(gzipped(contents)), "standard input", opts)
+			},
 		} {
 			got, err := read()
 			if name := entry.Name() + " " + way; strings.Contains(name, "pickled") {
@@ -131,17 +138,21 @@ func TestRealFormatsAgree(t *testing.T)      { checkFormats(t, realData(t, "form
 func TestRealSetsNeedNoOptions(t *testing.T) {
 	for name, want := range map[string][3]int{ // rows, numeric columns, classes
 		"r52/train.tsv": {6532, 0, 52}, "ohsumed/train.tsv": {3357, 0, 23}, "godoc/train.tsv": {6572, 0, 327},
-		"fashion/train.npz": {7443, 784, 10}, "office31/train.npz": {243, 2048, 31}, "letter/train.csv": {16000, 16, 26},
+		"fashion/train.npz": {7443, 784, 10}, "office31/train.npz": {243, 2048, 31},
+		"letter/train.csv": {16000, 16, 26},
 	} {
 		train, err := File(realData(t, name), Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		schema := train.Schema()
-		if got := [3]int{train.Len(), schema.Numbers, len(slices.Compact(slices.Sorted(slices.Values(train.Labels))))}; got != want {
+		got := [3]int{train.Len(), schema.Numbers, len(slices.Compact(slices.Sorted(slices.Values(train.Labels))))}
+		if got != want {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
-		if _, err := File(realData(t, strings.Replace(name, "train", "test", 1)), Options{ReadOptions: data.ReadOptions{Schema: &schema}}); err != nil {
+		_, err = File(realData(t, strings.Replace(name, "train", "test", 1)),
+			Options{ReadOptions: data.ReadOptions{Schema: &schema}})
+		if err != nil {
 			t.Error(err)
 		}
 	}
@@ -164,7 +175,8 @@ func TestNearLabelsAreReported(t *testing.T) {
 }
 
 func TestBzip2(t *testing.T) {
-	const file = "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\xe4\x54\x0e\xa9\x00\x00\x01\x58\x00\x00\x10\x40\x00\x38\x10\x20\x00\x21\x80\x0c\x02\xc7\x36\xe2\xee\x48\xa7\x0a\x12\x1c\x8a\x81\xd5\x20" // "1 2:3\n"
+	const file = "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\xe4\x54\x0e\xa9\x00\x00\x01\x58\x00\x00\x10\x40" +
+		"\x00\x38\x10\x20\x00\x21\x80\x0c\x02\xc7\x36\xe2\xee\x48\xa7\x0a\x12\x1c\x8a\x81\xd5\x20" // "1 2:3\n"
 	table, err := Read(strings.NewReader(file), "a.bz2", Options{})
 	tabletest.Check(t, "bzip2", table, err, `y["1"] [[0 3]]`)
 }
@@ -191,7 +203,8 @@ func TestBadFiles(t *testing.T) {
 		"damaged":     long[:30],
 		"a model":     tabletest.Safetensors(`{"__metadata__":{"format_version":"1","checksum":"0"}}`),
 	} {
-		_, err := Read(bytes.NewReader(contents), "in", Options{ReadOptions: data.ReadOptions{Labels: data.LabelsOptional}})
+		_, err := Read(bytes.NewReader(contents), "in",
+			Options{ReadOptions: data.ReadOptions{Labels: data.LabelsOptional}})
 		tabletest.CheckError(t, says, err, data.ErrFormat, "in: ", says)
 	}
 }
@@ -210,7 +223,8 @@ func TestUnpackingStopsAtTheLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	n, err := io.Copy(io.Discard, in)
-	if tabletest.CheckError(t, "8 GiB of zeros", err, data.ErrLimit, "unpack it first"); n > 3*data.UnpackAllowance {
+	tabletest.CheckError(t, "8 GiB of zeros", err, data.ErrLimit, "unpack it first")
+	if n > 3*data.UnpackAllowance {
 		t.Errorf("it unpacked %d bytes first", n)
 	}
 }

@@ -1,5 +1,8 @@
 package load
 
+// This file reads the queries that go with a table of documents, from a file or from a folder
+// in BEIR's layout.
+
 import (
 	"cmp"
 	"fmt"
@@ -16,21 +19,22 @@ import (
 // queries may call theirs by other names, and need have none of the other columns.
 // opts are those with which the documents were read.
 func Queries(path string, documents *data.Table, opts Options) (*data.Table, error) {
-	own := Options{ReadOptions: opts.ReadOptions}
-	own.Labels, own.Schema = data.LabelsOptional, opts.QuerySchema
-	if own.Schema != nil {
-		own.Text = nil // the model names them
-		return File(path, own)
+	queryOpts := Options{ReadOptions: opts.ReadOptions}
+	queryOpts.Labels, queryOpts.Schema = data.LabelsOptional, opts.QuerySchema
+	if queryOpts.Schema != nil {
+		queryOpts.Text = nil // the model names them
+		return File(path, queryOpts)
 	}
 	schema := documents.Schema()
-	own.Schema = &schema
-	queries, err := File(path, own)
+	queryOpts.Schema = &schema
+	queries, err := File(path, queryOpts)
 	if err == nil || schema.Texts == nil {
 		return queries, err
 	}
-	own.Labels, own.Schema, own.Text, own.Ignore = data.LabelsIfNamed, nil, nil, nil
-	renamed, errAlone := File(path, own)
-	if errAlone != nil || renamed.Texts == nil {
+	// The queries lack the documents' columns, so try reading them on their own terms.
+	queryOpts.Labels, queryOpts.Schema, queryOpts.Text, queryOpts.Ignore = data.LabelsIfNamed, nil, nil, nil
+	renamed, retryErr := File(path, queryOpts)
+	if retryErr != nil || renamed.Texts == nil {
 		return nil, err
 	}
 	return renamed, nil
@@ -39,9 +43,11 @@ func Queries(path string, documents *data.Table, opts Options) (*data.Table, err
 // readQueries gives t the queries of opts.QueriesFile.
 func (opts Options) readQueries(t *data.Table) (err error) {
 	if opts.PairsFile == "" {
-		return check.Errorf("%s: queries need Options.PairsFile, which says what documents answer them", opts.QueriesFile)
+		return check.Errorf("%s: queries need Options.PairsFile, which says what documents answer them",
+			opts.QueriesFile)
 	}
-	if t.Queries, err = Queries(opts.QueriesFile, t, opts); err != nil || opts.Schema != nil {
+	t.Queries, err = Queries(opts.QueriesFile, t, opts)
+	if err != nil || opts.Schema != nil {
 		return err
 	}
 	if q := t.Queries.Schema(); q.Texts != nil && !sameFeatures(q, t.Schema()) {
@@ -53,15 +59,17 @@ func (opts Options) readQueries(t *data.Table) (err error) {
 
 // sameFeatures reports whether two tables have the same columns, apart from their texts.
 func sameFeatures(a, b data.Schema) bool {
+	hasAll := func(have, want []string) bool { return !slices.Contains(data.MatchColumns(have, want), -1) }
 	return a.Numbers == b.Numbers && len(a.Categories) == len(b.Categories) &&
-		!slices.Contains(data.MatchColumns(a.Columns, b.Columns), -1) && !slices.Contains(data.MatchColumns(a.Categories, b.Categories), -1)
+		hasAll(a.Columns, b.Columns) && hasAll(a.Categories, b.Categories)
 }
 
 // keepTexts makes texts of a table's categories, and drops its numbers.
 func keepTexts(t *data.Table) {
 	if t.Categories != nil || t.Numbers != nil {
 		t.Notes = append(t.Notes,
-			"the queries and the documents have different columns, so categories are read as text, and numbers are not used")
+			"the queries and the documents have different columns, so categories are read as text, "+
+				"and numbers are not used")
 	}
 	t.Texts, t.Categories = append(t.Texts, t.Categories...), nil
 	t.Numbers, t.Columns, t.Array = nil, nil, ""

@@ -1,5 +1,8 @@
 package load
 
+// This file finds out whether rows have several labels, and reads their pairs from another
+// file.
+
 import (
 	"cmp"
 	"fmt"
@@ -19,7 +22,8 @@ func (opts Options) chooseSeparator(t *data.Table) {
 		t.LabelSeparator = cmp.Or(opts.LabelSeparator, opts.Schema.LabelSeparator, t.LabelSeparator)
 		return
 	}
-	if t.LabelSeparator = cmp.Or(opts.LabelSeparator, t.LabelSeparator); t.LabelSeparator != "" {
+	t.LabelSeparator = cmp.Or(opts.LabelSeparator, t.LabelSeparator)
+	if t.LabelSeparator != "" {
 		return
 	}
 	if slices.ContainsFunc(t.Labels, func(label string) bool { return strings.Contains(label, " __label__") }) {

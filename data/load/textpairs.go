@@ -1,6 +1,6 @@
 package load
 
-// One table of paired texts
+// This file reads queries and documents from one table of paired texts.
 //
 // sentence-transformers keeps a pair in each row: a text, another that matches it,
 // and perhaps some that do not; or two texts and a verdict. It goes by the order of
@@ -22,7 +22,8 @@ import (
 
 // pairNames are the customary names of a query's column and a document's.
 var pairNames = [][2]string{
-	{"anchor", "positive"}, {"query", "positive"}, {"question", "positive"}, {"query", "answer"}, {"question", "answer"},
+	{"anchor", "positive"}, {"query", "positive"}, {"question", "positive"},
+	{"query", "answer"}, {"question", "answer"},
 	{"sentence1", "sentence2"}, {"text1", "text2"}, {"question1", "question2"},
 }
 
@@ -34,13 +35,13 @@ var (
 // pairColumns are the columns of a table of paired texts.
 type pairColumns struct {
 	texts   []string // the query, the document, and any documents that do not match
-	verdict string   // or ""
+	verdict string   // the column that says whether they match, or ""
 }
 
 // pairColumns returns nil unless the input is a table of paired texts, and the
 // options neither say what its columns are nor bring supervision of their own.
 func (opts Options) pairColumns(in *input) *pairColumns {
-	if opts.own().Labels != data.LabelsRequired || opts.Text != nil || opts.Columns != nil {
+	if opts.mainFileOptions().Labels != data.LabelsRequired || opts.Text != nil || opts.Columns != nil {
 		return nil
 	}
 	for _, names := range in.possibleHeaders() {
@@ -88,6 +89,7 @@ func (in *input) possibleHeaders() (headers [][]string) {
 	return headers
 }
 
+// readTextPairs returns the documents of a table of paired texts, with their queries and judgements.
 func (opts Options) readTextPairs(in *input, c *pairColumns) (*data.Table, error) {
 	rows, err := in.table(data.ReadOptions{
 		Text: c.texts, Label: c.verdict, Labels: data.LabelsIfNamed, Header: data.WithHeader, Ignore: opts.Ignore,
@@ -107,12 +109,14 @@ func (opts Options) readTextPairs(in *input, c *pairColumns) (*data.Table, error
 			similar, ok = verdict.Parse(rows.Labels[i])
 		}
 		if !ok {
-			return nil, fmt.Errorf("%s: %w", rows.Where(i), check.Malformed("%.40q does not say whether the two texts match; "+
-				"write 1 or 0, or to learn the labels as classes, name the texts with Options.Text", rows.Labels[i]))
+			err := check.Malformed("%.40q does not say whether the two texts match; "+
+				"write 1 or 0, or to learn the labels as classes, name the texts with Options.Text", rows.Labels[i])
+			return nil, fmt.Errorf("%s: %w", rows.Where(i), err)
 		}
 		for k, column := range rows.Texts[:len(c.texts)] {
 			if k < 2 && strings.TrimSpace(column.Values[i]) == "" {
-				return nil, fmt.Errorf("%s: %w", rows.Where(i), check.Malformed("it has no %s; complete or remove it", c.texts[k]))
+				err := check.Malformed("it has no %s; complete or remove it", c.texts[k])
+				return nil, fmt.Errorf("%s: %w", rows.Where(i), err)
 			} else if k == 0 || column.Values[i] == "" {
 				continue
 			}
@@ -122,7 +126,8 @@ func (opts Options) readTextPairs(in *input, c *pairColumns) (*data.Table, error
 			}
 			key := [2]int{j.Query, j.Document}
 			if grade, seen := grades[key]; !seen {
-				grades[key], judgements = j.Grade, append(judgements, j)
+				grades[key] = j.Grade
+				judgements = append(judgements, j)
 			} else if grade != j.Grade {
 				contradicted[key] = true
 			}
@@ -130,7 +135,8 @@ func (opts Options) readTextPairs(in *input, c *pairColumns) (*data.Table, error
 	}
 	t := documents.table
 	t.Queries = queries.table
-	t.Judgements = slices.DeleteFunc(judgements, func(j data.Judgement) bool { return contradicted[[2]int{j.Query, j.Document}] })
+	isContradicted := func(j data.Judgement) bool { return contradicted[[2]int{j.Query, j.Document}] }
+	t.Judgements = slices.DeleteFunc(judgements, isContradicted)
 	for text, query := range queries.places { // a text is no answer to itself, unless a row says so
 		document, ok := documents.places[text]
 		if _, judged := grades[[2]int{query, document}]; ok && !judged {
@@ -138,7 +144,8 @@ func (opts Options) readTextPairs(in *input, c *pairColumns) (*data.Table, error
 		}
 	}
 	slices.SortStableFunc(t.Judgements, func(a, b data.Judgement) int { return a.Query - b.Query })
-	t.Notes = []string{fmt.Sprintf("each row is read as a pair, with %q as the query and %q as the document", c.texts[0], c.texts[1])}
+	t.Notes = append(t.Notes, fmt.Sprintf("each row is read as a pair, with %q as the query and %q as the document",
+		c.texts[0], c.texts[1]))
 	if len(contradicted) > 0 {
 		t.Warnings = []string{fmt.Sprintf("contradictory pairs are dropped: %d", len(contradicted))}
 	}

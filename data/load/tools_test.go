@@ -36,12 +36,14 @@ func mustRead(t *testing.T, contents []byte, opts data.ReadOptions) *data.Table 
 func TestVectorsAsToolsWriteThem(t *testing.T) {
 	const want = `y["a" "b"] [[0.5 -1] [2 30]]`
 	for name, text := range map[string]string{
-		"pandas":        "label,embedding\na,\"[0.5, -1.0]\"\nb,\"[2.0, 30.0]\"\n",
-		"pgvector":      "label,v\na,\"[0.5,-1]\"\nb,\"[2,3e1]\"\n",
-		"PostgreSQL":    "v;kind\n{0.5,-1};a\n{2,30};b\n",
-		"NumPy":         "label,v\na,\"[ 0.5\n -1. ]\"\nb,[ 2. 30.]\n",
-		"NumPy scalars": "label,v\na,\"[np.float32(0.5), np.float32(-1.0)]\"\nb,\"[np.float32(2.0), np.float32(30.0)]\"\n",
-		"PyTorch":       "label,v\na,\"tensor([0.5, -1.], device='cuda:0')\"\nb,\"tensor([2., 30.], device='cuda:0')\"\n",
+		"pandas":     "label,embedding\na,\"[0.5, -1.0]\"\nb,\"[2.0, 30.0]\"\n",
+		"pgvector":   "label,v\na,\"[0.5,-1]\"\nb,\"[2,3e1]\"\n",
+		"PostgreSQL": "v;kind\n{0.5,-1};a\n{2,30};b\n",
+		"NumPy":      "label,v\na,\"[ 0.5\n -1. ]\"\nb,[ 2. 30.]\n",
+		"NumPy scalars": "label,v\na,\"[np.float32(0.5), np.float32(-1.0)]\"\n" +
+			"b,\"[np.float32(2.0), np.float32(30.0)]\"\n",
+		"PyTorch": "label,v\na,\"tensor([0.5, -1.], device='cuda:0')\"\n" +
+			"b,\"tensor([2., 30.], device='cuda:0')\"\n",
 		"tabs":          "a\t[0.5, -1]\nb\t[2, 30]\n",
 		"beside a text": "text,label,tokens,v\nhot tea,a,2,\"[0.5, -1]\"\ncold milk,b,2,\"[2, 30]\"\n",
 		"JSON strings":  `{"label": "a", "v": "[0.5,-1]"}` + "\n" + `{"label": "b", "v": "[2,30]"}`,
@@ -86,7 +88,8 @@ func TestNestedFields(t *testing.T) {
 func TestSkippedItemsAreNoted(t *testing.T) {
 	opts := data.ReadOptions{Labels: data.LabelsOptional, Columns: []string{"data.0.v"}}
 	notes := mustRead(t, []byte(`{"data": [{"v": [1, 2]}, {"v": [3, 4]}]}`), opts).Notes
-	if !strings.Contains(strings.Join(notes, ""), `first item of the list "data" is read; to make a row of each, use jq -c '.data[]'`) {
+	if !strings.Contains(strings.Join(notes, ""), `first item of the list "data" is read; `+
+		`to make a row of each, use jq -c '.data[]'`) {
 		t.Errorf("the notes are %q", notes)
 	}
 }
@@ -101,13 +104,16 @@ func TestListsThatAreCategories(t *testing.T) {
 func TestLabelsAsToolsWriteThem(t *testing.T) {
 	flags := tabletest.NPY("|u1", "3, 3", []byte{0, 1, 1, 1, 0, 0, 0, 0, 0})
 	for _, c := range []struct{ name, text, want string }{
-		{"multi-hot CSV", "text,label\na b,\"[0, 1, 1]\"\nc d,[1. 0. 0.]\ne f,\"[False, False, False]\"\n", "[[1 2] [0] []]"},
+		{"multi-hot CSV", "text,label\na b,\"[0, 1, 1]\"\nc d,[1. 0. 0.]\ne f,\"[False, False, False]\"\n",
+			"[[1 2] [0] []]"},
 		{"multi-hot by another name", "text,tags\na b,\"[0, 1, 1]\"\nc d,\"[1, 0, 0]\"\n", "[[1 2] [0]]"},
-		{"multi-hot JSON", `[{"text": "a", "label": [0, 1.0, 1]}, {"text": "b", "label": [true, false, false]}]`, "[[1 2] [0]]"},
+		{"multi-hot JSON", `[{"text": "a", "label": [0, 1.0, 1]}, {"text": "b", "label": [true, false, false]}]`,
+			"[[1 2] [0]]"},
 		{"multi-hot npz", string(tabletest.Zip(map[string][]byte{"X.npy": flags, "y.npy": flags})), "[[1 2] [0] []]"},
 		{"multi-hot without brackets", "label,u\n0 1 1,1\n1;0;0,2\n", "[[1 2] [0]]"},
 		{"one-hot", `[{"text": "a", "label": [0, 1]}, {"text": "b", "label": [1, 0]}]`, "[[1] [0]]"},
-		{"the tags 0 and 1", `[{"text": "a", "label": [0, 1]}, {"text": "b", "label": [1]}, {"text": "c", "label": []}]`,
+		{"the tags 0 and 1",
+			`[{"text": "a", "label": [0, 1]}, {"text": "b", "label": [1]}, {"text": "c", "label": []}]`,
 			"[[0 1] [1] []]"},
 		{"NA among words", "label,u\nNA,1\nEU,2\n", "[[NA] [EU]]"},
 		{"fastText", "__label__a hot, sweet tea\n__label__a __label__b\tmilk\nsoup __label__b\n",
@@ -144,7 +150,8 @@ func TestHeadersThatCountFromZero(t *testing.T) {
 }
 
 func TestRefusalsNameTheCause(t *testing.T) {
-	encoded := base64.StdEncoding.EncodeToString(tabletest.Bytes(binary.LittleEndian, []float32{0.1, -0.2, 0.3, 0.4, 0.5}))
+	encoded := base64.StdEncoding.EncodeToString(tabletest.Bytes(binary.LittleEndian,
+		[]float32{0.1, -0.2, 0.3, 0.4, 0.5}))
 	offset := tabletest.NPY("<f8", "2, 1", []float64{1.7e9 + 1, 1.7e9 + 5})
 	for _, c := range []struct {
 		name, text string
@@ -156,15 +163,18 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"in", "label,u,embedding\na,1," + encoded, data.ErrColumns, "base64"},
 		{"in", "label,v\na,[0.1 0.2 ... 0.9]\n", data.ErrFormat, "tolist"},
 		{"in", "label,v\na,[0.1 0.2]\nb,[0.1 0.2 0.3]\n", data.ErrFormat, `line 3: column "v"`},
-		{"in", `[{"label": "a", "v": [1, 2]}, {"label": "b", "v": [1`, data.ErrFormat, "row 2: malformed data: it is cut short"},
+		{"in", `[{"label": "a", "v": [1, 2]}, {"label": "b", "v": [1`, data.ErrFormat,
+			"row 2: malformed data: it is cut short"},
 		{"in", `[{"label": "a", "v": [1, 2]}] [{}]`, data.ErrFormat, "more follows"},
 		{"in", "label,u\n1,1\nNA,2\n", data.ErrFormat, "line 3: malformed data: it has no label"},
 		{"in", "__label__a tea\nmilk\n", data.ErrFormat, "line 2"},
 		{"in", "3 4 3\n1 1:5\n", data.ErrFormat, "promises 3 rows"},
 		{"in", "1 4 3\n1 9:5\n", data.ErrFormat, "promises 4 columns"},
 		{"in", "label,t\na,1700000001.5\nb,1700000004\n", data.ErrLimit, "float32's rounding"},
-		{"in", `[{"label": "a", "t": 1700000001.5}, {"label": "b", "t": 1700000004}]`, data.ErrLimit, "float32's rounding"},
-		{"in", string(tabletest.Zip(map[string][]byte{"X.npy": offset, "y.npy": offset})), data.ErrLimit, "float32's rounding"},
+		{"in", `[{"label": "a", "t": 1700000001.5}, {"label": "b", "t": 1700000004}]`, data.ErrLimit,
+			"float32's rounding"},
+		{"in", string(tabletest.Zip(map[string][]byte{"X.npy": offset, "y.npy": offset})), data.ErrLimit,
+			"float32's rounding"},
 		{"in", string(tabletest.Zip(map[string][]byte{"archive/data.pkl": nil})), data.ErrFormat, "PyTorch"},
 		{"in", "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20", data.ErrFormat, "PyTorch"},
 		{"in", "IxF2\x10\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00", data.ErrFormat, "FAISS"},
@@ -193,8 +203,11 @@ func TestRoundingBesideOtherFeatures(t *testing.T) {
 
 func TestPickledIDsAreNoted(t *testing.T) {
 	x := tabletest.NPY("<f4", "1, 1", []float32{1})
-	file := tabletest.Zip(map[string][]byte{"X.npy": x, "y.npy": x, "ids.npy": tabletest.NPY("|O", "1,", []byte("\x80\x04"))})
-	if notes := mustRead(t, file, data.ReadOptions{}).Notes; len(notes) != 1 || !strings.Contains(notes[0], "astype(str)") {
+	file := tabletest.Zip(map[string][]byte{
+		"X.npy": x, "y.npy": x, "ids.npy": tabletest.NPY("|O", "1,", []byte("\x80\x04")),
+	})
+	notes := mustRead(t, file, data.ReadOptions{}).Notes
+	if len(notes) != 1 || !strings.Contains(notes[0], "astype(str)") {
 		t.Errorf("the notes are %q", notes)
 	}
 }
@@ -218,7 +231,8 @@ func TestGroupsAndTimes(t *testing.T) {
 			"day.npy": column(2, 1), "u.npy": column(1, 2)}),
 	} {
 		table := mustRead(t, file, opts).Subset([]int{1, 0})
-		if got := fmt.Sprint(table.Groups, table.Times, tabletest.Numbers(table), table.Categories); got != "[8 7] [1 2] [[2] [1]] []" {
+		got := fmt.Sprint(table.Groups, table.Times, tabletest.Numbers(table), table.Categories)
+		if got != "[8 7] [1 2] [[2] [1]] []" {
 			t.Errorf("%s: got %s", name, got)
 		}
 		_, err := readBytes(file, data.ReadOptions{Group: "typo", Columns: []string{"u"}})
@@ -230,7 +244,9 @@ func TestGroupsAndTimes(t *testing.T) {
 	opts.Labels = data.LabelsOptional
 	mustRead(t, []byte("u\n1\n"), opts)
 
-	for text, says := range map[string]string{"a,7,01/02/2021,1": "2021-03-04", "a,7,,1": "not a time", "a,,5,1": "no group"} {
+	for text, says := range map[string]string{
+		"a,7,01/02/2021,1": "2021-03-04", "a,7,,1": "not a time", "a,,5,1": "no group",
+	} {
 		_, err := readBytes([]byte("label,ward,day,u\n"+text), data.ReadOptions{Group: "ward", Time: "day"})
 		tabletest.CheckError(t, text, err, data.ErrFormat, "in: line 2", says)
 	}
@@ -238,7 +254,9 @@ func TestGroupsAndTimes(t *testing.T) {
 
 func TestPairsOfTextsLoadAsColumns(t *testing.T) {
 	opts := data.ReadOptions{Labels: data.LabelsIfNamed, Text: []string{"anchor", "positive"}}
-	for _, text := range []string{"anchor,positive\na b,c d\n", "anchor\tpositive\na b\tc d\n", `{"anchor": "a b", "positive": "c d"}`} {
+	for _, text := range []string{
+		"anchor,positive\na b,c d\n", "anchor\tpositive\na b\tc d\n", `{"anchor": "a b", "positive": "c d"}`,
+	} {
 		table, err := readBytes([]byte(text), opts)
 		tabletest.Check(t, text, table, err, `anchor:["a b"] positive:["c d"]`)
 	}

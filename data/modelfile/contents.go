@@ -1,5 +1,7 @@
 package modelfile
 
+// This file gets and sets the settings and tensors of a model file.
+
 import (
 	"encoding/binary"
 	"encoding/json"

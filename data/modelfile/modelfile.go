@@ -1,5 +1,5 @@
-// Package modelfile stores a model as one safetensors file that says what it
-// is and can prove that it is whole.
+// Package modelfile stores a model as one safetensors file, which records the kind
+// of model and has a checksum.
 //
 // Three metadata keys are the package's own: "kind", "format_version" and
 // "checksum". The checksum is the SHA-256 of the entire file, taken while its
@@ -36,10 +36,15 @@ const Version = 2
 
 // The reasons for which a file is refused. Errors wrap them.
 var (
-	ErrNotModel  = errors.New("not an evenness model")
-	ErrDamaged   = fault.ErrDamaged
-	ErrVersion   = fault.ErrVersion
-	ErrKind      = errors.New("wrong kind of model")
+	// ErrNotModel reports a file of some other format.
+	ErrNotModel = errors.New("not an evenness model")
+	// ErrDamaged reports a file that is not as it was written.
+	ErrDamaged = fault.ErrDamaged
+	// ErrVersion reports a file whose format is newer than [Version].
+	ErrVersion = fault.ErrVersion
+	// ErrKind reports a model of another kind than the one that was asked for.
+	ErrKind = errors.New("wrong kind of model")
+	// ErrNotFinite reports a model that holds a NaN or an infinity.
 	ErrNotFinite = mat.ErrNotFinite
 )
 
@@ -134,14 +139,15 @@ func decode(b []byte, kind string) (*File, error) {
 		return nil, fmt.Errorf("%w: it is a safetensors file without a format version or a checksum", ErrNotModel)
 	}
 	at := findChecksum(b, sum)
-	whole := at >= 0 && checksum(b, at) == sum
+	intact := at >= 0 && checksum(b, at) == sum
 	n, _ := strconv.Atoi(version)
 	switch {
-	case n > Version && whole:
+	case n > Version && intact:
 		return nil, fmt.Errorf("%w: it has format %d, and this one reads up to %d; upgrade", ErrVersion, n, Version)
 	case n > Version:
-		return nil, fmt.Errorf("%w (format %d; this one reads up to %d), or else %w", ErrVersion, n, Version, ErrDamaged)
-	case !whole:
+		return nil, fmt.Errorf("%w (format %d; this one reads up to %d), or else %w",
+			ErrVersion, n, Version, ErrDamaged)
+	case !intact:
 		return nil, fmt.Errorf("%w: its checksum does not match its contents; copy or train it again", ErrDamaged)
 	case n < 1:
 		return nil, fmt.Errorf("%w: its format version is %q", ErrDamaged, version)

@@ -45,7 +45,8 @@ func TestAnyDamageIsRefused(t *testing.T) {
 				t.Errorf("byte %d of %q flipped by %#x: %v", i, whole[max(0, i-5):i+1], bits, err)
 			}
 		}
-		if _, err := Read(bytes.NewReader(whole[:i]), "metric"); !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNotModel) {
+		_, err := Read(bytes.NewReader(whole[:i]), "metric")
+		if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNotModel) {
 			t.Errorf("cut to %d bytes: %v", i, err)
 		}
 	}

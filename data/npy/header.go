@@ -63,7 +63,8 @@ type header struct {
 
 func readHeader(r io.Reader) (h header, err error) {
 	var start [12]byte
-	if n, _ := io.ReadFull(r, start[:8]); !Detect(start[:n]) {
+	n, _ := io.ReadFull(r, start[:8]) // a short file fails the next test
+	if !Detect(start[:n]) {
 		return h, check.Malformed("it is not an npy array; write it with numpy.save")
 	}
 	used := 10
@@ -90,9 +91,12 @@ func readHeader(r io.Reader) (h header, err error) {
 }
 
 func parseHeader(text string) (h header, err error) {
-	descr, order, tuple := descrPattern.FindStringSubmatch(text), orderPattern.FindStringSubmatch(text), shapePattern.FindStringSubmatch(text)
+	descr := descrPattern.FindStringSubmatch(text)
+	order := orderPattern.FindStringSubmatch(text)
+	tuple := shapePattern.FindStringSubmatch(text)
 	if descr == nil || order == nil || tuple == nil {
-		return h, check.Malformed("its header %.80q does not give a type, an order and a shape", strings.TrimSpace(text))
+		return h, check.Malformed("its header %.80q does not give a type, an order and a shape",
+			strings.TrimSpace(text))
 	}
 	t, err := parseType(descr[1], descr[2], descr[3])
 	if err != nil {
@@ -102,33 +106,39 @@ func parseHeader(text string) (h header, err error) {
 	// Python 2 wrote long integers with an L.
 	for field := range strings.FieldsSeq(strings.NewReplacer(",", " ", "L", " ").Replace(tuple[1])) {
 		n, err := strconv.ParseInt(field, 10, 64)
-		if shape = append(shape, n); err != nil || len(shape) > maxDimensions {
+		shape = append(shape, n)
+		if err != nil || len(shape) > maxDimensions {
 			return h, fmt.Errorf("%w: its shape is (%.80s)", data.ErrLimit, tuple[1])
 		}
 	}
 	return header{Type: t, shape: shape, fortran: order[1] == "True"}, nil
 }
 
+// sizes holds the sizes in bytes that each kind of number may have.
 var sizes = map[byte][]int{'f': {2, 4, 8}, 'i': {1, 2, 4, 8}, 'u': {1, 2, 4, 8}, 'b': {1}}
 
 // parseType reads the three parts of a type such as <f4.
 func parseType(order, kind, size string) (t array.Type, err error) {
 	if kind == "" {
-		return t, check.Malformed("it is a structured array; convert it with numpy.lib.recfunctions.structured_to_unstructured")
+		return t, check.Malformed("it is a structured array; " +
+			"convert it with numpy.lib.recfunctions.structured_to_unstructured")
 	}
 	t.Kind, t.BigEndian = kind[0], order == ">"
 	t.Size, _ = strconv.Atoi(size)
 	switch {
 	case t.Kind == 'O':
-		err = check.Malformed("it holds pickled Python objects, as a pandas column of strings does; save array.astype(str), or astype('float32') for numbers")
+		err = check.Malformed("it holds pickled Python objects, as a pandas column of strings does; " +
+			"save array.astype(str), or astype('float32') for numbers")
 	case t.IsText() && t.Size > 0 && t.Size <= data.MaxLine/4:
 		if t.Kind == 'U' {
 			t.Size *= 4 // UTF-32
 		}
 	case t.Kind == 'V' && t.Size == 2:
-		err = check.Malformed("its elements are two untyped bytes, as NumPy saves bfloat16; save array.astype('float32')")
+		err = check.Malformed("its elements are two untyped bytes, as NumPy saves bfloat16; " +
+			"save array.astype('float32')")
 	case (t.Kind == 'V' || t.Kind == 'f') && t.Size == 1:
-		err = check.Malformed("its elements are single untyped bytes, as NumPy saves float8; save array.astype('float32')")
+		err = check.Malformed("its elements are single untyped bytes, as NumPy saves float8; " +
+			"save array.astype('float32')")
 	case !slices.Contains(sizes[t.Kind], t.Size):
 		err = check.Malformed("elements of type %s%.20s cannot be read; save array.astype('float32')", kind, size)
 	}

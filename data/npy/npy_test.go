@@ -37,8 +37,10 @@ func TestArrays(t *testing.T) {
 		{"version 3", v3, "[[1 2] [3 4]]"},
 		{"big-endian", npy(">f8", "1, 2", []float64{1.5, -2}), "[[1.5 -2]]"},
 		{"Fortran", tabletest.Fortran(npy("<i2", "2, 3", []int16{1, 4, 2, 5, 3, -6})), "[[1 2 3] [4 5 -6]]"},
-		{"Fortran in three dimensions", tabletest.Fortran(npy("|u1", "2, 2, 2", []uint8{0, 4, 2, 6, 1, 5, 3, 7})), "[[0 1 2 3] [4 5 6 7]]"},
-		{"float16", npy("<f2", "1, 7", []uint16{0x3c00, 0xc100, 0x7bff, 0x0001, 0x0400, 0x7c00, 0x7e00}), "[[1 -2.5 65504 5.9604645e-08 6.1035156e-05 +Inf NaN]]"},
+		{"Fortran in three dimensions", tabletest.Fortran(npy("|u1", "2, 2, 2", []uint8{0, 4, 2, 6, 1, 5, 3, 7})),
+			"[[0 1 2 3] [4 5 6 7]]"},
+		{"float16", npy("<f2", "1, 7", []uint16{0x3c00, 0xc100, 0x7bff, 0x0001, 0x0400, 0x7c00, 0x7e00}),
+			"[[1 -2.5 65504 5.9604645e-08 6.1035156e-05 +Inf NaN]]"},
 		{"Python 2", npy("|i1", "3L, 1L", []int8{-1, 0, 1}), "[[-1] [0] [1]]"},
 		{"unsigned", npy("<u8", "1,", []uint64{1 << 63}), "[[9.223372e+18]]"},
 		{"bool", npy("|b1", "1, 2", []bool{true, false}), "[[1 0]]"},
@@ -49,7 +51,8 @@ func TestArrays(t *testing.T) {
 		tabletest.Check(t, c.name, table, err, c.want)
 	}
 	b := npy("<f4", "3,", []float32{1, 2, 3})
-	table, err := Read(bytes.NewReader(b), int64(len(b)), "q.npy", data.ReadOptions{Labels: data.LabelsOptional, Schema: &data.Schema{Numbers: 3}})
+	table, err := Read(bytes.NewReader(b), int64(len(b)), "q.npy",
+		data.ReadOptions{Labels: data.LabelsOptional, Schema: &data.Schema{Numbers: 3}})
 	tabletest.Check(t, "one query", table, err, "[[1 2 3]]")
 }
 
@@ -107,8 +110,10 @@ func TestWriteAlignsTheElements(t *testing.T) {
 	if err := Write(&b, []int64{7, 8}, 2); err != nil {
 		t.Fatal(err)
 	}
-	want := fmt.Sprintf("\x93NUMPY\x01\x00\x76\x00%-117s\n", "{'descr': '<i8', 'fortran_order': False, 'shape': (2,), }")
-	if want += string(tabletest.Bytes(binary.LittleEndian, []int64{7, 8})); b.String() != want {
+	want := fmt.Sprintf("\x93NUMPY\x01\x00\x76\x00%-117s\n",
+		"{'descr': '<i8', 'fortran_order': False, 'shape': (2,), }")
+	want += string(tabletest.Bytes(binary.LittleEndian, []int64{7, 8}))
+	if b.String() != want {
 		t.Errorf("got %q", b.String())
 	}
 }
@@ -118,9 +123,11 @@ func TestArchives(t *testing.T) {
 	const want = `y["7" "8"] [[1] [2]]`
 	type files = map[string][]byte
 	for name, members := range map[string]files{
-		"unrelated members": {"X.npy": x, "y.npy": y, "notes.txt": {1}, "meta.npy": npy("|O", "", []byte{}), "ids.npy": {2}},
-		"unnamed":           {"arr_0.npy": x, "arr_1.npy": y},
-		"the only other":    {"embeddings.npy": x, "Labels.npy": y},
+		"unrelated members": {
+			"X.npy": x, "y.npy": y, "notes.txt": {1}, "meta.npy": npy("|O", "", []byte{}), "ids.npy": {2},
+		},
+		"unnamed":        {"arr_0.npy": x, "arr_1.npy": y},
+		"the only other": {"embeddings.npy": x, "Labels.npy": y},
 	} {
 		table, err := readArchive(tabletest.Zip(members), data.ReadOptions{})
 		tabletest.Check(t, name, table, err, want)
@@ -146,10 +153,13 @@ func TestArchives(t *testing.T) {
 // zip64 returns an archive of one member, whose sizes are in a zip64 field.
 func zip64(member []byte, method uint16, size uint64) []byte {
 	name, sum, elsewhere := []byte("X.npy"), crc32.ChecksumIEEE(member), []uint32{math.MaxUint32, math.MaxUint32}
-	local := tabletest.Bytes(binary.LittleEndian, []byte("PK\x03\x04"), []uint16{45, 0, method, 0, 0}, sum, elsewhere, []uint16{5, 0}, name, member)
-	directory := tabletest.Bytes(binary.LittleEndian, []byte("PK\x01\x02"), []uint16{45, 45, 0, method, 0, 0}, sum, elsewhere,
+	local := tabletest.Bytes(binary.LittleEndian, []byte("PK\x03\x04"), []uint16{45, 0, method, 0, 0}, sum, elsewhere,
+		[]uint16{5, 0}, name, member)
+	directory := tabletest.Bytes(binary.LittleEndian, []byte("PK\x01\x02"), []uint16{45, 45, 0, method, 0, 0}, sum,
+		elsewhere,
 		[]uint16{5, 20, 0, 0, 0}, []uint32{0, 0}, name, []uint16{1, 16}, size, uint64(len(member)))
-	end := tabletest.Bytes(binary.LittleEndian, []byte("PK\x05\x06"), []uint16{0, 0, 1, 1}, uint32(len(directory)), uint32(len(local)), uint16(0))
+	end := tabletest.Bytes(binary.LittleEndian, []byte("PK\x05\x06"), []uint16{0, 0, 1, 1}, uint32(len(directory)),
+		uint32(len(local)), uint16(0))
 	return slices.Concat(local, directory, end)
 }
 
@@ -169,13 +179,15 @@ func TestSparse(t *testing.T) {
 	type at = map[string][]int32
 	shape := []int64{3, 4}
 	for name, b := range map[string][]byte{
-		"csr, unsorted":     sparse("csr", shape, []float64{2, 1, 3}, at{"indptr": {0, 2, 2, 3}, "indices": {2, 0, 1}}),
-		"csc":               sparse("csc", shape, []float64{1, 3, 2}, at{"indptr": {0, 1, 2, 3, 3}, "indices": {0, 2, 0}}),
+		"csr, unsorted": sparse("csr", shape, []float64{2, 1, 3}, at{"indptr": {0, 2, 2, 3}, "indices": {2, 0, 1}}),
+		"csc": sparse("csc",
+			shape, []float64{1, 3, 2}, at{"indptr": {0, 1, 2, 3, 3}, "indices": {0, 2, 0}}),
 		"coo, with repeats": sparse("coo", shape, []float64{1, 2, 1, 2}, at{"row": {2, 0, 0, 2}, "col": {1, 2, 0, 1}}),
 		"coords":            sparse("coo", shape, []float64{1, 2, 3}, at{"coords": {0, 0, 2, 0, 2, 1}}),
 	} {
 		table, err := readArchive(b, unlabelled)
-		if tabletest.Check(t, name, table, err, "[[1 0 2 0] [0 0 0 0] [0 3 0 0]]"); err == nil && table.Sparse == nil {
+		tabletest.Check(t, name, table, err, "[[1 0 2 0] [0 0 0 0] [0 3 0 0]]")
+		if err == nil && table.Sparse == nil {
 			t.Errorf("%s is not sparse", name)
 		}
 	}

@@ -1,5 +1,7 @@
 package npy
 
+// This file opens an npy file whose rows stay on disk.
+
 import (
 	"io"
 
@@ -16,12 +18,14 @@ func Open(r io.ReaderAt, size int64, source string, opts data.ReadOptions) (*dat
 	if err != nil || h.IsText() || h.fortran || len(h.shape) < 2 {
 		t, err := Read(io.NewSectionReader(r, 0, size), size, source, opts)
 		if err == nil && h.fortran {
-			t.Notes = append(t.Notes, "it is in Fortran order, so all of it is held in memory; to avoid that, save numpy.ascontiguousarray(X)")
+			t.Notes = append(t.Notes, "it is in Fortran order, so all of it is held in memory; "+
+				"to avoid that, save numpy.ascontiguousarray(X)")
 		}
 		return t, err
 	}
 	t := new(data.Table)
-	if err = array.Unlabelled(opts); err == nil {
+	err = array.Unlabelled(opts)
+	if err == nil {
 		t.OnDisk, err = array.OnDisk(io.NewSectionReader(r, h.size, size-h.size), h.Type, h.shape, source)
 	}
 	return check.In(source, t, err)

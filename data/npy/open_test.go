@@ -44,7 +44,8 @@ func TestOpenReadsRowsOnDemand(t *testing.T) {
 		t.Fatal(err)
 	}
 	again, err := Read(&copied, int64(copied.Len()), "copy.npy", withoutLabels)
-	if err != nil || !slices.EqualFunc(again.Numbers.Data(), values, func(a float32, b float64) bool { return float64(a) == b }) {
+	if err != nil ||
+		!slices.EqualFunc(again.Numbers.Data(), values, func(a float32, b float64) bool { return float64(a) == b }) {
 		t.Errorf("WriteRows did not copy the rows: %v", err)
 	}
 }
@@ -60,7 +61,8 @@ func TestOpenChecksTheSize(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tabletest.CheckError(t, "shrunk", table.OnDisk.Read(new(data.Batch[float32]), []int{0, 1}), data.ErrFormat, "x.npy: row 2")
+	tabletest.CheckError(t, "shrunk",
+		table.OnDisk.Read(new(data.Batch[float32]), []int{0, 1}), data.ErrFormat, "x.npy: row 2")
 
 	file = tabletest.NPY("<f4", "900000000, 1", []float32{})
 	if _, err := Open(bytes.NewReader(file), 1<<40, "x.npy", withoutLabels); !errors.Is(err, data.ErrLimit) {
@@ -71,7 +73,8 @@ func TestOpenChecksTheSize(t *testing.T) {
 func TestOpenReadsFortranOrderAtOnce(t *testing.T) {
 	file := tabletest.Fortran(tabletest.NPY("<f4", "2, 2", []float32{1, 2, 3, 4}))
 	table, err := Open(bytes.NewReader(file), int64(len(file)), "x.npy", withoutLabels)
-	if tabletest.Check(t, "Fortran", table, err, "[[1 3] [2 4]]"); err == nil && len(table.Notes) != 1 {
+	tabletest.Check(t, "Fortran", table, err, "[[1 3] [2 4]]")
+	if err == nil && len(table.Notes) != 1 {
 		t.Errorf("notes: %q", table.Notes)
 	}
 }

@@ -1,5 +1,7 @@
 package npy
 
+// This file reads npy files and npz archives into memory.
+
 import (
 	"archive/zip"
 	"fmt"
@@ -58,11 +60,14 @@ func openArchive(r io.ReaderAt, size int64) (archive array.Archive, err error) {
 			archive.Names, members = append(archive.Names, name), append(members, f)
 		}
 	}
-	if members == nil && slices.ContainsFunc(z.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, "data.pkl") }) {
-		return archive, check.Malformed("it is a PyTorch file; load it with torch.load, and save tensor.float().numpy() with numpy.save")
+	isPickle := func(f *zip.File) bool { return strings.HasSuffix(f.Name, "data.pkl") }
+	if members == nil && slices.ContainsFunc(z.File, isPickle) {
+		return archive, check.Malformed("it is a PyTorch file; " +
+			"load it with torch.load, and save tensor.float().numpy() with numpy.save")
 	}
 	if members == nil {
-		return archive, check.Malformed("it is a zip archive with no NumPy array in it; unpack it, or if it is a spreadsheet, save it as CSV")
+		return archive, check.Malformed("it is a zip archive with no NumPy array in it; " +
+			"unpack it, or if it is a spreadsheet, save it as CSV")
 	}
 	archive.Open = func(i int) (*array.Array, error) { return openMember(members[i], size) }
 	return archive, nil
@@ -71,8 +76,8 @@ func openArchive(r io.ReaderAt, size int64) (archive array.Archive, err error) {
 // deflateRatio is the most that deflate can shrink anything.
 const deflateRatio = 1032
 
-// openMember believes a member's stated size only as far as an archive of
-// archiveSize bytes could hold it.
+// openMember opens an array in an archive of archiveSize bytes. It caps the member's stated
+// size at what such an archive could hold.
 func openMember(f *zip.File, archiveSize int64) (*array.Array, error) {
 	packed := int64(min(f.CompressedSize64, uint64(archiveSize)))
 	most := packed
@@ -80,7 +85,7 @@ func openMember(f *zip.File, archiveSize int64) (*array.Array, error) {
 		most *= deflateRatio
 	}
 	size := min(int64(min(f.UncompressedSize64, math.MaxInt64)), most)
-	// The whole archive vouches for a member, since labels can shrink far more than features.
+	// The limit is relative to the whole archive, since labels can shrink far more than features.
 	if err := check.Unpacked(archiveSize, size); err != nil {
 		return nil, err
 	}

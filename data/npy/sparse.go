@@ -1,5 +1,7 @@
 package npy
 
+// This file reads the sparse matrices that scipy.sparse.save_npz writes.
+
 import (
 	"fmt"
 	"slices"
@@ -39,7 +41,8 @@ func readSparse(f array.Archive, opts data.ReadOptions) (*data.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(format) != 1 || !slices.Contains([]string{"csr", "csc", "coo"}, format[0]) || len(shape) != 2 || shape[1] == 0 {
+	isKnownFormat := len(format) == 1 && slices.Contains([]string{"csr", "csc", "coo"}, format[0])
+	if !isKnownFormat || len(shape) != 2 || shape[1] == 0 {
 		return nil, check.Malformed("only a matrix in csr, csc or coo form can be read; save matrix.tocsr()")
 	}
 	values := member(f, "data", (*array.Array).Floats, &err)
@@ -68,7 +71,8 @@ func readSparse(f array.Archive, opts data.ReadOptions) (*data.Table, error) {
 	}
 	if len(rows) != len(values) || len(columns) != len(values) ||
 		len(values) > 0 && (slices.Max(rows) >= shape[0] || slices.Max(columns) >= shape[1]) {
-		return nil, check.Malformed("the sparse matrix's indices do not fit its shape %v and its %d values", shape, len(values))
+		return nil, check.Malformed("the sparse matrix's indices do not fit its shape %v and its %d values",
+			shape, len(values))
 	}
 
 	// A counting sort by row. next[i] starts where row i does, and finishes where it ends.

@@ -1,5 +1,7 @@
 package npy
 
+// This file writes arrays in version 1 of the npy format.
+
 import (
 	"context"
 	"encoding/binary"

@@ -7,7 +7,9 @@ import (
 )
 
 func Example() {
-	b, err := safetensors.Encode(&safetensors.File{Tensors: map[string]safetensors.Tensor{"weight": safetensors.NewTensor([]float32{1, 2, 3, 4}, 2, 2)}})
+	b, err := safetensors.Encode(&safetensors.File{
+		Tensors: map[string]safetensors.Tensor{"weight": safetensors.NewTensor([]float32{1, 2, 3, 4}, 2, 2)},
+	})
 	if err != nil {
 		panic(err)
 	}

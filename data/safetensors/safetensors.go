@@ -114,7 +114,8 @@ func decode(b []byte) (*File, error) {
 		if len(e.Offsets) != 2 || e.Offsets[0] != end || e.Offsets[1] < end {
 			return nil, fmt.Errorf("tensor %q does not start where the one before it ends", e.name)
 		}
-		if end = e.Offsets[1]; end > int64(len(body)) {
+		end = e.Offsets[1]
+		if end > int64(len(body)) {
 			return nil, fmt.Errorf("it is cut short in tensor %q", e.name)
 		}
 		t := Tensor{e.DType, e.Shape, body[e.Offsets[0]:end:end]}

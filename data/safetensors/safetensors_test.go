@@ -12,10 +12,13 @@ import (
 func TestEncodeFollowsTheFormat(t *testing.T) {
 	got, err := Encode(&File{
 		Metadata: map[string]string{"k": "v"},
-		Tensors:  map[string]Tensor{"a": NewTensor([]uint8{7}), "b": NewTensor([]float64{1, 2}, 2), "c": NewTensor([]int32{}, 0, 3)},
+		Tensors: map[string]Tensor{
+			"a": NewTensor([]uint8{7}), "b": NewTensor([]float64{1, 2}, 2), "c": NewTensor([]int32{}, 0, 3),
+		},
 	})
 	header := `{"__metadata__":{"k":"v"},"a":{"dtype":"U8","shape":[],"data_offsets":[16,17]},` +
-		`"b":{"dtype":"F64","shape":[2],"data_offsets":[0,16]},"c":{"dtype":"I32","shape":[0,3],"data_offsets":[16,16]}}`
+		`"b":{"dtype":"F64","shape":[2],"data_offsets":[0,16]},` +
+		`"c":{"dtype":"I32","shape":[0,3],"data_offsets":[16,16]}}`
 	want := tabletest.Safetensors(fmt.Sprintf("%-*s", (len(header)+7)/8*8, header), []float64{1, 2}, uint8(7))
 	if err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("got %q, %v\nwant %q", got, err, want)
@@ -54,8 +57,11 @@ func TestDecodeRefuses(t *testing.T) {
 }
 
 func TestReadTable(t *testing.T) {
-	for dtype, values := range map[DType]any{"F16": []uint16{0x3e00, 0xc000}, "BF16": []uint16{0x3fc0, 0xc000}, F32: []float32{1.5, -2}} {
-		header := fmt.Sprintf(`{"y":{"dtype":"I8","shape":[1],"data_offsets":[0,1]},"e":{"dtype":%q,"shape":[1,2],"data_offsets":[1,%d]}}`, dtype, 1+2*sizes[dtype])
+	for dtype, values := range map[DType]any{
+		"F16": []uint16{0x3e00, 0xc000}, "BF16": []uint16{0x3fc0, 0xc000}, F32: []float32{1.5, -2},
+	} {
+		header := fmt.Sprintf(`{"y":{"dtype":"I8","shape":[1],"data_offsets":[0,1]},`+
+			`"e":{"dtype":%q,"shape":[1,2],"data_offsets":[1,%d]}}`, dtype, 1+2*sizes[dtype])
 		table, err := ReadTable(tabletest.Safetensors(header, int8(-1), values), "x", data.ReadOptions{})
 		tabletest.Check(t, string(dtype), table, err, `y["-1"] [[1.5 -2]]`)
 	}

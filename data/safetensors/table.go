@@ -1,5 +1,7 @@
 package safetensors
 
+// This file reads a safetensors file as a table of features and labels.
+
 import (
 	"bytes"
 	"fmt"
@@ -33,7 +35,8 @@ func ReadTable(b []byte, source string, opts data.ReadOptions) (*data.Table, err
 		return check.In(source, nil, check.Malformed("it is a model, not a table"))
 	}
 	names := slices.Sorted(maps.Keys(f.Tensors))
-	t, err := array.Archive{Names: names, Open: func(i int) (*array.Array, error) { return f.Tensors[names[i]].open() }}.Table(opts)
+	open := func(i int) (*array.Array, error) { return f.Tensors[names[i]].open() }
+	t, err := array.Archive{Names: names, Open: open}.Table(opts)
 	return check.In(source, t, err)
 }
 

@@ -1,5 +1,7 @@
 package safetensors
 
+// This file converts between a tensor's bytes and slices of Go numbers.
+
 import (
 	"encoding/binary"
 	"fmt"
@@ -79,7 +81,7 @@ func dtypeOf[T Element]() DType {
 	return U8
 }
 
-// check reports whether the type, the shape and the length of the data agree.
+// check returns an error unless the type, the shape and the length of the data agree.
 func (t Tensor) check() error {
 	size, ok := sizes[t.DType]
 	if !ok {

@@ -22,8 +22,11 @@ import (
 
 // Options says how to read a long table. The zero value works.
 type Options struct {
-	Time, Item string // the names of those columns: "time" and "item"
-	Order      Order  // of dates such as 03/04/2021
+	// Time and Item are the names of those columns. The defaults are "time" and "item".
+	Time, Item string
+
+	// Order says how to read dates such as 03/04/2021. By default the dates must show it.
+	Order Order
 
 	// Items get their columns even if nothing is measured of them, so that a
 	// test table can have all those of a training table.
@@ -42,15 +45,17 @@ type Options struct {
 func Features(long *data.Table, opts Options) (*data.Table, error) {
 	at := data.MatchColumns(long.Schema().Categories, []string{cmp.Or(opts.Time, "time"), cmp.Or(opts.Item, "item")})
 	if long.IDs == nil || long.Numbers == nil || long.Schema().Numbers != 1 || slices.Contains(at, -1) {
-		return nil, fmt.Errorf("%s: %w: a long table needs a column each for the id, the time, the item and the value", long.Source, data.ErrColumns)
+		return nil, fmt.Errorf("%s: %w: a long table needs a column each for the id, the time, the item and the value",
+			long.Source, data.ErrColumns)
 	}
-	own := *long
-	long, own.Notes = &own, nil
+	copied := *long // so that the notes about times are not added to the caller's table
+	copied.Notes = nil
+	long = &copied
 	times, err := parseTimes(long, long.Categories[at[0]].Values, opts.Order)
 	if err != nil {
 		return nil, err
 	}
-	wide, rowOf, err := group(long)
+	wide, rowOf, err := groupByID(long)
 	if err != nil {
 		return nil, err
 	}
@@ -78,30 +83,36 @@ func Features(long *data.Table, opts Options) (*data.Table, error) {
 		}
 		all[k].times, all[k].values = append(all[k].times, times[i]), append(all[k].values, value)
 	}
-	if width := 3 * len(column); width == 0 || width > data.MaxColumns || int64(width)*int64(len(wide.IDs)) > data.MaxValues {
-		return nil, fmt.Errorf("%s: %w: %d ids with values for %d items do not make a table; are the right columns named?", long.Source, data.ErrLimit, len(wide.IDs), len(column))
+	width := 3 * len(column)
+	if width == 0 || width > data.MaxColumns || int64(width)*int64(len(wide.IDs)) > data.MaxValues {
+		return nil, fmt.Errorf("%s: %w: %d ids with values for %d items do not make a table; "+
+			"are the right columns named?", long.Source, data.ErrLimit, len(wide.IDs), len(column))
 	}
 	for _, item := range slices.Sorted(maps.Keys(column)) {
-		column[item], wide.Columns = len(wide.Columns), append(wide.Columns, item+".mean", item+".slope", item+".curvature")
+		column[item] = len(wide.Columns)
+		wide.Columns = append(wide.Columns, item+".mean", item+".slope", item+".curvature")
 	}
-	wide.Numbers = mat.FromSlice(len(wide.IDs), len(wide.Columns), slices.Repeat([]float32{float32(math.NaN()), 0, 0}, len(wide.IDs)*len(column)))
+	unmeasured := []float32{float32(math.NaN()), 0, 0} // the features of an item that an id lacks
+	wide.Numbers = mat.FromSlice(len(wide.IDs), width, slices.Repeat(unmeasured, len(wide.IDs)*len(column)))
 	for k, s := range all {
-		for order, feature := range s.orders() {
+		for order, feature := range s.features() {
 			wide.Numbers.Set(k.row, column[k.item]+order, float32(feature))
 		}
 	}
 	return wide, nil
 }
 
-// group returns a table of long's ids with their labels and texts, and the row in it of each of long's.
-func group(long *data.Table) (wide *data.Table, rowOf []int, err error) {
+// groupByID returns a table with a row for each of long's ids, with its label and texts.
+// Row i of long belongs to row rowOf[i] of that table.
+func groupByID(long *data.Table) (wide *data.Table, rowOf []int, err error) {
 	var firsts []int
 	rows := map[string]int{}
 	for i, id := range long.IDs {
 		if id == "" {
 			return nil, nil, fmt.Errorf("%s: %w: the id is empty", long.Where(i), data.ErrFormat)
 		} else if _, known := rows[id]; !known {
-			rows[id], firsts = len(firsts), append(firsts, i)
+			rows[id] = len(firsts)
+			firsts = append(firsts, i)
 		}
 		rowOf = append(rowOf, rows[id])
 	}
@@ -111,14 +122,16 @@ func group(long *data.Table) (wide *data.Table, rowOf []int, err error) {
 		if own := &wide.Labels[rowOf[i]]; *own == "" {
 			*own = label
 		} else if label != "" && label != *own {
-			return nil, nil, fmt.Errorf("%s: %w: id %q has the label %q here, but %q before", long.Where(i), data.ErrFormat, long.IDs[i], label, *own)
+			return nil, nil, fmt.Errorf("%s: %w: id %q has the label %q here, but %q before",
+				long.Where(i), data.ErrFormat, long.IDs[i], label, *own)
 		}
 	}
 	for c, column := range long.Texts {
 		parts, seen := make([][]string, len(firsts)), map[[2]string]bool{}
 		for i, text := range column.Values {
 			if pair := [2]string{long.IDs[i], text}; text != "" && !seen[pair] {
-				seen[pair], parts[rowOf[i]] = true, append(parts[rowOf[i]], text)
+				seen[pair] = true
+				parts[rowOf[i]] = append(parts[rowOf[i]], text)
 			}
 		}
 		for row := range parts {
@@ -131,30 +144,30 @@ func group(long *data.Table) (wide *data.Table, rowOf []int, err error) {
 // A series is the measurements of one item for one id, in any order.
 type series struct{ times, values []float64 }
 
-// orders returns the three features, and overwrites the series.
+// features returns the mean, the slope and the second derivative, and overwrites the series.
 //
-// The normal equations in 1, t and t² would be hopeless for dates, whose squares
+// The normal equations in 1, t and t² would be ill-conditioned for dates, whose squares
 // differ only in their last digits. So those three are made orthogonal over the
 // measured times, after which each coefficient is a single projection.
-func (s *series) orders() (features [3]float64) {
+func (s *series) features() (features [3]float64) {
 	distinct := len(slices.Compact(slices.Sorted(slices.Values(s.times))))
 	centre := func(x []float64) float64 {
 		mean := asm.Sum(x) / float64(len(x))
 		asm.Affine(x, 1, x, -mean)
 		return mean
 	}
-	along := func(basis, x []float64) float64 { return asm.Dot(basis, x) / asm.Dot(basis, basis) }
+	project := func(basis, x []float64) float64 { return asm.Dot(basis, x) / asm.Dot(basis, basis) }
 	features[0] = centre(s.values)
 	if distinct > 1 {
 		centre(s.times)
-		features[1] = along(s.times, s.values)
+		features[1] = project(s.times, s.values)
 	}
 	if distinct > 2 {
 		squares := make([]float64, len(s.times))
 		asm.Mul(squares, s.times, s.times)
 		centre(squares)
-		asm.Axpy(-along(s.times, squares), s.times, squares)
-		features[2] = 2 * along(squares, s.values)
+		asm.Axpy(-project(s.times, squares), s.times, squares)
+		features[2] = 2 * project(squares, s.values)
 	}
 	return features
 }

@@ -24,7 +24,7 @@ func TestCurvatureAtUnevenAndLargeTimes(t *testing.T) {
 	for _, x := range []float64{0, 0.1, 0.1, 2, 7} {
 		s.times, s.values = append(s.times, 1.7e9+x), append(s.values, 5-x+1.5*x*x)
 	}
-	if got := s.orders()[2]; math.Abs(got-3) > 1e-5 {
+	if got := s.features()[2]; math.Abs(got-3) > 1e-5 {
 		t.Errorf("the curvature is %v, want 3", got)
 	}
 }
@@ -32,8 +32,10 @@ func TestCurvatureAtUnevenAndLargeTimes(t *testing.T) {
 func TestDatesAsPeopleWriteThem(t *testing.T) {
 	const midnight = 18699 // 13 March 2021
 	for want, cells := range map[float64][]string{
-		midnight: {"2021-03-13", "2021/3/13", "20210313", "13/03/2021", "3/13/2021", "13.3.21", "13 Mar 2021", "13-MAR-21", "March 13th, 2021"},
-		midnight + 0.75: {"2021-03-13 18:00", "2021-03-13T18:00:00Z", "2021-03-13T20:00:00.000+02:00", "3/13/2021 6:00 PM",
+		midnight: {"2021-03-13", "2021/3/13", "20210313", "13/03/2021", "3/13/2021", "13.3.21", "13 Mar 2021",
+			"13-MAR-21", "March 13th, 2021"},
+		midnight + 0.75: {"2021-03-13 18:00", "2021-03-13T18:00:00Z", "2021-03-13T20:00:00.000+02:00",
+			"3/13/2021 6:00 PM",
 			"Mar 13, 2021, 6:00:00pm", "2021-03-13 13:00:00-05", "13 March 2021 18:00 UTC"},
 		2.5: {"2.5", "2,5"},
 	} {
@@ -64,7 +66,8 @@ func TestDayOrMonthFirst(t *testing.T) {
 }
 
 func TestThousandsInTimes(t *testing.T) {
-	if _, err := features("a,500,x,0,l\na,\"1,500\",x,1,l\n", ""); !errors.Is(err, data.ErrFormat) || !strings.Contains(err.Error(), "thousands") {
+	_, err := features("a,500,x,0,l\na,\"1,500\",x,1,l\n", "")
+	if !errors.Is(err, data.ErrFormat) || !strings.Contains(err.Error(), "thousands") {
 		t.Errorf("1,500 gives the error %v", err)
 	}
 	if wide, err := features("a,500,x,0,l\na,1.500,x,1,l\n", ""); err != nil || len(wide.Notes) != 1 {

@@ -1,5 +1,7 @@
 package temporal
 
+// This file reads the column of times.
+
 import (
 	"fmt"
 
@@ -18,5 +20,6 @@ const (
 
 // parseTimes returns a column of dates in days, or one of plain numbers as it is.
 func parseTimes(t *data.Table, cells []string, order Order) ([]float64, error) {
-	return dates.Parse(t, cells, string(order), fmt.Sprintf("say which with Options.Order = %q or %q", DayFirst, MonthFirst))
+	remedy := fmt.Sprintf("say which with Options.Order = %q or %q", DayFirst, MonthFirst)
+	return dates.Parse(t, cells, string(order), remedy)
 }

@@ -10,7 +10,8 @@ import (
 
 func ExampleRead() {
 	file := []byte{2, 0, 0, 0, 10, 20, 2, 0, 0, 0, 30, 40}
-	t, err := vecs.Read(bytes.NewReader(file), int64(len(file)), "base.bvecs", data.ReadOptions{Labels: data.LabelsOptional})
+	t, err := vecs.Read(bytes.NewReader(file), int64(len(file)), "base.bvecs",
+		data.ReadOptions{Labels: data.LabelsOptional})
 	if err != nil {
 		panic(err)
 	}

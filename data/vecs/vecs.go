@@ -60,19 +60,20 @@ func read(r *bufio.Reader, size int64, source string, opts data.ReadOptions) (*d
 		return nil, check.Malformed("its %d bytes are not whole rows of %d numbers; "+
 			"it is cut short, or is not fvecs, ivecs or bvecs as named, but another format such as fbin", size, width)
 	}
-	a, err := array.New(&elements{r: r, width: width, rowBytes: rowBytes}, size, t, []int64{size / (4 + rowBytes), width})
+	shape := []int64{size / (4 + rowBytes), width}
+	a, err := array.New(&elements{r: r, width: width, rowBytes: rowBytes}, size, t, shape)
 	if err != nil {
 		return nil, err
 	}
 	return a.Table(opts)
 }
 
-// elements reads a file without the lengths, which it checks.
+// elements reads only the elements of a file. It checks and skips the length before each row.
 type elements struct {
 	r               io.Reader
 	width, rowBytes int64
 	row             int
-	left            int64 // bytes of that row
+	left            int64 // the bytes of the current row that are yet to be read
 	length          [4]byte
 }
 

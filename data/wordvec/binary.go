@@ -1,5 +1,9 @@
 package wordvec
 
+// This file reads word2vec's binary form, which begins with the same count line as its text.
+// Each word is followed by a space and its little-endian float32 values, and by most writers
+// with a newline.
+
 import (
 	"bufio"
 	"bytes"
@@ -16,9 +20,6 @@ import (
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/lines"
 )
-
-// word2vec's binary form begins with the same count line as its text. Each word is
-// followed by a space and its little-endian float32 values, and by most writers with a newline.
 
 // startBytes is enough to tell the two forms apart, and is the limit on a word in the binary one.
 const startBytes = 1 << 16
@@ -45,7 +46,7 @@ func isBinary(start []byte) bool {
 
 func (p *parser) readBinary(ctx context.Context, in *bufio.Reader) error {
 	line, _ := in.ReadString('\n') // isBinary has seen it
-	if err := p.measure(strings.TrimSpace(line)); err != nil {
+	if err := p.readWidth(strings.TrimSpace(line)); err != nil {
 		return err
 	}
 	vector := make([]byte, 4*p.width)

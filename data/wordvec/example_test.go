@@ -10,7 +10,9 @@ import (
 
 func ExampleRead() {
 	text := "3 2\nthe 0.1 0.2\nnew york 0.3 0.4\nof 0.5 0.6\n"
-	v, err := wordvec.Read(context.Background(), strings.NewReader(text), func(word string) bool { return word != "the" })
+	v, err := wordvec.Read(context.Background(), strings.NewReader(text), func(word string) bool {
+		return word != "the"
+	})
 	if err != nil {
 		panic(err)
 	}

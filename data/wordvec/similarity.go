@@ -1,5 +1,7 @@
 package wordvec
 
+// This file looks words up, and scores vectors against people's ratings of word similarity.
+
 import (
 	"math"
 	"slices"

@@ -1,8 +1,8 @@
 package wordvec
 
-// Skip-gram with negative sampling (Mikolov et al., 2013) gives each word a
-// vector u, and a second vector v for its role as a neighbour. For a word and a
-// word near it, and a few words drawn at random, it lowers
+// This file trains word vectors by skip-gram with negative sampling (Mikolov et al., 2013).
+// Each word has a vector u, and a second vector v for its role as a neighbour. For a word and
+// a word near it, and a few words drawn at random, it lowers
 //
 //	−log σ(u·v_near) − Σ log σ(−u·v_random)
 //
@@ -26,30 +26,39 @@ import (
 
 // Options controls [Train]. A zero in any field is that field's default.
 type Options struct {
-	Width    int // 100
-	Window   int // the most words on each side that count as near: 5
-	MinCount int // a rarer word is left out: 5
-	Epochs   int // 5
-	Seed     uint64
+	// Width is the length of each vector. The default is 100.
+	Width int
+	// Window is the most words on each side that count as context. The default is 5.
+	Window int
+	// MinCount is how often a word must occur to get a vector. The default is 5.
+	MinCount int
+	// Epochs is the number of passes over the texts. The default is 5.
+	Epochs int
+	// Seed determines all the random choices.
+	Seed uint64
 
-	Progress func(done, total int) // of the texts in all epochs, if not nil
+	// Progress, if not nil, is told how many texts are done, counting over all epochs.
+	Progress func(done, total int)
 }
 
 const (
-	negatives = 5
-	firstRate = 0.05 // which falls linearly to nearly zero
-	common    = 1e-4 // a word with a greater share of the text is often skipped
+	negatives          = 5    // the number of negative samples for each word of context
+	firstRate          = 0.05 // the initial learning rate, which falls linearly to nearly zero
+	subsampleThreshold = 1e-4 // a word with a greater share of the text is often skipped
 )
 
 // Train learns vectors for the words of some texts, commonest first.
 func Train(ctx context.Context, texts [][]string, opts Options) (*Vectors, error) {
 	width, window, epochs := cmp.Or(opts.Width, 100), cmp.Or(opts.Window, 5), cmp.Or(opts.Epochs, 5)
 	if min(width, window, epochs, opts.MinCount+1) < 1 || width > MaxWidth {
-		return nil, fmt.Errorf("%w: word vectors have 1 to %d dimensions, and no setting can be negative", data.ErrLimit, MaxWidth)
+		return nil, fmt.Errorf("%w: word vectors have 1 to %d dimensions, and no setting can be negative",
+			data.ErrLimit, MaxWidth)
 	}
-	c := newCorpus(texts, cmp.Or(opts.MinCount, 5))
+	minCount := cmp.Or(opts.MinCount, 5)
+	c := newCorpus(texts, minCount)
 	if len(c.words) < 2 {
-		return nil, fmt.Errorf("%w: under two words occur %d times, which is too little text to learn word vectors from", data.ErrFormat, cmp.Or(opts.MinCount, 5))
+		return nil, fmt.Errorf("%w: under two words occur %d times, "+
+			"which is too little text to learn word vectors from", data.ErrFormat, minCount)
 	}
 	rng := rand.New(rand.NewPCG(opts.Seed, 0x2c))
 	u, v := mat.New[float32](len(c.words), width), mat.New[float32](len(c.words), width)
@@ -112,28 +121,29 @@ func descend[T mat.Float](u []T, others [][]T, du []T, rate T) {
 type corpus struct {
 	words []string
 	texts [][]int32
-	keep  []float32 // each word's chance of being read
-	noise []int32   // each word in proportion to its count to the power ¾
+	keep  []float32 // the probability that subsampling keeps each word
+	noise []int32   // the table for negative sampling, with each word about count^¾ times
 }
 
-func newCorpus(texts [][]string, least int) *corpus {
+func newCorpus(texts [][]string, minCount int) *corpus {
 	counts := map[string]int{}
 	for _, text := range texts {
 		for _, word := range text {
 			counts[word]++
 		}
 	}
-	maps.DeleteFunc(counts, func(_ string, count int) bool { return count < least })
+	maps.DeleteFunc(counts, func(_ string, count int) bool { return count < minCount })
 	c := &corpus{words: slice.CommonestFirst(maps.Keys(counts), counts)}
 	ids, total := make(map[string]int32, len(counts)), 0.0
 	for id, word := range c.words {
 		ids[word], total = int32(id), total+float64(counts[word])
-		c.noise = append(c.noise, slices.Repeat([]int32{int32(id)}, int(math.Round(math.Pow(float64(counts[word]), 0.75))))...)
+		copies := int(math.Round(math.Pow(float64(counts[word]), 0.75)))
+		c.noise = append(c.noise, slices.Repeat([]int32{int32(id)}, copies)...)
 	}
-	// In a small vocabulary every word is common, so the bar rises to the mean share.
-	bar := max(common, 1/float64(len(c.words)))
+	// In a small vocabulary every word is common, so the threshold rises to the mean share.
+	threshold := max(subsampleThreshold, 1/float64(len(c.words)))
 	for _, word := range c.words {
-		ratio := bar * total / float64(counts[word])
+		ratio := threshold * total / float64(counts[word])
 		c.keep = append(c.keep, float32(math.Sqrt(ratio)+ratio))
 	}
 	for _, text := range texts {

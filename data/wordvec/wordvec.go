@@ -43,7 +43,7 @@ func Load(ctx context.Context, path string, keep func(word string) bool) (*Vecto
 // repeated word, the first vector counts. Errors in the text wrap
 // [data.ErrFormat] or [data.ErrLimit].
 func Read(ctx context.Context, r io.Reader, keep func(word string) bool) (*Vectors, error) {
-	p := parser{keep: keep, promised: -1, seen: map[string]bool{}}
+	p := parser{keep: keep, declared: -1, seen: map[string]bool{}}
 	contents, _, err := unpack.Reader(r)
 	if err != nil {
 		return nil, err
@@ -60,22 +60,23 @@ func Read(ctx context.Context, r io.Reader, keep func(word string) bool) (*Vecto
 	switch {
 	case err != nil:
 		return nil, err
-	case p.promised >= 0 && p.promised != p.count:
-		return nil, fmt.Errorf("%w: the first line promises %d words, but %d follow; fetch the file again, or delete that line if you cut the file on purpose",
-			data.ErrFormat, p.promised, p.count)
+	case p.declared >= 0 && p.declared != p.count:
+		return nil, fmt.Errorf("%w: the first line promises %d words, but %d follow; "+
+			"fetch the file again, or delete that line if you cut the file on purpose",
+			data.ErrFormat, p.declared, p.count)
 	case p.count == 0:
 		return nil, fmt.Errorf("%w: there are no word vectors in it", data.ErrFormat)
 	}
 	return &Vectors{p.words, mat.FromSlice(len(p.words), p.width, p.values)}, nil
 }
 
-// gaps part the fields of a line. Other kinds of space occur inside words.
-const gaps = " \t"
+// separators lie between the fields of a line. Other kinds of space occur inside words.
+const separators = " \t"
 
 type parser struct {
 	keep     func(string) bool
 	width    int
-	promised int64 // by the count line, or -1
+	declared int64 // the number of words that the count line gives, or -1
 	count    int64
 	seen     map[string]bool
 	words    []string
@@ -88,7 +89,7 @@ func (p *parser) readText(ctx context.Context, in *lines.Reader) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := p.add(strings.Trim(line, gaps)); err != nil {
+		if err := p.add(strings.Trim(line, separators)); err != nil {
 			return fmt.Errorf("line %d: %w", in.Number, err)
 		}
 	}
@@ -107,28 +108,33 @@ func (p *parser) admit(word string) (bool, error) {
 	if len(p.values) > data.MaxValues-p.width {
 		return false, fmt.Errorf("%w: the vectors may hold %d numbers", data.ErrLimit, data.MaxValues)
 	}
-	word = strings.Clone(word) // lets go of the line
-	p.seen[word], p.words = true, append(p.words, word)
+	word = strings.Clone(word) // so that the line can be freed
+	p.seen[word] = true
+	p.words = append(p.words, word)
 	return true, nil
 }
 
-// add reads a line that has no gaps around it.
+// add reads a line that has no separators around it.
 func (p *parser) add(line string) error {
 	switch {
 	case line == "":
 		return nil
 	case strings.ContainsRune(line, '\r'):
-		return fmt.Errorf("%w: a carriage return stands inside it; save the file with LF or CRLF line endings", data.ErrFormat)
+		return fmt.Errorf("%w: a carriage return stands inside it; save the file with LF or CRLF line endings",
+			data.ErrFormat)
 	case p.width == 0:
-		if err := p.measure(line); err != nil || p.promised >= 0 {
+		err := p.readWidth(line)
+		if err != nil || p.declared >= 0 { // a count line holds no vector
 			return err
 		}
 	}
 
 	word := line
 	for i := p.width - 1; i >= 0; i-- {
-		if word, p.fields[i] = cutLast(word); word == "" {
-			return fmt.Errorf("%w: expected a word and %d numbers, but the line has %d fields; is the file cut short?", data.ErrFormat, p.width, p.width-i)
+		word, p.fields[i] = cutLast(word)
+		if word == "" {
+			return fmt.Errorf("%w: expected a word and %d numbers, but the line has %d fields; is the file cut short?",
+				data.ErrFormat, p.width, p.width-i)
 		}
 	}
 	// "route 66" is a word, but "route 0.66" is a vector that is too long.
@@ -142,20 +148,21 @@ func (p *parser) add(line string) error {
 	for _, field := range p.fields {
 		x, err := strconv.ParseFloat(field, 32)
 		if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
-			return fmt.Errorf("%w: %.40q is not a finite number such as -0.25; the word should have %d", data.ErrFormat, field, p.width)
+			return fmt.Errorf("%w: %.40q is not a finite number such as -0.25; the word should have %d",
+				data.ErrFormat, field, p.width)
 		}
 		p.values = append(p.values, float32(x))
 	}
 	return nil
 }
 
-// measure learns the width from the first line.
-func (p *parser) measure(line string) error {
+// readWidth finds the width from the first line, which is a count line or a vector.
+func (p *parser) readWidth(line string) error {
 	rest, last := cutLast(line)
 	words, err1 := strconv.ParseUint(rest, 10, 63)
 	width, err2 := strconv.ParseUint(last, 10, 63)
 	if err1 == nil && err2 == nil {
-		p.promised = int64(words)
+		p.declared = int64(words)
 	} else {
 		for width = 0; rest != "" && isNumber(last); width++ {
 			rest, last = cutLast(rest)
@@ -163,7 +170,8 @@ func (p *parser) measure(line string) error {
 	}
 	switch {
 	case width == 0:
-		return fmt.Errorf("%w: expected a word and its numbers with spaces between, such as \"the 0.4 -0.25\", not %.40q", data.ErrFormat, line)
+		return fmt.Errorf("%w: expected a word and its numbers with spaces between, "+
+			"such as \"the 0.4 -0.25\", not %.40q", data.ErrFormat, line)
 	case width > MaxWidth:
 		return fmt.Errorf("%w: a vector may have %d numbers, not %d", data.ErrLimit, MaxWidth, width)
 	}
@@ -173,8 +181,8 @@ func (p *parser) measure(line string) error {
 
 // cutLast takes the last field off s.
 func cutLast(s string) (rest, last string) {
-	i := strings.LastIndexAny(s, gaps)
-	return strings.TrimRight(s[:i+1], gaps), s[i+1:]
+	i := strings.LastIndexAny(s, separators)
+	return strings.TrimRight(s[:i+1], separators), s[i+1:]
 }
 
 func isNumber(s string) bool {

@@ -50,7 +50,8 @@ func TestBadInput(t *testing.T) {
 		{"1000000000000 2\na 1 2", data.ErrFormat, "promises 1000000000000 words, but 1 follow"},
 		{"2 1000000000000\n", data.ErrLimit, "may have 16384"},
 	} {
-		if _, err := Read(t.Context(), strings.NewReader(c.text), nil); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.says) {
+		_, err := Read(t.Context(), strings.NewReader(c.text), nil)
+		if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%q: got %v, want %q", c.text, err, c.says)
 		}
 	}

@@ -1,5 +1,7 @@
 package wordvec
 
+// This file writes word vectors as text.
+
 import (
 	"bufio"
 	"fmt"

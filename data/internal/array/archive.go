@@ -1,5 +1,8 @@
 package array
 
+// This file builds a table from an archive of named arrays, such as an npz or safetensors
+// file.
+
 import (
 	"fmt"
 	"slices"
@@ -48,7 +51,8 @@ func (f Archive) Table(opts data.ReadOptions) (*data.Table, error) {
 		}
 		values, err := Read(f, i, decode)
 		if err == nil && len(values) != t.Len() {
-			err = check.Malformed("array %.40q has %d rows, but %.40q has %d", f.Names[x], t.Len(), f.Names[i], len(values))
+			err = check.Malformed("array %.40q has %d rows, but %.40q has %d",
+				f.Names[x], t.Len(), f.Names[i], len(values))
 		}
 		return values, err
 	}
@@ -117,7 +121,9 @@ func (f Archive) choose(opts data.ReadOptions) (x, y, id int, err error) {
 	if len(opts.Columns) == 1 {
 		features, opts.Columns = opts.Columns[0], nil
 	}
-	y, id, x = take(opts.Label, labels...), take(opts.ID, "id", "ids"), take(features, arrays...)
+	y = take(opts.Label, labels...)
+	id = take(opts.ID, "id", "ids")
+	x = take(features, arrays...)
 	for _, j := range []int{f.index(opts.Group), f.index(opts.Time)} {
 		if j >= 0 {
 			taken[j] = true

@@ -31,7 +31,7 @@ type Array struct {
 	shape      []int
 	rows, cols int
 	r          io.Reader
-	rounding   Rounding // of the first rows that Floats read
+	rounding   Rounding // observes the first rows that Floats reads
 }
 
 // New returns the array whose elements r holds, in size bytes or fewer. It
@@ -61,7 +61,8 @@ func New(r io.Reader, size int64, t Type, shape []int64) (*Array, error) {
 
 func (a *Array) checkSize(size int64) error {
 	if a.Bytes() > size {
-		return check.Malformed("it is cut short: shape %v takes %d bytes, and there are %d; copy or save it again", a.shape, a.Bytes(), size)
+		return check.Malformed("it is cut short: shape %v takes %d bytes, and there are %d; copy or save it again",
+			a.shape, a.Bytes(), size)
 	}
 	return nil
 }
@@ -85,6 +86,7 @@ func Unlabelled(opts data.ReadOptions) error {
 	return check.Plain(opts)
 }
 
+// features reads the array as a table of numbers, or of one text column. model may be nil.
 func (a *Array) features(model *data.Schema) (*data.Table, error) {
 	if a.shape == nil {
 		return nil, check.Malformed("it is a single value, not rows of values")
@@ -121,7 +123,8 @@ func (a *Array) labels() ([]string, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(values, func(v float32) bool { return v != 0 && v != 1 }) {
-		return nil, check.Malformed("its shape is %v, but it is not zeros and ones; for scores of classes, save y.argmax(1)", a.shape)
+		return nil, check.Malformed("its shape is %v, but it is not zeros and ones; "+
+			"for scores of classes, save y.argmax(1)", a.shape)
 	}
 	labels := []string{}
 	for row := range slices.Chunk(values, a.cols) {

@@ -1,5 +1,7 @@
 package array
 
+// This file collects the numbers of a table as its rows are read.
+
 import (
 	"slices"
 

@@ -1,5 +1,7 @@
 package array
 
+// This file reads rows from disk on demand, for an array that may not fit in memory.
+
 import (
 	"fmt"
 	"io"
@@ -10,7 +12,7 @@ import (
 )
 
 // OnDisk returns the rows of an array of numbers in C order, which are read
-// from r only when asked for. Memory is no object, so only the numbers of rows
+// from r only when asked for. They are not held in memory, so only the numbers of rows
 // and of columns are limited. source names the file in the errors of reading.
 func OnDisk(r *io.SectionReader, t Type, shape []int64, source string) (data.Rows, error) {
 	row, err := New(nil, r.Size(), t, append([]int64{min(shape[0], 1)}, shape[1:]...))

@@ -1,5 +1,8 @@
 package array
 
+// This file decodes an array's elements, of any type and byte order, into numbers, indices or
+// strings.
+
 import (
 	"bytes"
 	"encoding/binary"
@@ -15,7 +18,7 @@ import (
 
 const chunkBytes = 1 << 16
 
-// chunks passes the elements to use, a whole number at a time and little-endian.
+// chunks passes the elements to use in chunks. Each holds whole elements, in little-endian order.
 func (a *Array) chunks(use func(b []byte) error) error {
 	left := a.Bytes()
 	buffer := make([]byte, min(left, int64(max(1, chunkBytes/a.Size)*a.Size)))
@@ -90,7 +93,8 @@ func (a *Array) Floats() ([]float32, error) {
 	return values, err
 }
 
-// observe shows a.rounding those elements in b that are in the first rows. done elements came before them.
+// observe passes to a.rounding those elements of b that are in the first rows. done is the
+// number of elements before b.
 func (a *Array) observe(done int, b []byte) {
 	isExact := a.Size < 4 || a.Size == 4 && a.Kind == 'f'
 	if isExact || !a.Fortran && done/a.cols >= RoundingRows {
@@ -117,7 +121,7 @@ func (a *Array) Indices() ([]int, error) {
 		for ; len(b) > 0; b = b[a.Size:] {
 			u := a.bits(b)
 			if u > math.MaxInt {
-				return check.Malformed("it holds %s, which cannot be an index", a.spell(b))
+				return check.Malformed("it holds %s, which cannot be an index", a.format(b))
 			}
 			values = append(values, int(u))
 		}
@@ -152,6 +156,7 @@ func (a *Array) bits(b []byte) (u uint64) {
 	return u
 }
 
+// number returns the value of the element that b begins with.
 func (a *Array) number(b []byte) float64 {
 	switch u := a.bits(b); {
 	case a.Kind == 'i':
@@ -201,7 +206,7 @@ func (a *Array) Strings() ([]string, error) {
 	values := []string{}
 	err := a.chunks(func(b []byte) error {
 		for element := range slices.Chunk(b, a.Size) {
-			s := a.spell(element)
+			s := a.format(element)
 			if !utf8.ValidString(s) {
 				return check.Malformed("row %d is not UTF-8 text; decode it and save array.astype(str)", len(values)+1)
 			}
@@ -215,7 +220,8 @@ func (a *Array) Strings() ([]string, error) {
 	return values, err
 }
 
-func (a *Array) spell(b []byte) string {
+// format returns an element as text.
+func (a *Array) format(b []byte) string {
 	switch a.Kind {
 	case 'S':
 		return string(bytes.TrimRight(b, "\x00"))

@@ -1,5 +1,8 @@
 package array
 
+// This file detects the columns whose variation is lost when their values are rounded to
+// float32.
+
 import (
 	"fmt"
 	"math"
@@ -40,11 +43,16 @@ func (r *Rounding) Observe(j int, v float64) {
 }
 
 const (
-	minError  = 1e-5 // a smaller one comes of the last digits of a constant near 1
-	maxSpread = 16   // a column is lost if its values lie within this many errors of the first
+	// A rounding error below minError is ignored. It may come from a constant near 1 that
+	// varies only in its last digits.
+	minError = 1e-5
+
+	// A column is lost if all its values lie within maxSpread rounding errors of the first.
+	maxSpread = 16
 )
 
-// Check warns in t of the first such column, or returns an error if t has no other features.
+// Check adds a warning to t about the first column that is lost. If all of t's features are
+// lost, it returns an error instead.
 func (r *Rounding) Check(t *data.Table) error {
 	var lost []int
 	for j, c := range r.columns {

@@ -1,5 +1,7 @@
 package array
 
+// This file builds a sparse matrix from entries that may be unordered or repeated.
+
 import (
 	"cmp"
 	"slices"

@@ -1,4 +1,5 @@
-// Package check holds the limits' tests, the errors and the rules about columns that all readers share.
+// Package check holds what all readers share: the checks of the size limits, the constructors
+// of their errors, and the rules about columns.
 package check
 
 import (
@@ -78,7 +79,8 @@ func SparseSize(rows, cols, entries int64) error {
 // Unpacked refuses compressed data that grows more than real data does.
 func Unpacked(packed, unpacked int64) error {
 	if unpacked > data.UnpackAllowance+data.MaxRatio*packed {
-		return fmt.Errorf("%w: it unpacks to over %d times its size; if it is genuine, unpack it first", data.ErrLimit, data.MaxRatio)
+		return fmt.Errorf("%w: it unpacks to over %d times its size; if it is genuine, unpack it first",
+			data.ErrLimit, data.MaxRatio)
 	}
 	return nil
 }

@@ -1,5 +1,7 @@
 package check
 
+// This file holds the rules by which the options and a model's schema choose columns.
+
 import (
 	"cmp"
 	"fmt"
@@ -9,8 +11,8 @@ import (
 	"github.com/evenness/evenness/data"
 )
 
-// Plain refuses, for a format that has no columns to pick among, the options
-// that would pick. With a model they may be meant for another file.
+// Plain returns an error if the options name columns, for a format that has no named columns.
+// With a model it allows them, since they may be meant for another file.
 func Plain(opts data.ReadOptions) error {
 	if opts.Schema == nil && Picks(opts) {
 		return Unmatched("this format has no named columns, so " +
@@ -32,7 +34,7 @@ func MayLackLabel(opts data.ReadOptions) bool {
 	return opts.Schema != nil && opts.Labels != data.LabelsRequired
 }
 
-// IsName reports whether a column's name is its own. Readers call a column that
+// IsName reports whether a column's name came from its file. Readers call a column that
 // has none by its number, or "text".
 func IsName(name string) bool { return name != "text" && strings.Trim(name, "0123456789") != "" }
 
@@ -59,17 +61,18 @@ func Rename(t *data.Table, model data.Schema) {
 // Array refuses t.Array in place of a model's array of another name, unless the
 // options chose it or either name says nothing of what the array holds.
 func Array(t *data.Table, opts data.ReadOptions) error {
-	if opts.Schema == nil || opts.Schema.Array == "" || t.Array == "" || len(opts.Columns) > 0 || strings.EqualFold(t.Array, opts.Schema.Array) {
+	bothNamed := opts.Schema != nil && opts.Schema.Array != "" && t.Array != ""
+	if !bothNamed || len(opts.Columns) > 0 || strings.EqualFold(t.Array, opts.Schema.Array) {
 		return nil
 	}
-	isUsual := func(name string) bool {
+	isGeneric := func(name string) bool {
 		return slices.Contains([]string{"x", "arr_0", "embedding"}, strings.ToLower(name))
 	}
 	switch have, want := t.Array, opts.Schema.Array; {
-	case !isUsual(have) && !isUsual(want):
+	case !isGeneric(have) && !isGeneric(want):
 		return Unmatched("the model needs the numbers %.60q, and the file has %.60q; "+
 			"if they are the same, name them with Options.Columns", want, have)
-	case !isUsual(have) || !isUsual(want):
+	case !isGeneric(have) || !isGeneric(want):
 		t.Notes = append(t.Notes, fmt.Sprintf("%.60q is taken for the model's %.60q", have, want))
 	}
 	return nil
@@ -79,7 +82,8 @@ func Array(t *data.Table, opts data.ReadOptions) error {
 // and of a list of texts.
 func Separators(opts data.ReadOptions) (label, text string) {
 	model := cmp.Or(opts.Schema, &data.Schema{})
-	if label = cmp.Or(opts.LabelSeparator, model.LabelSeparator); label == "" || label == data.NoSeparator {
+	label = cmp.Or(opts.LabelSeparator, model.LabelSeparator)
+	if label == "" || label == data.NoSeparator {
 		label = "|"
 	}
 	return label, cmp.Or(opts.TextSeparator, model.TextSeparator, " ")

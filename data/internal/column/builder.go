@@ -1,5 +1,7 @@
 package column
 
+// This file builds a table row by row, once the columns have their roles.
+
 import (
 	"fmt"
 	"strings"
@@ -36,6 +38,7 @@ func (r *Roles) Width() (width int) {
 	return width
 }
 
+// maxNotes is the most notes about columns that a table keeps.
 const maxNotes = 20
 
 // Builder returns a builder of a table with no rows yet. The numeric columns get

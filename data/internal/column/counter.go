@@ -1,5 +1,8 @@
 package column
 
+// This file recognizes a column that only numbers the rows, which would leak the labels of a
+// sorted file.
+
 import (
 	"math"
 )
@@ -15,6 +18,7 @@ func CountsRows(n int, value func(i int) float64) bool {
 	if n < minCounted {
 		return false
 	}
+	maxSteps := int64(float64(n) * min(10, max(1, float64(n)/20))) // the bound on m
 	seen := map[int64]bool{}
 	var lowest, highest, step int64 // relative to the first value
 	for i := range n {
@@ -26,8 +30,9 @@ func CountsRows(n int, value func(i int) float64) bool {
 		if seen[d] {
 			return false
 		}
-		seen[d], lowest, highest, step = true, min(lowest, d), max(highest, d), gcd(step, max(d, -d))
-		if i > 0 && (highest-lowest)/step >= int64(float64(n)*min(10, max(1, float64(n)/20))) {
+		seen[d] = true
+		lowest, highest, step = min(lowest, d), max(highest, d), gcd(step, max(d, -d))
+		if i > 0 && (highest-lowest)/step >= maxSteps {
 			return false
 		}
 	}
@@ -41,7 +46,8 @@ func gcd(a, b int64) int64 {
 	return a
 }
 
-// CounterNote tells that a column, given by its quoted name, is left out for counting the rows.
+// CounterNote returns the note that a column, given by its quoted name, is left out because
+// it only counts the rows.
 func CounterNote(name string) string {
 	return name + " only counts the rows, and is not used as a feature; Options.Columns would take it"
 }

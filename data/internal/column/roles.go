@@ -18,12 +18,12 @@ type Kind int
 
 // The kinds. Those below Words give numeric features.
 const (
-	Empty  Kind = iota
-	Number      // one a cell
-	Vector      // a list of numbers, of the same length in every cell
-	Words       // such as labels
-	Prose       // several words a cell, and seldom the same ones
-	Nested      // a JSON object, or a list of objects or lists
+	Empty  Kind = iota // nothing but gaps
+	Number             // one number in each cell
+	Vector             // a list of numbers, of the same length in every cell
+	Words              // short strings, such as labels
+	Prose              // several words in each cell, and seldom the same ones
+	Nested             // a JSON object, or a list of objects or lists
 )
 
 // Column describes a column of a file.
@@ -33,7 +33,7 @@ type Column struct {
 	Width int  // the numbers in a vector
 	Inner bool // it lies within a nested one, and is used only if it is named
 
-	taken bool
+	taken bool // it has a role; a column without one is called free
 }
 
 // Roles says what each column is for. A column is given by its index, and -1 means none.
@@ -43,7 +43,7 @@ type Roles struct {
 	Numbers, Categories, Texts []int
 
 	Options data.ReadOptions
-	Model   data.Schema // zero without a model
+	Model   data.Schema // what the model expects, or zero without a model
 	Notes   []string
 	Hint    string // what an error adds to its list of the columns
 
@@ -51,7 +51,7 @@ type Roles struct {
 	names []string
 }
 
-// New returns columns that have no roles yet. Messages call each a noun.
+// New returns columns that have no roles yet. noun is what messages call a column.
 func New(noun string, columns []Column, opts data.ReadOptions) *Roles {
 	r := &Roles{Columns: columns, Label: -1, ID: -1, Group: -1, Time: -1, Options: opts, noun: noun}
 	if opts.Schema != nil {
@@ -63,7 +63,7 @@ func New(noun string, columns []Column, opts data.ReadOptions) *Roles {
 	return r
 }
 
-// Named returns the free column with the given name.
+// Named returns the free column with the given name, or -1.
 func (r *Roles) Named(name string) int {
 	if name == "" {
 		return -1
@@ -74,7 +74,7 @@ func (r *Roles) Named(name string) int {
 	return -1
 }
 
-// Find returns the free column with the given name, or else number.
+// Find returns the free column with the given name, or else with that number from 1, or -1.
 func (r *Roles) Find(name string) int {
 	j := r.Named(name)
 	if n, err := strconv.Atoi(name); j < 0 && err == nil && 1 <= n && n <= len(r.Columns) && !r.Columns[n-1].taken {
@@ -173,7 +173,8 @@ func (r *Roles) FollowOptions() (chosen []int, err error) {
 	}
 	r.ID = r.Take(find("Options.ID", false, opts.ID))
 	claim("Options.Ignore", hasModel, opts.Ignore)
-	modelUses := slices.Concat(r.Model.Columns, r.Model.Categories, r.Model.Texts, []string{cmp.Or(r.Model.Label, "label")})
+	modelLabel := cmp.Or(r.Model.Label, "label")
+	modelUses := slices.Concat(r.Model.Columns, r.Model.Categories, r.Model.Texts, []string{modelLabel})
 	for _, j := range []int{r.Group, r.Time} {
 		if j >= 0 && data.MatchColumns(modelUses, []string{r.Name(j)})[0] < 0 {
 			r.Take(j)
@@ -188,7 +189,7 @@ func (r *Roles) FollowOptions() (chosen []int, err error) {
 // Name returns column j's name, or its number if it has none.
 func (r *Roles) Name(j int) string { return cmp.Or(r.names[j], strconv.Itoa(j+1)) }
 
-// Quoted is Name for a message.
+// Quoted returns column j's name in quotes, or its number if it has none.
 func (r *Roles) Quoted(j int) string {
 	if r.names[j] == "" {
 		return r.Name(j)
@@ -201,7 +202,7 @@ func (r *Roles) Notef(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-// NoteUnused tells of the columns that have no role, unless a model chose the others.
+// NoteUnused adds a note that lists the columns without a role, unless a model chose the others.
 func (r *Roles) NoteUnused() {
 	if unused := r.Left(); unused != nil && r.Options.Schema == nil {
 		r.Notef("the %ss %s are not used; Options.Columns, Options.Text or Options.Categorical would take them%s",
@@ -217,11 +218,15 @@ func (r *Roles) Errorf(format string, args ...any) error {
 			outer = append(outer, j)
 		}
 	}
-	mark := map[string]string{"column": " (text)"}[r.noun]
+	mark := ""
+	if r.noun == "column" {
+		mark = " (text)"
+	}
 	return check.Unmatched("%s. The %ss are %s%s", fmt.Sprintf(format, args...), r.noun, r.list(outer, mark), r.Hint)
 }
 
-// list names the first and last few of the columns, and any of text between, which get the mark.
+// list names the first and last few of the columns, and any between them that hold text.
+// It puts mark after the name of each column of text.
 func (r *Roles) list(columns []int, mark string) string {
 	var names []string
 	for k, j := range columns {

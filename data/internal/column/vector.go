@@ -1,5 +1,8 @@
 package column
 
+// This file reads a cell that holds a whole vector, as Python, NumPy, PyTorch or PostgreSQL
+// prints one.
+
 import (
 	"encoding/base64"
 	"regexp"
@@ -32,7 +35,8 @@ func split(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r <= ' ' || strings.ContainsRune(",;[](){}", r) })
 }
 
-// vectorItems is Items, but needs no brackets around three or more numbers, two with decimal points.
+// vectorItems is like Items, but also accepts a list without brackets if it has at least three
+// items and two decimal points.
 func vectorItems(cell string) []string {
 	if cell == "" || !strings.Contains("+-.0123456789", cell[:1]) {
 		return Items(cell)
@@ -49,7 +53,8 @@ const ellipsis = "..."
 // VectorWidth returns the number of items in a cell that holds a list of two or more numbers, or else 0.
 func VectorWidth(cell string) int {
 	items := vectorItems(cell)
-	if len(items) < 2 || slices.ContainsFunc(items, func(s string) bool { return s != ellipsis && !numeral.Is(s) && !numeral.IsGap(s) }) {
+	isWord := func(item string) bool { return item != ellipsis && !numeral.Is(item) && !numeral.IsGap(item) }
+	if len(items) < 2 || slices.ContainsFunc(items, isWord) {
 		return 0
 	}
 	return len(items)
@@ -65,12 +70,14 @@ func AppendVector(row []float64, cell string, width int) ([]float64, error) {
 		return nil, check.Malformed(`the list was printed with "..." in place of some numbers; save array.tolist()`)
 	}
 	if len(items) != width {
-		return nil, check.Malformed("it should be a list of %d numbers, as in the first rows, but is %.40q", width, cell)
+		return nil, check.Malformed("it should be a list of %d numbers, as in the first rows, but is %.40q",
+			width, cell)
 	}
 	for _, item := range items {
 		v, ok := numeral.Parse(item, '.')
 		if !ok {
-			return nil, check.Malformed("it should hold numbers, but has %.40s; write a number without quotes, or null", item)
+			return nil, check.Malformed(
+				"it should hold numbers, but has %.40s; write a number without quotes, or null", item)
 		}
 		row = append(row, v)
 	}
@@ -79,7 +86,11 @@ func AppendVector(row []float64, cell string, width int) ([]float64, error) {
 
 // IsBase64 reports whether a cell looks like 16 bytes or more in base64, and not like a word.
 func IsBase64(cell string) bool {
-	if len(cell) < 24 || strings.ToLower(cell) == cell || strings.ToUpper(cell) == cell || !strings.ContainsAny(cell, "0123456789+/=") {
+	if len(cell) < 24 {
+		return false
+	}
+	hasBothCases := strings.ToLower(cell) != cell && strings.ToUpper(cell) != cell
+	if !hasBothCases || !strings.ContainsAny(cell, "0123456789+/=") {
 		return false
 	}
 	_, err := base64.StdEncoding.DecodeString(cell)
@@ -89,5 +100,6 @@ func IsBase64(cell string) bool {
 // Base64Error is the error for a column of such cells, given by its quoted name.
 func Base64Error(name string) error {
 	return check.Unmatched("%s holds base64, which does not say what type its numbers have; save vectors as lists, "+
-		"such as numpy.frombuffer(base64.b64decode(s), 'float32').tolist(), or name it with Options.Text or Options.Ignore", name)
+		"such as numpy.frombuffer(base64.b64decode(s), 'float32').tolist(), "+
+		"or name it with Options.Text or Options.Ignore", name)
 }

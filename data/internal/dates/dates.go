@@ -26,12 +26,17 @@ func Column(t *data.Table, cells []string) ([]float64, error) {
 
 var (
 	// clock matches the end of a cell that has a time of day.
-	clock   = regexp.MustCompile(`(?:^|[ T,]+)(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?) ?([AP]M)? ?(Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)?$`)
-	ordinal = regexp.MustCompile(`(\d)(?:ST|ND|RD|TH)\b`)
-	breaks  = regexp.MustCompile(`[ ,./-]+`)
+	clock = regexp.MustCompile(`(?:^|[ T,]+)` +
+		`(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?) ?` + // hours, minutes and any seconds
+		`([AP]M)? ?` +
+		`(Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)?$`) // the zone
+	ordinal    = regexp.MustCompile(`(\d)(?:ST|ND|RD|TH)\b`)
+	separators = regexp.MustCompile(`[ ,./-]+`)
 
-	// Layouts of a date whose parts are divided by single spaces.
-	plainLayouts = []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 Jan 06"}
+	// These are the layouts of a date whose parts are divided by single spaces.
+	plainLayouts = []string{
+		"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 Jan 06",
+	}
 	orderLayouts = map[string][]string{dayFirst: {"2 1 2006", "2 1 06"}, monthFirst: {"1 2 2006", "1 2 06"}}
 )
 
@@ -55,7 +60,7 @@ func Parse(t *data.Table, cells []string, order, remedy string) ([]float64, erro
 	})
 	if notNumber < 0 {
 		if i := slices.IndexFunc(cells, numeral.Ambiguous); i >= 0 && !sure {
-			t.Notes = append(t.Notes, "the time "+numeral.Doubt(cells[i]))
+			t.Notes = append(t.Notes, "the time "+numeral.AmbiguityNote(cells[i]))
 		}
 		return numbers, nil
 	}
@@ -79,13 +84,15 @@ func Parse(t *data.Table, cells []string, order, remedy string) ([]float64, erro
 		t.Where(failed), data.ErrFormat, cells[failed])
 }
 
-// parseAll returns the cells' values, or the index of the first that has none; else -1.
+// parseAll returns the cells' values and -1, or else nil and the index of the first cell that
+// it cannot parse.
 func parseAll(cells []string, parse func(string) (float64, bool)) (values []float64, failed int) {
 	known := map[string]float64{}
 	for i, cell := range cells {
 		v, ok := known[cell]
 		if !ok {
-			if v, ok = parse(strings.TrimSpace(cell)); !ok {
+			v, ok = parse(strings.TrimSpace(cell))
+			if !ok {
 				return nil, i
 			}
 			known[cell] = v
@@ -114,7 +121,7 @@ func parseDate(cell string, layouts []string) (days float64, ok bool) {
 			rest, restLayout = rest+(zone + "00")[:5], restLayout+"-0700"
 		}
 	}
-	date := strings.TrimSpace(breaks.ReplaceAllString(ordinal.ReplaceAllString(cell, "$1"), " "))
+	date := strings.TrimSpace(separators.ReplaceAllString(ordinal.ReplaceAllString(cell, "$1"), " "))
 	for _, layout := range append(layouts[:len(layouts):len(layouts)], plainLayouts...) {
 		if t, err := time.Parse(layout+restLayout, date+rest); err == nil {
 			return (float64(t.Unix()) + float64(t.Nanosecond())/1e9) / 86400, true

@@ -15,9 +15,9 @@ import (
 // Reader yields the lines of a text, starting with any in Ahead. The zero value
 // has no others.
 type Reader struct {
-	Ahead  []string
-	Number int   // of the line returned last, from 1
-	Err    error // why the text ended early
+	Ahead  []string // the lines to return before reading any more
+	Number int      // the number, from 1, of the line returned last
+	Err    error    // why the text ended early
 
 	r      *bufio.Reader
 	ending byte
@@ -54,7 +54,8 @@ func (l *Reader) Next() (line string, ok bool) {
 	}
 	b, err := l.r.ReadSlice(l.ending)
 	if err == bufio.ErrBufferFull {
-		for l.long = append(l.long[:0], b...); err == bufio.ErrBufferFull && len(l.long) <= data.MaxLine; {
+		l.long = append(l.long[:0], b...)
+		for err == bufio.ErrBufferFull && len(l.long) <= data.MaxLine {
 			b, err = l.r.ReadSlice(l.ending)
 			l.long = append(l.long, b...)
 		}
@@ -78,7 +79,8 @@ func (l *Reader) Next() (line string, ok bool) {
 }
 
 // ErrNotText is the error for a line that fails [IsText].
-var ErrNotText = fmt.Errorf("%w: it is not UTF-8 text, or has a zero byte; unpack an archive, save the file as UTF-8, or convert it with "+
+var ErrNotText = fmt.Errorf("%w: it is not UTF-8 text, or has a zero byte; "+
+	"unpack an archive, save the file as UTF-8, or convert it with "+
 	"iconv -f ENCODING -t UTF-8 (often WINDOWS-1252 or UTF-16)", data.ErrFormat)
 
 // IsText reports whether b is UTF-8 with no zero byte.
@@ -104,7 +106,8 @@ func (l *Reader) Sample() (sample []string) {
 		if !ok {
 			break
 		}
-		if sample = append(sample, line); line != "" || len(sample) > 100*sampleLines {
+		sample = append(sample, line)
+		if line != "" || len(sample) > 100*sampleLines { // endless blank lines must end the sample too
 			count, size = count+1, size+len(line)
 		}
 	}

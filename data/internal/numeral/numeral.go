@@ -95,7 +95,7 @@ func Ambiguous(cell string) bool {
 
 // Marks counts how some cells write their decimals.
 type Marks struct {
-	commas, points int // in the numbers that are not ambiguous
+	commas, points int // how many unambiguous numbers use each mark
 	anyComma       bool
 }
 
@@ -126,9 +126,10 @@ func (m *Marks) Decimal(separator byte) (mark byte, sure bool) {
 	return '.', m.points > 0
 }
 
-// Doubt is the note for an ambiguous cell, under a mark that is not sure.
-func Doubt(cell string) string {
-	return fmt.Sprintf("%q is read as a number with three decimals; if its mark separates thousands, save the file without such marks", cell)
+// AmbiguityNote returns the note for an ambiguous cell, in a file whose decimal mark is a guess.
+func AmbiguityNote(cell string) string {
+	return fmt.Sprintf("%q is read as a number with three decimals; "+
+		"if its mark separates thousands, save the file without such marks", cell)
 }
 
 // Whole returns a whole number without the zero fraction or the exponent that

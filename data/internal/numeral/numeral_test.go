@@ -26,7 +26,8 @@ func TestNumbersAgreeWithStrconv(t *testing.T) {
 func TestAmbiguous(t *testing.T) {
 	for cell, want := range map[string]bool{
 		"1.200": true, "-12,345": true, "+999.000": true,
-		"0.200": false, "1234.567": false, "1.20": false, ".200": false, "-.200": false, "1.2e3": false, "x.200": false, "1.2.345": false,
+		"0.200": false, "1234.567": false, "1.20": false, ".200": false, "-.200": false, "1.2e3": false,
+		"x.200": false, "1.2.345": false,
 	} {
 		if Ambiguous(cell) != want {
 			t.Errorf("%q: want %v", cell, want)

@@ -106,7 +106,8 @@ func NPY(descr, shape string, values any) []byte {
 		order = binary.BigEndian
 	}
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }\n", descr, shape)
-	return append(Bytes(binary.LittleEndian, []byte("\x93NUMPY\x01\x00"), uint16(len(header)), []byte(header)), Bytes(order, values)...)
+	start := Bytes(binary.LittleEndian, []byte("\x93NUMPY\x01\x00"), uint16(len(header)), []byte(header))
+	return append(start, Bytes(order, values)...)
 }
 
 // Fortran marks a file that NPY returned as being in Fortran order.
