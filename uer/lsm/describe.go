@@ -69,7 +69,8 @@ func Describe(model *dml.Model) Description {
 		for j := range i {
 			d.Redundant = append(d.Redundant, Overlap{j, i, cosines.At(i, j)})
 		}
-		slices.SortStableFunc(d.Redundant, func(a, b Overlap) int { return cmp.Compare(math.Abs(b.Cosine), math.Abs(a.Cosine)) })
+		closerFirst := func(a, b Overlap) int { return cmp.Compare(math.Abs(b.Cosine), math.Abs(a.Cosine)) }
+		slices.SortStableFunc(d.Redundant, closerFirst)
 		d.Redundant = d.Redundant[:min(5, len(d.Redundant))]
 	}
 	return d

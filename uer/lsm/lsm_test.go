@@ -50,10 +50,12 @@ func TestEachFamilyLearnsSavesAndEmbeds(t *testing.T) {
 		}
 		loaded := must(dml.Read(bytes.NewReader(saved(model))))
 		z := must(loaded.EmbedTable(t.Context(), test))
-		if one := must(model.EmbedText(test.Text(3))); asm.SquaredDistance(one, z.Row(3)) > 1e-8 || loaded.Kind() != family.Name() {
+		one := must(model.EmbedText(test.Text(3)))
+		if asm.SquaredDistance(one, z.Row(3)) > 1e-8 || loaded.Kind() != family.Name() {
 			t.Errorf("%s: a text gives %v, and after loading a %s, %v", family.Name(), one, loaded.Kind(), z.Row(3))
 		}
-		report := must(retrieval.Evaluate(t.Context(), retrieval.Set{Rows: data.Dense(z), Labels: test.LabelSets()}, nil, retrieval.Options{}))
+		report := must(retrieval.Evaluate(t.Context(), retrieval.Set{Rows: data.Dense(z), Labels: test.LabelSets()},
+			nil, retrieval.Options{}))
 		if report.All.Precision < 0.97 {
 			t.Errorf("%s: precision %v", family.Name(), report.All.Precision)
 		}
@@ -64,17 +66,21 @@ func TestEveryPenaltyActsOnEveryFamily(t *testing.T) {
 	train := fixture.Documents(40, 1)
 	for _, family := range dml.Families() {
 		fit := func(penalty uer.Penalty[float32], lambda float64) *dml.Model {
-			return must(dml.FitTable(t.Context(), train, dml.Options{Family: family, Components: 3, Steps: 12, Penalty: penalty, Lambda: lambda}))
+			return must(dml.FitTable(t.Context(), train, dml.Options{
+				Family: family, Components: 3, Steps: 12, Penalty: penalty, Lambda: lambda,
+			}))
 		}
 		plain := fit(uer.None[float32]{}, 0).Components()
 		for _, name := range rival.Names() {
 			if name == "entropy" && family == (topic.Family{}) {
-				if _, err := dml.FitTable(t.Context(), train, dml.Options{Family: family, Penalty: uer.Entropy[float32]{}}); !errors.Is(err, dml.ErrOptions) {
+				_, err := dml.FitTable(t.Context(), train, dml.Options{Family: family, Penalty: uer.Entropy[float32]{}})
+				if !errors.Is(err, dml.ErrOptions) {
 					t.Errorf("topics under a constraint that they cannot meet: error %v", err)
 				}
 				continue
 			}
-			if same := slices.Equal(fit(must(rival.ByName[float32](name)), 0.1).Components().Data(), plain.Data()); same != (name == "none") {
+			same := slices.Equal(fit(must(rival.ByName[float32](name)), 0.1).Components().Data(), plain.Data())
+			if same != (name == "none") {
 				t.Errorf("%s with %s: the weights are those of no penalty: %v", family.Name(), name, same)
 			}
 		}
@@ -96,7 +102,8 @@ func TestUERLowersItsFigure(t *testing.T) {
 func TestNegativeFeaturesAreRefused(t *testing.T) {
 	x := latent.NewParameters[float32](9, 3)
 	x.Randomize(1, 1)
-	if _, err := dml.Fit(t.Context(), data.Dense(x.W), nil, dml.Options{Family: topic.Family{}}); !errors.Is(err, dml.ErrData) {
+	_, err := dml.Fit(t.Context(), data.Dense(x.W), nil, dml.Options{Family: topic.Family{}})
+	if !errors.Is(err, dml.ErrData) {
 		t.Errorf("error %v", err)
 	}
 }

@@ -50,7 +50,8 @@ func (p Determinantal[T]) OnWeights(c uer.Components[T], lambda float64) (float6
 			row[i] = 1 + cmp.Or(p.Ridge, 1e-3)
 		}
 		var logDet float64
-		if logDet, failure = s.invert(); failure != nil {
+		logDet, failure = s.invert()
+		if failure != nil {
 			return math.NaN()
 		}
 		// ∂R/∂L = −L⁻¹, and each pair appears in L twice.
@@ -63,7 +64,10 @@ func (p Determinantal[T]) OnWeights(c uer.Components[T], lambda float64) (float6
 		}
 		return -logDet
 	})
-	return value, cmp.Or(failure, err)
+	if failure != nil {
+		return value, failure
+	}
+	return value, err
 }
 
 // invert replaces kernel by its inverse C⁻ᵀC⁻¹, and returns its log determinant.

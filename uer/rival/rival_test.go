@@ -51,7 +51,8 @@ func TestByName(t *testing.T) {
 			t.Errorf("%s gives %s and %s, of strength %g", name, single.Name(), double.Name(), single.DefaultLambda())
 		}
 	}
-	if _, err := rival.ByName[float32]("lasso"); !errors.Is(err, rival.ErrUnknown) || !strings.Contains(err.Error(), "uer, none, acs") {
+	_, err := rival.ByName[float32]("lasso")
+	if !errors.Is(err, rival.ErrUnknown) || !strings.Contains(err.Error(), "uer, none, acs") {
 		t.Errorf("an unknown name: %v", err)
 	}
 }
@@ -62,7 +63,8 @@ func TestDocsListEveryDefault(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range rival.Names() {
-		if row := fmt.Sprintf("| `%s` | %g |", name, named[float32](t, name).DefaultLambda()); !strings.Contains(string(page), row) {
+		row := fmt.Sprintf("| `%s` | %g |", name, named[float32](t, name).DefaultLambda())
+		if !strings.Contains(string(page), row) {
 			t.Errorf("docs/numerics/penalties.md has no row that starts %q", row)
 		}
 	}
@@ -94,7 +96,8 @@ func TestValuesInClosedForm(t *testing.T) {
 		}
 	}
 	// Centring leaves three equal eigenvalues and a zero.
-	if got, _ := fixture.Apply(t, named[float64](t, "uer-outputs"), mat.Identity[float64](4), false); !(math.Abs(got-math.Log(4.0/3)) < 1e-5) {
+	got, _ := fixture.Apply(t, named[float64](t, "uer-outputs"), mat.Identity[float64](4), false)
+	if !(math.Abs(got-math.Log(4.0/3)) < 1e-5) {
 		t.Errorf("uer-outputs is %g", got)
 	}
 }
@@ -136,7 +139,8 @@ func TestProximalSteps(t *testing.T) {
 		name    string
 		a, want fixture.Matrix
 	}{
-		{"l1", mat.FromSlice(2, 3, []float64{2, -4, 1, -1.5, 0, 9}), mat.FromSlice(2, 3, []float64{0.5, -2.5, 0, 0, 0, 7.5})},
+		{"l1", mat.FromSlice(2, 3, []float64{2, -4, 1, -1.5, 0, 9}),
+			mat.FromSlice(2, 3, []float64{0.5, -2.5, 0, 0, 0, 7.5})},
 		{"l1", mat.FromSlice(2, 2, []float64{2, -4, 1, 3}).T(), mat.FromSlice(2, 2, []float64{0.5, 0, -2.5, 1.5})},
 		{"lowrank", before.Clone(), after},
 		{"lowrank", before.Clone().T(), after.T()},
@@ -188,7 +192,9 @@ func TestFiniteOnDegenerateWeights(t *testing.T) {
 	matrices["many in a plane"] = fixture.Random(2, 150, 1)
 	matrices["tiny"] = fixture.Affine(random, 1e-25, 0)
 	matrices["a zero component"] = fixture.Build(8, 4, func(i, j int) float64 { return random.At(i, j) * float64(j) })
-	matrices["a faint component"] = fixture.Build(8, 2, func(i, j int) float64 { return random.At(i, j) * math.Pow(1e-21, float64(j)) })
+	matrices["a faint component"] = fixture.Build(8, 2, func(i, j int) float64 {
+		return random.At(i, j) * math.Pow(1e-21, float64(j))
+	})
 	matrices["duplicates"] = fixture.Build(8, 4, func(i, j int) float64 { return random.At(i, j/2) })
 	matrices["opposites"] = fixture.Build(8, 2, func(i, j int) float64 { return random.At(i, 0) * float64(1-2*j) })
 	for _, name := range rival.Names() {
@@ -209,7 +215,8 @@ func TestNaNIsAnError(t *testing.T) {
 	for _, name := range rival.Names() {
 		c := components(fixture.Random(6, 3, 1))
 		c.Weights.Set(2, 1, float32(math.NaN()))
-		if _, err := step(named[float32](t, name), c); !errors.Is(err, uer.ErrNotFinite) && name != "none" && name != "dropout" {
+		_, err := step(named[float32](t, name), c)
+		if !errors.Is(err, uer.ErrNotFinite) && name != "none" && name != "dropout" {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -217,7 +224,9 @@ func TestNaNIsAnError(t *testing.T) {
 
 func TestNothingAllocates(t *testing.T) {
 	for _, name := range rival.Names() {
-		for _, a := range []fixture.Matrix{fixture.Random(60, 40, 1), fixture.Random(5, 9, 1), fixture.Affine(fixture.Random(9, 5, 1), 1, 9)} {
+		for _, a := range []fixture.Matrix{
+			fixture.Random(60, 40, 1), fixture.Random(5, 9, 1), fixture.Affine(fixture.Random(9, 5, 1), 1, 9),
+		} {
 			p, c := named[float32](t, name), components(a)
 			if fixture.Allocates(t, func() { _, _ = step(p, c) }) {
 				t.Errorf("%s allocates", name)

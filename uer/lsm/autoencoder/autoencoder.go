@@ -40,7 +40,9 @@ func (Family) Needs() dml.Needs { return dml.Needs{} }
 
 // Defaults returns the default settings for n rows.
 func (Family) Defaults(n int) dml.Settings {
-	return dml.Settings{Components: 50, Steps: max(600, n/32), Batch: 128, Rate: 0.03, Dropout: 0.3, Balance: 0.5, Lambda: 0.1}
+	return dml.Settings{
+		Components: 50, Steps: max(600, n/32), Batch: 128, Rate: 0.03, Dropout: 0.3, Balance: 0.5, Lambda: 0.1,
+	}
 }
 
 // Train implements [dml.Family].
@@ -50,13 +52,17 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 		return nil, err
 	}
 	d, m := len(means), t.Settings.Components
-	n := network[float32]{p: latent.NewParameters[float32](d, m), grad: latent.NewParameters[float32](d, m), scale: 1 / max(1, greatest)}
+	n := network[float32]{
+		p: latent.NewParameters[float32](d, m), grad: latent.NewParameters[float32](d, m), scale: 1 / max(1, greatest),
+	}
 	n.p.Randomize(0.05, t.Settings.Seed)
 	for j, mean := range means { // start from each feature's own chance
 		p := min(max(float64(mean*n.scale), 1e-6), 1-1e-6)
 		n.p.Visible[j] = float32(math.Log(p / (1 - p)))
 	}
-	err = latent.Descend(ctx, t, latent.Learner{Weights: n.p, Grad: n.grad, Components: m, LearnsFromUnlabelled: true, Gradient: n.gradient})
+	err = latent.Descend(ctx, t, latent.Learner{
+		Weights: n.p, Grad: n.grad, Components: m, LearnsFromUnlabelled: true, Gradient: n.gradient,
+	})
 	return &encoder{n.p, n.scale}, err
 }
 

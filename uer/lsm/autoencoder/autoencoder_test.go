@@ -46,7 +46,9 @@ func TestLossAndGradient(t *testing.T) {
 }
 
 func TestSuggestsFromTheSameSubject(t *testing.T) {
-	model, err := dml.FitTable(t.Context(), fixture.Documents(200, 1), dml.Options{Family: Family{}, Components: 6, Steps: 300, Batch: 32})
+	model, err := dml.FitTable(t.Context(), fixture.Documents(200, 1), dml.Options{
+		Family: Family{}, Components: 6, Steps: 300, Batch: 32,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +60,8 @@ func TestSuggestsFromTheSameSubject(t *testing.T) {
 		}
 	}
 	rows, _ := pipeline.Transform(fixture.Documents(100, 2))
-	if r, err := Evaluate(t.Context(), model, rows, 6); err != nil || r.Hidden != 400 || r.Model.All < 0.7 || r.Popular.All > 0.3 {
+	r, err := Evaluate(t.Context(), model, rows, 6)
+	if err != nil || r.Hidden != 400 || r.Model.All < 0.7 || r.Popular.All > 0.3 {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }

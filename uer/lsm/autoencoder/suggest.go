@@ -71,7 +71,8 @@ func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows, k int) (Sco
 				if rare[tag] {
 					group = 1
 				}
-				shown, weights := slices.Delete(slices.Clone(columns), at, at+1), slices.Delete(slices.Clone(values), at, at+1)
+				shown := slices.Delete(slices.Clone(columns), at, at+1)
+				weights := slices.Delete(slices.Clone(values), at, at+1)
 				asm.Scale(float32(math.Sqrt(float64(asm.Dot(values, values)/asm.Dot(weights, weights)))), weights)
 				hidden[group]++
 				if slices.Contains(Suggest(model, shown, weights, k), tag) {

@@ -14,7 +14,9 @@ import (
 
 // Classify returns the k likeliest labels of each row, with their probabilities.
 // It panics unless the model's encoder is a [dml.Classifier], as an ensemble's is.
-func Classify(ctx context.Context, model *dml.Model, rows data.Rows, k int) (ranked [][]retrieval.Candidate, err error) {
+func Classify(
+	ctx context.Context, model *dml.Model, rows data.Rows, k int,
+) (ranked [][]retrieval.Candidate, err error) {
 	labels, _ := model.ClassMeans()
 	var p mat.Dense[float32]
 	err = data.EachBatch(ctx, rows, func(_ int, b *data.Batch[float32]) error {

@@ -54,14 +54,18 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 			dml.ErrOptions, members, d, len(groups), size, maxWeights)
 	}
 	width := len(groups) * members
-	n := network[float32]{p: latent.NewParameters[float32](d, width), grad: latent.NewParameters[float32](d, width), members: members, classes: make([][]int, rows)}
+	n := network[float32]{
+		p: latent.NewParameters[float32](d, width), grad: latent.NewParameters[float32](d, width),
+		members: members, classes: make([][]int, rows),
+	}
 	for class, group := range groups {
 		for _, row := range group {
 			n.classes[row] = append(n.classes[row], class)
 		}
 	}
 	n.p.Randomize(0.1, t.Settings.Seed)
-	if err := latent.Descend(ctx, t, latent.Learner{Weights: n.p, Grad: n.grad, Components: members, Gradient: n.gradient}); err != nil {
+	learner := latent.Learner{Weights: n.p, Grad: n.grad, Components: members, Gradient: n.gradient}
+	if err := latent.Descend(ctx, t, learner); err != nil {
 		return nil, err
 	}
 	for j, scale := range t.Scale {

@@ -15,8 +15,11 @@ import (
 
 func TestLossAndGradient(t *testing.T) {
 	const d, classes, members = 4, 3, 2
-	n := network[float64]{p: latent.NewParameters[float64](d, classes*members), grad: latent.NewParameters[float64](d, classes*members),
-		members: members, classes: [][]int{{0}, {2}, {1, 2}, {1}, {0}}}
+	n := network[float64]{
+		p:       latent.NewParameters[float64](d, classes*members),
+		grad:    latent.NewParameters[float64](d, classes*members),
+		members: members, classes: [][]int{{0}, {2}, {1, 2}, {1}, {0}},
+	}
 	step := fixture.Step(5, d, uer.None[float64]{})
 	loss := func() float64 { loss, _ := n.gradient(step); return loss }
 	if got := loss(); math.Abs(got-math.Log(classes)) > 1e-12 {

@@ -59,7 +59,9 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	r.p.Randomize(0.01, t.Settings.Seed)
 	asm.Affine(r.p.Visible, 1/asm.Sum(means), means, 1e-8) // start from each word's own chance
 	asm.Log(r.p.Visible, r.p.Visible)
-	err = latent.Descend(ctx, t, latent.Learner{Weights: r.p, Grad: r.grad, Components: m, LearnsFromUnlabelled: true, Gradient: r.gradient})
+	err = latent.Descend(ctx, t, latent.Learner{
+		Weights: r.p, Grad: r.grad, Components: m, LearnsFromUnlabelled: true, Gradient: r.gradient,
+	})
 	return &encoder{r.p}, err
 }
 
@@ -77,7 +79,9 @@ type machine[T mat.Float] struct {
 }
 
 func newMachine[T mat.Float](d, m int) *machine[T] {
-	return &machine[T]{p: latent.NewParameters[T](d, m), grad: latent.NewParameters[T](d, m), part: latent.NewParameters[T](d, m)}
+	return &machine[T]{
+		p: latent.NewParameters[T](d, m), grad: latent.NewParameters[T](d, m), part: latent.NewParameters[T](d, m),
+	}
 }
 
 // hidden sets h to P(h = 1 | v).
@@ -108,7 +112,9 @@ func (r *machine[T]) gradient(step latent.Step[T]) (float64, error) {
 
 // addFreeEnergy adds weight·∇F for each document of v, and the gradient of any
 // penalty on their hidden units, whose value it returns.
-func (r *machine[T]) addFreeEnergy(v *mat.CSR[T], weight T, onOutputs func(z, grad *mat.Dense[T]) (float64, error)) (penalty float64, err error) {
+func (r *machine[T]) addFreeEnergy(
+	v *mat.CSR[T], weight T, onOutputs func(z, grad *mat.Dense[T]) (float64, error),
+) (penalty float64, err error) {
 	b, _ := v.Dims()
 	r.h.Resize(b, len(r.p.Hidden))
 	r.dh.Resize(b, len(r.p.Hidden))
@@ -141,7 +147,8 @@ func (r *machine[T]) dream(v *mat.CSR[T], seed uint64) {
 	b, d := v.Dims()
 	rng := rand.New(rand.NewPCG(seed, 0))
 	for i, chance := range r.h.Data() {
-		if r.h.Data()[i] = 0; rng.Float64() < float64(chance) {
+		r.h.Data()[i] = 0
+		if rng.Float64() < float64(chance) {
 			r.h.Data()[i] = 1
 		}
 	}

@@ -12,7 +12,8 @@ func TestNegativeCountIsTakenAsZero(t *testing.T) {
 	got, want := make([]float32, 2), make([]float32, 2)
 	e.Shares(want, []int32{0, 1}, []float32{0, 3})
 	for _, count := range []float32{-5, -1e20} {
-		if e.Shares(got, []int32{0, 1}, []float32{count, 3}); !slices.Equal(got, want) {
+		e.Shares(got, []int32{0, 1}, []float32{count, 3})
+		if !slices.Equal(got, want) {
 			t.Fatalf("a count of %v gives %v, want %v", count, got, want)
 		}
 	}

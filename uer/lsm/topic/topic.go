@@ -47,7 +47,8 @@ func (Family) Defaults(n int) dml.Settings {
 // Train implements [dml.Family].
 func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	if _, projects := t.Penalty.(uer.Entropy[float32]); projects || t.Settings.Project {
-		return nil, fmt.Errorf("%w: a topic's chances sum to 1, so they cannot be projected to sum to 0, as the entropy penalty also does", dml.ErrOptions)
+		return nil, fmt.Errorf("%w: a topic's chances sum to 1, so they cannot be projected to sum to 0, "+
+			"as the entropy penalty also does", dml.ErrOptions)
 	}
 	means, _, err := latent.Survey(ctx, t.Rows)
 	if err != nil {
@@ -60,7 +61,9 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	asm.Log(means, means)
 	mat.AddToRows(l.p.W.T(), 1, means)
 	t.Penalty = l
-	err = latent.Descend(ctx, t, latent.Learner{Weights: l.p, Grad: l.grad, Components: m, LearnsFromUnlabelled: true, Gradient: l.gradient})
+	err = latent.Descend(ctx, t, latent.Learner{
+		Weights: l.p, Grad: l.grad, Components: m, LearnsFromUnlabelled: true, Gradient: l.gradient,
+	})
 	l.softmax()
 	return &encoder{l.beta}, err
 }

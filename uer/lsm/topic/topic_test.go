@@ -48,14 +48,17 @@ func TestBoundIsTightForOneTopic(t *testing.T) {
 }
 
 func TestRecoversPlantedTopicsWhileTheBoundRises(t *testing.T) {
-	opts := dml.Options{Family: Family{}, Components: fixture.Subjects, Steps: 100, Rate: 0.1, Penalty: uer.None[float32]{}}
+	opts := dml.Options{
+		Family: Family{}, Components: fixture.Subjects, Steps: 100, Rate: 0.1, Penalty: uer.None[float32]{},
+	}
 	model, err := dml.FitTable(t.Context(), fixture.Documents(200, 1), opts) // so every batch is all of them
 	if err != nil {
 		t.Fatal(err)
 	}
 	subjects := map[string]bool{}
 	for _, top := range lsm.Describe(model).Top {
-		if subjects[top[0][:2]] = true; strings.Count(strings.Join(top, " "), top[0][:2]) != 10 {
+		subjects[top[0][:2]] = true
+		if strings.Count(strings.Join(top, " "), top[0][:2]) != 10 {
 			t.Errorf("a topic mixes subjects: %v", top)
 		}
 	}
@@ -70,7 +73,8 @@ func TestRecoversPlantedTopicsWhileTheBoundRises(t *testing.T) {
 	}
 	rows, _ := model.Pipeline().Transform(fixture.Documents(200, 2))
 	// Knowing each document's subject would give a perplexity of 16.7, and knowing nothing 40.
-	if s, err := Evaluate(t.Context(), model, rows); err != nil || s.Perplexity < 15 || s.Perplexity > 22 || s.Coherence < 0.2 {
+	s, err := Evaluate(t.Context(), model, rows)
+	if err != nil || s.Perplexity < 15 || s.Perplexity > 22 || s.Coherence < 0.2 {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }

@@ -131,7 +131,8 @@ func Survey(ctx context.Context, rows data.Rows) (means []float32, greatest floa
 			columns, values := x.Row(i)
 			for k, j := range columns {
 				if values[k] < 0 {
-					return fmt.Errorf("%w: feature %d of row %d is %v, but this model takes only amounts, such as counts or text alone; "+
+					return fmt.Errorf("%w: feature %d of row %d is %v, but this model takes only amounts, "+
+						"such as counts or text alone; "+
 						"leave out word vectors, and any numbers beside text or categories, which are centred",
 						dml.ErrData, j+1, first+i+1, values[k])
 				}

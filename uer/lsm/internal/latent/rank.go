@@ -29,14 +29,16 @@ func Rare(frequencies []float64) []bool {
 func Greatest[T mat.Float](values []T, k int) (best []int) {
 	limit := T(math.Inf(-1))
 	for j := 0; k > 0; j++ {
-		if j += asm.FirstAbove(values[j:], limit); j == len(values) {
+		j += asm.FirstAbove(values[j:], limit)
+		if j == len(values) {
 			break
 		}
 		at := len(best)
 		for at > 0 && values[best[at-1]] < values[j] {
 			at--
 		}
-		if best = slices.Insert(best, at, j); len(best) >= k {
+		best = slices.Insert(best, at, j)
+		if len(best) >= k {
 			best, limit = best[:k], values[best[k-1]]
 		}
 	}
