@@ -25,7 +25,8 @@ func TestHoldOut(t *testing.T) {
 		asked.Judgements = append(asked.Judgements, data.Judgement{Query: i, Document: i, Grade: 1})
 	}
 	h, err = paired.HoldOut(t.Context(), 0.25, 1)
-	if err != nil || len(h.Train.Pairs) != 6 || h.Test.Len() != 8 || h.Test.Pairs[0].Similar == h.Test.Pairs[1].Similar {
+	if err != nil || len(h.Train.Pairs) != 6 || h.Test.Len() != 8 ||
+		h.Test.Pairs[0].Similar == h.Test.Pairs[1].Similar {
 		t.Errorf("of pairs: %+v, %v", h, err)
 	}
 	h, err = asked.HoldOut(t.Context(), 0.25, 1)
