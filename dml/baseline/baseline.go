@@ -1,8 +1,8 @@
-// Package baseline holds three classic ways to learn a Mahalanobis metric, to
-// measure package dml's own against: [GMML], [ITML] and [LDML].
+// Package baseline holds three classic methods for learning a Mahalanobis metric, with which
+// package dml's own can be compared: [GMML], [ITML] and [LDML].
 //
 // Each is a [dml.Learner]. Given as [dml.Options.Learner] it yields a model like
-// any other, and gets the same help: standardized features, wide data reduced
+// any other, and gets the same preparation: standardized features, wide data reduced
 // to its leading directions, and rare classes drawn more often.
 package baseline
 
@@ -27,7 +27,8 @@ func Names() []string {
 func ByName(name string) (dml.Learner, error) {
 	i := slices.Index(Names(), name)
 	if i < 0 {
-		return nil, fmt.Errorf("%w: no method is called %q; the baselines are %s", dml.ErrOptions, name, strings.Join(Names(), ", "))
+		return nil, fmt.Errorf("%w: no method is called %q; the baselines are %s",
+			dml.ErrOptions, name, strings.Join(Names(), ", "))
 	}
 	return learners()[i], nil
 }

@@ -153,14 +153,15 @@ func TestCutIgnoresADirectionWithoutData(t *testing.T) {
 	diagonal := func(a, b, c float64) *mat.Dense[float64] {
 		return mat.FromSlice(3, 3, []float64{a, 0, 0, 0, b, 0, 0, 0, c})
 	}
-	a := must(cut(diagonal(1000, 1, 1), diagonal(0, 1, 9), diagonal(0, 4, 9), 1))
+	a := must(reduceRank(diagonal(1000, 1, 1), diagonal(0, 1, 9), diagonal(0, 4, 9), 1))
 	if a.At(0, 0) != 0 || math.Abs(float64(a.At(1, 0))) != 0.5 || a.At(2, 0) != 0 {
 		t.Errorf("kept %v, want the second feature", a.Data())
 	}
 }
 
 func precision(t *testing.T, rows data.Rows, labels []string) float64 {
-	return must(retrieval.Evaluate(t.Context(), retrieval.Set{Rows: rows, Labels: retrieval.OneEach(labels)}, nil, retrieval.Options{})).All.Precision
+	set := retrieval.Set{Rows: rows, Labels: retrieval.OneEach(labels)}
+	return must(retrieval.Evaluate(t.Context(), set, nil, retrieval.Options{})).All.Precision
 }
 
 func TestEachLearnerFindsTheSignal(t *testing.T) {
@@ -178,7 +179,8 @@ func TestEachLearnerFindsTheSignal(t *testing.T) {
 		}
 		// The rows of each class are equal, and one feature is constant.
 		twins := mat.FromSlice(4, 2, []float32{1, 7, 1, 7, 2, 7, 2, 7})
-		if _, err := dml.Fit(t.Context(), data.Dense(twins), data.NewClasses([]string{"a", "a", "b", "b"}), dml.Options{Learner: learner}); err != nil {
+		classes := data.NewClasses([]string{"a", "a", "b", "b"})
+		if _, err := dml.Fit(t.Context(), data.Dense(twins), classes, dml.Options{Learner: learner}); err != nil {
 			t.Errorf("%s on equal rows: %v", learner.Name(), err)
 		}
 	}

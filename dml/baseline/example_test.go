@@ -16,7 +16,8 @@ func Example() {
 	// The first feature tells the classes apart, and the second is noise.
 	x := mat.FromSlice(6, 2, []float32{0, -3, 0.1, 0, 0, 3, 1, -3, 1.1, 0, 1, 3})
 	classes := data.NewClasses([]string{"a", "a", "a", "b", "b", "b"})
-	model, err := dml.Fit(context.Background(), data.Dense(x), classes, dml.Options{Learner: baseline.GMML{}, Components: 1})
+	opts := dml.Options{Learner: baseline.GMML{}, Components: 1}
+	model, err := dml.Fit(context.Background(), data.Dense(x), classes, opts)
 	if err != nil {
 		log.Fatal(err)
 	}

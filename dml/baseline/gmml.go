@@ -29,7 +29,9 @@ import (
 // lambda says how many times more the similar pairs count than the dissimilar
 // ones, so the place on the geodesic is t = 1/(1 + λ).
 type GMML struct {
-	Ridge float64 // as a share of the dissimilar pairs' mean variance: 0.01
+	// Ridge is added to the diagonals of both scatters, as a share of the dissimilar pairs' mean
+	// variance. The default is 0.01.
+	Ridge float64
 }
 
 // Name returns "gmml".
@@ -44,20 +46,26 @@ func (g GMML) Learn(ctx context.Context, p dml.Problem) (*mat.Dense[float32], er
 		return nil, fmt.Errorf("%w: the ridge is %v, but must be at least %v", dml.ErrOptions, g.Ridge, minRidge)
 	}
 	drawn, err := drawPairs(p, scatterPairs)
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	s, d := drawn.scatters()
 	k, _ := d.Dims()
 	ridge := cmp.Or(g.Ridge, 0.01) * mat.Trace(d) / float64(k)
 	metric, err := geodesic(withRidge(s, ridge), withRidge(d, ridge), 1/(1+p.Lambda))
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return cut(metric, s, d, p.Components)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return reduceRank(metric, s, d, p.Components)
 }
 
-// minRidge keeps LᵀDL, whose condition is that of S times that of D, definite in float64.
+// minRidge keeps LᵀDL, whose condition number is that of S times that of D, definite in float64.
 const minRidge = 1e-5
 
 func withRidge(a *mat.Dense[float64], ridge float64) *mat.Dense[float64] {

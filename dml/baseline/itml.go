@@ -3,7 +3,7 @@ package baseline
 // Information-theoretic metric learning looks for the metric nearest to the
 // identity, in LogDet divergence, that puts each similar pair within a bound and
 // each dissimilar pair beyond another. No metric meets them all, so each pair's
-// bound ξ may give, at a price of γ times its own LogDet divergence.
+// bound ξ has slack, at a cost of γ times its own LogDet divergence.
 //
 // Bregman's method visits the constraints in turn. For a pair with difference v,
 // squared distance p = vᵀMv, and δ = +1 if it is similar or −1 if not, the
@@ -11,7 +11,7 @@ package baseline
 //
 //	M⁻¹ += δα·vvᵀ,    1/ξ −= δα/γ,    α = δ·(1/ξ − 1/p)·γ/(1 + γ),
 //
-// until the two meet. A constraint that holds with room to spare has α < 0, and
+// until the two meet. A constraint that holds strictly has α < 0, and
 // may take back only what it added before. By Sherman and Morrison, the step is a
 // rank-one change of M itself. Its denominator 1 + δαp is p over the new
 // distance, which is positive, so M stays definite with no eigenvalue computed.
@@ -30,10 +30,14 @@ import (
 
 // ITML is information-theoretic metric learning (Davis, Kulis, Jain, Sra and
 // Dhillon, 2007). Its bounds are the 5th and 95th percentiles of the squared
-// distances. Its lambda is 1/γ: a larger one keeps the metric nearer to Euclid's.
+// distances. Its lambda is 1/γ: a larger one keeps the metric nearer to the identity.
 type ITML struct {
-	Pairs  int // the constraints of each kind: 4,096
-	Sweeps int // the most passes over them: 3, or up to 30 for few features
+	// Pairs is the number of constraints of each kind, similar and dissimilar. The default is 4,096.
+	Pairs int
+
+	// Sweeps is the greatest number of passes over the constraints. The default is 3, or up to 30
+	// if there are few features.
+	Sweeps int
 }
 
 // Name returns "itml".
@@ -64,7 +68,7 @@ func (o ITML) Learn(ctx context.Context, p dml.Problem) (*mat.Dense[float32], er
 		}
 	}
 	s, d := drawn.scatters()
-	return cut(b.metric, s, d, p.Components)
+	return reduceRank(b.metric, s, d, p.Components)
 }
 
 // A constraint asks that sign·(vᵀMv − bound) ≤ 0.

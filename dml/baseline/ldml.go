@@ -1,6 +1,6 @@
 package baseline
 
-// Logistic discriminant metric learning takes the chance that two rows are
+// Logistic discriminant metric learning takes the probability that two rows are
 // similar to be σ(b − D), for their squared distance D = ‖Aᵀ(xᵢ − xⱼ)‖², and
 // finds A and b by maximum likelihood. With y = 1 for a similar pair and 0 for a
 // dissimilar one, a pair's negative log-likelihood has the slope
@@ -11,7 +11,7 @@ package baseline
 // from ZZᵀ, and as W is symmetric the gradient in A is 4·Xᵀ(diag(W1) − W)Z.
 // Learning the factor A, not M = AAᵀ, keeps the metric semidefinite and of rank m.
 //
-// The likelihood alone discards every direction that does not part whole
+// The likelihood alone discards every direction that does not separate whole
 // classes, and with them what tells near neighbours from far ones. So A has a
 // Gaussian prior about its start, which is GMML's metric.
 
@@ -33,7 +33,8 @@ import (
 // LDML is logistic discriminant metric learning (Guillaumin, Verbeek and Schmid,
 // 2009), fitted by Adam. Its lambda weighs ‖A − A₀‖²/‖A₀‖², for the start A₀.
 type LDML struct {
-	Steps int // 300
+	// Steps is the number of batches to train on. The default is 300.
+	Steps int
 }
 
 const (
@@ -82,7 +83,7 @@ func (o LDML) fit(ctx context.Context, p dml.Problem, start *mat.Dense[float32])
 	sampler, rows := data.NewSampler(p.Similarity, ldmlBatch, p.Balance, p.Seed), data.Dense(p.X)
 	var batch data.Batch[float32]
 	var l likelihood[float32]
-	_, err := train.Run(ctx, train.Task[float32]{
+	task := train.Task[float32]{
 		Weights: params.Weights, Grad: params.Grad, Batches: cmp.Or(o.Steps, 300),
 		Gradient: func(train.Step[float32]) (float64, int, error) {
 			drawn := sampler.Next()
@@ -94,7 +95,10 @@ func (o LDML) fit(ctx context.Context, p dml.Problem, start *mat.Dense[float32])
 			mat.AddScaled(a.Grad, -prior, start)
 			return 0, len(drawn), nil // nothing reads the loss, so it is not computed
 		},
-	}, train.Options[float32]{Optimizer: pgd.Options[float32]{Method: pgd.Adam}, Rate: ldmlRate * typical, Cosine: true, Epochs: 1})
+	}
+	optimizer := pgd.Options[float32]{Method: pgd.Adam}
+	opts := train.Options[float32]{Optimizer: optimizer, Rate: ldmlRate * typical, Cosine: true, Epochs: 1}
+	_, err := train.Run(ctx, task, opts)
 	return a.Value, unit * b.Value.At(0, 0), err
 }
 

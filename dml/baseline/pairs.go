@@ -1,5 +1,7 @@
 package baseline
 
+// This file samples similar and dissimilar pairs of rows, and finds their scatter matrices.
+
 import (
 	"fmt"
 	"math"
@@ -18,7 +20,7 @@ const scatterPairs = 16384
 // pairs holds the differences xᵢ − xⱼ of some pairs of rows, one a row.
 type pairs struct{ similar, dissimilar *mat.Dense[float64] }
 
-// drawPairs returns up to n pairs of each kind, in random order. A row's chance
+// drawPairs returns up to n pairs of each kind, in random order. A row's probability
 // is proportional to its group's size to the power −p.Balance.
 func drawPairs(p dml.Problem, n int) (pairs, error) {
 	rng, groups := rand.New(rand.NewPCG(p.Seed, 0xba)), p.Similarity.Groups()
@@ -38,7 +40,7 @@ func drawPairs(p dml.Problem, n int) (pairs, error) {
 		listed = given.Dissimilar()
 	}
 	dissimilar := differences(p, n, data.Dissimilar, func() (i, j int) {
-		if len(listed) > 0 { // chance would seldom hit one
+		if len(listed) > 0 { // Random rows would seldom be a listed pair.
 			pair := listed[rng.IntN(len(listed))]
 			return pair[0], pair[1]
 		}
@@ -50,7 +52,7 @@ func drawPairs(p dml.Problem, n int) (pairs, error) {
 	return pairs{similar, dissimilar}, nil
 }
 
-// chooser returns a function that draws a group, with a chance proportional to
+// chooser returns a function that draws a group, with a probability proportional to
 // its size to the power 1 − balance.
 func chooser(rng *rand.Rand, groups [][]int, balance float64) func() []int {
 	ends, total := make([]float64, len(groups)), 0.0
@@ -64,7 +66,7 @@ func chooser(rng *rand.Rand, groups [][]int, balance float64) func() []int {
 	}
 }
 
-// differences returns those of the first n proposed pairs that have the wanted
+// differences returns the differences of the first n proposed pairs that have the wanted
 // relation, or of fewer if such pairs are very rare.
 func differences(p dml.Problem, n int, want data.Relation, propose func() (i, j int)) *mat.Dense[float64] {
 	_, k := p.X.Dims()
@@ -73,7 +75,8 @@ func differences(p dml.Problem, n int, want data.Relation, propose func() (i, j 
 	for tries := 0; found < n && tries < 100*n; tries++ {
 		i, j := propose()
 		other[0] = j
-		if p.Similarity.Relate(relation, i, other); relation[0] != want {
+		p.Similarity.Relate(relation, i, other)
+		if relation[0] != want {
 			continue
 		}
 		row, a, b := v.Row(found), p.X.Row(i), p.X.Row(j)
@@ -98,7 +101,7 @@ func (p pairs) scatters() (s, d *mat.Dense[float64]) {
 	return scatter(p.similar), scatter(p.dissimilar)
 }
 
-// squaredLengths returns that of each of v's rows.
+// squaredLengths returns the squared length of each of v's rows.
 func squaredLengths(v *mat.Dense[float64]) []float64 {
 	n, _ := v.Dims()
 	squares := make([]float64, n)

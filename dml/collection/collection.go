@@ -5,10 +5,10 @@
 // embeds items with its model, which it keeps with them, or else takes their
 // vectors as they are. It lives in a folder, or only in memory.
 //
-// A write that has returned survives a crash or a power cut, and a batch is all
-// or nothing. A small collection is searched exactly. A large one partitions itself
-// in the background, and is then searched approximately unless a [Query] says
-// otherwise; the distances that it returns are always exact.
+// A write that has returned survives a crash or a power cut, and a batch is atomic. A small
+// collection is searched exactly. A large one builds an index in the background, and is then
+// searched approximately unless a [Query] says otherwise; the distances that it returns are
+// always exact.
 package collection
 
 import (
@@ -50,8 +50,12 @@ var errMadeForOther = fault.Errorf(ErrMismatch, "the collection was made for som
 // Options controls [Open]. A new collection needs Model or Width. An existing one
 // needs neither, and refuses any but its own with [ErrMismatch].
 type Options struct {
-	Model *dml.Model // embeds the items
-	Width int        // of ready vectors, for a collection without a model
+	// Model embeds the items.
+	Model *dml.Model
+
+	// Width is the length of the items' vectors in a collection without a model, which uses them
+	// as they are.
+	Width int
 
 	// ReadOnly opens the collection as it is now, even if a writer has it open.
 	// Later writes are not seen.
@@ -68,10 +72,10 @@ type Collection struct {
 	mu    sync.RWMutex
 	state *state
 
-	// Writers take turns. Whoever holds writing may read the state without mu.
-	writing sync.Mutex
-	journal *journal.Journal // nil in memory, and if readOnly
-	upkeep  upkeep
+	// writing admits one writer at a time. Its holder may read the state without mu.
+	writing     sync.Mutex
+	journal     *journal.Journal // nil in memory, and if readOnly
+	maintenance maintenance
 }
 
 // Open opens the collection in the folder dir, or creates it. If dir is "", the
@@ -79,11 +83,12 @@ type Collection struct {
 //
 // The model of a [dml.Family] needs that family's package to be imported.
 func Open(dir string, opts Options) (*Collection, error) {
-	return open(dir, opts, usualThresholds)
+	return open(dir, opts, defaultThresholds)
 }
 
 func open(dir string, opts Options, limits thresholds) (*Collection, error) {
-	c := &Collection{readOnly: opts.ReadOnly, state: new(state), upkeep: upkeep{thresholds: limits, turn: make(chan struct{}, 1)}}
+	c := &Collection{readOnly: opts.ReadOnly, state: new(state)}
+	c.maintenance = maintenance{thresholds: limits, token: make(chan struct{}, 1)}
 	if err := opts.check(dir); err != nil {
 		return nil, err
 	}
@@ -107,7 +112,7 @@ func open(dir string, opts Options, limits thresholds) (*Collection, error) {
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	c.startUpkeep() // a crash may have cut it short
+	c.startMaintenance() // A crash may have interrupted it.
 	return c, nil
 }
 
@@ -144,7 +149,7 @@ func (c *Collection) create(opts Options) error {
 		return err
 	}
 	defer d.discard()
-	return c.adopt(d)
+	return c.install(d)
 }
 
 // matches returns an error unless opts ask for what s has, or for nothing.
@@ -169,7 +174,7 @@ func (s *state) matches(opts Options) error {
 	return nil
 }
 
-// Close finishes any indexing and tidying that is due, and releases the folder.
+// Close finishes any indexing and compaction that is due, and releases the folder.
 // An error from that work loses no item. Closing again does nothing.
 func (c *Collection) Close() error {
 	c.writing.Lock()
@@ -178,8 +183,8 @@ func (c *Collection) Close() error {
 	if wasClosed {
 		return nil
 	}
-	c.upkeep.turn <- struct{}{}
-	defer c.endTurn()
+	c.maintenance.token <- struct{}{}
+	defer c.releaseToken()
 	var err error
 	if c.journal != nil {
 		if err = c.catchUp(context.Background()); err != nil {

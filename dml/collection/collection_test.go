@@ -81,7 +81,8 @@ func (p plain) search(q Query) []Hit {
 }
 
 func (p plain) equals(c *Collection) bool {
-	return c.Len() == len(p) && slices.EqualFunc(slices.Collect(c.All()), p, func(a, b Item) bool { return reflect.DeepEqual(a, b) })
+	same := func(a, b Item) bool { return reflect.DeepEqual(a, b) }
+	return c.Len() == len(p) && slices.EqualFunc(slices.Collect(c.All()), p, same)
 }
 
 // lattice returns small whole numbers, whose distances are exact and often tie.
@@ -92,7 +93,10 @@ func lattice(r *rand.Rand) []float32 {
 func randomItems(r *rand.Rand, n, ids int) []Item {
 	items := make([]Item, n)
 	for i := range items {
-		items[i] = Item{ID: fmt.Sprint(r.IntN(ids)), Vector: lattice(r), Text: strings.Repeat("é", r.IntN(4)), Label: "ab"[r.IntN(3):]}
+		items[i] = Item{
+			ID: fmt.Sprint(r.IntN(ids)), Vector: lattice(r),
+			Text: strings.Repeat("é", r.IntN(4)), Label: "ab"[r.IntN(3):],
+		}
 		if r.IntN(3) > 0 {
 			items[i].Meta = map[string]string{"team": "xy"[r.IntN(3):], "n": fmt.Sprint(r.IntN(2))}
 		}
@@ -131,11 +135,15 @@ func TestRandomOperationsMatchAPlainList(t *testing.T) {
 			id := fmt.Sprint(r.IntN(150))
 			got, err := c.Get(id)
 			at := slices.IndexFunc(want, func(item Item) bool { return item.ID == id })
-			if !want.equals(c) || errors.Is(err, ErrNotFound) != (at < 0) || at >= 0 && !reflect.DeepEqual(got, want[at]) {
+			isWrong := at >= 0 && !reflect.DeepEqual(got, want[at])
+			if !want.equals(c) || errors.Is(err, ErrNotFound) != (at < 0) || isWrong {
 				t.Fatalf("step %d: the items differ; %s is %+v, %v", step, id, got, err)
 			}
 			like := randomItems(r, 1, 1)[0]
-			q := Query{Vector: like.Vector, K: r.IntN(12), MaxDistance: float64(r.IntN(4)), Label: like.Label, Where: like.Meta, Exact: true}
+			q := Query{
+				Vector: like.Vector, K: r.IntN(12), MaxDistance: float64(r.IntN(4)),
+				Label: like.Label, Where: like.Meta, Exact: true,
+			}
 			if got, want := must(c.Search(ctx, q)), want.search(q); !reflect.DeepEqual(got, want) {
 				t.Fatalf("step %d: %+v finds\n%v, want\n%v", step, q, got, want)
 			}
@@ -159,7 +167,8 @@ func TestReadersSeeWholeBatchesInOrder(t *testing.T) {
 			for version := range versions {
 				items := make([]Item, size)
 				for i := range items {
-					items[i] = Item{ID: fmt.Sprint(label, i), Label: label, Text: fmt.Sprintf("%03d", version), Vector: lattice(r)}
+					text := fmt.Sprintf("%03d", version)
+					items[i] = Item{ID: fmt.Sprint(label, i), Label: label, Text: text, Vector: lattice(r)}
 				}
 				check(c.Delete(ctx, "spare"+label))
 				check(c.Put(ctx, append(items, Item{ID: "spare" + label, Vector: lattice(r)})...))
@@ -182,7 +191,8 @@ func TestReadersSeeWholeBatchesInOrder(t *testing.T) {
 				if seen == "" && len(hits) == 0 {
 					continue
 				}
-				if len(hits) != size || slices.ContainsFunc(hits, func(h Hit) bool { return h.Text != hits[0].Text || h.Text < seen }) {
+				isInconsistent := func(h Hit) bool { return h.Text != hits[0].Text || h.Text < seen }
+				if len(hits) != size || slices.ContainsFunc(hits, isInconsistent) {
 					t.Errorf("after version %s: %v", seen, hits)
 					return
 				}
@@ -200,7 +210,7 @@ func TestReadersSeeWholeBatchesInOrder(t *testing.T) {
 
 func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	ctx, x := t.Context(), []float32{1, 2}
-	c := openFor(t, "", Options{Width: 2}, usualThresholds)
+	c := openFor(t, "", Options{Width: 2}, defaultThresholds)
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))
 	long := func(n int) string { return strings.Repeat("x", n) }
 	for want, item := range map[string]Item{
@@ -217,7 +227,8 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		"metadata is too large": {ID: "b", Vector: x, Meta: map[string]string{"k": long(MaxMeta)}},
 	} {
 		err := c.Put(ctx, Item{ID: "a", Vector: x}, item)
-		if !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "item 1") ||
+		if !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "item 1") ||
 			errors.Is(err, data.ErrLimit) != strings.HasSuffix(want, "is too large") || c.Len() != 0 {
 			t.Errorf("%s: %v, with %d items", want, err, c.Len())
 		}
@@ -229,7 +240,8 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	}
 	for _, q := range []Query{
 		{}, {Text: "words"}, {Vector: []float32{1}}, {Vector: []float32{nan, 1}}, {Vector: x, K: -1},
-		{Vector: x, MaxDistance: -1}, {Vector: x, MaxDistance: math.NaN()}, {Vector: x, Effort: -1}, {Vector: x, Effort: math.NaN()},
+		{Vector: x, MaxDistance: -1}, {Vector: x, MaxDistance: math.NaN()},
+		{Vector: x, Effort: -1}, {Vector: x, Effort: math.NaN()},
 	} {
 		if _, err := c.Search(ctx, q); !errors.Is(err, ErrInvalid) {
 			t.Errorf("%+v: %v", q, err)
@@ -241,7 +253,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 }
 
 func TestItemsShareNoMemoryWithTheCaller(t *testing.T) {
-	c := openFor(t, "", Options{Width: 1}, usualThresholds)
+	c := openFor(t, "", Options{Width: 1}, defaultThresholds)
 	item := Item{ID: "a", Vector: []float32{1}, Meta: map[string]string{"k": "v"}}
 	check(c.Put(t.Context(), item))
 	for _, shared := range []Item{item, must(c.Get("a"))} {
@@ -268,10 +280,10 @@ func TestOpeningAndClosing(t *testing.T) {
 	if _, err := os.Stat(filepath.Dir(dir)); err == nil {
 		t.Error("a refusal made a folder")
 	}
-	c, item := openFor(t, dir, Options{Width: 1}, usualThresholds), Item{ID: "a", Vector: []float32{1}}
+	c, item := openFor(t, dir, Options{Width: 1}, defaultThresholds), Item{ID: "a", Vector: []float32{1}}
 	check(c.Put(ctx, item))
 	refused(ErrLocked, dir, Options{})
-	reader := openFor(t, dir, Options{ReadOnly: true}, usualThresholds)
+	reader := openFor(t, dir, Options{ReadOnly: true}, defaultThresholds)
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
 	for want, try := range map[error]struct {
@@ -294,7 +306,7 @@ func TestOpeningAndClosing(t *testing.T) {
 	}
 	refused(ErrMismatch, dir, Options{Width: 2})
 	refused(ErrMismatch, dir, Options{Model: textModel(1)})
-	if openFor(t, dir, Options{Width: 1}, usualThresholds).Len() != 1 {
+	if openFor(t, dir, Options{Width: 1}, defaultThresholds).Len() != 1 {
 		t.Error("the item is gone")
 	}
 }

@@ -24,7 +24,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	var usual syscall.Rlimit
 	check(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
 	dir := args[0]
-	c := must(open(dir, Options{Width: 3}, usualThresholds))
+	c := must(open(dir, Options{Width: 3}, defaultThresholds))
 	for i := range 30 {
 		size := uint64(must(os.Stat(filepath.Join(dir, journal.DataName))).Size())
 		check(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size + uint64(i), Max: usual.Max}))

@@ -52,7 +52,7 @@ func TestAFileCutAtAnyByteHasWholeWrites(t *testing.T) {
 		check(perform(t, c, i))
 		if i+1 == base {
 			check(c.Compact(t.Context()))
-			c.upkeep.turn <- struct{}{} // no more rebuilds
+			c.maintenance.token <- struct{}{} // no more rebuilds
 		}
 		if i+1 >= base {
 			ends = append(ends, int(must(os.Stat(path)).Size()))
@@ -60,7 +60,7 @@ func TestAFileCutAtAnyByteHasWholeWrites(t *testing.T) {
 	}
 	check(c.extendIndex(t.Context()))
 	whole := must(os.ReadFile(path))
-	c.endTurn()
+	c.releaseToken()
 	check(c.Close())
 	check(os.WriteFile(path, whole, 0o600))
 	for size := len(whole); size >= 0; size-- {
@@ -78,8 +78,9 @@ func TestAFileCutAtAnyByteHasWholeWrites(t *testing.T) {
 
 func TestCompactLeavesNoTraceOfDeletedItems(t *testing.T) {
 	dir := t.TempDir()
-	c := openFor(t, dir, Options{Width: 1}, usualThresholds)
-	check(c.Put(t.Context(), Item{ID: "secret", Text: "secret", Vector: []float32{1}}, Item{ID: "kept", Vector: []float32{2}}))
+	c := openFor(t, dir, Options{Width: 1}, defaultThresholds)
+	secret := Item{ID: "secret", Text: "secret", Vector: []float32{1}}
+	check(c.Put(t.Context(), secret, Item{ID: "kept", Vector: []float32{2}}))
 	check(c.Delete(t.Context(), "secret"))
 	check(c.Compact(t.Context()))
 	check(c.Close())
@@ -95,7 +96,8 @@ func child(t *testing.T, args ...string) *exec.Cmd {
 	if runtime.GOARCH == "wasm" || testing.Short() {
 		t.Skip("it starts processes")
 	}
-	command := exec.Command(must(os.Executable()), append([]string{"-test.run=^" + t.Name() + "$", "child"}, args...)...)
+	flags := []string{"-test.run=^" + t.Name() + "$", "child"}
+	command := exec.Command(must(os.Executable()), append(flags, args...)...)
 	command.Stderr = os.Stderr
 	return command
 }
@@ -153,8 +155,8 @@ func TestFailedUpkeepIsReportedAndTriedAgain(t *testing.T) {
 	writeAndWait := func(from, to int) {
 		for i := from; i < to; i++ {
 			check(perform(t, c, i))
-			c.upkeep.turn <- struct{}{}
-			<-c.upkeep.turn
+			c.maintenance.token <- struct{}{}
+			<-c.maintenance.token
 		}
 	}
 	check(os.MkdirAll(filepath.Join(obstacle, "in the way"), 0o700))

@@ -1,5 +1,7 @@
 package collection
 
+// This file turns items into embeddings, and those into pages of rows.
+
 import (
 	"context"
 	"errors"
@@ -11,13 +13,14 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/collection/internal/store"
 	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
 // An embedder turns items into embeddings. It never changes.
 type embedder struct {
 	model     *dml.Model        // nil for ready vectors
-	pipeline  *feature.Pipeline // the model's, but filling gaps, which checkInputs may have let through
+	pipeline  *feature.Pipeline // the model's, but filling the missing values that checkInputs allows
 	schema    *data.Schema
 	numbers   int // the length of an item's vector, or 0 if it is not read
 	readsText bool
@@ -45,7 +48,10 @@ func newSide(model *dml.Model, width int) *embedder {
 		return &embedder{schema: new(data.Schema), numbers: width, dense: width}
 	}
 	p := model.Pipeline()
-	e := &embedder{model: model, pipeline: p.WithFillMissing(), schema: p.Schema(), readsText: p.HasText(), dense: model.Width()}
+	e := &embedder{
+		model: model, pipeline: p.WithFillMissing(), schema: p.Schema(),
+		readsText: p.HasText(), dense: model.Width(),
+	}
 	e.numbers = e.schema.Numbers
 	// This decides the layout of saved rows, so it must not change.
 	if e.readsText || len(e.schema.Categories) > 0 || e.schema.Base != "" || e.numbers > widestDenseBlend {
@@ -68,8 +74,8 @@ func (e *embedder) embed(items []Item) (z []store.Embedding, failed int, err err
 		for i := range items {
 			z[i].Dense = items[i].Vector
 		}
-	} else if e.useModel(z, items) != nil {
-		for i := range items { // one at a time, to learn which it was
+	} else if err := e.useModel(z, items); err != nil {
+		for i := range items { // Embed them one at a time, to find the one that fails.
 			err := e.useModel(z[i:i+1], items[i:i+1])
 			if errors.Is(err, dml.ErrNotFinite) {
 				return nil, i, errTooLarge
@@ -87,16 +93,14 @@ func (e *embedder) embed(items []Item) (z []store.Embedding, failed int, err err
 	return z, 0, nil
 }
 
+// useModel sets z to the model's embeddings of the items.
 func (e *embedder) useModel(z []store.Embedding, items []Item) error {
 	features, err := e.pipeline.Transform(e.table(items))
 	if err != nil {
 		return err
 	}
-	all := make([]int, len(items))
-	for i := range all {
-		all[i] = i
-	}
-	if e.sparse > 0 { // numbers come dense, even if they were sparse in training
+	all := slice.UpTo(len(items))
+	if e.sparse > 0 { // Items' numbers are dense, even if they were sparse in training.
 		var b data.Batch[float32]
 		if err := features.Read(&b, all); err != nil {
 			return err
@@ -117,7 +121,8 @@ func (e *embedder) useModel(z []store.Embedding, items []Item) error {
 			continue
 		}
 		columns, values := b.Sparse.Row(i)
-		z[i] = store.Embedding{Dense: values[:e.dense], Columns: slices.Clone(columns[e.dense:]), Values: values[e.dense:]}
+		sparseColumns := slices.Clone(columns[e.dense:])
+		z[i] = store.Embedding{Dense: values[:e.dense], Columns: sparseColumns, Values: values[e.dense:]}
 		for k := range z[i].Columns {
 			z[i].Columns[k] -= int32(e.dense)
 		}
@@ -157,7 +162,7 @@ func (e *embedder) table(items []Item) *data.Table {
 	return t
 }
 
-// A source is some items that are made a batch at a time.
+// A source is a sequence of items that is read a batch at a time.
 type source struct {
 	count int
 	read  func(from, to int) ([]Item, error)
@@ -166,7 +171,9 @@ type source struct {
 }
 
 // each checks and embeds a source's items, and gives them to use a batch at a time.
-func (e *embedder) each(ctx context.Context, src source, use func(first int, items []Item, z []store.Embedding) error) error {
+func (e *embedder) each(
+	ctx context.Context, src source, use func(first int, items []Item, z []store.Embedding) error,
+) error {
 	for first := 0; first < src.count; first += e.batchSize() {
 		if err := ctx.Err(); err != nil {
 			return err

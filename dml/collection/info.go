@@ -1,5 +1,7 @@
 package collection
 
+// This file describes a collection, and measures the recall of its approximate search.
+
 import (
 	"context"
 	"slices"
@@ -11,13 +13,13 @@ import (
 
 // Info describes a collection.
 type Info struct {
-	Items     int
-	Width     int   // of an embedding
-	Cells     int   // in the partition, or 0 if every search is exact
-	Bytes     int64 // of the rows, which are both in memory and on the disk
-	DeadBytes int64 // those of them that deleted and replaced items take, until the next tidying
+	Items     int   // the number of items
+	Width     int   // the length of an embedding
+	Cells     int   // the number of cells in the index, or 0 if every search is exact
+	Bytes     int64 // the size of the rows, which are both in memory and on the disk
+	DeadBytes int64 // the part of Bytes that deleted and replaced items take, until the next compaction
 
-	// Err is why indexing or tidying last failed in the background, or nil. Such a
+	// Err is why indexing or compaction last failed in the background, or nil. Such a
 	// failure loses nothing, and the work is tried again after further writes.
 	Err error
 }
@@ -27,7 +29,10 @@ func (c *Collection) Info() Info {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	s := c.state
-	info := Info{Items: s.table.Live(), Width: s.dense + s.sparse, Bytes: s.table.Bytes, DeadBytes: s.table.DeadBytes, Err: c.upkeep.err}
+	info := Info{
+		Items: s.table.Live(), Width: s.dense + s.sparse,
+		Bytes: s.table.Bytes, DeadBytes: s.table.DeadBytes, Err: c.maintenance.err,
+	}
 	if s.index != nil {
 		info.Cells = s.index.Cells()
 	}
@@ -81,7 +86,7 @@ type sample struct {
 	neighbours [][]nearest.Key
 }
 
-// sample returns living rows at even steps, with k neighbours each.
+// sample returns evenly spaced live rows, with k neighbours each.
 func (s *snapshot) sample(ctx context.Context, k int) (*sample, error) {
 	out := new(sample)
 	step, seen := max(1, s.rows.Live()/sampleRows), 0
@@ -96,7 +101,7 @@ func (s *snapshot) sample(ctx context.Context, k int) (*sample, error) {
 	}
 	out.neighbours = make([][]nearest.Key, len(out.rows))
 
-	// A group of queries meets a block of rows while that is in the cache.
+	// A group of queries is compared with a block of rows while that is in the cache.
 	const group, blockValues = 32, 1 << 12
 	block := 1 + blockValues/s.dense
 	parallel.For((len(out.rows)+group-1)/group, parallel.Func(func(g int) {

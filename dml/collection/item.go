@@ -1,5 +1,7 @@
 package collection
 
+// This file defines an item, and checks items against the collection's limits.
+
 import (
 	"errors"
 	"fmt"
@@ -24,14 +26,16 @@ const (
 
 // An Item is what a collection holds.
 type Item struct {
-	ID string // not empty
+	// ID identifies the item. It must not be empty.
+	ID string
 
-	// Text and Vector are what the model reads, or without a model, Vector is the
-	// embedding. Whichever is not read is only kept. A model of both text and
-	// numbers takes a missing Vector to be the training means.
+	// Text and Vector are the model's inputs. Without a model, Vector is the embedding itself.
+	// Whichever is not an input is only stored. A model of both text and numbers takes a missing
+	// Vector to be the training means.
 	Text   string
 	Vector []float32
 
+	// Label is the item's class, if it has one. A query can filter by it.
 	Label string
 
 	// Meta has any further facts, under keys that are not empty. A model of

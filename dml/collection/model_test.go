@@ -36,7 +36,8 @@ func table(seed uint64, n int, kinds string) *data.Table {
 				return fmt.Sprintf("topic%d word%d word%d", class, r.IntN(9), r.IntN(20))
 			}))
 		case 'c':
-			t.Categories = append(t.Categories, column("colour", func(class int) string { return fmt.Sprint("hue", class+r.IntN(2)) }))
+			hue := func(class int) string { return fmt.Sprint("hue", class+r.IntN(2)) }
+			t.Categories = append(t.Categories, column("colour", hue))
 		default:
 			b := data.Batch[float32]{Dense: *mat.New[float32](n, 5)}
 			for i := range n {
@@ -70,7 +71,8 @@ func checkDistances(t *testing.T, c *Collection, model *dml.Model, gallery, quer
 		for _, hit := range hits {
 			var row int
 			must(fmt.Sscan(hit.ID, &row))
-			if want := distance(q.Row(i), g.Row(row-1)); math.Abs(float64(hit.Distance-want)) > 2e-6 || hit.Label != gallery.Labels[row-1] {
+			want := distance(q.Row(i), g.Row(row-1))
+			if math.Abs(float64(hit.Distance-want)) > 2e-6 || hit.Label != gallery.Labels[row-1] {
 				t.Fatalf("query %d finds %+v, want the distance %v", i, hit, want)
 			}
 		}
@@ -89,7 +91,8 @@ func TestDistancesAreTheModels(t *testing.T) {
 				c = openFor(t, dir, Options{}, eager)
 				checkDistances(t, c, model, gallery, table(3, 5, kinds))
 				for item := range c.All() {
-					if hits := must(c.Search(t.Context(), Query{Text: item.Text, Vector: item.Vector, Meta: item.Meta})); hits[0].Distance != 0 {
+					hits := must(c.Search(t.Context(), Query{Text: item.Text, Vector: item.Vector, Meta: item.Meta}))
+					if hits[0].Distance != 0 {
 						t.Fatalf("%+v finds %+v", item, hits[0])
 					}
 				}
@@ -103,7 +106,7 @@ func TestDistancesAreTheModels(t *testing.T) {
 
 func TestACollectionRefusesAnyModelButItsOwn(t *testing.T) {
 	dir, model := t.TempDir(), textModel(2)
-	c := openFor(t, dir, Options{Model: model}, usualThresholds)
+	c := openFor(t, dir, Options{Model: model}, defaultThresholds)
 	if err := c.Put(t.Context(), Item{ID: "a", Vector: []float32{1, 0}}); !errors.Is(err, ErrInvalid) {
 		t.Errorf("an item with no text: %v", err)
 	}
@@ -113,7 +116,7 @@ func TestACollectionRefusesAnyModelButItsOwn(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	openFor(t, dir, Options{Model: textModel(2)}, usualThresholds)
+	openFor(t, dir, Options{Model: textModel(2)}, defaultThresholds)
 }
 
 // The callback runs in the middle of the rebuild, so it would hang if readers or writers had to wait.
@@ -139,7 +142,7 @@ func TestReadsAndWritesGoOnWhileTheModelChanges(t *testing.T) {
 
 func TestAFailedChangeOfModelChangesNothing(t *testing.T) {
 	dir, old, rows := t.TempDir(), textModel(1), table(2, 20, "t")
-	c := openFor(t, dir, Options{Model: old}, usualThresholds)
+	c := openFor(t, dir, Options{Model: old}, defaultThresholds)
 	must(c.PutTable(t.Context(), rows, TableOptions{}))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -152,12 +155,12 @@ func TestAFailedChangeOfModelChangesNothing(t *testing.T) {
 	}
 	checkDistances(t, c, old, rows, rows)
 	check(c.Close())
-	checkDistances(t, openFor(t, dir, Options{Model: old}, usualThresholds), old, rows, rows)
+	checkDistances(t, openFor(t, dir, Options{Model: old}, defaultThresholds), old, rows, rows)
 }
 
 func TestVectorsMoveToAModelAndFollowTheirColumns(t *testing.T) {
 	rows, reversed := table(2, 20, "n"), table(1, 30, "n")
-	c := openFor(t, "", Options{Width: 5}, usualThresholds)
+	c := openFor(t, "", Options{Width: 5}, defaultThresholds)
 	must(c.PutTable(t.Context(), rows, TableOptions{}))
 	want := slices.Collect(c.All())
 	model := fit(table(1, 30, "n"), 2)
@@ -174,7 +177,7 @@ func TestVectorsMoveToAModelAndFollowTheirColumns(t *testing.T) {
 
 func TestTablesAreNumberedAndCheckedWhole(t *testing.T) {
 	ctx, model := t.Context(), fit(table(1, 30, "n"), 2)
-	c := openFor(t, "", Options{Model: model}, usualThresholds)
+	c := openFor(t, "", Options{Model: model}, defaultThresholds)
 	check(c.Put(ctx, Item{ID: "41", Vector: make([]float32, 5)}))
 	rows := table(2, 2, "n")
 	rows.Numbers.Set(1, 2, float32(math.NaN()))

@@ -1,9 +1,9 @@
 package collection
 
-// Rebuilding
+// This file rebuilds a collection while it is in use.
 //
 // Dropping dead rows, making new cells and moving to a new model are one operation.
-// It copies a snapshot's living rows into a draft, which is a new state with a new
+// It copies a snapshot's live rows into a draft, which is a new state with a new
 // journal, and partitions them there. Readers and writers go on with the old state.
 // What the writers did meanwhile is then copied too, in rounds that grow shorter.
 // They wait only for the last round, after which the draft takes the old state's
@@ -18,10 +18,11 @@ import (
 	"github.com/evenness/evenness/dml/collection/internal/store"
 )
 
+// A draft is a new state that is being built.
 type draft struct {
 	state  state
 	file   *journal.Draft // nil in memory
-	copied store.View     // what it has of the old state
+	copied store.View     // the rows of the old state that it has copied
 }
 
 // newDraft starts a draft with no rows. The caller must discard it in the end.
@@ -60,21 +61,21 @@ func (d *draft) add(batch []journal.Record) error {
 	return d.state.apply(batch)
 }
 
-// adopt puts a draft in the collection's place. No writer may be at work.
-func (c *Collection) adopt(d *draft) error {
+// install puts a draft in the collection's place. No writer may be at work.
+func (c *Collection) install(d *draft) error {
 	if d.file != nil {
 		if err := d.file.Commit(); err != nil {
 			return err
 		}
 	}
-	c.noteUpkeep(nil)
+	c.recordMaintenance(nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	*c.state = d.state
 	return nil
 }
 
-// rebuild rebuilds the collection for an embedder, which may be its own. The caller has the turn.
+// rebuild rebuilds the collection for an embedder, which may be its own. The caller holds the maintenance token.
 func (c *Collection) rebuild(ctx context.Context, e *embedder, progress func(done, total int)) error {
 	d, err := c.newDraft(e)
 	if err != nil {
@@ -84,7 +85,7 @@ func (c *Collection) rebuild(ctx context.Context, e *embedder, progress func(don
 	if err := d.follow(ctx, c.snapshot(), progress); err != nil {
 		return err
 	}
-	if s := d.state.snapshot(); c.upkeep.wantsIndex(&s) {
+	if s := d.state.snapshot(); c.maintenance.wantsIndex(&s) {
 		if err := d.partition(ctx); err != nil {
 			return err
 		}
@@ -100,7 +101,7 @@ func (c *Collection) rebuild(ctx context.Context, e *embedder, progress func(don
 	if err := d.follow(ctx, c.snapshot(), nil); err != nil {
 		return err
 	}
-	return c.adopt(d)
+	return c.install(d)
 }
 
 // follow brings the draft up to a later snapshot of the old state.
@@ -123,7 +124,7 @@ func (d *draft) follow(ctx context.Context, old snapshot, progress func(done, to
 	return d.add(append(deletions(gone), recordsOf(kindRows, pages...)...))
 }
 
-// newPages returns the living rows of old that the draft lacks, as its own embedder has them.
+// newPages returns the live rows of old that the draft lacks, as its own embedder has them.
 func (d *draft) newPages(ctx context.Context, old *snapshot, progress func(done, total int)) ([][]byte, error) {
 	if d.state.embedder == old.embedder {
 		return old.rows.LivePages(d.copied.Len()), nil

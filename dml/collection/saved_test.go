@@ -35,7 +35,7 @@ func TestSavedCodesAreThoseOfToday(t *testing.T) {
 		}
 		return nil
 	}))
-	s := openFor(t, dir, Options{ReadOnly: true}, usualThresholds).snapshot()
+	s := openFor(t, dir, Options{ReadOnly: true}, defaultThresholds).snapshot()
 	want, got := store.Words[uint32](saved), must(s.index.Encode(t.Context(), 0, s.rows.Len(), s.rows.Dense))
 	if len(got) != len(want) || len(got) == 0 {
 		t.Fatalf("%d words, and %d were saved", len(got), len(want))

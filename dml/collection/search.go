@@ -1,5 +1,7 @@
 package collection
 
+// This file searches a collection.
+//
 // There are two ways to search. One measures every row that may pass the filter:
 // all of them, or those in the list of the filter's rarest tag. The other asks the
 // index, and measures the rows that have come since it was last extended. The
@@ -67,9 +69,10 @@ func (c *Collection) Search(ctx context.Context, q Query) ([]Hit, error) {
 	for {
 		e := c.snapshot().embedder
 		var hits []Hit
+		item := Item{Text: q.Text, Vector: q.Vector, Meta: q.Meta}
 		err := e.forQueries.each(ctx, source{
 			count: 1,
-			read:  func(int, int) ([]Item, error) { return []Item{{Text: q.Text, Vector: q.Vector, Meta: q.Meta}}, nil },
+			read:  func(int, int) ([]Item, error) { return []Item{item}, nil },
 			name:  func(int) string { return "query" },
 		}, func(_ int, _ []Item, z []store.Embedding) (err error) {
 			hits, err = c.searchEmbedding(ctx, e, z[0], &q)
@@ -139,7 +142,7 @@ type searcher struct {
 	touched    byte // keeps the compiler from dropping the loads that fetch rows
 }
 
-// release gives back s's memory, without its hold on the collection's.
+// release returns s to its pool, and drops its references to the collection's memory.
 func (s *searcher) release() {
 	*s = searcher{sparse: s.sparse[:0], best: s.best}
 	parallel.Put(s)
@@ -157,7 +160,7 @@ func (s *searcher) search(ctx context.Context, q *Query) ([]nearest.Key, error) 
 	if effort == 0 {
 		effort = 1
 	}
-	count := s.rows.Live() // that may pass
+	count := s.rows.Live() // the rows that may pass the filter
 	if !s.filter.IsEmpty() {
 		count = min(count, len(s.candidates))
 	}
@@ -168,7 +171,9 @@ func (s *searcher) search(ctx context.Context, q *Query) ([]nearest.Key, error) 
 			if err := s.scan(ctx, s.index.Len(), s.rows.Len()); err != nil {
 				return nil, err
 			}
-			if s.searchIndex(int(math.Ceil(min(budget*share, float64(count)))), effort, count) {
+			rows := int(math.Ceil(min(budget*share, float64(count))))
+			finished := s.searchIndex(rows, effort, count)
+			if finished {
 				return s.best.Sorted(), nil
 			}
 		}
@@ -178,7 +183,8 @@ func (s *searcher) search(ctx context.Context, q *Query) ([]nearest.Key, error) 
 	return s.best.Sorted(), err
 }
 
-// searchIndex reports whether it finished without measuring more than most rows.
+// searchIndex searches the index. It gives up, and returns false, once it has measured more
+// than most rows.
 func (s *searcher) searchIndex(budget int, effort float64, most int) bool {
 	request := partition.Search{Query: s.query, Budget: budget, Effort: effort, Best: &s.best}
 	if !s.filter.IsEmpty() || s.rows.Live() < s.rows.Len() {
@@ -199,7 +205,7 @@ func (s *searcher) searchIndex(budget int, effort float64, most int) bool {
 
 // scan measures those of rows from to to-1 that may pass.
 func (s *searcher) scan(ctx context.Context, from, to int) error {
-	const run = 1 << 14 // rows between looks at ctx
+	const run = 1 << 14 // rows between checks for cancellation
 	isFiltered := !s.filter.IsEmpty()
 	if isFiltered {
 		from, _ = slices.BinarySearch(s.candidates, int32(from))

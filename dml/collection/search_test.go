@@ -41,14 +41,14 @@ func skipIfShort(t *testing.T) {
 	}
 }
 
-// settled returns a partitioned collection, which does no further upkeep by itself.
+// settled returns a partitioned collection, which does no further maintenance by itself.
 func settled(t *testing.T, items plain) *Collection {
 	limits := thresholds{partitionRows: 1000, unindexedRows: 1, deadBytes: math.MaxInt64}
 	c := must(open("", Options{Width: len(items[0].Vector)}, limits))
-	c.upkeep.retryAt = math.MaxInt64
+	c.maintenance.retryAt = math.MaxInt64
 	check(c.Put(t.Context(), items...))
 	check(c.Compact(t.Context()))
-	c.upkeep.retryAt = math.MaxInt64
+	c.maintenance.retryAt = math.MaxInt64
 	if c.Info().Cells == 0 {
 		t.Fatal("there is no partition")
 	}
@@ -132,7 +132,8 @@ func TestFiltersAndLimitsActInsideTheSearch(t *testing.T) {
 			t.Errorf("%s: recall is %.3f", name, got)
 		}
 	}
-	for _, where := range []map[string]string{{"rare": "7"}, {"rare": "7", "half": "0"}, {"half": "2"}, {"absent": ""}} {
+	filters := []map[string]string{{"rare": "7"}, {"rare": "7", "half": "0"}, {"half": "2"}, {"absent": ""}}
+	for _, where := range filters {
 		q := Query{Vector: items[0].Vector, Where: where}
 		if got, want := must(c.Search(t.Context(), q)), items.search(q); !slices.EqualFunc(got, want, sameID) {
 			t.Errorf("%v finds %v, want %v", where, got, want)
@@ -154,10 +155,11 @@ func TestRecallHoldsAsRowsAreAdded(t *testing.T) {
 		unindexed := recall(t, c, from, Query{})
 		check(c.catchUp(t.Context()))
 		if indexed := recall(t, c, from, Query{}); min(unindexed, indexed) < 0.95 {
-			t.Errorf("%v: recall is %.3f before upkeep, and %.3f after", from, unindexed, indexed)
+			t.Errorf("%v: recall is %.3f before maintenance, and %.3f after", from, unindexed, indexed)
 		}
 		if hasNewCells := c.state.trained > 4000; hasNewCells != (from == other) || c.state.index.Len() != c.Len() {
-			t.Errorf("%v: %d rows are indexed, in cells that were made for %d", from, c.state.index.Len(), c.state.trained)
+			t.Errorf("%v: %d rows are indexed, in cells that were made for %d",
+				from, c.state.index.Len(), c.state.trained)
 		}
 	}
 }
@@ -181,12 +183,13 @@ func TestAClosedCollectionReopensWithItsPartition(t *testing.T) {
 	check(c.Put(t.Context(), items[:1000]...))
 	check(c.Compact(t.Context()))
 	check(c.Put(t.Context(), items[1000:]...))
-	check(c.takeTurn(t.Context()))
+	check(c.acquireToken(t.Context()))
 	check(c.catchUp(t.Context()))
-	c.endTurn()
+	c.releaseToken()
 	want := c.snapshot().index
 	check(c.Close())
-	if got := openFor(t, dir, Options{ReadOnly: true}, eager).snapshot().index; got.Len() != len(items) || !reflect.DeepEqual(got, want) {
+	got := openFor(t, dir, Options{ReadOnly: true}, eager).snapshot().index
+	if got.Len() != len(items) || !reflect.DeepEqual(got, want) {
 		t.Error("the index has changed")
 	}
 }

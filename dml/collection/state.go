@@ -1,5 +1,7 @@
 package collection
 
+// This file builds a collection's state in memory from its journal.
+//
 // A collection is its journal's records, applied in order. A write makes records,
 // saves them and applies them, and opening applies those that were saved. So memory
 // holds nothing that a restart would not bring back.
@@ -43,7 +45,7 @@ func deletions(ids []string) (records []journal.Record) {
 	return records
 }
 
-// state is what the records so far add up to.
+// state is the result of applying the records so far.
 type state struct {
 	*embedder
 	table *store.Table
@@ -51,7 +53,7 @@ type state struct {
 
 	modelBytes int
 	trained    int     // the number of rows for which the index's cells were made
-	spread     float64 // theirs, in those cells
+	spread     float64 // those rows' mean squared distance from their centroids
 }
 
 // hasOutgrownCells reports whether the rows have doubled since the cells were made,

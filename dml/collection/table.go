@@ -1,5 +1,7 @@
 package collection
 
+// This file puts and searches for the rows of a table.
+
 import (
 	"context"
 	"fmt"
@@ -14,7 +16,7 @@ import (
 
 // TableOptions controls [Collection.PutTable] and [Collection.SearchTable].
 type TableOptions struct {
-	// FillMissing lets a gap in the numbers stand for the model's training mean.
+	// FillMissing replaces each missing number with the model's training mean.
 	FillMissing bool
 
 	// Progress, if set, is told from time to time how many rows are done. It must not write to the collection.
@@ -70,10 +72,12 @@ func (c *Collection) SearchTable(ctx context.Context, t *data.Table, q Query, op
 		}
 		hits := make([][]Hit, t.Len())
 		err = e.forQueries.each(ctx, src, func(first int, _ []Item, z []store.Embedding) error {
-			errs := make([]error, len(z))
-			parallel.For(len(z), parallel.Func(func(i int) { hits[first+i], errs[i] = c.searchEmbedding(ctx, e, z[i], &q) }))
-			if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-				return errs[i]
+			err := parallel.Try(len(z), func(i int) (err error) {
+				hits[first+i], err = c.searchEmbedding(ctx, e, z[i], &q)
+				return err
+			})
+			if err != nil {
+				return err
 			}
 			if opts.Progress != nil {
 				opts.Progress(first+len(z), len(hits))
@@ -93,7 +97,8 @@ func (c *Collection) SearchTable(ctx context.Context, t *data.Table, q Query, op
 func (e *embedder) tableSource(t *data.Table, ids []string, opts TableOptions) (source, error) {
 	have := t.Schema()
 	if e.readsText && len(have.Texts) == 0 {
-		return source{}, invalidf("table %s: %w: it has no text, which the collection's model reads", t.Source, data.ErrColumns)
+		return source{}, invalidf("table %s: %w: it has no text, which the collection's model reads",
+			t.Source, data.ErrColumns)
 	}
 	order, err := e.arrangement(have.Columns)
 	if err != nil {

@@ -1,5 +1,7 @@
 package collection
 
+// This file adds and deletes items.
+
 import (
 	"context"
 	"fmt"
@@ -31,8 +33,8 @@ func (s *state) puts(ctx context.Context, src source, progress func(done, total 
 	return recordsOf(kindRows, pages...), err
 }
 
-// Delete removes the items that have the given ids, all of them or none, as
-// lastingly as [Collection.Put] adds them. An id that no item has is passed over.
+// Delete removes the items that have the given ids. Like [Collection.Put], it is atomic, and
+// durable once it returns. It ignores an id that no item has.
 func (c *Collection) Delete(ctx context.Context, ids ...string) error {
 	if i := slices.Index(ids, ""); i >= 0 {
 		return invalidf("id %d: it is empty", i)
@@ -48,7 +50,7 @@ func (c *Collection) Delete(ctx context.Context, ids ...string) error {
 	})
 }
 
-// write takes a writer's turn, and commits the batch that prepare makes.
+// write takes the writers' lock, and commits the batch that prepare makes.
 func (c *Collection) write(ctx context.Context, prepare func(*state) ([]journal.Record, error)) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
@@ -62,7 +64,7 @@ func (c *Collection) write(ctx context.Context, prepare func(*state) ([]journal.
 	if err := c.commit(batch); err != nil {
 		return err
 	}
-	c.startUpkeep()
+	c.startMaintenance()
 	return nil
 }
 

@@ -11,7 +11,6 @@ package retrieval
 // documents of each word, and a query only adds up its own words' lists.
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -21,6 +20,7 @@ import (
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml/internal/nearest"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -44,13 +44,14 @@ func NewBM25(documents *data.Table) (*BM25, error) {
 	if documents.Texts == nil {
 		return nil, fmt.Errorf("%s: %w: BM25 needs a column of text", documents.Source, data.ErrColumns)
 	}
-	words, rows, err := feature.FitTransform(onlyTexts(documents), feature.Options{Counts: true, Vocabulary: data.MaxSparseColumns})
+	everyWord := feature.Options{Counts: true, Vocabulary: data.MaxSparseColumns}
+	words, rows, err := feature.FitTransform(onlyTexts(documents), everyWord)
 	if err != nil {
 		return nil, err
 	}
 	n := documents.Len()
 	var counts data.Batch[float32]
-	if err := rows.Read(&counts, appendRange(nil, 0, n)); err != nil {
+	if err := rows.Read(&counts, slice.UpTo(n)); err != nil {
 		return nil, err
 	}
 	lengths, total := make([]float64, n), 0.0
@@ -67,7 +68,8 @@ func NewBM25(documents *data.Table) (*BM25, error) {
 		idf := math.Log1p((float64(n) - f + 0.5) / (f + 0.5))
 		for k, i := range rows {
 			c, relative := float64(weights[k]), lengths[i]*float64(n)/total
-			weights[k] = float32(idf * c * (bm25Saturation + 1) / (c + bm25Saturation*(1-bm25Length+bm25Length*relative)))
+			lengthFactor := 1 - bm25Length + bm25Length*relative
+			weights[k] = float32(idf * c * (bm25Saturation + 1) / (c + bm25Saturation*lengthFactor))
 		}
 	}
 	return x, nil
@@ -78,19 +80,23 @@ func onlyTexts(t *data.Table) *data.Table { return &data.Table{Source: t.Source,
 // Search returns the K best documents for the text of each query, best first. It
 // leaves out those that share no word with it, and does not use MaxDistance.
 func (x *BM25) Search(ctx context.Context, queries *data.Table, opts SearchOptions) ([][]Match, error) {
-	const wave = 256 // queries between two reports of progress
+	const batchSize = 256 // queries between two reports of progress
 	n, k := queries.Len(), depth(opts.K)
-	lists, errs := make([][]Match, n), make([]error, wave)
-	for first := 0; first < n; first += wave {
-		size := min(wave, n-first)
-		parallel.For(size, parallel.Func(func(task int) {
+	lists := make([][]Match, n)
+	for first := 0; first < n; first += batchSize {
+		size := min(batchSize, n-first)
+		err := parallel.Try(size, func(task int) (err error) {
 			query, skip := first+task, -1
 			if opts.Self {
 				skip = query
 			}
-			lists[query], errs[task] = x.search(queries.Text(query), k, skip)
-		}))
-		if err := cmp.Or(append(errs, ctx.Err())...); err != nil {
+			lists[query], err = x.search(queries.Text(query), k, skip)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		if opts.Progress != nil {

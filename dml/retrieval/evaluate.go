@@ -1,5 +1,7 @@
 package retrieval
 
+// This file scores the rankings of a gallery against the rows' labels.
+
 import (
 	"cmp"
 	"context"
@@ -19,14 +21,15 @@ type Set struct {
 	Rows   data.Rows
 	Labels [][]string // for each row; see [OneEach]
 
-	// Groups, if not nil, says whose each row is, such as a patient's. A query neither
-	// finds nor needs the rows of its own group, unless that is blank.
+	// Groups, if not nil, gives each row's group, such as the patient that it came from. The rows
+	// of a query's own group are left out of its ranking, unless the group is "".
 	Groups []string
 }
 
 // Options controls [Evaluate]. The zero value works.
 type Options struct {
-	K int // [DefaultK] if zero
+	// K is the number of rows at the top of each ranking that are scored. The default is [DefaultK].
+	K int
 
 	// ClassCounts is the number of training rows with each label, which says
 	// which classes are head, tail or unseen. If nil, the gallery's are used.
@@ -36,7 +39,7 @@ type Options struct {
 	// RPrecision and MAPAtR are then NaN.
 	Shallow bool
 
-	// Sample, unless it is 0, is about the most queries to score, though every class gets
+	// Sample, unless it is 0, is the approximate limit on the queries to score, though every class gets
 	// one. Rare classes keep all theirs, and the others a seeded sample, which is
 	// weighted to stand for them all.
 	Sample int

@@ -62,7 +62,9 @@ func TestGroupsByHand(t *testing.T) {
 	// One b finds the other, which finds an a. Both c's hit, and d is alone.
 	set := onLine("a a a b b c c d", 0, 1, 10, 11, 13, 20, 21, 40)
 	report := evaluate(t, set, nil, Options{K: 1, ClassCounts: map[string]int{"a": 5, "b": 3, "d": 2}})
-	a, b, c := Scores{3, 2. / 3, 2. / 3, 2. / 3, 2. / 3, 2. / 3}, Scores{2, .5, .5, .5, .5, .5}, Scores{2, 1, 1, 1, 1, 1}
+	a := Scores{3, 2. / 3, 2. / 3, 2. / 3, 2. / 3, 2. / 3}
+	b := Scores{2, .5, .5, .5, .5, .5}
+	c := Scores{2, 1, 1, 1, 1, 1}
 	same := func(queries int, rate float64) Scores { return Scores{queries, rate, rate, rate, rate, rate} }
 	checkScores(t, "all", report.All, same(7, 5./7))
 	checkScores(t, "head", report.Head, a)
@@ -75,7 +77,8 @@ func TestGroupsByHand(t *testing.T) {
 	for i, want := range []Class{{"a", 5, true, a}, {"b", 3, false, b}, {"c", 0, false, c}} {
 		got := report.Classes[i]
 		checkScores(t, want.Label, got.Scores, want.Scores)
-		if got.Scores = want.Scores; got != want {
+		got.Scores = want.Scores
+		if got != want {
 			t.Errorf("class %d is %+v, want %+v", i, got, want)
 		}
 	}
@@ -109,7 +112,8 @@ func TestEvaluateMatchesTheDefinitions(t *testing.T) {
 	for i := range n {
 		var ranks []float64 // of the relevant rows
 		for at, neighbour := range naive(points, points.Row(i), n, i, squared64) {
-			if slices.ContainsFunc(labels[i], func(l string) bool { return slices.Contains(labels[neighbour.Row], l) }) {
+			isShared := func(l string) bool { return slices.Contains(labels[neighbour.Row], l) }
+			if slices.ContainsFunc(labels[i], isShared) {
 				ranks = append(ranks, float64(at+1))
 			}
 		}
@@ -134,7 +138,8 @@ func TestEvaluateMatchesTheDefinitions(t *testing.T) {
 		report := evaluate(t, Set{Rows: rows(points), Labels: labels}, nil, Options{K: k})
 		checkScores(t, name, report.All, want)
 		if report.Skipped != n-want.Queries || report.Head.Queries+report.Tail.Queries != want.Queries {
-			t.Errorf("%s: %d skipped, %d head and %d tail", name, report.Skipped, report.Head.Queries, report.Tail.Queries)
+			t.Errorf("%s: %d skipped, %d head and %d tail",
+				name, report.Skipped, report.Head.Queries, report.Tail.Queries)
 		}
 	}
 }
@@ -201,7 +206,8 @@ func TestOwnGroupIsLeftOut(t *testing.T) {
 	}
 	set.Groups = []string{"ann", "ann", "bo", "bo", "cy", "cy"}
 	r := evaluate(t, set, nil, Options{K: 3})
-	if r.Skipped != 2 || math.Abs(r.All.Precision-1.0/3) > 1e-12 || r.All.RPrecision != 0 || math.Abs(r.Ceiling-2.0/3) > 1e-12 {
+	precisionGap := math.Abs(r.All.Precision - 1.0/3)
+	if r.Skipped != 2 || precisionGap > 1e-12 || r.All.RPrecision != 0 || math.Abs(r.Ceiling-2.0/3) > 1e-12 {
 		t.Errorf("got %+v, with %d skipped and a ceiling of %v", r.All, r.Skipped, r.Ceiling)
 	}
 }
@@ -219,8 +225,11 @@ func TestSampleKeepsRareClassesAndEstimatesTheWhole(t *testing.T) {
 		x, labels = append(x, float32(100+i)), append(labels, strconv.Itoa(100+i))
 	}
 	set := Set{Rows: line(x...), Labels: OneEach(labels)}
-	all, some := evaluate(t, set, nil, Options{Shallow: true}), evaluate(t, set, nil, Options{Shallow: true, Sample: 400})
-	if some.All.Queries < 395 || some.All.Queries > 400 || some.Skipped != 600 || some.Classes[2].Queries != 12 || math.Abs(some.Classes[2].Precision-all.Classes[2].Precision) > 1e-12 {
+	all := evaluate(t, set, nil, Options{Shallow: true})
+	some := evaluate(t, set, nil, Options{Shallow: true, Sample: 400})
+	rareGap := math.Abs(some.Classes[2].Precision - all.Classes[2].Precision)
+	if some.All.Queries < 395 || some.All.Queries > 400 || some.Skipped != 600 ||
+		some.Classes[2].Queries != 12 || rareGap > 1e-12 {
 		t.Errorf("the sample has %d queries, and its rare class is %+v", some.All.Queries, some.Classes[2])
 	}
 	if math.Abs(some.All.Precision-all.All.Precision) > 0.03 {

@@ -41,6 +41,7 @@ func ExampleEvaluate() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("precision@1 %.2f over %d queries, %d skipped\n", report.All.Precision, report.All.Queries, report.Skipped)
+	fmt.Printf("precision@1 %.2f over %d queries, %d skipped\n",
+		report.All.Precision, report.All.Queries, report.Skipped)
 	// Output: precision@1 0.75 over 4 queries, 1 skipped
 }

@@ -1,11 +1,13 @@
 package retrieval
 
+// This file searches a gallery without the rows of each query's own group.
+
 import (
 	"context"
 	"slices"
 )
 
-// ScanSets is [Scan] that also leaves the rows of a query's own group out of its
+// ScanSets searches as [Scan] does, but leaves the rows of a query's own group out of its
 // list, if both sets have groups. They need no labels.
 func ScanSets(ctx context.Context, queries, gallery Set, opts SearchOptions) ([][]Neighbour, error) {
 	if queries.Groups == nil || gallery.Groups == nil {
@@ -23,7 +25,7 @@ func ScanSets(ctx context.Context, queries, gallery Set, opts SearchOptions) ([]
 }
 
 // exclusions returns what is left out of each query's list, and the most rows that any
-// query loses. A search that goes so much deeper has enough left.
+// query loses. A search that goes that much deeper has enough left.
 func exclusions(queries, gallery Set, self bool) (own *relevance, most int) {
 	own = new(relevance)
 	own.exclude(queries.Groups, gallery.Groups, self)

@@ -9,7 +9,10 @@ import (
 )
 
 func TestScanSetsLeavesOutAQuerysGroup(t *testing.T) {
-	set := Set{Rows: data.Dense(mat.FromSlice(6, 1, []float32{0, 1, 3, 7, 15, 31})), Groups: []string{"a", "a", "a", "", "", "b"}}
+	set := Set{
+		Rows:   data.Dense(mat.FromSlice(6, 1, []float32{0, 1, 3, 7, 15, 31})),
+		Groups: []string{"a", "a", "a", "", "", "b"},
+	}
 	lists, err := ScanSets(t.Context(), set, set, SearchOptions{K: 2, Self: true})
 	if err != nil {
 		t.Fatal(err)

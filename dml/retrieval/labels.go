@@ -1,5 +1,7 @@
 package retrieval
 
+// This file finds which gallery rows are relevant to each query, from their labels and groups.
+
 import (
 	"iter"
 	"math/bits"
@@ -99,11 +101,14 @@ func (r *relevance) ownGroup(query int) []int32 {
 	return r.groups[r.queryGroups[query]]
 }
 
-// excludedCount returns a number of rows that is no less than those left out of a query's results.
+// excludedCount returns an upper bound on the number of rows left out of a query's results.
 func (r *relevance) excludedCount(query int) int { return len(r.ownGroup(query)) + 1 }
 
 func (r *relevance) isExcluded(query, row int) bool {
-	return r.self && query == row || r.groups != nil && r.queryGroups[query] != "" && r.queryGroups[query] == r.galleryGroups[row]
+	if r.self && query == row {
+		return true
+	}
+	return r.groups != nil && r.queryGroups[query] != "" && r.queryGroups[query] == r.galleryGroups[row]
 }
 
 // relevantRows returns the rows that a query should find. The caller gives the set to parallel.Put.
@@ -184,7 +189,8 @@ func SmallestHead[N int | float64](classes iter.Seq[N]) N {
 		total += size
 	}
 	for _, size := range slices.Backward(sizes) {
-		if running += size; running >= total-running && size > 0 {
+		running += size
+		if running >= total-running && size > 0 {
 			return size
 		}
 	}

@@ -1,6 +1,6 @@
 package retrieval
 
-// Scoring rankings against judgements
+// This file scores rankings against relevance judgements.
 //
 // The definitions are those of trec_eval's ndcg_cut, recip_rank and recall, for a run
 // that is cut at k. With gᵢ the grade of the document at rank i, counted from 1,

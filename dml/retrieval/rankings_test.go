@@ -11,7 +11,10 @@ import (
 
 func TestRankingsByHand(t *testing.T) {
 	var judgements []data.Judgement
-	for _, j := range [][3]int{{2, 1, 1}, {0, 7, 1}, {0, 8, 3}, {0, 9, 2}, {0, 4, 1}, {0, 5, 0}, {0, 6, data.Excluded}, {1, 1, 0}} {
+	triples := [][3]int{
+		{2, 1, 1}, {0, 7, 1}, {0, 8, 3}, {0, 9, 2}, {0, 4, 1}, {0, 5, 0}, {0, 6, data.Excluded}, {1, 1, 0},
+	}
+	for _, j := range triples {
 		judgements = append(judgements, data.Judgement{Query: j[0], Document: j[1], Grade: j[2]})
 	}
 	r := retrieval.ScoreRankings([][]int{{6, 5, 7, 8, 9}, {1}}, judgements, 3)
@@ -30,7 +33,10 @@ func TestRankingsByHand(t *testing.T) {
 
 func TestBM25ByHandAndAsARun(t *testing.T) {
 	text := func(values ...string) []data.TextColumn { return []data.TextColumn{{Name: "text", Values: values}} }
-	documents := &data.Table{IDs: []string{"a", "b", "c", "d"}, Texts: text("wing tip", "the wing wing root flap", "engine", "tip wing")}
+	documents := &data.Table{
+		IDs:   []string{"a", "b", "c", "d"},
+		Texts: text("wing tip", "the wing wing root flap", "engine", "tip wing"),
+	}
 	queries := &data.Table{Texts: text("Wing", "rudder")}
 	index, err := retrieval.NewBM25(documents)
 	if err != nil {
@@ -38,7 +44,8 @@ func TestBM25ByHandAndAsARun(t *testing.T) {
 	}
 	lists, err := index.Search(t.Context(), queries, retrieval.SearchOptions{})
 	want := math.Log(1+1.5/3.5) * 2 * 2.2 / (2 + 1.2*(0.25+0.75*4/2.25))
-	if err != nil || len(lists[0]) != 3 || lists[1] != nil || lists[0][0].Row != 1 || math.Abs(float64(lists[0][0].Score)-want) > 1e-6 {
+	if err != nil || len(lists[0]) != 3 || lists[1] != nil || lists[0][0].Row != 1 ||
+		math.Abs(float64(lists[0][0].Score)-want) > 1e-6 {
 		t.Fatalf("%v, %v; want the first score %v", lists, err, want)
 	}
 	var run strings.Builder

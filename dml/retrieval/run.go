@@ -1,5 +1,7 @@
 package retrieval
 
+// This file writes rankings in the format that trec_eval reads.
+
 import (
 	"bufio"
 	"fmt"
@@ -41,7 +43,8 @@ func runName(t *data.Table, i int) (string, error) {
 	case t.IDs == nil:
 		return strconv.Itoa(i + 1), nil
 	case t.IDs[i] == "" || strings.ContainsFunc(t.IDs[i], unicode.IsSpace):
-		return "", fmt.Errorf("%s: a TREC run cannot hold the id %.40q; give the row one without spaces", t.Where(i), t.IDs[i])
+		return "", fmt.Errorf("%s: a TREC run cannot hold the id %.40q; give the row one without spaces",
+			t.Where(i), t.IDs[i])
 	}
 	return t.IDs[i], nil
 }

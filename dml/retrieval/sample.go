@@ -1,5 +1,7 @@
 package retrieval
 
+// This file samples pairs for verification, and queries for a faster evaluation.
+
 import (
 	"math/rand/v2"
 	"slices"
@@ -7,8 +9,8 @@ import (
 	"github.com/evenness/evenness/data"
 )
 
-// patience is how many draws are allowed for each pair that is wanted.
-const patience = 50
+// drawsPerPair is how many draws are allowed for each pair that is wanted.
+const drawsPerPair = 50
 
 // SamplePairs returns pairs of a query and a gallery row for [Verify], given the
 // labels of each. They are similar if they share a label, and rows with no label
@@ -49,7 +51,7 @@ func SamplePairs(queries, gallery [][]string, n int, seed uint64) (pairs []data.
 		}
 	}
 	rng := rand.New(rand.NewPCG(seed, 0x9a))
-	for tries := 0; total > 0 && len(pairs) < n && tries/patience < n; tries++ {
+	for tries := 0; total > 0 && len(pairs) < n && tries/drawsPerPair < n; tries++ {
 		k, _ := slices.BinarySearch(ends, 1+rng.Int64N(total))
 		members := r.members[labels[k]]
 		a, b := owners[k], int(members[rng.IntN(len(members))])
@@ -58,8 +60,9 @@ func SamplePairs(queries, gallery [][]string, n int, seed uint64) (pairs []data.
 			pairs = append(pairs, data.Pair{A: a, B: b, Similar: true})
 		}
 	}
-	for tries, similar := 0, len(pairs); len(pairs)-similar < n && tries/patience < n; tries++ {
-		if a, b := rng.IntN(len(queries)), rng.IntN(len(gallery)); isPair(a, b) && !r.isRelevant(a, b) {
+	for tries, similar := 0, len(pairs); len(pairs)-similar < n && tries/drawsPerPair < n; tries++ {
+		a, b := rng.IntN(len(queries)), rng.IntN(len(gallery))
+		if isPair(a, b) && !r.isRelevant(a, b) {
 			pairs = append(pairs, data.Pair{A: a, B: b})
 		}
 	}
@@ -71,9 +74,10 @@ func SamplePairs(queries, gallery [][]string, n int, seed uint64) (pairs []data.
 // only similar ones.
 func SampleDissimilar(s data.Similarity, n int, seed uint64) (pairs []data.Pair) {
 	rng, relation := rand.New(rand.NewPCG(seed, 0x9b)), make([]data.Relation, 1)
-	for tries := 0; s.Len() > 0 && len(pairs) < n && tries/patience < n; tries++ {
+	for tries := 0; s.Len() > 0 && len(pairs) < n && tries/drawsPerPair < n; tries++ {
 		a, b := rng.IntN(s.Len()), rng.IntN(s.Len())
-		if s.Relate(relation, a, []int{b}); relation[0] == data.Dissimilar {
+		s.Relate(relation, a, []int{b})
+		if relation[0] == data.Dissimilar {
 			pairs = append(pairs, data.Pair{A: a, B: b})
 		}
 	}
@@ -83,18 +87,21 @@ func SampleDissimilar(s data.Similarity, n int, seed uint64) (pairs []data.Pair)
 // sampleQueries returns about limit of the queries, ascending, and how many each of all
 // the queries stands for. If limit is 0 or there are no more, it returns them all, and nil.
 //
-// A query belongs to its rarest class. Each class gets its share of half the places, so
-// that large ones are measured well. The other half is dealt equally, from the smallest
-// class up, so that rare ones are kept whole if there is room. Queries that have nothing
-// to find cost nothing, and are all returned.
+// The sample is stratified by each query's rarest class. Half of it is allocated in proportion
+// to the classes' sizes, so that large ones are measured well. The other half is allocated
+// equally, from the smallest class up, so that rare ones are kept whole if there is room.
+// Queries that have nothing to find cost nothing, and are all returned.
 func (r *relevance) sampleQueries(limit int) (chosen []int, weights []float64) {
 	n := len(r.queries)
 	if limit <= 0 || n <= limit {
 		return appendRange(nil, 0, n), nil
 	}
 	strata, weights, findable := make([][]int, len(r.names)), make([]float64, n), 0
+	hasNothingToFind := func(class int32) bool {
+		return len(r.members[class]) == 0 || r.self && len(r.members[class]) == 1
+	}
 	for query, own := range r.queries {
-		own = slices.DeleteFunc(slices.Clone(own), func(class int32) bool { return len(r.members[class]) == 0 || r.self && len(r.members[class]) == 1 })
+		own = slices.DeleteFunc(slices.Clone(own), hasNothingToFind)
 		if len(own) == 0 {
 			chosen, weights[query] = append(chosen, query), 1
 			continue

@@ -56,7 +56,9 @@ func squared64(x, y []float32) float32 {
 }
 
 // naive measures every row but skip, and sorts them all.
-func naive(gallery *mat.Dense[float32], query []float32, k, skip int, squared func(x, y []float32) float32) []Neighbour {
+func naive(
+	gallery *mat.Dense[float32], query []float32, k, skip int, squared func(x, y []float32) float32,
+) []Neighbour {
 	n, _ := gallery.Dims()
 	var all []Neighbour
 	for i := range n {
@@ -155,7 +157,8 @@ func TestQueryIsLeftOutByIndex(t *testing.T) {
 	same := mat.FromSlice(3, 3, []float32{0.1, 0.7, 1e-3, 0.1, 0.7, 1e-3, 0.1, 0.7, 1e-3})
 	want := [][]Neighbour{{{1, 0}, {2, 0}}, {{0, 0}, {2, 0}}, {{0, 0}, {1, 0}}}
 	for name, rows := range storages {
-		if got := search(t, rows(same), rows(same), SearchOptions{Self: true}); !slices.EqualFunc(got, want, slices.Equal) {
+		got := search(t, rows(same), rows(same), SearchOptions{Self: true})
+		if !slices.EqualFunc(got, want, slices.Equal) {
 			t.Errorf("%s: %v, want %v", name, got, want)
 		}
 	}
@@ -189,7 +192,8 @@ func TestUnrankableRowsAreNamed(t *testing.T) {
 			_, queryErr := index.Search(t.Context(), rows(bad), SearchOptions{})
 			for i, err := range []error{galleryErr, queryErr} {
 				var where *RowError
-				if !errors.Is(err, ErrNotFinite) || !errors.As(err, &where) || where.Row != 17 || where.IsQuery != (i == 1) {
+				if !errors.Is(err, ErrNotFinite) || !errors.As(err, &where) ||
+					where.Row != 17 || where.IsQuery != (i == 1) {
 					t.Errorf("%s with %v: %v", name, v, err)
 				}
 			}
@@ -202,13 +206,15 @@ func TestProgressAndCancellation(t *testing.T) {
 	n := 2*maxGroup*runtime.GOMAXPROCS(0) + 1
 	queries := data.Dense(lattice(2, n, 2))
 	var seen []int
-	_, err := index.Search(t.Context(), queries, SearchOptions{Progress: func(done, total int) { seen = append(seen, total-done) }})
+	progress := func(done, total int) { seen = append(seen, total-done) }
+	_, err := index.Search(t.Context(), queries, SearchOptions{Progress: progress})
 	if want := []int{n/2 + 1, 1, 0}; err != nil || !slices.Equal(seen, want) {
 		t.Errorf("queries left: %v, want %v; error %v", seen, want, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := index.Search(ctx, queries, SearchOptions{Progress: func(int, int) { cancel() }}); !errors.Is(err, context.Canceled) {
+	_, err = index.Search(ctx, queries, SearchOptions{Progress: func(int, int) { cancel() }})
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancelling: %v", err)
 	}
 }
@@ -225,7 +231,8 @@ func TestWrongWidthPanicsWithBothShapes(t *testing.T) {
 
 func TestDistanceLimitPrunesJustWhatIsFarther(t *testing.T) {
 	gallery, queries := lattice(1, 700, 6), lattice(2, 30, 6)
-	for _, limit := range []float64{math.SmallestNonzeroFloat64, 2, float64(float32(math.Sqrt(5))), math.Sqrt(5), math.Inf(1)} {
+	limits := []float64{math.SmallestNonzeroFloat64, 2, float64(float32(math.Sqrt(5))), math.Sqrt(5), math.Inf(1)}
+	for _, limit := range limits {
 		opts := SearchOptions{K: math.MaxInt, MaxDistance: limit}
 		for name, rows := range storages {
 			scanned, err := scan(t.Context(), rows(queries), rows(gallery), opts, 300)

@@ -1,6 +1,6 @@
 package retrieval
 
-// Searching sparse rows
+// This file searches sparse rows.
 //
 // The scores are those of dense.go, q·g − ½‖g‖², but q·g has a term only where
 // both vectors are nonzero. An inverted index, which is the gallery's transpose,
@@ -12,7 +12,7 @@ package retrieval
 // frequent words of a text, or the learned part of a blend. Those columns are
 // kept as a dense matrix instead, and a matrix product starts the scores.
 //
-// Centring would fill in the zeros, so cancellation is met with precision
+// Centring would fill in the zeros, so cancellation is countered by precision
 // instead. A product of two float32s is exact in float64, and the sums keep 29
 // bits more than the data has. Lengths and products are summed in the same
 // order, so a duplicate is at distance exactly zero.
@@ -36,7 +36,7 @@ const (
 )
 
 type sparseGallery struct {
-	place   []int32                // of each column among the common ones, or -1
+	place   []int32                // each column's position among the common ones, or -1
 	ones    []float64              // one for each common column
 	blocks  []blas.Packed[float64] // each has a column for each row, with its values in the common columns
 	rare    mat.CSR[float32]       // the inverted index of the other columns

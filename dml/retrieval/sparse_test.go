@@ -47,13 +47,15 @@ func TestCommonAndRareColumnsAddUp(t *testing.T) {
 		for i, got := range lists {
 			for r, want := range naive(&dense.Dense, dense.Dense.Row(i*step), DefaultK, -1, squared64) {
 				// The nearest is the query itself, for which this allows no error.
-				if got[r].Row != want.Row || math.Abs(float64(got[r].Distance-want.Distance)) > 0x1p-23*float64(want.Distance) {
+				gap := math.Abs(float64(got[r].Distance - want.Distance))
+				if got[r].Row != want.Row || gap > 0x1p-23*float64(want.Distance) {
 					t.Fatalf("%v: query %d, rank %d is %v, want %v", c, i, r, got[r], want)
 				}
 			}
 		}
 		runtime.GOMAXPROCS(3)
-		if !slices.EqualFunc(search(t, data.Sparse(gallery), data.Sparse(queries), SearchOptions{}), lists, slices.Equal) {
+		fromSparse := search(t, data.Sparse(gallery), data.Sparse(queries), SearchOptions{})
+		if !slices.EqualFunc(fromSparse, lists, slices.Equal) {
 			t.Errorf("%v: three threads rank differently from one", c)
 		}
 	}

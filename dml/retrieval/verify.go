@@ -1,11 +1,11 @@
 package retrieval
 
-// Telling same from different
+// This file scores verification: deciding by distance whether two rows match.
 //
 // A threshold on the distance calls two rows a match if they are no farther
 // apart. Raising it matches more of the similar pairs, and more of the others.
 // The curve of the one share against the other is the ROC, and the area under
-// it, the AUC, is the chance that a similar pair is closer than a dissimilar one.
+// it, the AUC, is the probability that a similar pair is closer than a dissimilar one.
 // Both shares are taken within their own kind, so neither depends on how many
 // pairs of each kind were tried, and a sample can stand in for all n² pairs.
 
@@ -18,6 +18,7 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // Threshold is a distance up to which two rows count as a match.
@@ -52,10 +53,11 @@ func Verify(ctx context.Context, a, b data.Rows, pairs []data.Pair) (*Verificati
 			v.Similar++
 		}
 	}
-	if v.Dissimilar = len(pairs) - v.Similar; v.Similar == 0 || v.Dissimilar == 0 {
+	v.Dissimilar = len(pairs) - v.Similar
+	if v.Similar == 0 || v.Dissimilar == 0 {
 		return v, nil
 	}
-	order := appendRange(nil, 0, len(pairs))
+	order := slice.UpTo(len(pairs))
 	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(distances[i], distances[j]) })
 	var last Threshold
 	v.AUC = 0
@@ -69,7 +71,11 @@ func Verify(ctx context.Context, a, b data.Rows, pairs []data.Pair) (*Verificati
 			continue
 		}
 		// A threshold lies midway between two distances, so that rounding moves no pair across it.
-		t := Threshold{(distances[i] + next) / 2, float64(similar) / float64(v.Similar), float64(rank+1-similar) / float64(v.Dissimilar)}
+		t := Threshold{
+			Distance:       (distances[i] + next) / 2,
+			TrueMatchRate:  float64(similar) / float64(v.Similar),
+			FalseMatchRate: float64(rank+1-similar) / float64(v.Dissimilar),
+		}
 		v.AUC += (t.FalseMatchRate - last.FalseMatchRate) * (t.TrueMatchRate + last.TrueMatchRate) / 2
 		v.curve, last = append(v.curve, t), t
 	}
@@ -111,7 +117,13 @@ func pairDistances(ctx context.Context, a, b data.Rows, pairs []data.Pair) (dist
 		for _, pair := range chunk {
 			left, right = append(left, pair.A), append(right, pair.B)
 		}
-		if err := cmp.Or(ctx.Err(), a.Read(&x, left), b.Read(&y, right)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := a.Read(&x, left); err != nil {
+			return nil, err
+		}
+		if err := b.Read(&y, right); err != nil {
 			return nil, err
 		}
 		if i := firstUnrankable(&x); i >= 0 {
@@ -130,7 +142,7 @@ func pairDistances(ctx context.Context, a, b data.Rows, pairs []data.Pair) (dist
 	return distances, nil
 }
 
-// squaredDistance returns that between the two batches' rows i.
+// squaredDistance returns the squared distance between the two batches' rows i.
 func squaredDistance(x, y *data.Batch[float32], i int) (sum float64) {
 	if !x.IsSparse {
 		return float64(asm.SquaredDistance(x.Dense.Row(i), y.Dense.Row(i)))

@@ -30,7 +30,8 @@ func TestVerifyAgreesWithCountingPairs(t *testing.T) {
 			for j := range 5 {
 				sum += math.Pow(float64(x.At(a, j)-x.At(b, j)), 2)
 			}
-			pairs, distances[similar] = append(pairs, data.Pair{A: a, B: b, Similar: similar}), append(distances[similar], math.Sqrt(sum))
+			pairs = append(pairs, data.Pair{A: a, B: b, Similar: similar})
+			distances[similar] = append(distances[similar], math.Sqrt(sum))
 		}
 	}
 	within := func(similar bool, limit float64) (share float64) {
@@ -61,7 +62,8 @@ func TestVerifyAgreesWithCountingPairs(t *testing.T) {
 			best, bound := v.Best(), v.AtFalseMatchRate(0.1)
 			for k, c := range [][2]float64{
 				{v.AUC, auc}, {best.Accuracy(), accuracy}, {bound.TrueMatchRate, strict},
-				{best.TrueMatchRate, within(true, best.Distance)}, {bound.FalseMatchRate, within(false, bound.Distance)},
+				{best.TrueMatchRate, within(true, best.Distance)},
+				{bound.FalseMatchRate, within(false, bound.Distance)},
 			} {
 				if !(math.Abs(c[0]-c[1]) < 1e-12) {
 					t.Errorf("%T and %T, figure %d: %v, want %v", a, b, k, c[0], c[1])
@@ -69,7 +71,8 @@ func TestVerifyAgreesWithCountingPairs(t *testing.T) {
 			}
 		}
 	}
-	if v, _ := Verify(t.Context(), forms[0], forms[0], pairs[:1]); !math.IsNaN(v.AUC) || !math.IsNaN(v.Best().Distance) {
+	v, _ := Verify(t.Context(), forms[0], forms[0], pairs[:1])
+	if !math.IsNaN(v.AUC) || !math.IsNaN(v.Best().Distance) {
 		t.Errorf("with one pair: %+v", v)
 	}
 }
@@ -79,7 +82,12 @@ func TestSamplePairsIsUniform(t *testing.T) {
 	for i := range labels {
 		labels[i] = []string{string(rune('一' + i))}
 	}
-	labels[0], labels[1], labels[2], labels[3], labels[4], labels[5] = []string{"a", "b"}, []string{"a", "b"}, []string{"a"}, []string{"c"}, []string{"c"}, nil
+	labels[0] = []string{"a", "b"}
+	labels[1] = []string{"a", "b"}
+	labels[2] = []string{"a"}
+	labels[3] = []string{"c"}
+	labels[4] = []string{"c"}
+	labels[5] = nil
 	counts, dissimilar := map[[2]int]int{}, 0
 	for _, pair := range SamplePairs(labels, nil, 4000, 1) {
 		if pair.A == pair.B || pair.A == 5 || pair.B == 5 {

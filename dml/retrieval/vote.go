@@ -1,5 +1,7 @@
 package retrieval
 
+// This file classifies queries by a distance-weighted vote of their nearest neighbours.
+
 import (
 	"cmp"
 	"context"
@@ -25,7 +27,7 @@ func Vote(neighbours []Neighbour, labels [][]string) []Candidate {
 	return vote(neighbours, labels, len(neighbours))
 }
 
-// vote is Vote by the k nearest. The rows that tie for the last places share them equally.
+// vote counts the votes of the k nearest. The rows that tie for the last places share them equally.
 func vote(neighbours []Neighbour, labels [][]string, k int) []Candidate {
 	k = min(k, len(neighbours))
 	if k == 0 {
@@ -80,7 +82,7 @@ func Votes(ctx context.Context, queries, gallery Set, opts SearchOptions) ([][]C
 	k, votes, asked := depth(opts.K), make([][]Candidate, n), appendRange(nil, 0, n)
 	own, spare := exclusions(queries, gallery, opts.Self)
 	opts.Self, opts.K = false, min(k, len(gallery.Labels))+spare+1
-	for round := 0; round < 2 && len(asked) > 0; round++ { // the second goes deeper, for the queries whose ties went on
+	for round := 0; round < 2 && len(asked) > 0; round++ { // The second round goes deeper, for the unfinished ties.
 		lists, err := Scan(ctx, data.Subset(queries.Rows, asked), gallery.Rows, opts)
 		if err != nil {
 			return nil, err

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// A Key holds a squared distance above a row's index. Non-negative floats are
+// A Key holds a squared distance in its high 32 bits, and a row's index in the low. Non-negative floats are
 // ordered as their bits are, so keys sort by distance and then by row, and no
 // two are equal.
 type Key uint64

@@ -1,5 +1,7 @@
 package nearest
 
+// This file holds a bucket sort of keys.
+
 import (
 	"slices"
 
@@ -13,7 +15,7 @@ type sortScratch struct {
 }
 
 // Sort puts keys in ascending order. Scoring sorts thousands for each query, and a
-// comparison sort would then take longer than finding them. So it deals them into as
+// comparison sort would then take longer than finding them. So it distributes them into as
 // many buckets as there are keys, evenly spaced in distance, and sorts each bucket.
 func Sort(keys []Key) {
 	if len(keys) < 256 {
@@ -39,7 +41,9 @@ func Sort(keys []Key) {
 	}
 	start, crowded := int32(0), false
 	for b, count := range s.ends {
-		s.ends[b], start, crowded = start, start+count, crowded || count > 32
+		s.ends[b] = start
+		start += count
+		crowded = crowded || count > 32
 	}
 	for _, k := range s.keys {
 		b := bucket(k)

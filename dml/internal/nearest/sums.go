@@ -1,5 +1,7 @@
 package nearest
 
+// This file holds the score accumulator for searching an inverted index.
+
 import (
 	"cmp"
 	"slices"
@@ -7,28 +9,28 @@ import (
 
 // Sums adds up the lists of an inverted index, at a cost that depends only on their lengths.
 type Sums struct {
-	sums    []float32
-	met     []bool
-	rows    []int32 // those that were met
-	leaders []int
+	sums []float32
+	seen []bool
+	rows []int32 // the rows that were seen
+	top  []int
 }
 
 // Reset empties s, and makes room for n rows.
 func (s *Sums) Reset(n int) {
 	for _, row := range s.rows {
-		s.sums[row], s.met[row] = 0, false
+		s.sums[row], s.seen[row] = 0, false
 	}
 	s.rows = s.rows[:0]
 	if len(s.sums) < n {
-		s.sums, s.met = make([]float32, n), make([]bool, n)
+		s.sums, s.seen = make([]float32, n), make([]bool, n)
 	}
 }
 
 // Add adds factor times each weight to its row's sum.
 func (s *Sums) Add(factor float32, rows []int32, weights []float32) {
 	for k, row := range rows {
-		if !s.met[row] {
-			s.met[row], s.rows = true, append(s.rows, row)
+		if !s.seen[row] {
+			s.seen[row], s.rows = true, append(s.rows, row)
 		}
 		s.sums[row] += float32(factor * weights[k]) // the conversion forbids a fused multiply-add
 	}
@@ -37,25 +39,25 @@ func (s *Sums) Add(factor float32, rows []int32, weights []float32) {
 // At returns a row's sum.
 func (s *Sums) At(row int) float32 { return s.sums[row] }
 
-// Greatest returns the k rows with the greatest sums among those that were met, greatest
+// Greatest returns the k rows with the greatest sums among those that were seen, greatest
 // first, and of two equal ones the lower row. The result is valid until the next call.
 func (s *Sums) Greatest(k int) []int {
 	trim := func() {
-		slices.SortFunc(s.leaders, func(a, b int) int { return cmp.Or(cmp.Compare(s.sums[b], s.sums[a]), a-b) })
-		s.leaders = s.leaders[:min(k, len(s.leaders))]
+		slices.SortFunc(s.top, func(a, b int) int { return cmp.Or(cmp.Compare(s.sums[b], s.sums[a]), a-b) })
+		s.top = s.top[:min(k, len(s.top))]
 	}
-	s.leaders = s.leaders[:0]
+	s.top = s.top[:0]
 	trimmed := false
 	for _, row := range s.rows {
-		if trimmed && s.sums[row] < s.sums[s.leaders[k-1]] {
+		if trimmed && s.sums[row] < s.sums[s.top[k-1]] {
 			continue
 		}
-		s.leaders = append(s.leaders, int(row))
-		if len(s.leaders) == 2*k {
+		s.top = append(s.top, int(row))
+		if len(s.top) == 2*k {
 			trim()
 			trimmed = true
 		}
 	}
 	trim()
-	return s.leaders
+	return s.top
 }

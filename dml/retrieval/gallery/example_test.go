@@ -17,7 +17,8 @@ import (
 func Example() {
 	ctx, dir := context.Background(), must(os.MkdirTemp("", "gallery"))
 	defer os.RemoveAll(dir)
-	t := &data.Table{Labels: []string{"a", "a", "b", "b"}, Numbers: mat.FromSlice(4, 2, []float32{0, 1, 1, 2, 5, 1, 6, 3})}
+	numbers := mat.FromSlice(4, 2, []float32{0, 1, 1, 2, 5, 1, 6, 3})
+	t := &data.Table{Labels: []string{"a", "a", "b", "b"}, Numbers: numbers}
 	model := must(dml.FitTable(ctx, t, dml.Options{Steps: 5}))
 	z := must(model.Embeddings(must(model.Pipeline().Transform(t))))
 	path := filepath.Join(dir, "z.npy")

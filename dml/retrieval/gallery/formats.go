@@ -1,5 +1,7 @@
 package gallery
 
+// This file writes embeddings as .npy, CSV or JSON Lines.
+
 import (
 	"bufio"
 	"context"
@@ -107,10 +109,12 @@ func cell(column []string, i int) string {
 	return column[i]
 }
 
-// restore undoes what writing t to path, and a spreadsheet after that, may have
-// done: columns that have been moved about, and guarded ids and labels.
+// restore undoes two changes that t may have had since it was written to path: a spreadsheet
+// may have reordered its columns, and its ids and labels may be guarded against being run as
+// formulas.
 func restore(t *data.Table, path string, hasOwnLabels bool) {
-	if at := data.MatchColumns(t.Columns, componentNames(len(t.Columns))); !slices.Contains(at, -1) && !slices.IsSorted(at) {
+	at := data.MatchColumns(t.Columns, componentNames(len(t.Columns)))
+	if !slices.Contains(at, -1) && !slices.IsSorted(at) {
 		for i := range t.Len() {
 			moved := slices.Clone(t.Numbers.Row(i))
 			for j, from := range at {

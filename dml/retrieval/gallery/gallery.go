@@ -51,14 +51,16 @@ func Save(ctx context.Context, path string, model *dml.Model, t *data.Table, z d
 		return err
 	}
 	if n, width := z.Dims(); n != t.Len() || width != model.Width() {
-		panic(fmt.Sprintf("gallery: %d×%d embeddings of %d rows, by a model of width %d", n, width, t.Len(), model.Width()))
+		panic(fmt.Sprintf("gallery: %d×%d embeddings of %d rows, by a model of width %d",
+			n, width, t.Len(), model.Width()))
 	}
 	r, err := newRecord(ctx, model, t)
 	if err != nil {
 		return err
 	}
 	written := digestingRows{z, newDigest()}
-	if err := atomicfile.Write(path, func(w io.Writer) error { return writers[extension(path)](ctx, w, t, written) }); err != nil {
+	write := func(w io.Writer) error { return writers[extension(path)](ctx, w, t, written) }
+	if err := atomicfile.Write(path, write); err != nil {
 		return err
 	}
 	r.Embeddings = written.digest.String()
@@ -105,7 +107,8 @@ func Load(ctx context.Context, path string, model *dml.Model, opts Options) (*Ga
 		return nil, errors.Join(err, t.Close())
 	}
 	if rows := opts.Rows; rows != nil {
-		t.IDs, t.Labels, t.LabelSeparator, t.Texts, t.Source = rows.IDs, rows.Labels, rows.LabelSeparator, rows.Texts, rows.Source
+		t.IDs, t.Texts, t.Source = rows.IDs, rows.Texts, rows.Source
+		t.Labels, t.LabelSeparator = rows.Labels, rows.LabelSeparator
 	}
 	return g, nil
 }
@@ -137,14 +140,15 @@ func (g *Gallery) verify(ctx context.Context, path string, model *dml.Model, row
 	case saved.Model != now.Model:
 		return fmt.Errorf("%s holds the embeddings of another model; %w", path, errEmbedAgain)
 	case rows != nil && saved.Rows != now.Rows:
-		return fmt.Errorf("%s is not this model's embedding of %s, but of other rows; %w", path, rows.Source, errEmbedAgain)
+		return fmt.Errorf("%s is not this model's embedding of %s, but of other rows; %w",
+			path, rows.Source, errEmbedAgain)
 	}
 	g.Verified = true
 	return nil
 }
 
-// spread returns up to count of n rows, evenly from the first to the last.
-func spread(n, count int) []int {
+// evenlySpaced returns up to count of n rows, from the first to the last.
+func evenlySpaced(n, count int) []int {
 	rows := make([]int, min(n, count))
 	for k := range rows {
 		rows[k] = int(int64(k) * int64(n-1) / int64(max(1, len(rows)-1)))
@@ -157,7 +161,7 @@ func (g *Gallery) compareSample(ctx context.Context, model *dml.Model, rows *dat
 	if rows == nil {
 		return nil
 	}
-	sample := spread(rows.Len(), 256)
+	sample := evenlySpaced(rows.Len(), 256)
 	features, err := model.Pipeline().WithFillMissing().Transform(rows.Subset(sample))
 	if err != nil {
 		return err
@@ -172,7 +176,8 @@ func (g *Gallery) compareSample(ctx context.Context, model *dml.Model, rows *dat
 	}
 	for k, i := range sample {
 		if z := fresh.Row(k); !(asm.SquaredDistance(z, old.Dense.Row(k)) <= 1e-4*asm.Dot(z, z)) {
-			return fmt.Errorf("%s is not this model's embedding of %s; %w", g.Table.Where(i), rows.Where(i), errEmbedAgain)
+			return fmt.Errorf("%s is not this model's embedding of %s; %w",
+				g.Table.Where(i), rows.Where(i), errEmbedAgain)
 		}
 	}
 	return nil
@@ -198,7 +203,7 @@ func MayBeEmbeddings(model *dml.Model, t *data.Table) bool {
 		return true
 	}
 	var b data.Batch[float32]
-	sample := spread(t.Len(), 5)
+	sample := evenlySpaced(t.Len(), 5)
 	if err := rows.Read(&b, sample); err != nil {
 		return true // a later read reports the error
 	}

@@ -1,5 +1,7 @@
 package gallery
 
+// This file holds the record that ties saved embeddings to their model and rows.
+
 import (
 	"context"
 	"encoding/binary"
@@ -56,7 +58,8 @@ func loadRecord(path string) (*record, error) {
 			return nil, fmt.Errorf("%w: it is not a record of embeddings (%v); remove it", data.ErrFormat, err)
 		}
 		if r.Version != recordVersion {
-			return nil, fmt.Errorf("%w: the record has format %d, and this version reads %d", data.ErrFormat, r.Version, recordVersion)
+			return nil, fmt.Errorf("%w: the record has format %d, and this version reads %d",
+				data.ErrFormat, r.Version, recordVersion)
 		}
 		return r, nil
 	})

@@ -1,5 +1,7 @@
 package journal
 
+// This file encodes and decodes the file format that the package's comment describes.
+
 import (
 	"bufio"
 	"bytes"
@@ -26,9 +28,9 @@ func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.
 // header is what comes before a record's payload.
 type header struct {
 	kind        byte
-	last        bool
-	length, sum uint32
-	batch       int64
+	last        bool   // whether the record ends its batch
+	length, sum uint32 // the payload's length and checksum
+	batch       int64  // the offset at which its batch began
 }
 
 // encode returns the bytes of a header that lies at the given place.
@@ -46,7 +48,10 @@ func decodeHeader(b []byte, generation uint64, offset int64) (h header, ok bool)
 	if len(b) < headerSize {
 		return h, false
 	}
-	h = header{kind: b[3], last: b[4] == 1, length: le.Uint32(b[8:]), batch: int64(le.Uint64(b[12:])), sum: le.Uint32(b[20:])}
+	h = header{
+		kind: b[3], last: b[4] == 1, length: le.Uint32(b[8:]),
+		batch: int64(le.Uint64(b[12:])), sum: le.Uint32(b[20:]),
+	}
 	return h, bytes.Equal(b[:headerSize], h.encode(generation, offset))
 }
 

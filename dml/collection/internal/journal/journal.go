@@ -1,5 +1,5 @@
 // Package journal keeps a sequence of records in one file, so that a batch of
-// them is there whole or not at all, whenever the program or the machine stops.
+// them is atomic and durable, whenever the program or the machine stops.
 //
 // The file is written in two ways. A [Draft] is a whole new file, which takes the
 // old one's place by a rename once it is on the disk. [Journal.Append] adds a batch
@@ -7,7 +7,7 @@
 // incomplete, and never the first, which the draft wrote. But after a power cut any
 // of its sectors may be missing, not only the last ones.
 //
-// That tells a torn write from damage. Each record's header says where its batch
+// A torn write can therefore be told from damage. Each record's header says where its batch
 // began. If a record fails its checksums, and a header of a later batch follows
 // it, then it had once been whole, and the file is refused. Otherwise its batch
 // never finished, and is dropped. [Journal.Close] appends an empty batch, so that
@@ -52,7 +52,7 @@ var (
 	ErrLocked  = errors.New("the collection is open for writing elsewhere")
 )
 
-// A Record is some bytes of a kind. Kind 0 is the journal's own.
+// A Record is a payload with a type. Kind 0 is reserved for the journal itself.
 type Record struct {
 	Kind    byte
 	Payload []byte
@@ -73,9 +73,9 @@ type Journal struct {
 	lock       io.Closer
 	file       file // nil until it is needed
 	generation uint64
-	size       int64 // of the whole batches
+	size       int64 // the length of the complete batches
 	clean      bool  // the file is on the disk under its name, with just that size
-	appended   bool  // or tried to, since the last draft
+	appended   bool  // an append has been tried since the last draft
 }
 
 // Open locks the folder, creating it if need be, and reads it as [Read] does. If it
@@ -89,7 +89,7 @@ func Open(dir string, apply func(batch []Record) error) (*Journal, error) {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	j := &Journal{dir: dir, lock: held}
-	_ = os.Remove(filepath.Join(dir, draftName)) // if one is left, it only takes room
+	_ = os.Remove(filepath.Join(dir, draftName)) // A leftover draft only wastes space.
 	j.generation, j.size, err = readFile(j.path(), apply)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.Join(err, held.Close())
@@ -99,7 +99,7 @@ func Open(dir string, apply func(batch []Record) error) (*Journal, error) {
 
 func (j *Journal) path() string { return filepath.Join(j.dir, DataName) }
 
-// makeFolder is [os.MkdirAll], and makes the new names last through a power cut.
+// makeFolder creates a folder and its parents, and syncs them so that they survive a power cut.
 func makeFolder(dir string) error {
 	parent := filepath.Dir(filepath.Clean(dir))
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
@@ -163,7 +163,7 @@ func (j *Journal) repair() error {
 // Close releases the folder.
 func (j *Journal) Close() error {
 	if j.appended {
-		_ = j.Append(Record{}) // without it, as after a crash, every batch is still there
+		_ = j.Append(Record{}) // If this fails, as after a crash, every batch is still there.
 	}
 	return errors.Join(j.closeFile(), j.lock.Close())
 }
@@ -208,7 +208,7 @@ func (d *Draft) Add(records ...Record) error {
 	return d.writer.sync()
 }
 
-// Commit puts the draft in the old journal's place. After an error, that is as it was.
+// Commit puts the draft in the old journal's place. After an error the old one is unchanged.
 func (d *Draft) Commit() error {
 	j := d.journal
 	d.writer.record(Record{}, true)

@@ -32,7 +32,8 @@ func counter(count *int) func([]Record) error {
 		if got == nil { // the mark of a Close
 			return nil
 		}
-		if !slices.EqualFunc(got, batch(*count), func(a, b Record) bool { return a.Kind == b.Kind && bytes.Equal(a.Payload, b.Payload) }) {
+		same := func(a, b Record) bool { return a.Kind == b.Kind && bytes.Equal(a.Payload, b.Payload) }
+		if !slices.EqualFunc(got, batch(*count), same) {
 			return fmt.Errorf("batch %d is %q", *count, got)
 		}
 		*count++
@@ -74,7 +75,8 @@ func TestAFileCutAtAnyByteHasItsWholeBatches(t *testing.T) {
 	b := contents(t, j)
 	for size := range len(b) + 1 {
 		want, _ := slices.BinarySearch(ends, size+1)
-		if got, err := countIn(b[:size]); got != want || errors.Is(err, ErrDamaged) != (want == 0) || err != nil && want > 0 {
+		got, err := countIn(b[:size])
+		if got != want || errors.Is(err, ErrDamaged) != (want == 0) || err != nil && want > 0 {
 			t.Fatalf("cut at %d: %d batches and %v, want %d", size, got, err, want)
 		}
 	}
@@ -108,7 +110,8 @@ func TestAChangeToAnyByteOfAClosedFileIsNoticed(t *testing.T) {
 	}
 	b[ends[2]] ^= 1
 	check(t, os.WriteFile(j.path(), b, 0o600))
-	if _, err := Open(j.dir, counter(new(int))); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), j.path()) {
+	_, err := Open(j.dir, counter(new(int)))
+	if !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), j.path()) {
 		t.Errorf("the error does not name the file: %v", err)
 	}
 	if !bytes.Equal(contents(t, j), b) {
@@ -168,7 +171,8 @@ func TestAFullOrFailingDiskLosesNothing(t *testing.T) {
 	check(t, j.closeFile())
 	for room := ends[1]; room <= ends[2]; room += 1 + min(2, max(0, ends[2]-room-3)) {
 		// With room for the whole batch, it is the sync that fails.
-		d := &disk{cached: slices.Clone(whole[:ends[1]]), saved: whole[:ends[1]], room: room, isFailing: room%2 == ends[2]%2}
+		failing := room%2 == ends[2]%2
+		d := &disk{cached: slices.Clone(whole[:ends[1]]), saved: whole[:ends[1]], room: room, isFailing: failing}
 		j.file, j.size, j.clean = d, int64(ends[1]), true
 		if err := j.Append(batch(2)...); !errors.Is(err, errDisk) {
 			t.Fatalf("with room for %d bytes: %v", room, err)

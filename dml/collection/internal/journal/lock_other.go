@@ -2,6 +2,8 @@
 
 package journal
 
+// This file locks a folder on systems that have no file locks.
+
 import (
 	"io"
 	"path/filepath"

@@ -2,6 +2,8 @@
 
 package journal
 
+// This file locks and syncs a folder on Unix.
+
 import (
 	"errors"
 	"io"
@@ -40,7 +42,7 @@ func syncFolder(dir string) error {
 	}
 	defer f.Close()
 	err = f.Sync()
-	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) { // some file systems cannot
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) { // Not every file system can.
 		return nil
 	}
 	return err

@@ -1,5 +1,7 @@
 package journal
 
+// This file locks a folder on Windows.
+
 import (
 	"io"
 	"os"
@@ -13,7 +15,9 @@ func lock(path string) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	handle, err := syscall.CreateFile(name, syscall.GENERIC_WRITE, 0, nil, syscall.OPEN_ALWAYS, syscall.FILE_ATTRIBUTE_NORMAL, 0)
+	const noSharing = 0
+	handle, err := syscall.CreateFile(name, syscall.GENERIC_WRITE, noSharing, nil,
+		syscall.OPEN_ALWAYS, syscall.FILE_ATTRIBUTE_NORMAL, 0)
 	if err == sharingViolation {
 		return nil, ErrLocked
 	}

@@ -1,10 +1,12 @@
 package partition
 
-// How much a search must read varies a hundredfold with the data: a few cells if
-// the rows lie near a thin surface, and most of them if they are noise. So the
-// budget is measured. For some queries whose true neighbours are known, each
-// neighbour's cell comes after so many rows in that query's order of the cells.
-// The budget is the number of rows that is enough for 95% of the neighbours.
+// This file measures how many rows a search must read.
+//
+// That varies a hundredfold with the data: a few cells if the rows lie near a manifold of low
+// dimension, and most of the cells if they are noise. So the budget is measured on some
+// queries whose true neighbours are known. For each neighbour, count the rows that its query
+// reads before it reaches that neighbour's cell. The budget is the 95th percentile of those
+// counts.
 
 import (
 	"slices"
@@ -15,8 +17,9 @@ import (
 // leastCells of average size are read however easy the sample was, since real queries may be harder.
 const leastCells = 8
 
-// Calibrate returns an index like x, which has no rows yet, but with the spreads and
-// the usual budget that suit the rows of the entries. Each query has some neighbours among those.
+// Calibrate returns a copy of x, which has no rows yet, with the cells' spreads and the
+// default budget set to suit the rows that entries encodes. neighbours holds each query's true
+// neighbours among those rows.
 func (x *Index) Calibrate(entries []uint32, queries [][]float32, neighbours [][]nearest.Key) *Index {
 	tuned, size := *x, 1+x.words()
 	tuned.spreads = make([]float32, len(x.lists))

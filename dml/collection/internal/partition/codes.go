@@ -1,6 +1,6 @@
 package partition
 
-// Two bits a number
+// This file quantizes each row to two bits a coordinate, and estimates distances from the codes.
 //
 // A row is its cell's centroid c plus a residual r. For a query q, with p = q − c,
 //
@@ -14,7 +14,7 @@ package partition
 //	p·r ≈ s·p·u,  with the scale s = ‖r‖² / r·u
 //
 // The scale makes this exact for the part of p that lies along r. The rest of p
-// meets the rounding errors, which the rotation has made independent of it. So
+// multiplies the rounding errors, which the rotation has made independent of it. So
 // the estimate has no bias, and its standard deviation is about 0.325·s·‖p‖: that
 // is the root mean square of the part of a level that its coordinate does not
 // explain. The estimator is that of Gao and Long's RaBitQ.
@@ -38,7 +38,7 @@ import (
 const MaxWidth = 4096
 
 const (
-	deviation = 0.325    // of an estimate, over s·‖p‖
+	deviation = 0.325    // the standard deviation of an estimate, over s·‖p‖
 	tiny      = 0x1p-120 // a squared length below this counts as zero
 )
 
@@ -70,7 +70,7 @@ type scratch struct {
 	spare, residual []float32
 	estimates       []float32
 	digits          []int8
-	order, pile     []nearest.Key
+	order, pending  []nearest.Key
 }
 
 // transform sets point to x, centred, padded and rotated, and then a 1.

@@ -1,9 +1,9 @@
 // Package partition finds near rows among very many, by reading only a few of them.
 //
-// The rows are divided into cells (kmeans.go), and each cell lists its rows with
-// a code of two bits a number (codes.go). A search reads the codes of the cells
-// nearest to the query, and has only the promising rows measured (search.go).
-// The vectors themselves stay with the caller.
+// It is an inverted file (IVF) index. The rows are divided into cells (kmeans.go), and each
+// cell lists its rows with a code of two bits a number (codes.go). A search reads the codes of
+// the cells nearest to the query, and computes exact distances only for the promising rows
+// (search.go). The vectors themselves stay with the caller.
 package partition
 
 import (
@@ -24,15 +24,15 @@ type Index struct {
 	squares float64 // the sum of the rows' squared distances from their centroids
 
 	// Calibrate sets these.
-	share   float32   // of the rows, that a search reads by default
+	share   float32   // the share of the rows that a search reads by default
 	spreads []float32 // each cell's mean squared distance from its centroid
 }
 
 // A list is a cell's rows, with their codes in the blocks of [asm.ScoreCodes].
 type list struct {
 	rows   []int32
-	blocks []uint32 // those that are full
-	last   []uint32 // a block that is not, or nil
+	blocks []uint32 // the full blocks
+	last   []uint32 // a partly filled block, or nil
 }
 
 func newIndex(q *quantizer) *Index {

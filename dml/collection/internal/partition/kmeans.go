@@ -1,6 +1,6 @@
 package partition
 
-// Dividing the rows into cells
+// This file divides the rows into cells by k-means.
 //
 // Lloyd's algorithm alternates between giving each row to its nearest centroid,
 // and moving each centroid to the mean of its rows. The nearest centroid c to a
@@ -26,11 +26,12 @@ import (
 // The benchmark suite "collection" measures these.
 const (
 	cellsPerRoot = 2  // n rows get this times √n cells
-	rowsPerCell  = 64 // in the sample
+	rowsPerCell  = 64 // the rows in the sample, for each cell
 	iterations   = 10
 )
 
-const stripRows = 8 * asm.TileRows // that are assigned to cells at once
+// stripRows is the number of rows that are assigned to cells at once.
+const stripRows = 8 * asm.TileRows
 
 // Vectors returns the vector of a row. It is called from several goroutines.
 type Vectors func(row int) []float32

@@ -85,7 +85,8 @@ func TestAnIndexDoesNotDependOnThreadsOrOnHowItGrew(t *testing.T) {
 		x, err := Train(t.Context(), n, d, vectors)
 		for from := 0; from < n && err == nil; from += step {
 			var entries []uint32
-			if entries, err = x.Encode(t.Context(), from, from+step, vectors); err == nil {
+			entries, err = x.Encode(t.Context(), from, from+step, vectors)
+			if err == nil {
 				x, err = x.Extend(entries)
 			}
 		}
@@ -97,7 +98,8 @@ func TestAnIndexDoesNotDependOnThreadsOrOnHowItGrew(t *testing.T) {
 	same := func(a, b list) bool {
 		return slices.Equal(a.rows, b.rows) && slices.Equal(a.blocks, b.blocks) && slices.Equal(a.last, b.last)
 	}
-	if a, b := indexes[0], indexes[1]; !slices.Equal(a.Parameters(), b.Parameters()) || !slices.EqualFunc(a.lists, b.lists, same) {
+	a, b := indexes[0], indexes[1]
+	if !slices.Equal(a.Parameters(), b.Parameters()) || !slices.EqualFunc(a.lists, b.lists, same) {
 		t.Error("the indexes differ")
 	}
 }

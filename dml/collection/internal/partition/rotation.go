@@ -1,11 +1,11 @@
 package partition
 
-// A random rotation
+// This file holds the fast random rotation that is applied before quantizing.
 //
-// Two bits a number suffice only if every coordinate carries a like share of the
+// Two bits a number suffice only if every coordinate carries a similar share of the
 // length, and real vectors are often sparse, or far longer along a few axes. A
 // random rotation makes the coordinates of any vector look like Gaussian noise,
-// and moves no distance.
+// and changes no distance.
 //
 // A dense rotation would cost d² operations. This one has the shape of a fast
 // Fourier transform: a round gives each coordinate a random sign, replaces the

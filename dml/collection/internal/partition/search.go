@@ -1,6 +1,6 @@
 package partition
 
-// Searching the cells
+// This file searches the cells.
 //
 // Cells are read in order of their centroids' squared distances from the query,
 // plus a part of their spreads, since of two cells equally far the tighter has
@@ -13,12 +13,11 @@ package partition
 // deviation 2·‖p‖·√(v/d). So after the budget, any other cell is read too if the kth
 // best is within a few such deviations of its mean.
 //
-// A row's code gives an estimate of its distance, whose standard deviation is
-// known. A row is a candidate if it would be among the best k when a margin of so
-// many deviations is taken off its estimate. Candidates pile up, and are then
-// measured, most promising first, which tightens the threshold so that most of
-// the rest need not be. So tight clusters and narrow vectors, whose codes say
-// less, simply have more rows measured.
+// A row's code gives an estimate of its distance, whose standard deviation is known. A row is
+// a candidate if it would be among the best k when a margin of a few deviations is taken off
+// its estimate. Candidates are collected, and then reranked by their exact distances, most
+// promising first. That tightens the threshold, so that most of the rest can be skipped. So
+// tight clusters and narrow vectors, whose codes say less, simply have more rows measured.
 //
 // Under a filter, only the rows that pass count toward the budget. A few rows of
 // each cell are tried to estimate how many those are.
@@ -35,12 +34,12 @@ import (
 
 // The benchmark suite "collection" measures these.
 const (
-	spreadWeight = 0.4 // in the order of cells
-	usualMargin  = 2.0 // standard deviations, for a row
-	cellMargin   = 1.0 // further ones for a cell, which has many rows
-	pileRows     = 64  // candidates that are worth sorting
-	batchRows    = 16  // candidates that are measured at once, so that their fetches overlap
-	triedRows    = 4   // of a cell, under a filter
+	spreadWeight = 0.4 // the weight of a cell's spread in the order of the cells
+	usualMargin  = 2.0 // the margin for a row, in standard deviations
+	cellMargin   = 1.0 // the extra margin for a cell, which has many rows
+	pendingRows  = 64  // the number of candidates that are collected before reranking
+	batchRows    = 16  // the number that are measured at once, so that their fetches overlap
+	triedRows    = 4   // the number of a cell's rows that are tried against a filter
 )
 
 // A Search is a request for the rows nearest to a query.
@@ -65,28 +64,29 @@ func (x *Index) Budget(k int, share, effort float64) float64 {
 	return effort * float64(x.share) * float64(x.rows) * math.Cbrt(max(float64(k), 10)/10/share)
 }
 
-// Search reports whether it finished, as it does unless Measure ends it.
+// Search offers r.Best the rows nearest to the query. It returns false if r.Measure ended it early.
 func (x *Index) Search(r *Search) bool {
 	s := parallel.Get[scratch]()
 	defer parallel.Put(s)
 	x.scoreCells(s, r.Query)
-	s.pile = s.pile[:0]
+	s.pending = s.pending[:0]
 	margin := float32(max(1, usualMargin+math.Log(r.Effort)/2))
-	usual := int(min(1.25*float64(r.Budget)/float64(x.rows+1), 1) * float64(len(s.order))) // cells that will be read
+	// expected is about how many cells will be read.
+	expected := int(min(1.25*float64(r.Budget)/float64(x.rows+1), 1) * float64(len(s.order)))
 	done, sorted := 0, 0
 	for rows := 0; done < len(s.order) && (rows < r.Budget || r.Best.Limit() == nearest.Beyond(0)); done++ {
 		if done == sorted { // most of the cells are never reached, so they are sorted a run at a time
-			sorted = min(len(s.order), done+max(done, usual, 8))
+			sorted = min(len(s.order), done+max(done, expected, 8))
 			nearest.SelectSmallest(s.order[done:], sorted-done)
 			slices.Sort(s.order[done:sorted])
 		}
 		cell := s.order[done].Row()
-		if !x.read(r, s, cell, margin) {
+		if ok := x.read(r, s, cell, margin); !ok {
 			return false
 		}
 		rows += x.lists[cell].passing(r.Passes)
 	}
-	if !r.settle(s) {
+	if ok := r.rerank(s); !ok {
 		return false
 	}
 	// This times ‖p‖²·v is the square of the margin for a cell.
@@ -95,14 +95,19 @@ func (x *Index) Search(r *Search) bool {
 		spread := float64(x.spreads[key.Row()])
 		square := float64(key.Squared()) - spreadWeight*spread
 		excess := square + spread - float64(r.Best.Limit().Squared())
-		if (excess <= 0 || excess*excess < reach*square*spread) && !x.read(r, s, key.Row(), margin) {
+		mayBeNear := excess <= 0 || excess*excess < reach*square*spread
+		if !mayBeNear {
+			continue
+		}
+		if ok := x.read(r, s, key.Row(), margin); !ok {
 			return false
 		}
 	}
-	return r.settle(s)
+	return r.rerank(s)
 }
 
-// read adds a cell's candidates to the pile, and settles that if it is large. It returns false to end the search.
+// read adds a cell's candidates to those that are pending, and reranks them if they are many.
+// It returns false to end the search.
 func (x *Index) read(r *Search, s *scratch, cell int, margin float32) bool {
 	l, square := &x.lists[cell], x.subtract(s, s.points.Row(0), cell)
 	gain, offset := roundQuery(s, square, margin)
@@ -115,9 +120,12 @@ func (x *Index) read(r *Search, s *scratch, cell int, margin float32) bool {
 	scores, least := s.estimates[:len(l.rows)], square-r.Best.Limit().Squared()
 	least -= square*0x1p-22 + tiny // for rounding, and so that ties are measured
 	for j := asm.FirstAbove(scores, least); j < len(scores); j += 1 + asm.FirstAbove(scores[j+1:], least) {
-		s.pile = append(s.pile, nearest.MakeKey(square-scores[j], int(l.rows[j])))
+		s.pending = append(s.pending, nearest.MakeKey(square-scores[j], int(l.rows[j])))
 	}
-	return len(s.pile) < pileRows || r.settle(s)
+	if len(s.pending) < pendingRows {
+		return true
+	}
+	return r.rerank(s)
 }
 
 // scoreCells sets s.points to the transformed query, and s.order to each cell's key, unsorted.
@@ -147,18 +155,19 @@ func (l *list) passing(passes func(row int) bool) int {
 	return len(l.rows) * passed / triedRows
 }
 
-// settle has the pile's candidates measured, until none is left that may be among the best.
-func (r *Search) settle(s *scratch) bool {
-	pile := s.pile
-	s.pile = s.pile[:0]
-	for size := batchRows; len(pile) > 0; size += size / 2 {
-		size = min(size, len(pile))
-		nearest.SelectSmallest(pile, size)
-		if !r.Measure(pile[:size]) {
+// rerank measures the pending candidates, until none is left that may be among the best. It
+// returns false to end the search.
+func (r *Search) rerank(s *scratch) bool {
+	pending := s.pending
+	s.pending = s.pending[:0]
+	for size := batchRows; len(pending) > 0; size += size / 2 {
+		size = min(size, len(pending))
+		nearest.SelectSmallest(pending, size)
+		if ok := r.Measure(pending[:size]); !ok {
 			return false
 		}
 		limit := r.Best.Limit()
-		pile = slices.DeleteFunc(pile[size:], func(candidate nearest.Key) bool { return candidate >= limit })
+		pending = slices.DeleteFunc(pending[size:], func(candidate nearest.Key) bool { return candidate >= limit })
 	}
 	return true
 }

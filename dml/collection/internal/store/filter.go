@@ -1,6 +1,6 @@
 package store
 
-// Finding rows by label and metadata
+// This file finds rows by their label and metadata.
 //
 // A row's label, and each of its keys with its value, is a tag. Tags are hashed
 // into a fixed number of buckets, and each bucket lists the rows that have one of
@@ -50,7 +50,7 @@ type Filter struct {
 func (f Filter) IsEmpty() bool { return f.Label == "" && len(f.Meta) == 0 }
 
 // Candidates returns ascending rows, among which are all that pass a filter that is
-// not empty. They stay true of the table's present View.
+// not empty. They stay valid for the table's current View.
 func (t *Table) Candidates(f Filter) []int32 {
 	if t.tagged == nil {
 		return nil

@@ -1,5 +1,7 @@
 package store
 
+// This file encodes and decodes pages of rows.
+//
 // A page is some rows, one after the other, and is the same bytes in memory as on
 // the disk. So opening a collection copies nothing, and the garbage collector has
 // no pointer to follow for any row. A row is

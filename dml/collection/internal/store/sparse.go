@@ -1,6 +1,6 @@
 package store
 
-// The sparse parts of embeddings
+// This file keeps the sparse parts of embeddings in an inverted index.
 //
 // A blended model's embedding ends with the raw features, of which a text has few.
 // Their share of a squared distance is ‖q‖² + ‖g‖² − 2·q·g, and q·g has a term only
@@ -31,7 +31,7 @@ func squaredLength(values []float32) (sum float64) {
 	return sum
 }
 
-// A SparseQuery is the sparse part of a query, with what a table had in its columns at some moment.
+// A SparseQuery is the sparse part of a query, with a snapshot of the table's lists for its columns.
 type SparseQuery struct {
 	values  []float32
 	lists   [][]posting

@@ -2,7 +2,7 @@
 // label or metadata, and by the columns of their sparse parts.
 //
 // Rows are only ever added at the end, and marked as dead. A [View] is then just
-// the lengths of a few slices and a count of the dead, and stays true however the
+// the lengths of a few slices and a count of the dead, and stays valid however the
 // table changes afterwards. Searches work on views, and hold no lock.
 package store
 
@@ -24,7 +24,7 @@ type View struct {
 	width  int
 	pages  [][]byte
 	places []place
-	deaths []uint32 // for each row, 0 if it is alive, or n if it was the nth to die
+	deaths []uint32 // for each row, 0 if it is alive, or n if it was the nth to be deleted
 	dead   uint32
 
 	Bytes, DeadBytes int64 // in all the rows, and in the dead ones
@@ -67,7 +67,7 @@ func (v *View) Touch(row int) (sum byte) {
 	return sum + b[len(b)-1]
 }
 
-// LivePages returns pages that hold the living rows from the given one on. A large
+// LivePages returns pages that hold the live rows from the given one on. A large
 // page that has no dead row is shared, not copied.
 func (v *View) LivePages(from int) [][]byte {
 	b := NewBuilder()
@@ -101,12 +101,15 @@ type Table struct {
 	squares []float64   // the squared length of each row's sparse part
 }
 
-// slot is empty if it is zero.
+// A slot is an entry of the hash table. The zero slot is empty.
 type slot struct{ hash, rowFromOne uint32 }
 
 // New returns an empty table for embeddings whose parts have the given widths.
 func New(dense, sparse int) *Table {
-	return &Table{View: View{width: dense}, seed: maphash.MakeSeed(), slots: make([]slot, 8), columns: make([][]posting, sparse)}
+	return &Table{
+		View: View{width: dense}, seed: maphash.MakeSeed(),
+		slots: make([]slot, 8), columns: make([][]posting, sparse),
+	}
 }
 
 // MaxSquare is the greatest squared length of either part of an embedding. It keeps every score finite.
@@ -142,7 +145,7 @@ func (t *Table) Add(pages ...[]byte) error {
 				t.addSparse(row, whole.Embedding())
 			}
 			s := t.probe(r.hash, func(other int) bool { return bytes.Equal(t.Row(other).id, t.Row(row).id) })
-			t.kill(s)
+			t.markDead(s)
 			*s = slot{r.hash, uint32(row + 1)}
 		}
 	}
@@ -160,7 +163,8 @@ func (t *Table) summarize(page []byte) (rows []summary) {
 	isOutside := func(column int32) bool { return column < 0 || int(column) >= len(t.columns) }
 	for offset := 0; offset < len(page); {
 		r, ok := parseRow(page[offset:], t.width)
-		if e := r.Embedding(); !ok || !IsFinite(e.Dense) || !IsFinite(e.Values) || slices.ContainsFunc(e.Columns, isOutside) {
+		e := r.Embedding()
+		if !ok || !IsFinite(e.Dense) || !IsFinite(e.Values) || slices.ContainsFunc(e.Columns, isOutside) {
 			return nil
 		}
 		if rows == nil {
@@ -204,8 +208,8 @@ func (t *Table) slotOf(id []byte) *slot {
 	return t.probe(t.hash(id), func(row int) bool { return bytes.Equal(t.Row(row).id, id) })
 }
 
-// kill marks a slot's row as dead, if it has one that is alive.
-func (t *Table) kill(s *slot) {
+// markDead marks a slot's row as dead, if it has one that is alive.
+func (t *Table) markDead(s *slot) {
 	if row := int(s.rowFromOne) - 1; row >= 0 && t.IsAlive(row) {
 		t.dead++
 		t.DeadBytes += int64(len(t.Row(row).bytes))
@@ -213,7 +217,7 @@ func (t *Table) kill(s *slot) {
 	}
 }
 
-// Find returns the living row that has an id, if there is one.
+// Find returns the live row that has an id, if there is one.
 func (t *Table) Find(id string) (row int, ok bool) {
 	row = int(t.slotOf([]byte(id)).rowFromOne) - 1
 	return row, row >= 0 && t.IsAlive(row)
@@ -227,7 +231,7 @@ func (t *Table) Delete(ids []byte) error {
 		if id == nil {
 			return errMalformed
 		}
-		t.kill(t.slotOf(id))
+		t.markDead(t.slotOf(id))
 	}
 	return nil
 }

@@ -1,16 +1,18 @@
 package baseline
 
+// This file reduces the rank of a learned metric.
+//
 // GMML and ITML learn a k×k metric M of full rank, and a model has only m
 // components. M's own leading eigenvectors are the wrong ones to keep: M is
 // largest where similar rows hardly differ, which includes every direction in
 // which no rows differ at all.
 //
-// What to keep is the m features Vᵀx that part dissimilar pairs most in
-// proportion to similar ones: the leading solutions of Dv = λ(S + ridge)v. Factor
-// M = LLᵀ and look at the data after L, where the metric is Euclidean. There those
-// features span the columns of L⁻¹V, and with an orthonormal basis Q of them,
-// A = LQ is an orthogonal projection. It shortens distances and never stretches
-// one, and with m = k it is M itself.
+// The right ones are the m features Vᵀx that separate dissimilar pairs most in proportion to
+// similar ones: the leading solutions of Dv = λ(S + ridge)v, for the pairs' scatters D and S.
+// Factor M = LLᵀ and transform the data by L, after which the metric is Euclidean. There those
+// features span the columns of L⁻¹V, and with an orthonormal basis Q of them, A = LQ is an
+// orthogonal projection. It shortens distances and never stretches one, and with m = k it is M
+// itself.
 
 import (
 	"math"
@@ -19,17 +21,17 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-const cutRidge = 0.01 // as a share of the dissimilar pairs' mean variance
+const reductionRidge = 0.01 // as a share of the dissimilar pairs' mean variance
 
-// cut returns the k×m matrix A for which AAᵀ is the most useful part of the
+// reduceRank returns the k×m matrix A for which AAᵀ is the most useful part of the
 // metric, scaled so that dissimilar pairs have a mean squared distance of 1.
-func cut(metric, s, d *mat.Dense[float64], m int) (*mat.Dense[float32], error) {
+func reduceRank(metric, s, d *mat.Dense[float64], m int) (*mat.Dense[float32], error) {
 	k, _ := metric.Dims()
 	l := mat.New[float64](k, k)
 	if err := mat.Cholesky(l, metric); err != nil {
 		return nil, err
 	}
-	_, vectors, err := eig.Generalized(d, withRidge(s, cutRidge*mat.Trace(d)/float64(k)))
+	_, vectors, err := eig.Generalized(d, withRidge(s, reductionRidge*mat.Trace(d)/float64(k)))
 	if err != nil {
 		return nil, err
 	}

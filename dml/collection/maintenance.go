@@ -1,11 +1,11 @@
 package collection
 
-// Keeping a collection indexed and tidy
+// This file holds a collection's background maintenance: indexing and compaction.
 //
 // A write only appends, and searches measure the rows that the index lacks. The
 // rest is done by a goroutine that runs while there is something to do:
 //
-//   - It adds new rows to the index's cells, once there are enough to be worth a product.
+//   - It adds new rows to the index's cells, once there are enough for a matrix product.
 //   - It rebuilds the collection when it has become large enough to partition, when
 //     it has outgrown its cells, or when a fifth of it is dead rows.
 //
@@ -21,19 +21,19 @@ import (
 	"github.com/evenness/evenness/dml/collection/internal/store"
 )
 
-// thresholds say when upkeep is due. Tests lower them.
+// thresholds say when maintenance is due. Tests lower them.
 type thresholds struct {
 	partitionRows int   // below this, an exact search takes about as long as any other
-	unindexedRows int   // that may wait to be added to the index
-	deadBytes     int64 // that are never worth a rebuild
+	unindexedRows int   // this many rows may wait to be added to the index
+	deadBytes     int64 // this many dead bytes are never worth a rebuild
 }
 
-var usualThresholds = thresholds{partitionRows: 20_000, unindexedRows: 256, deadBytes: 256 << 10}
+var defaultThresholds = thresholds{partitionRows: 20_000, unindexedRows: 256, deadBytes: 256 << 10}
 
-// upkeep is guarded by Collection.writing, apart from turn.
-type upkeep struct {
+// maintenance is the state of that work. It is guarded by Collection.writing, apart from token.
+type maintenance struct {
 	thresholds
-	turn    chan struct{}      // holds a token while anyone is extending the index or rebuilding
+	token   chan struct{}      // a semaphore, held while anyone is extending the index or rebuilding
 	cancel  context.CancelFunc // stops the background goroutine; nil if there has been none
 	retryAt int64              // after a failure, the count of changed bytes at which to try again
 	err     error              // that failure; also guarded by Collection.mu
@@ -43,9 +43,9 @@ func (t thresholds) wantsIndex(s *snapshot) bool {
 	return s.rows.Live() >= t.partitionRows && s.sparse == 0 && s.dense <= partition.MaxWidth
 }
 
-// due returns the next piece of upkeep, or nil. The caller holds c.writing.
+// due returns the next maintenance task, or nil. The caller holds c.writing.
 func (c *Collection) due() func(context.Context) error {
-	s, t := c.state.snapshot(), c.upkeep.thresholds
+	s, t := c.state.snapshot(), c.maintenance.thresholds
 	switch {
 	case s.rows.DeadBytes > max(t.deadBytes, (s.rows.Bytes+int64(c.state.modelBytes))/5),
 		t.wantsIndex(&s) && c.state.hasOutgrownCells():
@@ -59,72 +59,72 @@ func (c *Collection) due() func(context.Context) error {
 // changedBytes grows with every write, until the next rebuild.
 func (s *state) changedBytes() int64 { return s.table.Bytes + s.table.DeadBytes }
 
-// startUpkeep starts the background goroutine if it is needed. The caller holds c.writing.
-func (c *Collection) startUpkeep() {
-	u := &c.upkeep
+// startMaintenance starts the background goroutine if it is needed. The caller holds c.writing.
+func (c *Collection) startMaintenance() {
+	u := &c.maintenance
 	if c.readOnly || c.closed.Load() || c.state.changedBytes() < u.retryAt || c.due() == nil {
 		return
 	}
 	select {
-	case u.turn <- struct{}{}:
+	case u.token <- struct{}{}:
 	default:
-		return // whoever has the turn calls this again
+		return // The token's holder calls this again when it releases it.
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	u.cancel = cancel
 	go func() {
-		defer c.endTurn()
+		defer c.releaseToken()
 		defer cancel()
 		if err := c.catchUp(ctx); !errors.Is(err, context.Canceled) {
 			c.writing.Lock()
 			defer c.writing.Unlock()
-			c.noteUpkeep(err)
+			c.recordMaintenance(err)
 		}
 	}()
 }
 
-// noteUpkeep records how upkeep has ended. After a failure, such as a full disk, it
+// recordMaintenance records how maintenance has ended. After a failure, such as a full disk, it
 // waits for more writes. The caller holds c.writing.
-func (c *Collection) noteUpkeep(err error) {
+func (c *Collection) recordMaintenance(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.upkeep.err, c.upkeep.retryAt = err, 0
+	c.maintenance.err, c.maintenance.retryAt = err, 0
 	if err != nil {
-		c.upkeep.retryAt = c.state.changedBytes()*17/16 + 1
+		c.maintenance.retryAt = c.state.changedBytes()*17/16 + 1
 	}
 }
 
-// takeTurn stops the background goroutine, and waits for any other holder of the turn.
-func (c *Collection) takeTurn(ctx context.Context) error {
+// acquireToken stops the background goroutine, and waits to acquire the maintenance token.
+func (c *Collection) acquireToken(ctx context.Context) error {
 	c.writing.Lock()
 	err := c.checkWritable(ctx)
-	if err == nil && c.upkeep.cancel != nil {
-		c.upkeep.cancel()
+	if err == nil && c.maintenance.cancel != nil {
+		c.maintenance.cancel()
 	}
 	c.writing.Unlock()
 	if err != nil {
 		return err
 	}
 	select {
-	case c.upkeep.turn <- struct{}{}:
+	case c.maintenance.token <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	if err := c.checkWritable(ctx); err != nil {
-		c.endTurn()
+		c.releaseToken()
 		return err
 	}
 	return nil
 }
 
-func (c *Collection) endTurn() {
+func (c *Collection) releaseToken() {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	<-c.upkeep.turn
-	c.startUpkeep()
+	<-c.maintenance.token
+	c.startMaintenance()
 }
 
-// catchUp does all the upkeep that is due. The caller has the turn.
+// catchUp does all the maintenance that is due. The caller holds the maintenance token.
 func (c *Collection) catchUp(ctx context.Context) error {
 	for {
 		c.writing.Lock()
@@ -142,7 +142,7 @@ func (c *Collection) catchUp(ctx context.Context) error {
 // recordRows is the most rows whose codes go in one record.
 const recordRows = 1 << 20
 
-// extendIndex adds to the index the rows that it lacks. The caller has the turn.
+// extendIndex adds to the index the rows that it lacks. The caller holds the maintenance token.
 func (c *Collection) extendIndex(ctx context.Context) error {
 	s := c.snapshot()
 	entries, err := s.index.Encode(ctx, s.index.Len(), min(s.rows.Len(), s.index.Len()+recordRows), s.rows.Dense)
@@ -154,19 +154,19 @@ func (c *Collection) extendIndex(ctx context.Context) error {
 	return c.commit(recordsOf(kindCodes, store.Bytes(entries)))
 }
 
-// Compact finishes now the indexing and tidying that otherwise happen as needed.
+// Compact finishes now the indexing and compaction that otherwise happen as needed.
 // Afterwards the folder holds no trace of items that had been deleted or replaced.
 // Searches and writes go on meanwhile. After an error the collection is as it was.
 func (c *Collection) Compact(ctx context.Context) error {
-	if err := c.takeTurn(ctx); err != nil {
+	if err := c.acquireToken(ctx); err != nil {
 		return err
 	}
-	defer c.endTurn()
+	defer c.releaseToken()
 	c.writing.Lock()
 	s, trained := c.state.snapshot(), c.state.trained
 	c.writing.Unlock()
 	// Cells that were made for nearly all the rows are as good as new ones.
-	if s.rows.Live() < s.rows.Len() || c.upkeep.wantsIndex(&s) && s.rows.Len() > trained+trained/32 {
+	if s.rows.Live() < s.rows.Len() || c.maintenance.wantsIndex(&s) && s.rows.Len() > trained+trained/32 {
 		return c.rebuild(ctx, s.embedder, nil)
 	}
 	if s.index != nil && s.index.Len() < s.rows.Len() {
@@ -187,9 +187,9 @@ func (c *Collection) SetModel(ctx context.Context, model *dml.Model, progress fu
 	if model == nil {
 		return invalidf("model: it is nil")
 	}
-	if err := c.takeTurn(ctx); err != nil {
+	if err := c.acquireToken(ctx); err != nil {
 		return err
 	}
-	defer c.endTurn()
+	defer c.releaseToken()
 	return c.rebuild(ctx, newEmbedder(model, 0), progress)
 }
