@@ -68,7 +68,8 @@ func FuzzCollection(f *testing.F) {
 			if got, err := c.Get(item.ID); err != nil || got.Text != item.Text {
 				t.Fatalf("%q is %+v, %v", item.ID, got, err)
 			}
-			hits, err := c.Search(t.Context(), collection.Query{Text: item.Text, Vector: item.Vector, Meta: item.Meta, K: 1})
+			query := collection.Query{Text: item.Text, Vector: item.Vector, Meta: item.Meta, K: 1}
+			hits, err := c.Search(t.Context(), query)
 			if len(hits) != 1 && !errors.Is(err, collection.ErrInvalid) {
 				t.Fatalf("%q finds %v, %v", item.ID, hits, err)
 			}
@@ -95,7 +96,8 @@ func FuzzEmbeddingsRecord(f *testing.F) {
 			t.Fatal(err)
 		}
 		g, err := gallery.Load(t.Context(), path, model, gallery.Options{})
-		if err == nil && !g.Verified || err != nil && !errors.Is(err, gallery.ErrMismatch) && !errors.Is(err, data.ErrFormat) {
+		isUnexpected := err != nil && !errors.Is(err, gallery.ErrMismatch) && !errors.Is(err, data.ErrFormat)
+		if err == nil && !g.Verified || isUnexpected {
 			t.Fatalf("%+v, %v", g, err)
 		}
 	})

@@ -39,7 +39,8 @@ func FuzzEigensolvers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, size, band uint8, exponent int16, pairs []byte) {
 		a := bandMatrix(int(size%72), int(band), int(exponent%1000), pairs)
 		var first []float64
-		for i, solve := range []func(*mat.Dense[float64]) ([]float64, *mat.Dense[float64], error){eig.Sym, eig.QR, eig.Jacobi} {
+		solvers := []func(*mat.Dense[float64]) ([]float64, *mat.Dense[float64], error){eig.Sym, eig.QR, eig.Jacobi}
+		for i, solve := range solvers {
 			name := []string{"Sym", "QR", "Jacobi"}[i]
 			values, vectors, err := solve(a)
 			if err != nil {

@@ -88,7 +88,10 @@ func FuzzModelFile(f *testing.F) {
 		var err error
 		checkAllocation(t, file, func() { model, err = dml.Read(bytes.NewReader(file)) })
 		if err != nil {
-			reasons := []error{modelfile.ErrNotModel, modelfile.ErrDamaged, modelfile.ErrVersion, modelfile.ErrKind, modelfile.ErrNotFinite}
+			reasons := []error{
+				modelfile.ErrNotModel, modelfile.ErrDamaged, modelfile.ErrVersion,
+				modelfile.ErrKind, modelfile.ErrNotFinite,
+			}
 			if !slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) }) {
 				t.Fatalf("an error of no documented kind: %v", err)
 			}
@@ -118,9 +121,11 @@ func FuzzSequenceModelFile(f *testing.F) {
 	oneStep, small := lstm.Options[float32]{Steps: 1}, bidaf.Default()
 	small.Hidden, small.Embedding, small.Filters, small.Training = 1, 1, 1, oneStep
 	series := []lstm.Series[float32]{{Steps: mat.New[float32](2, 1)}, {Steps: mat.New[float32](1, 1), Class: 1}}
-	language, _, languageErr := lm.Train(f.Context(), text, nil, lm.Options{Hidden: 1, Layers: 1, Batch: 1, Unroll: 2, Training: oneStep})
+	languageOpts := lm.Options{Hidden: 1, Layers: 1, Batch: 1, Unroll: 2, Training: oneStep}
+	language, _, languageErr := lm.Train(f.Context(), text, nil, languageOpts)
 	reader, _, readerErr := bidaf.Train(f.Context(), corpus, nil, small)
-	classifier, _, classifierErr := lstm.TrainClassifier(f.Context(), series, nil, lstm.ClassifierOptions[float32]{Hidden: 1, Training: oneStep})
+	classifierOpts := lstm.ClassifierOptions[float32]{Hidden: 1, Training: oneStep}
+	classifier, _, classifierErr := lstm.TrainClassifier(f.Context(), series, nil, classifierOpts)
 	if err := errors.Join(languageErr, readerErr, classifierErr); err != nil {
 		f.Fatal(err)
 	}

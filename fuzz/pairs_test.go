@@ -13,16 +13,26 @@ import (
 // FuzzPairs checks that any text gives a known kind of error, or pairs of
 // distinct rows that a similarity takes as they are and a sampler can draw.
 func FuzzPairs(f *testing.F) {
-	for mode, text := range []string{"1,2,1\n3,5,0\n", "Title\na;b;same\np;q;yes\n#u;7;no\n", "0 1\n2 3\n", ",a,b,y\n0,1,2,True\n", "label\tx\ty\tnote\n1\t1.0\t4\t\"a\"\n"} {
+	seeds := []string{
+		"1,2,1\n3,5,0\n",
+		"Title\na;b;same\np;q;yes\n#u;7;no\n",
+		"0 1\n2 3\n",
+		",a,b,y\n0,1,2,True\n",
+		"label\tx\ty\tnote\n1\t1.0\t4\t\"a\"\n",
+	}
+	for mode, text := range seeds {
 		f.Add([]byte(text), uint8(mode))
 	}
 	f.Fuzz(func(t *testing.T, text []byte, mode uint8) {
 		const rows = 5
-		table := &data.Table{Labels: make([]string, rows), IDs: [][]string{nil, {"p", "q", "7", "#u", ""}, {"p", "q", "r", "s", "s"}}[mode%3]}
+		ids := [][]string{nil, {"p", "q", "7", "#u", ""}, {"p", "q", "r", "s", "s"}}
+		table := &data.Table{Labels: make([]string, rows), IDs: ids[mode%3]}
 		base := []data.Base{"", data.ZeroBased, data.OneBased}[mode/3%3]
 		var pairs []data.Pair
 		var err error
-		checkAllocation(t, text, func() { pairs, _, err = delimited.ReadPairs(bytes.NewReader(text), "pairs", table, base) })
+		checkAllocation(t, text, func() {
+			pairs, _, err = delimited.ReadPairs(bytes.NewReader(text), "pairs", table, base)
+		})
 		if err != nil {
 			if !errors.Is(err, data.ErrFormat) && !errors.Is(err, data.ErrColumns) && !errors.Is(err, data.ErrLimit) {
 				t.Fatalf("an error of no known kind: %v", err)
@@ -32,7 +42,8 @@ func FuzzPairs(f *testing.F) {
 		similarity, relation := data.NewPairs(rows, pairs), make([]data.Relation, 1)
 		for _, pair := range pairs {
 			want := map[bool]data.Relation{true: data.Similar, false: data.Dissimilar}[pair.Similar]
-			if similarity.Relate(relation, pair.B, []int{pair.A}); relation[0] != want {
+			similarity.Relate(relation, pair.B, []int{pair.A})
+			if relation[0] != want {
 				t.Fatalf("the pair %v has the relation %d", pair, relation[0])
 			}
 		}
@@ -53,7 +64,8 @@ func FuzzJudgements(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte, mode uint8) {
 		ids := [][]string{{"p", "q", "7"}, nil, nil}[mode%3]
-		table := &data.Table{Labels: make([]string, 3), IDs: ids, Queries: &data.Table{Labels: make([]string, 3), IDs: ids}}
+		queries := &data.Table{Labels: make([]string, 3), IDs: ids}
+		table := &data.Table{Labels: make([]string, 3), IDs: ids, Queries: queries}
 		var err error
 		checkAllocation(t, text, func() {
 			if mode%3 == 2 {
@@ -71,7 +83,8 @@ func FuzzJudgements(f *testing.F) {
 		seen := map[[2]int]bool{}
 		for _, j := range table.Judgements {
 			rows := [2]int{j.Query, j.Document}
-			if seen[rows] || min(j.Query, j.Document) < 0 || j.Query >= table.Queries.Len() || j.Document >= table.Len() {
+			isOutside := min(j.Query, j.Document) < 0 || j.Query >= table.Queries.Len() || j.Document >= table.Len()
+			if seen[rows] || isOutside {
 				t.Fatalf("the judgement %v is repeated or out of range", j)
 			}
 			seen[rows] = true

@@ -32,7 +32,8 @@ func checkAllocation(t *testing.T, input []byte, read func()) {
 	metrics.Read(sample)
 	before := sample[0].Value.Uint64()
 	read()
-	if metrics.Read(sample); sample[0].Value.Uint64()-before > allowed {
+	metrics.Read(sample)
+	if sample[0].Value.Uint64()-before > allowed {
 		t.Fatalf("%d bytes of input took %d", len(input), sample[0].Value.Uint64()-before)
 	}
 }
@@ -77,7 +78,9 @@ var readOptions = []data.ReadOptions{
 	{Columns: []string{"v", "text"}},
 	{Labels: data.LabelsOptional, Schema: &data.Schema{Label: "1", Numbers: 2, Base: data.OneBased}},
 	{Labels: data.LabelsOptional, Schema: &data.Schema{Label: "1", Texts: []string{"text"}}},
-	{Schema: &data.Schema{Numbers: 2, Columns: []string{"v", "u"}, Categories: []string{"kind"}, Texts: []string{"text"}}},
+	{Schema: &data.Schema{
+		Numbers: 2, Columns: []string{"v", "u"}, Categories: []string{"kind"}, Texts: []string{"text"},
+	}},
 	{Labels: data.LabelsIfNamed, Header: data.WithHeader, LabelSeparator: ";", TextSeparator: "|"},
 	{Header: data.WithoutHeader, Schema: &data.Schema{Numbers: 2, Array: "v"}},
 	{Group: "kind", Time: "u"},
@@ -91,10 +94,12 @@ func addTableSeeds(f *testing.F) {
 	members := func(parts ...string) []byte { return []byte(strings.Join(parts, "//")) }
 	format := strings.Replace(string(npyOf([]uint8("c"))), "|u1", "|S3", 1)
 	sparse := func(rest string, parts ...string) []byte {
-		return members(append(parts, "format", format+rest, "shape", string(npyOf([]int64{2, 2}, 2)), "data", string(y))...)
+		shape := string(npyOf([]int64{2, 2}, 2))
+		return members(append(parts, "format", format+rest, "shape", shape, "data", string(y))...)
 	}
 	tensors, _ := safetensors.Encode(&safetensors.File{Tensors: map[string]safetensors.Tensor{
-		"X": {DType: "BF16", Shape: []int{1, 2}, Data: []byte{0, 64, 128, 63}}, "y": safetensors.NewTensor([]int32{7}, 1),
+		"X": {DType: "BF16", Shape: []int{1, 2}, Data: []byte{0, 64, 128, 63}},
+		"y": safetensors.NewTensor([]int32{7}, 1),
 	}})
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
@@ -103,9 +108,11 @@ func addTableSeeds(f *testing.F) {
 	images := []byte{0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 1, 5, 6}
 	for way, inputs := range [presentations][][]byte{
 		asStream: {
-			[]byte(csv), []byte("\ufeffTitle\r\n;u;v\r\na;1,5;2\r\n"), []byte("a\tgreen tea\nb\tblack tea\n"), packed.Bytes(), x, tensors, images,
+			[]byte(csv), []byte("\ufeffTitle\r\n;u;v\r\na;1,5;2\r\n"), []byte("a\tgreen tea\nb\tblack tea\n"),
+			packed.Bytes(), x, tensors, images,
 			npzOf(members("X", string(x), "y", string(y))), {1, 0, 0, 0, 0, 0, 128, 63},
-			[]byte("__label__a __label__b\tgreen tea\nmilk __label__b\n"), []byte("label,u,v\n[0 1 1],1,\"[0.5, 1]\"\n[1 0 0],2,{2 3}\n"),
+			[]byte("__label__a __label__b\tgreen tea\nmilk __label__b\n"),
+			[]byte("label,u,v\n[0 1 1],1,\"[0.5, 1]\"\n[1 0 0],2,{2 3}\n"),
 			[]byte(`[{"label": [0, 1], "a": [{"v": [1, NaN]}], "v": "[1,2]", "kind": "\"]", "u": "2021-03-04"}]`),
 			[]byte("[[1,2],[3,4]]"),
 			[]byte("a,0,1\nb,1,1\na,2,3\nb,3,1\na,4,1\nb,5,1\na,6,1\nb,7,1\na,8,1\nb,9,1\n"),
@@ -114,11 +121,14 @@ func addTableSeeds(f *testing.F) {
 			members("X", string(x), "y", string(y), "id", string(y)), sparse("oo", "row", string(y), "col", string(y)),
 			sparse("sr", "indices", string(y), "indptr", string(npyOf([]int64{0, 1, 2}, 3))),
 		},
-		asLIBSVM:    {[]byte("+1 qid:2 2:0.5 1:1 # c\n2,3 0:nan\n"), []byte("2 3 4\n1,2 0:1\n 2:1\n")},
-		asJSONLines: {[]byte(`{"id":1,"label":["a"],"u":NaN,"v":[1,2],"kind":null,"text":"tea"}`), []byte("[1,2]\n[3,4]")},
-		asBvecs:     {{2, 0, 0, 0, 1, 2}},
-		asFolder:    {[]byte("green\r\ntea")},
-		asLabels:    {y, images, []byte(",label\n0,a\n")},
+		asLIBSVM: {[]byte("+1 qid:2 2:0.5 1:1 # c\n2,3 0:nan\n"), []byte("2 3 4\n1,2 0:1\n 2:1\n")},
+		asJSONLines: {
+			[]byte(`{"id":1,"label":["a"],"u":NaN,"v":[1,2],"kind":null,"text":"tea"}`),
+			[]byte("[1,2]\n[3,4]"),
+		},
+		asBvecs:  {{2, 0, 0, 0, 1, 2}},
+		asFolder: {[]byte("green\r\ntea")},
+		asLabels: {y, images, []byte(",label\n0,a\n")},
 	} {
 		for _, input := range inputs {
 			for options := range readOptions {
@@ -137,7 +147,8 @@ func FuzzTables(f *testing.F) {
 		var table *data.Table
 		var err error
 		checkAllocation(t, input, func() { table, err = readAs(way%presentations, input, opts) })
-		if err != nil && !errors.Is(err, data.ErrFormat) && !errors.Is(err, data.ErrLimit) && !errors.Is(err, data.ErrColumns) {
+		if err != nil && !errors.Is(err, data.ErrFormat) &&
+			!errors.Is(err, data.ErrLimit) && !errors.Is(err, data.ErrColumns) {
 			t.Fatalf("an error of no documented kind: %v", err)
 		}
 		if table != nil {
@@ -169,7 +180,8 @@ func checkTable(t *testing.T, table *data.Table, opts data.ReadOptions) {
 		lengths = append(lengths, len(column.Values))
 	}
 	if slices.ContainsFunc(lengths, func(length int) bool { return length != 0 && length != n }) || n == 0 ||
-		opts.Labels == data.LabelsRequired && table.Labels == nil || schema.Columns != nil && len(schema.Columns) != schema.Numbers {
+		opts.Labels == data.LabelsRequired && table.Labels == nil ||
+		schema.Columns != nil && len(schema.Columns) != schema.Numbers {
 		t.Fatalf("%d rows, with columns of %v and the schema %+v", n, lengths, schema)
 	}
 	if schema.Numbers > 1<<12 {

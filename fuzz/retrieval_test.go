@@ -46,7 +46,8 @@ func FuzzSearchIsExact(f *testing.F) {
 			for i := range want {
 				want[i] = retrieval.Neighbour{Row: i, Distance: asm.SquaredDistance(queries.Row(q), gallery.Row(i))}
 			}
-			slices.SortStableFunc(want, func(a, b retrieval.Neighbour) int { return cmp.Compare(a.Distance, b.Distance) })
+			byDistance := func(a, b retrieval.Neighbour) int { return cmp.Compare(a.Distance, b.Distance) }
+			slices.SortStableFunc(want, byDistance)
 			want = want[:min(k, n)]
 			for i := range want {
 				want[i].Distance = float32(math.Sqrt(float64(want[i].Distance)))

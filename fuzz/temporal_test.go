@@ -17,7 +17,10 @@ func FuzzDates(f *testing.F) {
 	f.Fuzz(func(t *testing.T, first, second string) {
 		wide, err := temporal.Features(&data.Table{
 			IDs: []string{"a", "a"}, Numbers: mat.FromSlice(2, 1, []float32{0, 1}),
-			Categories: []data.TextColumn{{Name: "time", Values: []string{first, second}}, {Name: "item", Values: []string{"x", "x"}}},
+			Categories: []data.TextColumn{
+				{Name: "time", Values: []string{first, second}},
+				{Name: "item", Values: []string{"x", "x"}},
+			},
 		}, temporal.Options{})
 		if err == nil && (wide.Numbers.At(0, 0) != 0.5 || wide.Numbers.At(0, 2) != 0) {
 			t.Fatalf("got %v", wide.Numbers.Data())

@@ -19,7 +19,8 @@ func FuzzCheckpoint(f *testing.F) {
 	series := []lstm.Series[float32]{{Steps: mat.New[float32](2, 1)}, {Steps: mat.New[float32](1, 1), Class: 1}}
 	train := func(opts lstm.Options[float32]) (lstm.History, error) {
 		opts.Optimizer.Method = pgd.Adam
-		_, history, err := lstm.TrainClassifier(context.Background(), series, series, lstm.ClassifierOptions[float32]{Hidden: 1, Batch: 1, Training: opts})
+		tiny := lstm.ClassifierOptions[float32]{Hidden: 1, Batch: 1, Training: opts}
+		_, history, err := lstm.TrainClassifier(context.Background(), series, series, tiny)
 		return history, err
 	}
 	addModel(f, func(path string) error {
@@ -52,7 +53,8 @@ func FuzzPyTorch(f *testing.F) {
 			return
 		}
 		var layer *lstm.Layer[float32]
-		if checkAllocation(t, b, func() { layer, err = lstm.FromPyTorch[float32](file, "") }); err != nil {
+		checkAllocation(t, b, func() { layer, err = lstm.FromPyTorch[float32](file, "") })
+		if err != nil {
 			if !errors.Is(err, lstm.ErrNotLSTM) {
 				t.Fatalf("an error of no documented kind: %v", err)
 			}

@@ -55,7 +55,8 @@ func explain(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if pathErr, ok := err.(*fs.PathError); ok && (pathErr.Path == path || strings.HasPrefix(filepath.Base(pathErr.Path), prefix)) {
+	pathErr, ok := err.(*fs.PathError)
+	if ok && (pathErr.Path == path || strings.HasPrefix(filepath.Base(pathErr.Path), prefix)) {
 		err = pathErr.Err // the temporary name means nothing to the user
 	}
 	return fmt.Errorf("cannot write %s: %w", path, err)
@@ -99,7 +100,8 @@ func stem(path string) string {
 // createBeside creates a temporary file for path. Unlike os.CreateTemp, it lets the
 // umask decide who may read the file.
 func createBeside(path string) (*os.File, error) {
-	return os.OpenFile(filepath.Join(filepath.Dir(path), stem(path)+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	name := filepath.Join(filepath.Dir(path), stem(path)+rand.Text())
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
 func replace(path string, write func(io.Writer) error) error {
@@ -139,7 +141,8 @@ func replace(path string, write func(io.Writer) error) error {
 		// A save that overlapped this one has taken our temporary file for a killed
 		// one's. The outcome is as if it had come second.
 		now, missing := os.Stat(path)
-		if errors.Is(err, fs.ErrNotExist) && missing == nil && !(exists && os.SameFile(old, now) && old.ModTime().Equal(now.ModTime())) {
+		isUnchanged := exists && missing == nil && os.SameFile(old, now) && old.ModTime().Equal(now.ModTime())
+		if errors.Is(err, fs.ErrNotExist) && missing == nil && !isUnchanged {
 			return nil
 		}
 		return err

@@ -63,7 +63,8 @@ func TestLinksAndPermissionsAreKept(t *testing.T) {
 	}
 	dir := t.TempDir()
 	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")
-	if err := errors.Join(os.WriteFile(target, nil, 0o600), os.Symlink(target, link), writeString(link, "new")); err != nil {
+	err := errors.Join(os.WriteFile(target, nil, 0o600), os.Symlink(target, link), writeString(link, "new"))
+	if err != nil {
 		t.Fatal(err)
 	}
 	checkFile(t, target, "new")
@@ -115,10 +116,15 @@ func TestOverlappingSavesBothSucceed(t *testing.T) {
 
 func TestDanglingLinkIsFollowed(t *testing.T) {
 	dir := t.TempDir()
-	if err := errors.Join(os.Symlink("target", filepath.Join(dir, "link")), os.Symlink("none/x", filepath.Join(dir, "astray"))); err != nil {
+	err := errors.Join(
+		os.Symlink("target", filepath.Join(dir, "link")),
+		os.Symlink("none/x", filepath.Join(dir, "astray")),
+	)
+	if err != nil {
 		t.Skip(err)
 	}
-	if err := errors.Join(Check(filepath.Join(dir, "link")), Write(filepath.Join(dir, "link"), says("new"))); err != nil {
+	err = errors.Join(Check(filepath.Join(dir, "link")), Write(filepath.Join(dir, "link"), says("new")))
+	if err != nil {
 		t.Fatal(err)
 	}
 	wantOnly(t, dir, 3, "target", "new")

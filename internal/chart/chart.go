@@ -82,11 +82,13 @@ func (c Chart) Draw() *Drawing {
 			if !shown(s, i) {
 				continue
 			}
-			point := Mark{x.place(s.X[i]), y.place(s.Y[i]), fmt.Sprintf("%s: %.4g at %s", s.Name, s.Y[i], tickLabel(s.X[i]))}
+			title := fmt.Sprintf("%s: %.4g at %s", s.Name, s.Y[i], tickLabel(s.X[i]))
+			point := Mark{x.place(s.X[i]), y.place(s.Y[i]), title}
 			if s.Labels != nil {
 				point.Label = s.Labels[i] + ", " + point.Label
 			}
-			if path = append(path, fmt.Sprintf("%v,%v", point.X, point.Y)); c.Scatter || len(s.X) <= 20 {
+			path = append(path, fmt.Sprintf("%v,%v", point.X, point.Y))
+			if c.Scatter || len(s.X) <= 20 {
 				line.Points = append(line.Points, point)
 			}
 		}
@@ -140,7 +142,8 @@ func (s scale) ticks() (ticks []float64) {
 	}
 	if decades := s.high - s.low; s.Log && decades > 0.8 {
 		for power := math.Floor(s.low); power <= s.high; power += math.Ceil(decades / 6) {
-			if keep(math.Pow(10, power)); decades < 2.5 {
+			keep(math.Pow(10, power))
+			if decades < 2.5 {
 				keep(2 * math.Pow(10, power))
 				keep(5 * math.Pow(10, power))
 			}

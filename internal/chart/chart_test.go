@@ -30,9 +30,11 @@ func TestTicks(t *testing.T) {
 }
 
 func TestDrawLeavesOutWhatItCannotShow(t *testing.T) {
-	c := Chart{X: Axis{Log: true}, Series: []Series{{X: []float64{0, 1, 10, 50, 100}, Y: []float64{9, 0, 1, math.NaN(), 2}}}}
+	series := []Series{{X: []float64{0, 1, 10, 50, 100}, Y: []float64{9, 0, 1, math.NaN(), 2}}}
+	c := Chart{X: Axis{Log: true}, Series: series}
 	points := c.Draw().Lines[0].Points
-	if len(points) != 3 || points[1].X != (left+right)/2 || points[1].Y != (top+bottom)/2 || points[2].Y >= points[0].Y {
+	if len(points) != 3 || points[1].X != (left+right)/2 || points[1].Y != (top+bottom)/2 ||
+		points[2].Y >= points[0].Y {
 		t.Errorf("drew %v", points)
 	}
 	if (Chart{}).Draw() != nil {

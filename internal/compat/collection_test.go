@@ -98,7 +98,8 @@ func recordCollections(t *testing.T) {
 		check(c.Close())
 		check(os.Remove(filepath.Join(dir, "collection.lock")))
 	}
-	for _, file := range must(filepath.Glob(filepath.Join(collectionPath(collection.Version, "*"), "collection.data"))) {
+	pattern := filepath.Join(collectionPath(collection.Version, "*"), "collection.data")
+	for _, file := range must(filepath.Glob(pattern)) {
 		if dir := filepath.Dir(file); isAbsent(dir + ".json") {
 			c := must(collection.Open(dir, collection.Options{ReadOnly: true}))
 			check(os.WriteFile(dir+".json", must(json.Marshal(answersOf(c))), 0o666))
@@ -111,7 +112,8 @@ func TestSavedEmbeddingsStillMatch(t *testing.T) {
 	path, model := collectionPath(1, "embeddings.npy"), must(dml.Load(savedFiles("metric-mixed-blended")[0]))
 	rows := tableFor(model)
 	if *Record && isAbsent(path) {
-		check(gallery.Save(t.Context(), path, model, rows, must(model.Embeddings(must(model.Pipeline().Transform(rows))))))
+		embeddings := must(model.Embeddings(must(model.Pipeline().Transform(rows))))
+		check(gallery.Save(t.Context(), path, model, rows, embeddings))
 	}
 	if g, err := gallery.Load(t.Context(), path, model, gallery.Options{Rows: rows}); err != nil || !g.Verified {
 		t.Errorf("%+v, %v", g, err)
@@ -128,7 +130,8 @@ func tableFor(model *dml.Model) *data.Table {
 	}
 	for _, name := range schema.Categories {
 		_, level, _ := strings.Cut(names[schema.Numbers], "=")
-		t.Categories = append(t.Categories, data.TextColumn{Name: name, Values: []string{level, "", "other", level, level, ""}})
+		values := []string{level, "", "other", level, level, ""}
+		t.Categories = append(t.Categories, data.TextColumn{Name: name, Values: values})
 	}
 	for _, name := range schema.Texts {
 		t.Texts = append(t.Texts, data.TextColumn{Name: name, Values: names[len(names)-n:]})

@@ -38,7 +38,8 @@ func Check(t testing.TB, path string, lines []string) {
 		if slices.Contains(promised, line) {
 			continue
 		}
-		if promised = append(promised, line); !*Record {
+		promised = append(promised, line)
+		if !*Record {
 			t.Errorf("%s lacks this; if it is to be promised, run make promise:\n\t%s", path, line)
 		}
 	}

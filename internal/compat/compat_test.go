@@ -32,7 +32,8 @@ func TestRecordingAddsButNeverRemoves(t *testing.T) {
 	} {
 		*Record = c.record
 		failures := &counter{TB: t}
-		if Check(failures, path, c.lines); failures.errors != c.errors {
+		Check(failures, path, c.lines)
+		if failures.errors != c.errors {
 			t.Errorf("%+v: %d errors", c, failures.errors)
 		}
 	}

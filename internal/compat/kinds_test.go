@@ -52,7 +52,9 @@ var (
 var kinds = slices.Concat(
 	[]kind{
 		embedding("metric-numbers", numbers, dml.Options{Loss: dml.Pair}),
-		embedding("metric-text", notes, dml.Options{Features: feature.Options{NGrams: 3, Vocabulary: 40, Vectors: vectors}}),
+		embedding("metric-text", notes, dml.Options{
+			Features: feature.Options{NGrams: 3, Vocabulary: 40, Vectors: vectors},
+		}),
 		embedding("metric-mixed-blended", mixed, dml.Options{Blend: 0.25}),
 		embedding("metric-baseline", numbers, dml.Options{Learner: baseline.GMML{}, Normalize: true}),
 		embedding("deep", mixed, dml.Options{Hidden: 3}),
@@ -60,7 +62,9 @@ var kinds = slices.Concat(
 		hashed("metric-hashed"),
 		searching("metric-search", notes, dml.Options{Components: 2}),
 		searching("metric-query-only", numbers, dml.Options{QueryOnly: true, Hidden: 2}),
-		embedding("autoencoder", tags, dml.Options{Family: autoencoder.Family{}, Features: feature.Options{TextSeparator: "|"}}),
+		embedding("autoencoder", tags, dml.Options{
+			Family: autoencoder.Family{}, Features: feature.Options{TextSeparator: "|"},
+		}),
 		embedding("rbm", notes, dml.Options{Family: rbm.Family{}}),
 		embedding("topic", notes, dml.Options{Family: topic.Family{}}),
 		embedding("ensemble", numbers, dml.Options{Family: ensemble.Family{}}),
@@ -95,7 +99,8 @@ func checked(name string) kind {
 		name: name,
 		save: func(path string) {
 			header, rows, _ := strings.Cut(table, "\n")
-			many := must(load.Read(strings.NewReader(header+"\n"+strings.Repeat(rows, 12)), "table.csv", load.Options{ReadOptions: mixed}))
+			repeated := strings.NewReader(header + "\n" + strings.Repeat(rows, 12))
+			many := must(load.Read(repeated, "table.csv", load.Options{ReadOptions: mixed}))
 			for i := range many.Len() {
 				many.Numbers.Row(i)[0] += float32(i%7) + float32(i)/100
 			}
@@ -152,7 +157,9 @@ func searching(name string, columns data.ReadOptions, opts dml.Options) kind {
 		},
 		use: func(path string) ([]float64, func(io.Writer) error) {
 			model, rows := must(dml.Load(path)), read().Subset([]int{3})
-			return widen(slices.Concat(must(model.EmbedTable(ctx, rows)).Data(), must(model.ForQueries().EmbedTable(ctx, rows)).Data())), model.Write
+			documents := must(model.EmbedTable(ctx, rows))
+			queries := must(model.ForQueries().EmbedTable(ctx, rows))
+			return widen(slices.Concat(documents.Data(), queries.Data())), model.Write
 		},
 	}
 }
@@ -164,8 +171,11 @@ type saver interface {
 
 // sequence returns the kinds of a model and of its checkpoint, which is from the
 // middle of the second epoch.
-func sequence[M saver](name string, method pgd.Method, train trainer[M], open func(string) (M, error), use func(M) []float64) []kind {
-	opts := lstm.Options[float32]{Optimizer: pgd.Options[float32]{Method: method, Penalty: uer.Uniform[float32]{}}, Epochs: 3, Seed: 1<<63 + 1}
+func sequence[M saver](
+	name string, method pgd.Method, train trainer[M], open func(string) (M, error), use func(M) []float64,
+) []kind {
+	optimizer := pgd.Options[float32]{Method: method, Penalty: uer.Uniform[float32]{}}
+	opts := lstm.Options[float32]{Optimizer: optimizer, Epochs: 3, Seed: 1<<63 + 1}
 	return []kind{{
 		name: name,
 		save: func(path string) { check(must(train(ctx, opts)).Save(path)) },
@@ -202,7 +212,8 @@ func trainLanguage(characters bool) trainer[*lm.Model] {
 	return func(ctx context.Context, opts lstm.Options[float32]) (*lm.Model, error) {
 		text := must(lm.NewText(rhyme))
 		model, _, err := lm.Train(ctx, text, text, lm.Options{
-			Characters: characters, Embedding: 4, Hidden: 3, Layers: 2, Batch: 2, Unroll: 5, Dropout: 0.1, InitRange: 1, Training: opts,
+			Characters: characters, Embedding: 4, Hidden: 3, Layers: 2, Batch: 2, Unroll: 5,
+			Dropout: 0.1, InitRange: 1, Training: opts,
 		})
 		return model, err
 	}
@@ -219,7 +230,8 @@ func questions() cloze.List {
 
 func trainReader(ctx context.Context, opts lstm.Options[float32]) (*bidaf.Model, error) {
 	model, _, err := bidaf.Train(ctx, must(bidaf.Scan(ctx, questions(), nil)), nil, bidaf.Options{
-		Config: bidaf.Config{Hidden: 2, Embedding: 2, Filters: 2, Window: 3, Hints: true}, Batch: 1, MinCount: 1, Training: opts,
+		Config: bidaf.Config{Hidden: 2, Embedding: 2, Filters: 2, Window: 3, Hints: true},
+		Batch:  1, MinCount: 1, Training: opts,
 	})
 	return model, err
 }
@@ -237,7 +249,8 @@ var series = []lstm.Series[float32]{
 }
 
 func trainClassifier(ctx context.Context, opts lstm.Options[float32]) (*lstm.Classifier[float32], error) {
-	model, _, err := lstm.TrainClassifier(ctx, series, series, lstm.ClassifierOptions[float32]{Hidden: 2, Bidirectional: true, Batch: 1, Training: opts})
+	small := lstm.ClassifierOptions[float32]{Hidden: 2, Bidirectional: true, Batch: 1, Training: opts}
+	model, _, err := lstm.TrainClassifier(ctx, series, series, small)
 	return model, err
 }
 

@@ -66,8 +66,10 @@ func checkModel(t *testing.T, path string) {
 	}
 	if write != nil {
 		var again bytes.Buffer
-		if check(write(&again)); !bytes.Equal(again.Bytes(), original) {
-			t.Error("saving it again gives other bytes: something was lost, or the format has changed and needs a new version")
+		check(write(&again))
+		if !bytes.Equal(again.Bytes(), original) {
+			t.Error("saving it again gives other bytes: something was lost, " +
+				"or the format has changed and needs a new version")
 		}
 	}
 }

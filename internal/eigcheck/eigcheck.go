@@ -35,7 +35,9 @@ func Norm(a *mat.Dense[float64]) (norm float64) {
 //
 //	residual       ‖A − ZDZᵀ‖ / (‖A‖·n·ulp)
 //	orthogonality  ‖I − ZZᵀ‖ / (n·ulp)
-func Check(t testing.TB, name string, a *mat.Dense[float64], values []float64, z *mat.Dense[float64]) (residual, orthogonality float64) {
+func Check(
+	t testing.TB, name string, a *mat.Dense[float64], values []float64, z *mat.Dense[float64],
+) (residual, orthogonality float64) {
 	t.Helper()
 	n, _ := a.Dims()
 	if rows, cols := z.Dims(); len(values) != n || rows != n || cols != n || !slices.IsSorted(values) {

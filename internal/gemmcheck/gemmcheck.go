@@ -87,6 +87,8 @@ func Check[T asm.Float](alpha T, a, b Operand[T], beta T, c Operand[T], multiply
 // Gemm checks [blas.Gemm] on random operands. The low three bits of transposes
 // say which of a, b and c are stored by columns.
 func Gemm[T asm.Float](rng *rand.Rand, m, n, k, transposes int, alpha, beta T) error {
-	a, b, c := Random[T](rng, m, k, transposes&1 != 0), Random[T](rng, k, n, transposes&2 != 0), Random[T](rng, m, n, transposes&4 != 0)
+	a := Random[T](rng, m, k, transposes&1 != 0)
+	b := Random[T](rng, k, n, transposes&2 != 0)
+	c := Random[T](rng, m, n, transposes&4 != 0)
 	return Check(alpha, a, b, beta, c, func() { blas.Gemm(alpha, a.Matrix, b.Matrix, beta, c.Matrix) })
 }

@@ -43,7 +43,8 @@ func Check(t testing.TB, name string, x, grad []float64, f func() float64) {
 		want := (above - below) / (2 * h)
 		allowed := tolerance*largest + noise*max(1, math.Abs(above))/h
 		if miss := math.Abs(grad[i] - want); !(miss <= allowed) || math.IsInf(allowed, 0) {
-			t.Errorf("%s: element %d of the gradient is %.10g, but finite differences give %.10g", name, i, grad[i], want)
+			t.Errorf("%s: element %d of the gradient is %.10g, but finite differences give %.10g",
+				name, i, grad[i], want)
 			return
 		}
 	}

@@ -173,7 +173,8 @@ func TestCrashShowsTheWorkersStack(t *testing.T) {
 	if err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Skipf("the test binary cannot start itself, as under an emulator: %v", err)
 	}
-	if err == nil || !strings.Contains(string(output), "parallel.faultyTask") || !strings.Contains(string(output), "the task's value") {
+	if err == nil || !strings.Contains(string(output), "parallel.faultyTask") ||
+		!strings.Contains(string(output), "the task's value") {
 		t.Errorf("the program ended with %v, and printed:\n%s", err, output)
 	}
 }

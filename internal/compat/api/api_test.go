@@ -142,7 +142,8 @@ func (d describer) methods(named *types.Named) (lines []string) {
 			receiver = "*" + receiver
 		}
 		if method.Obj().Exported() {
-			lines = append(lines, fmt.Sprintf("method (%s) %s%s", receiver, name, strings.TrimPrefix(d.show(method.Type()), "func")))
+			signature := strings.TrimPrefix(d.show(method.Type()), "func")
+			lines = append(lines, fmt.Sprintf("method (%s) %s%s", receiver, name, signature))
 		}
 	}
 	return lines

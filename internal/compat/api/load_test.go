@@ -36,7 +36,8 @@ func (p listed) path() string {
 
 // public reports whether p is a library that users can import.
 func (p listed) public() bool {
-	return p.path() != "" && p.path() != "fuzz" && p.Name != "main" && !slices.Contains(strings.Split(p.path(), "/"), "internal")
+	isInternal := slices.Contains(strings.Split(p.path(), "/"), "internal")
+	return p.path() != "" && p.path() != "fuzz" && p.Name != "main" && !isInternal
 }
 
 var list = sync.OnceValues(func() ([]byte, error) {
