@@ -1,5 +1,7 @@
 package data
 
+// This file divides a table into a training table and a test table.
+
 import (
 	"context"
 	"fmt"

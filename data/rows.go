@@ -144,7 +144,7 @@ func (s subsetRows) Read(b *Batch[float32], rows []int) error {
 
 // EachBatch reads all of rows in order, a few megabytes at a time. It calls use
 // with each batch and the index of its first row, and stops at the first error.
-func EachBatch(ctx context.Context, rows Rows, use func(first int, b *Batch[float32]) error) error {
+func EachBatch(ctx context.Context, rows Rows, use func(first int, b *Batch[float32]) error) (err error) {
 	n, cols := rows.Dims()
 	size := 1 + 1<<20/max(cols, 128)
 	var b Batch[float32]

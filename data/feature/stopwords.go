@@ -1,5 +1,7 @@
 package feature
 
+// This file holds the stop list for word tokens.
+
 // stopWords are English function words, which stay out of a new vocabulary.
 // A saved model does not depend on this list.
 const stopWords = `
