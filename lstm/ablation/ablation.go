@@ -17,6 +17,7 @@ import (
 
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/dml/tune/compare"
+	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/uer/rival"
 )
@@ -69,7 +70,7 @@ func (t task) run(ctx context.Context, study *tune.Study, opts Options) ([]compa
 	shared := t.training
 	shared.Checkpoint, shared.CheckpointEvery, shared.Resume = "", 0, false
 	shared.Optimizer.Penalty, shared.Progress, shared.OnEpoch = nil, nil, nil
-	study, err = study.With(t.identity, fmt.Sprintf("%+v", shared))
+	study, err = study.With(t.identity, identity.Describe(shared))
 	if err != nil {
 		return nil, err
 	}

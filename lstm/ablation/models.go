@@ -2,13 +2,13 @@ package ablation
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 
 	"github.com/evenness/evenness/data/cloze"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/dml/tune/compare"
+	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/bidaf"
 	"github.com/evenness/evenness/lstm/lm"
@@ -25,13 +25,11 @@ func LanguageModel(
 	if train == nil || valid == nil || test == nil {
 		return nil, errMissingData
 	}
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%q%q%q", *train, *valid, *test)
 	shape := model
 	shape.Training = lstm.Options[float32]{}
 
 	return task{
-		identity:       []any{"lm", digest.Sum(nil), fmt.Sprintf("%+v", shape)},
+		identity:       []any{"lm", identity.Describe([]any{train, valid, test, shape})},
 		training:       model.Training,
 		measure:        "perplexity",
 		fromValidation: func(perplexity float64) float64 { return perplexity },
@@ -54,24 +52,21 @@ func Reader(
 	if train == nil || valid == nil || test == nil {
 		return nil, errMissingData
 	}
-	digest := sha256.New()
+	digest := identity.NewDigest()
 	for _, set := range []cloze.Set{train, valid, test} {
 		if err := writeQuestions(ctx, digest, set); err != nil {
 			return nil, err
 		}
 	}
-	if model.Vectors != nil {
-		fmt.Fprintln(digest, model.Vectors.Words, model.Vectors.Values.Clone().Data())
-	}
 	shape := model
-	shape.Training, shape.Vectors = lstm.Options[float32]{}, nil
+	shape.Training = lstm.Options[float32]{}
 	corpus, err := bidaf.Scan(ctx, train, nil)
 	if err != nil {
 		return nil, err
 	}
 
 	return task{
-		identity:       []any{"cloze", digest.Sum(nil), fmt.Sprintf("%+v", shape)},
+		identity:       []any{"cloze", digest.String(), identity.Describe(shape)},
 		training:       model.Training,
 		measure:        "accuracy",
 		fromValidation: func(errorRate float64) float64 { return 1 - errorRate },

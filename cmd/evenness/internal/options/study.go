@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -35,16 +34,12 @@ func AddStudyFlags(flags *flag.FlagSet) *StudyFlags {
 	return f
 }
 
-// Open returns the study that the flags name. identity is as for tune.Open, and
-// this program's version is added to it.
-func (f *StudyFlags) Open(identity ...any) (*tune.Study, error) {
+// Open returns the study that the flags name.
+func (f *StudyFlags) Open() (*tune.Study, error) {
 	if f.shard.Count > 0 && f.dir == "" {
 		return nil, cli.Usagef("--shard needs --dir, a folder that all the shards share")
 	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		identity = append(identity, info.Main.Version)
-	}
-	study, err := tune.Open(f.dir, f.shard, identity...)
+	study, err := tune.Open(f.dir, f.shard)
 	if err != nil {
 		return nil, fmt.Errorf("--dir: %w", err)
 	}

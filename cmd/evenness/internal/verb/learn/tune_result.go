@@ -46,10 +46,10 @@ func describeTuning(env *cli.Env, found *metric.Result, opts metric.Options) *tu
 	case tune.Failed:
 		env.Warnf("no trial finished, so the model has fit's defaults; %s", best.Failure)
 	default:
-		env.Warnf("no trial finished in time, so the model is that of fit --check=false; give a longer --budget")
+		env.Warnf("no trial finished in time, so the model is that of fit; give a longer --budget")
 	}
 	if found.Late {
-		env.Warnf("time ran out before the winner was fitted, so the model is that of fit --check=false; give a longer --budget")
+		env.Warnf("time ran out before better settings were fitted, so the model is that of fit; give a longer --budget")
 	}
 	if r.K < opts.K {
 		env.Notef("scores are precision@%d, as a held-out row seldom has %d others of its class to find", r.K, opts.K)
