@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	clozeStory = "http://example.com\n\n@entity5 rose and @entity2 fell\n\n@placeholder %s\n\n%s\n\n@entity5:Acme\n@entity2:Bolt: The Company"
-	clozeBook  = "1 Tom ran .\n2 Ann sat .\n3 XXXXX sat .\tAnn\t\tTom|Ann|Sue\n\n1 Sue ran .\n2 Tom sat .\n3 XXXXX ran .\tSue\t\tTom|Ann|Sue\n\n"
+	clozeStory = "http://example.com\n\n@entity5 rose and @entity2 fell\n\n" +
+		"@placeholder %s\n\n%s\n\n@entity5:Acme\n@entity2:Bolt: The Company"
+	clozeBook = "1 Tom ran .\n2 Ann sat .\n3 XXXXX sat .\tAnn\t\tTom|Ann|Sue\n\n" +
+		"1 Sue ran .\n2 Tom sat .\n3 XXXXX ran .\tSue\t\tTom|Ann|Sue\n\n"
 )
 
 // clozeFolder returns a folder of 16 questions, and then the extra ones.
@@ -49,7 +51,8 @@ func TestClozeTrainEvalAnswer(t *testing.T) {
 	}
 	var score map[string]float64
 	runJSON(t, &score, "cloze", "eval", dir, "--model", model)
-	if score["accuracy"] != 16.0/17 || score["baseline"] != 8.0/17 || score["questions"] != 17 || score["unanswerable"] != 1 {
+	if score["accuracy"] != 16.0/17 || score["baseline"] != 8.0/17 ||
+		score["questions"] != 17 || score["unanswerable"] != 1 {
 		t.Errorf("got %v", score)
 	}
 
@@ -65,12 +68,14 @@ func TestClozeTrainEvalAnswer(t *testing.T) {
 	var result struct{ Answers []clozeAnswerJSON }
 	runJSON(t, &result, "cloze", "answer", dir, "--model", model, "--top", "5")
 	a := result.Answers[0]
-	if len(result.Answers) != 17 || a.Actual != "Acme" || len(a.Guesses) != 2 || a.Guesses[0].Name != "Acme" || a.Guesses[0].Entity != "@entity5" ||
+	if len(result.Answers) != 17 || a.Actual != "Acme" || len(a.Guesses) != 2 ||
+		a.Guesses[0].Name != "Acme" || a.Guesses[0].Entity != "@entity5" ||
 		math.Abs(a.Guesses[0].Probability+a.Guesses[1].Probability-1) > 1e-6 {
 		t.Errorf("got %+v", a)
 	}
 	hostile := strings.Replace(open, "Bolt", "\x1b[2JBolt", 1)
-	if stdout, _, _ := runWithInput(t, hostile, "cloze", "answer", "--model", model); !strings.HasPrefix(stdout, `\x1b[2JBolt`) {
+	stdout, _, _ = runWithInput(t, hostile, "cloze", "answer", "--model", model)
+	if !strings.HasPrefix(stdout, `\x1b[2JBolt`) {
 		t.Errorf("a control character in a name was printed as %q", stdout)
 	}
 }
@@ -79,10 +84,12 @@ func TestClozeBookTest(t *testing.T) {
 	book := writeFile(t, "cbtest.txt", strings.Repeat(clozeBook, 8))
 	train, model := clozeCommand(t, book, "--rate", "0.02")
 	mustRun(t, train...)
-	if stdout, _ := mustRun(t, "cloze", "eval", book, "--model", model); !strings.HasPrefix(stdout, "accuracy 100.0% on 16 questions") {
+	stdout, _ := mustRun(t, "cloze", "eval", book, "--model", model)
+	if !strings.HasPrefix(stdout, "accuracy 100.0% on 16 questions") {
 		t.Errorf("got %q", stdout)
 	}
-	if stdout, _ := mustRun(t, "cloze", "answer", book, "--model", model); !strings.Contains(stdout, book+": line 7\tSue\t") {
+	stdout, _ = mustRun(t, "cloze", "answer", book, "--model", model)
+	if !strings.Contains(stdout, book+": line 7\tSue\t") {
 		t.Errorf("got %q", stdout)
 	}
 	mustRun(t, "cloze", "eval", clozeFolder(t), "--model", model) // masked entities, which it never saw
@@ -93,7 +100,8 @@ func TestClozePresetAndVectors(t *testing.T) {
 	const glove = "rose 0.1 0.2 0.3\nat home 1 2 3\nFell -0.1 0 1e-2\n"
 	var models [][]byte
 	for _, vectors := range []string{glove, "3 3\r\n" + strings.ReplaceAll(glove, "\n", " \r\n")} {
-		train, path := clozeCommand(t, dir, "--preset", "paper", "--steps", "2", "--vectors", writeFile(t, "vectors.txt", vectors))
+		train, path := clozeCommand(t, dir, "--preset", "paper", "--steps", "2",
+			"--vectors", writeFile(t, "vectors.txt", vectors))
 		if _, stderr := mustRun(t, train...); !strings.Contains(stderr, "vectors for 2 of") {
 			t.Errorf("got %q", stderr)
 		}
@@ -116,7 +124,8 @@ func TestClozeInterruptAndResume(t *testing.T) {
 	train, model := clozeCommand(t, dir, "--epochs", "2", "--valid", dir)
 	ctx, cancel := context.WithCancel(t.Context())
 	stderr := &lmInterrupter{cancel: cancel}
-	if status := program.Run(ctx, train, nil, new(bytes.Buffer), stderr); status != 1 || !strings.Contains(stderr.String(), "--resume") {
+	status := program.Run(ctx, train, nil, new(bytes.Buffer), stderr)
+	if status != 1 || !strings.Contains(stderr.String(), "--resume") {
 		t.Fatalf("status %d and %q", status, stderr.String())
 	}
 	mustFail(t, 1, "window was", append(train, "--resume", "--window", "3")...)
@@ -150,12 +159,13 @@ func TestClozeBadInput(t *testing.T) {
 	} {
 		mustFail(t, c.status, c.want, slices.Concat(train, c.flags)...)
 	}
+	withStory := func(verb, answer string) string { return clozeFolder(t, fmt.Sprintf(clozeStory, verb, answer)) }
 	for want, path := range map[string]string{
 		"absent":             "absent",
 		"no .question files": filepath.Dir(dir),
-		"16.question: unusable data: training and scoring need": clozeFolder(t, fmt.Sprintf(clozeStory, "rose", "")),
-		"16.question: line 7: malformed data":                   clozeFolder(t, fmt.Sprintf(clozeStory, "rose", "Acme")),
-		"line 5: malformed data: it is not UTF-":                clozeFolder(t, fmt.Sprintf(clozeStory, "ros\xe9", "@entity5")),
+		"16.question: unusable data: training and scoring need": withStory("rose", ""),
+		"16.question: line 7: malformed data":                   withStory("rose", "Acme"),
+		"line 5: malformed data: it is not UTF-":                withStory("ros\xe9", "@entity5"),
 		"cut: line 10":                                          writeFile(t, "cut", clozeBook+"1 Tom ran .\n2 Ann"),
 	} {
 		mustFail(t, 1, want, "cloze", "train", path, "-o", model)

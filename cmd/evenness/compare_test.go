@@ -19,7 +19,9 @@ func awkwardClasses(t *testing.T) string {
 }
 
 func compareArgs(train string, more ...string) []string {
-	return append([]string{"compare", train, "--methods", "Euclidean, none,uer", "--trials", "4", "--seeds", "2", "--steps", "5"}, more...)
+	return append([]string{
+		"compare", train, "--methods", "Euclidean, none,uer", "--trials", "4", "--seeds", "2", "--steps", "5",
+	}, more...)
 }
 
 func TestCompareInShards(t *testing.T) {
@@ -64,12 +66,17 @@ func checkPage(t *testing.T, path string, want ...string) {
 	}
 }
 
-var metricPictures = []string{"Spectrum", "Cosines between", "against class size", "against components", "Training curve", "Example queries", "&lt;b&gt;&amp;&#34;"}
+var metricPictures = []string{
+	"Spectrum", "Cosines between", "against class size", "against components",
+	"Training curve", "Example queries", "&lt;b&gt;&amp;&#34;",
+}
 
 func TestCompareFormats(t *testing.T) {
 	html := filepath.Join(t.TempDir(), "page.html")
 	args := compareArgs(awkwardClasses(t), "--dir", t.TempDir())
-	for format, want := range map[string]string{"text": `<b>&" (12)`, "markdown": `| a\|b (12) |`, "json": `"random_splits":true`} {
+	for format, want := range map[string]string{
+		"text": `<b>&" (12)`, "markdown": `| a\|b (12) |`, "json": `"random_splits":true`,
+	} {
 		if stdout, _ := mustRun(t, append(args, "--format", format)...); !strings.Contains(stdout, want) {
 			t.Errorf("no %s in %s", want, stdout)
 		}
@@ -85,8 +92,10 @@ func TestCompareFormats(t *testing.T) {
 func TestCompareRefuses(t *testing.T) {
 	train := awkwardClasses(t)
 	for want, more := range map[string][]string{
-		`no "lmnn"`: {"--methods", "lmnn"}, "between 1 and": {"--seeds", "0"}, "same file": {train}, `label "z"`: {"--class", "z"},
-		"at most 3": {"--components", "9"}, "needs --dir": {"--shard", "1/2"}, "lambda": {"--lambda", "1"}, "leave one out": {"--json", "--format", "csv"},
+		`no "lmnn"`: {"--methods", "lmnn"}, "between 1 and": {"--seeds", "0"},
+		"same file": {train}, `label "z"`: {"--class", "z"},
+		"at most 3": {"--components", "9"}, "needs --dir": {"--shard", "1/2"},
+		"lambda": {"--lambda", "1"}, "leave one out": {"--json", "--format", "csv"},
 	} {
 		mustFail(t, 2, want, compareArgs(train, more...)...)
 	}
@@ -121,24 +130,36 @@ func TestSequenceComparisonsAgreeWithTrainAndEval(t *testing.T) {
 		verb, figure, train, valid, test string
 		flags                            []string
 	}{
-		{"lm", "perplexity", text(lmRhyme), text(lmRhyme), text(lmRhyme[:60]), []string{"--layers", "1", "--unroll", "6"}},
-		{"cloze", "accuracy", clozeFolder(t), clozeFolder(t), clozeFolder(t), []string{"--embedding", "4", "--filters", "4"}},
+		{
+			"lm", "perplexity", text(lmRhyme), text(lmRhyme), text(lmRhyme[:60]),
+			[]string{"--layers", "1", "--unroll", "6"},
+		},
+		{
+			"cloze", "accuracy", clozeFolder(t), clozeFolder(t), clozeFolder(t),
+			[]string{"--embedding", "4", "--filters", "4"},
+		},
 	} {
 		dir := t.TempDir()
 		flags := append(c.flags, "--valid", c.valid, "--hidden", "4", "--batch", "2", "--steps", "3")
 		var result struct{ Methods []comparedPenaltyJSON }
-		runJSON(t, &result, append([]string{c.verb, "compare", c.train, c.test, "--trials", "2", "--seeds", "1", "--html", filepath.Join(dir, "page")}, flags...)...)
-		checkPage(t, filepath.Join(dir, "page"), "Training curve")
+		html := filepath.Join(dir, "page")
+		args := []string{c.verb, "compare", c.train, c.test, "--trials", "2", "--seeds", "1", "--html", html}
+		runJSON(t, &result, append(args, flags...)...)
+		checkPage(t, html, "Training curve")
 
 		row, model := result.Methods[1], filepath.Join(dir, "model")
-		mustRun(t, append([]string{c.verb, "train", c.train, "-o", model, "--reg", "uer", "--lambda", fmt.Sprint(row.Lambda), "--seed", "1"}, flags...)...)
+		mustRun(t, append([]string{
+			c.verb, "train", c.train, "-o", model, "--reg", "uer", "--lambda", fmt.Sprint(row.Lambda), "--seed", "1",
+		}, flags...)...)
 		var score map[string]float64
 		runJSON(t, &score, c.verb, "eval", c.test, "--model", model)
-		if row.Figures[c.figure].Mean != score[c.figure] || len(row.Tried) != 2 || row.Tried[0]["valid_"+c.figure] <= 0 {
+		if row.Figures[c.figure].Mean != score[c.figure] ||
+			len(row.Tried) != 2 || row.Tried[0]["valid_"+c.figure] <= 0 {
 			t.Errorf("%s compare gives %+v, and eval %v", c.verb, row, score)
 		}
 		var inspected inspectedLSTMJSON
-		if runJSON(t, &inspected, "inspect", model); inspected.Kind != c.verb || string(inspected.Settings["penalty"]) != `"uer"` ||
+		runJSON(t, &inspected, "inspect", model)
+		if inspected.Kind != c.verb || string(inspected.Settings["penalty"]) != `"uer"` ||
 			!(inspected.EffectiveRank > 1 && inspected.EffectiveRank <= 4) {
 			t.Errorf("inspect gives %+v", inspected)
 		}

@@ -62,14 +62,17 @@ func TestEvalShowsWhatLearningGained(t *testing.T) {
 	test := writeFile(t, "test.csv", signalCSV(2, 0, "a", "b"))
 	var learned, raw, embedded evalJSON
 	stderr := runJSON(t, &learned, "eval", test, "--model", model)
-	if learned.Precision < 0.95 || learned.Untrained.Precision > 0.85 || learned.Tail != nil || strings.Contains(stderr, "warning") {
+	if learned.Precision < 0.95 || learned.Untrained.Precision > 0.85 ||
+		learned.Tail != nil || strings.Contains(stderr, "warning") {
 		t.Errorf("learned %+v, untrained %+v\n%s", learned, learned.Untrained, stderr)
 	}
-	if runJSON(t, &raw, "eval", test); raw.MAPAtR != learned.Untrained.MAPAtR {
+	runJSON(t, &raw, "eval", test)
+	if raw.MAPAtR != learned.Untrained.MAPAtR {
 		t.Errorf("MAP@R is %v without a model, and %v untrained", raw.MAPAtR, learned.Untrained.MAPAtR)
 	}
 	mustRun(t, "embed", test, "--model", model, "-o", test+".csv")
-	if runJSON(t, &embedded, "eval", test+".csv"); embedded.MAPAtR != learned.MAPAtR {
+	runJSON(t, &embedded, "eval", test+".csv")
+	if embedded.MAPAtR != learned.MAPAtR {
 		t.Errorf("MAP@R is %v on embed's output, and %v with the model", embedded.MAPAtR, learned.MAPAtR)
 	}
 }
@@ -84,7 +87,8 @@ func TestEvalWarnsWhenLearningHurts(t *testing.T) {
 			t.Errorf("no %q in %s", want, stderr)
 		}
 	}
-	if got.Head != nil || *got.Unseen != got.Precision || len(got.Classes) != 3 || got.Untrained.Classes[2].Group != "unseen" {
+	if got.Head != nil || *got.Unseen != got.Precision ||
+		len(got.Classes) != 3 || got.Untrained.Classes[2].Group != "unseen" {
 		t.Errorf("%+v", got)
 	}
 }
@@ -121,5 +125,6 @@ func TestEvalRefusesBadInput(t *testing.T) {
 	mustFail(t, 1, "no rows", "eval", writeFile(t, "t.csv", "label,x\n"))
 	mustFail(t, 1, "no two of the 2 rows", "eval", writeFile(t, "t.csv", "label,x\na,1\nb,2\n"))
 	mustFail(t, 1, `they begin with "a" and "A"`, "eval", points, "--gallery", writeFile(t, "g.csv", "label,x\nA,1\n"))
-	mustFail(t, 1, "g.csv: line 3: a value is", "eval", points, "--gallery", writeFile(t, "g.csv", "label,x\na,1\na,1e30\n"))
+	mustFail(t, 1, "g.csv: line 3: a value is", "eval", points,
+		"--gallery", writeFile(t, "g.csv", "label,x\na,1\na,1e30\n"))
 }

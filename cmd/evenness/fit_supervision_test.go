@@ -15,27 +15,32 @@ import (
 func TestFitTags(t *testing.T) {
 	for separator, flags := range map[string][]string{"|": nil, ";": {"--label-separator", ";"}} {
 		labels := []string{"a", "a" + separator + "b", "b", "c"}
-		train, test := writeFile(t, "train.csv", signalCSV(1, 0, labels...)), writeFile(t, "test.csv", signalCSV(2, 0, labels...))
+		train := writeFile(t, "train.csv", signalCSV(1, 0, labels...))
+		test := writeFile(t, "test.csv", signalCSV(2, 0, labels...))
 		fit := []string{"fit", train, "-o", train + ".model", "--steps", "30", "--loss", "pair", "--components", "1"}
 		if _, stderr := mustRun(t, fit...); !strings.Contains(stderr, "--label-separator") {
 			t.Errorf("nothing was said of %q: %s", separator, stderr)
 		}
 		var fitted struct{ Rows, Classes int }
-		if runJSON(t, &fitted, append(fit, "--label-separator", "none")...); fitted.Classes != 4 {
+		runJSON(t, &fitted, append(fit, "--label-separator", "none")...)
+		if fitted.Classes != 4 {
 			t.Errorf("with no separator: %+v", fitted)
 		}
-		if runJSON(t, &fitted, append(fit, flags...)...); fitted.Rows != 60 || fitted.Classes != 3 {
+		runJSON(t, &fitted, append(fit, flags...)...)
+		if fitted.Rows != 60 || fitted.Classes != 3 {
 			t.Errorf("with %q: %+v", separator, fitted)
 		}
 		var scores evalJSON
-		if runJSON(t, &scores, "eval", test, "--model", train+".model", "-k", "14"); scores.Precision <= scores.Untrained.Precision {
+		runJSON(t, &scores, "eval", test, "--model", train+".model", "-k", "14")
+		if scores.Precision <= scores.Untrained.Precision {
 			t.Errorf("%+v", scores)
 		}
 		mustRun(t, "embed", train, "--model", train+".model", "-o", train+".jsonl")
 		for _, gallery := range [][]string{nil, {"--gallery", train}, {"--embedded", train + ".jsonl"}} {
 			var got predictJSON
 			runJSON(t, &got, append([]string{"predict", test, "--model", train + ".model"}, gallery...)...)
-			if p := got.Predictions[1]; len(p.Others) == 0 || !slices.Contains([]string{"ab", "ba"}, p.Label+p.Others[0].Label) {
+			p := got.Predictions[1]
+			if len(p.Others) == 0 || !slices.Contains([]string{"ab", "ba"}, p.Label+p.Others[0].Label) {
 				t.Errorf("%v: %+v, want a and b", gallery, p)
 			}
 		}
@@ -44,7 +49,8 @@ func TestFitTags(t *testing.T) {
 
 func TestFitPairs(t *testing.T) {
 	unlabelled := func(seed uint64) string {
-		return writeFile(t, "rows.csv", strings.NewReplacer(",label,", ",", ",a,", ",", ",b,", ",").Replace(signalCSV(seed, 0, "a", "b")))
+		return writeFile(t, "rows.csv",
+			strings.NewReplacer(",label,", ",", ",a,", ",", ",b,", ",").Replace(signalCSV(seed, 0, "a", "b")))
 	}
 	var both, similar strings.Builder
 	for i := range 56 {
@@ -56,13 +62,17 @@ func TestFitPairs(t *testing.T) {
 	var got pairsJSON
 	for _, file := range []string{writeFile(t, "similar.csv", similar.String()), pairs} {
 		var fitted struct{ Holdout pairsJSON }
-		runJSON(t, &fitted, "fit", train, "--pairs", file, "-o", model, "--steps", "60", "--holdout", "0.1", "--components", "2")
+		runJSON(t, &fitted, "fit", train, "--pairs", file, "-o", model,
+			"--steps", "60", "--holdout", "0.1", "--components", "2")
 		runJSON(t, &got, "eval", test, "--pairs", pairs, "--model", model, "--false-match-rate", "0")
-		if got.AUC < 0.9 || got.Untrained.AUC > 0.8 || got.FalseMatchRate != 0 || fitted.Holdout.AUC <= fitted.Holdout.Untrained.AUC {
+		if got.AUC < 0.9 || got.Untrained.AUC > 0.8 || got.FalseMatchRate != 0 ||
+			fitted.Holdout.AUC <= fitted.Holdout.Untrained.AUC {
 			t.Errorf("%s: %+v, and held out %+v", file, got, fitted)
 		}
 	}
-	search := []string{"search", "--model", model, "--gallery", test, "--threshold", fmt.Sprint(got.Threshold), "--query"}
+	search := []string{
+		"search", "--model", model, "--gallery", test, "--threshold", fmt.Sprint(got.Threshold), "--query",
+	}
 	for query, matches := range map[string]bool{"4,0,0,0": true, "40,0,0,0": false} {
 		if stdout, _ := mustRun(t, append(search, query)...); strings.Contains(stdout, "no good match") == matches {
 			t.Errorf("%s:\n%s", query, stdout)
@@ -77,14 +87,16 @@ func TestFitPairs(t *testing.T) {
 
 func TestFitInitContinues(t *testing.T) {
 	train, first := metricFor(t, signalCSV(1, 0, "a", "b"), 2)
-	mustRun(t, "fit", writeFile(t, "more.csv", signalCSV(2, 0, "c", "d")), "--init", first, "-o", first+"2", "--steps", "1", "--rate", "1e-6")
+	mustRun(t, "fit", writeFile(t, "more.csv", signalCSV(2, 0, "c", "d")),
+		"--init", first, "-o", first+"2", "--steps", "1", "--rate", "1e-6")
 	before, _ := dml.Load(first)
 	after, err := dml.Load(first + "2")
 	if err != nil {
 		t.Fatal(err)
 	}
 	labels, _ := after.ClassMeans()
-	if moved := asm.SquaredDistance(before.Components().Data(), after.Components().Data()); moved > 1e-8 || !slices.Equal(labels, []string{"c", "d"}) {
+	moved := asm.SquaredDistance(before.Components().Data(), after.Components().Data())
+	if moved > 1e-8 || !slices.Equal(labels, []string{"c", "d"}) {
 		t.Errorf("a tiny step moved the weights by %v, and the labels are %q", moved, labels)
 	}
 	mustFail(t, 2, "keeps its 2 components", "fit", train, "--init", first, "-o", first+"2", "--components", "3")

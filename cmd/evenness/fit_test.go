@@ -25,7 +25,8 @@ func clusters(t *testing.T, labels []string) string {
 
 func TestFitReportsSingletonsAndFewerComponents(t *testing.T) {
 	var result struct{ Rows, Classes, Singletons int }
-	stderr := runJSON(t, &result, "fit", clusters(t, strings.Fields("a a a b b b c")), "-o", filepath.Join(t.TempDir(), "m"))
+	stderr := runJSON(t, &result, "fit", clusters(t, strings.Fields("a a a b b b c")),
+		"-o", filepath.Join(t.TempDir(), "m"))
 	if result.Rows != 7 || result.Classes != 3 || result.Singletons != 1 {
 		t.Errorf("got %+v", result)
 	}
@@ -61,7 +62,9 @@ func TestFitHoldout(t *testing.T) {
 	}
 	train := clusters(t, strings.Fields(strings.Repeat("a b c ", 48)))
 	runJSON(t, &result, "fit", train, "-o", filepath.Join(t.TempDir(), "m"), "--holdout", "0.25", "--components", "2")
-	if held := result.Holdout; result.Rows != 108 || held.Queries != 36 || held.Precision < 0.95 || held.Untrained.Precision > 0.8 {
+	held := result.Holdout
+	if result.Rows != 108 || held.Queries != 36 ||
+		held.Precision < 0.95 || held.Untrained.Precision > 0.8 {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -89,7 +92,8 @@ func TestFitRefusesAndKeepsTheOldModel(t *testing.T) {
 }
 
 func TestFitFillsGapsOnlyWhenAsked(t *testing.T) {
-	train, model := writeFile(t, "gaps.csv", "label,x,y\na,1,2\na,1,\nb,5,6\nb,NaN,7\n"), filepath.Join(t.TempDir(), "m")
+	train := writeFile(t, "gaps.csv", "label,x,y\na,1,2\na,1,\nb,5,6\nb,NaN,7\n")
+	model := filepath.Join(t.TempDir(), "m")
 	for _, want := range []string{"gaps.csv", "line 3", `"y"`, "--fill-missing"} {
 		mustFail(t, 1, want, "fit", train, "-o", model)
 	}
@@ -106,13 +110,15 @@ func TestInspect(t *testing.T) {
 		Settings struct{ Balance, Lambda float64 }
 	}
 	model := filepath.Join(t.TempDir(), "m")
-	mustRun(t, "fit", clusters(t, strings.Fields(strings.Repeat("a b c ", 5))), "-o", model, "--steps", "20", "--balance", "0")
+	mustRun(t, "fit", clusters(t, strings.Fields(strings.Repeat("a b c ", 5))),
+		"-o", model, "--steps", "20", "--balance", "0")
 	runJSON(t, &result, "inspect", model)
 	if math.Abs(result.Rank-3*math.Exp(-result.UER)) > 1e-9 || result.Cosine <= 0 || len(result.Spectrum) != 3 ||
 		result.Settings.Balance != 0 || result.Settings.Lambda != 0.3 {
 		t.Errorf("got %+v", result)
 	}
-	if stdout, _ := mustRun(t, "inspect", model); !strings.Contains(stdout, "3 components, nca loss, uer at lambda 0.3, 20 steps") {
+	stdout, _ := mustRun(t, "inspect", model)
+	if !strings.Contains(stdout, "3 components, nca loss, uer at lambda 0.3, 20 steps") {
 		t.Errorf("got %s", stdout)
 	}
 }
@@ -129,7 +135,9 @@ func TestDemo(t *testing.T) {
 		}
 	}
 	runJSON(t, &result, "demo")
-	if r := result.Runs; len(r) != 4 || r[1].Precision < r[0].Precision+0.02 || r[3].Precision < result.Untrained.Precision+0.06 ||
+	r := result.Runs
+	if len(r) != 4 || r[1].Precision < r[0].Precision+0.02 ||
+		r[3].Precision < result.Untrained.Precision+0.06 ||
 		r[1].Rank <= r[0].Rank || r[3].Rank <= r[2].Rank {
 		t.Errorf("got %+v", result)
 	}

@@ -67,7 +67,8 @@ func TestPredictRejects(t *testing.T) {
 			Rejected   bool
 		}
 	}
-	runJSON(t, &got, "predict", writeFile(t, "far.csv", "w,x,y,z\n900,-900,900,900\n"), "--model", model, "--reject", "0.05")
+	runJSON(t, &got, "predict", writeFile(t, "far.csv", "w,x,y,z\n900,-900,900,900\n"),
+		"--model", model, "--reject", "0.05")
 	if p := got.Predictions[0]; !p.Rejected || !(p.Confidence >= 0.5) {
 		t.Errorf("a far row gives %+v", p)
 	}

@@ -31,7 +31,8 @@ func TestIndexFindsWhatSearchDoes(t *testing.T) {
 		runJSON(t, &want, "search", queries, "--model", model, "--gallery", train, "-k", "3", "--threshold", "0.9")
 		same := func(a, b hitJSON) bool { return math.Abs(float64(a.Distance-b.Distance)) < 1e-6 }
 		for i, q := range want.Queries {
-			if hits := got.Queries[i].Neighbours; !slices.EqualFunc(hits, q.Neighbours, same) || hits[0].Distance != 0 || hits[0].Text != q.Text {
+			hits := got.Queries[i].Neighbours
+			if !slices.EqualFunc(hits, q.Neighbours, same) || hits[0].Distance != 0 || hits[0].Text != q.Text {
 				t.Fatalf("query %d finds %+v, want %+v", i, hits, q.Neighbours)
 			}
 		}
@@ -42,7 +43,8 @@ func TestIndexAddsReplacesFiltersAndDeletes(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "points")
 	expect := func(want string, args ...string) {
 		t.Helper()
-		if got, _ := mustRun(t, append(append([]string{"index"}, args...), "--json")...); strings.TrimSpace(got) != want {
+		got, _ := mustRun(t, slices.Concat([]string{"index"}, args, []string{"--json"})...)
+		if strings.TrimSpace(got) != want {
 			t.Errorf("%q prints %s, want %s", args, got, want)
 		}
 	}
@@ -68,11 +70,13 @@ func TestIndexAddsReplacesFiltersAndDeletes(t *testing.T) {
 	}
 	expect(`{"deleted":1,"missing":["z"],"items":3}`, "delete", dir, "p", "z", "--compact")
 	finds("r s", "--where", "team=eu")
-	if _, stderr := mustRun(t, "index", "add", dir, writeFile(t, "c.csv", "x,y\n9,9\n8,8\n")); !strings.Contains(stderr, "numbered 1 to 2") {
+	_, stderr = mustRun(t, "index", "add", dir, writeFile(t, "c.csv", "x,y\n9,9\n8,8\n"))
+	if !strings.Contains(stderr, "numbered 1 to 2") {
 		t.Errorf("no notice in %q", stderr)
 	}
 	var info indexInfoJSON
-	if runJSON(t, &info, "index", "info", dir); info != (indexInfoJSON{Items: 5, Width: 2, Exact: true, Recall: 1, Bytes: info.Bytes}) {
+	runJSON(t, &info, "index", "info", dir)
+	if info != (indexInfoJSON{Items: 5, Width: 2, Exact: true, Recall: 1, Bytes: info.Bytes}) {
 		t.Errorf("%+v", info)
 	}
 	stdout, _ = mustRun(t, "index", "search", dir, "--query", "3 3", "-k", "1")
@@ -89,7 +93,8 @@ func TestIndexInfoMeasuresTheRecallOfALargeCollection(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "large")
 	mustRun(t, "index", "add", dir, writeFile(t, "rows.csv", rows.String()))
 	var info indexInfoJSON
-	if runJSON(t, &info, "index", "info", dir); info.Exact || info.Cells == 0 || info.Recall < 0.95 {
+	runJSON(t, &info, "index", "info", dir)
+	if info.Exact || info.Cells == 0 || info.Recall < 0.95 {
 		t.Errorf("%+v", info)
 	}
 }
@@ -122,7 +127,8 @@ func TestIndexRefusesBadInputAndLosesNothing(t *testing.T) {
 	}
 	defer c.Close()
 	mustFail(t, 1, "open for writing elsewhere", "index", "delete", dir, "r0")
-	if mustRun(t, "index", "search", dir, gap, "--fill-missing"); c.Len() != 60 {
+	mustRun(t, "index", "search", dir, gap, "--fill-missing")
+	if c.Len() != 60 {
 		t.Errorf("it has %d items", c.Len())
 	}
 }

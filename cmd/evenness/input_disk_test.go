@@ -43,7 +43,8 @@ func TestInputOnDiskChangesNothing(t *testing.T) {
 			all = append(all, string(b))
 		}
 		for _, gallery := range [][]string{{"--gallery", x}, {"--embedded", z}, {"--gallery", x, "--embedded", z}} {
-			stdout, _ := mustRun(t, append([]string{"search", queries, "--model", model, "--gallery-labels", labels}, gallery...)...)
+			stdout, _ := mustRun(t,
+				append([]string{"search", queries, "--model", model, "--gallery-labels", labels}, gallery...)...)
 			all = append(all, stdout)
 		}
 		return all

@@ -44,7 +44,10 @@ func metricFor(t *testing.T, contents string, components int) (train, model stri
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, err := dml.FitTable(t.Context(), table, dml.Options{Steps: 40, Batch: 32, Components: components, Loss: dml.NCA, NoCheck: true, Features: feature.Options{Tokens: feature.WordTokens}})
+	m, err := dml.FitTable(t.Context(), table, dml.Options{
+		Steps: 40, Batch: 32, Components: components, Loss: dml.NCA,
+		NoCheck: true, Features: feature.Options{Tokens: feature.WordTokens},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +73,8 @@ func TestInputFlagsChooseColumns(t *testing.T) {
 			args[last] = labels
 		}
 		var got evalJSON
-		if runJSON(t, &got, args...); got.Precision != want {
+		runJSON(t, &got, args...)
+		if got.Precision != want {
 			t.Errorf("%s: precision %v, want %v", flags, got.Precision, want)
 		}
 	}
@@ -101,49 +105,60 @@ func TestGapsNeedFillMissing(t *testing.T) {
 
 func TestLabelsMatchTheModels(t *testing.T) {
 	train, model := metricFor(t, signalCSV(1, 0, "0", "1"), 2)
-	want, _ := mustRun(t, "predict", writeFile(t, "t.csv", signalCSV(2, 0, "0", "1")), "--model", model, "--gallery", train)
-	if got, stderr := mustRun(t, "predict", writeFile(t, "t.csv", signalCSV(2, 0, "0.0", "1.0")), "--model", model, "--gallery", train); got != want {
+	want, _ := mustRun(t, "predict", writeFile(t, "t.csv", signalCSV(2, 0, "0", "1")),
+		"--model", model, "--gallery", train)
+	respelled := writeFile(t, "t.csv", signalCSV(2, 0, "0.0", "1.0"))
+	if got, stderr := mustRun(t, "predict", respelled, "--model", model, "--gallery", train); got != want {
 		t.Errorf("got\n%s%s\nwant\n%s", got, stderr, want)
 	}
-	if _, stderr := mustRun(t, "predict", writeFile(t, "t.csv", signalCSV(2, 0, "no", "yes")), "--model", model); !strings.Contains(stderr, "knows none of its labels") {
+	_, stderr := mustRun(t, "predict", writeFile(t, "t.csv", signalCSV(2, 0, "no", "yes")), "--model", model)
+	if !strings.Contains(stderr, "knows none of its labels") {
 		t.Errorf("no warning in %q", stderr)
 	}
 }
 
 func TestUnknownCategoriesAreReported(t *testing.T) {
 	_, model := metricFor(t, "label,ward,x\na,icu,1\na,icu,2\nb,er,3\nb,er,4\n", 1)
-	if _, stderr := mustRun(t, "predict", writeFile(t, "t.csv", "ward,x\nI.C.U.,1\n"), "--model", model); !strings.Contains(stderr, `most values of column "ward"`) {
+	_, stderr := mustRun(t, "predict", writeFile(t, "t.csv", "ward,x\nI.C.U.,1\n"), "--model", model)
+	if !strings.Contains(stderr, `most values of column "ward"`) {
 		t.Errorf("no warning in %q", stderr)
 	}
 }
 
 func TestFlagsReachTheReader(t *testing.T) {
 	model := filepath.Join(t.TempDir(), "model")
-	tags := strings.Repeat(`{"label": "a", "text": ["new york", "war"]}`+"\n"+`{"label": "b", "text": ["love", "war"]}`+"\n", 2)
+	tags := strings.Repeat(`{"label": "a", "text": ["new york", "war"]}`+"\n"+
+		`{"label": "b", "text": ["love", "war"]}`+"\n", 2)
 	spectra := writeFile(t, "s.csv", "class,400,410\na,1,2\na,2,2\nb,5,1\nb,6,1\n")
 	var got struct{ Rows, Features int }
-	if runJSON(t, &got, "fit", writeFile(t, "t.jsonl", tags), "-o", model, "--steps", "2", "--text-separator", "|"); got.Features != 3 {
+	runJSON(t, &got, "fit", writeFile(t, "t.jsonl", tags), "-o", model, "--steps", "2", "--text-separator", "|")
+	if got.Features != 3 {
 		t.Errorf("%d tags, want 3", got.Features)
 	}
-	if runJSON(t, &got, "fit", spectra, "-o", model, "--steps", "2", "--header", "yes"); got.Rows != 4 {
+	runJSON(t, &got, "fit", spectra, "-o", model, "--steps", "2", "--header", "yes")
+	if got.Rows != 4 {
 		t.Errorf("%d rows, want 4", got.Rows)
 	}
 	mustFail(t, 2, "yes or no", "eval", spectra, "--header", "1")
-	mustFail(t, 1, "--label taget", "fit", spectra, "-o", model, "--pairs", writeFile(t, "p.csv", "1,2\n"), "--label", "taget")
+	mustFail(t, 1, "--label taget", "fit", spectra, "-o", model,
+		"--pairs", writeFile(t, "p.csv", "1,2\n"), "--label", "taget")
 }
 
 func TestTemporalColumns(t *testing.T) {
-	long, wide := writeFile(t, "long.csv", "id,when,test,value,unit\n1,0,hr,60,bpm\n1,1,hr,70,bpm\n"), filepath.Join(t.TempDir(), "wide.csv")
+	long := writeFile(t, "long.csv", "id,when,test,value,unit\n1,0,hr,60,bpm\n1,1,hr,70,bpm\n")
+	wide := filepath.Join(t.TempDir(), "wide.csv")
 	mustRun(t, "temporal", long, "-o", wide, "--time", "2", "--item", "3")
 	if got, _ := os.ReadFile(wide); string(got) != "id,hr.mean,hr.slope,hr.curvature\n1,65,10,0\n" {
 		t.Errorf("got %q", got)
 	}
 	mustFail(t, 1, "--item item names no column", "temporal", long, "-o", wide, "--time", "when")
-	mustFail(t, 1, "--label cause", "temporal", long, "-o", wide, "--time", "when", "--item", "test", "--label", "cause")
+	mustFail(t, 1, "--label cause", "temporal", long, "-o", wide,
+		"--time", "when", "--item", "test", "--label", "cause")
 }
 
 func TestVectorsFromStandardInput(t *testing.T) {
-	stdout, stderr, _ := runWithInput(t, "green tea\nblack tea\n", "vectors", "train", "-", "-o", filepath.Join(t.TempDir(), "v"), "--min-count", "1")
+	stdout, stderr, _ := runWithInput(t, "green tea\nblack tea\n",
+		"vectors", "train", "-", "-o", filepath.Join(t.TempDir(), "v"), "--min-count", "1")
 	if !strings.Contains(stdout, "3 words") {
 		t.Error(stdout, stderr)
 	}
@@ -159,7 +174,8 @@ func TestErrorsAndNotesNameFlags(t *testing.T) {
 	mustFail(t, 1, "--dates day-first or", "temporal", dates, "-o", out)
 	mustFail(t, 1, `--value "the dose" names no column`, "temporal", dates, "-o", out, "--value", "the dose")
 	pairs := writeFile(t, "pairs.csv", "1,2,same\n3,4,same\n1,3,different\n")
-	if _, stderr := mustRun(t, "fit", numbers, "-o", out, "--pairs", pairs, "--steps", "2"); !strings.Contains(stderr, "use --first-row 0") {
+	_, stderr := mustRun(t, "fit", numbers, "-o", out, "--pairs", pairs, "--steps", "2")
+	if !strings.Contains(stderr, "use --first-row 0") {
 		t.Errorf("the note about the first row is missing from %q", stderr)
 	}
 	mustFail(t, 1, "not a table; give it with --model", "eval", out)

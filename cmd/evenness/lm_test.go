@@ -18,7 +18,9 @@ var lmRhyme = strings.Repeat("one two\tthree\nfour five\n", 30)
 // lmCommand returns the command that trains a tiny model on text, and the model's path.
 func lmCommand(t *testing.T, text string, flags ...string) (args []string, model string) {
 	model = filepath.Join(t.TempDir(), "model")
-	return append([]string{"lm", "train", text, "-o", model, "--hidden", "12", "--layers", "1", "--batch", "2", "--unroll", "12"}, flags...), model
+	return append([]string{
+		"lm", "train", text, "-o", model, "--hidden", "12", "--layers", "1", "--batch", "2", "--unroll", "12",
+	}, flags...), model
 }
 
 func lmBytes(t *testing.T, path string) []byte {
@@ -41,11 +43,13 @@ func TestLMTrainEvalSample(t *testing.T) {
 	} {
 		train, model := lmCommand(t, text, c.flag, "--valid", text, "--rate", "0.05", "--dropout", "0")
 		stdout, stderr := mustRun(t, train...)
-		if !strings.Contains(stdout, "Saved") || !strings.Contains(stderr, "validation perplexity") || !strings.Contains(stderr, "tokens/s") {
+		if !strings.Contains(stdout, "Saved") || !strings.Contains(stderr, "validation perplexity") ||
+			!strings.Contains(stderr, "tokens/s") {
 			t.Errorf("training printed %q and %q", stdout, stderr)
 		}
 		var score lm.Score
-		if runJSON(t, &score, "lm", "eval", text, "--model", model); score.Perplexity < 1 || score.Perplexity > 1.2 || score.Tokens != c.tokens {
+		runJSON(t, &score, "lm", "eval", text, "--model", model)
+		if score.Perplexity < 1 || score.Perplexity > 1.2 || score.Tokens != c.tokens {
 			t.Errorf("%s: %+v", c.flag, score)
 		}
 		stdout, stderr, _ = runWithInput(t, "XYZ ABC", "lm", "eval", "-", "--model", model, "--json")
@@ -81,11 +85,15 @@ func TestLMFlagsWinOverThePreset(t *testing.T) {
 	if rates, _ := train(); len(rates) != 13 || !slices.Equal(rates[:6], []float64{1, 1, 1, 1, 0.5, 0.25}) {
 		t.Errorf("the preset's rates are %v", rates)
 	}
-	if rates, _ := train("--epochs", "2", "--decay-after", "1", "--optimizer", "adam"); !slices.Equal(rates, []float64{0.002, 0.001}) {
+	rates, _ := train("--epochs", "2", "--decay-after", "1", "--optimizer", "adam")
+	if !slices.Equal(rates, []float64{0.002, 0.001}) {
 		t.Errorf("with flags the rates are %v", rates)
 	}
 	_, plain := train("--steps", "3")
-	for flag, same := range map[string]bool{"--reg=none": true, "--dropout=0": true, "--reg=uer": false, "--project": false, "--seed=1": false, "--clip=0.01": false} {
+	for flag, same := range map[string]bool{
+		"--reg=none": true, "--dropout=0": true, "--reg=uer": false,
+		"--project": false, "--seed=1": false, "--clip=0.01": false,
+	} {
 		if _, got := train("--steps", "3", flag); bytes.Equal(got, plain) != same {
 			t.Errorf("%s: the model should be the same: %v", flag, same)
 		}
@@ -112,7 +120,8 @@ func TestLMInterruptAndResume(t *testing.T) {
 	mustFail(t, 1, "there is no checkpoint", append(train, "--resume")...)
 	ctx, cancel := context.WithCancel(t.Context())
 	stderr := &lmInterrupter{cancel: cancel}
-	if status := program.Run(ctx, train, nil, new(bytes.Buffer), stderr); status != 1 || !strings.Contains(stderr.String(), "interrupted after 9 steps") {
+	status := program.Run(ctx, train, nil, new(bytes.Buffer), stderr)
+	if status != 1 || !strings.Contains(stderr.String(), "interrupted after 9 steps") {
 		t.Fatalf("status %d and %q", status, stderr.String())
 	}
 	mustFail(t, 1, "add --resume", train...)

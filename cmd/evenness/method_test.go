@@ -14,10 +14,12 @@ func TestFitWithABaseline(t *testing.T) {
 	for _, name := range baseline.Names() {
 		mustRun(t, "fit", train, "-o", model, "--method", name, "--lambda", "20", "--components", "2")
 		var result struct{ Settings dml.Settings }
-		if runJSON(t, &result, "inspect", model); result.Settings.Method != name || result.Settings.Lambda != 20 || result.Settings.Components != 2 {
+		runJSON(t, &result, "inspect", model)
+		if result.Settings.Method != name || result.Settings.Lambda != 20 || result.Settings.Components != 2 {
 			t.Errorf("%s was saved as %+v", name, result.Settings)
 		}
 	}
-	mustFail(t, 2, "--reg does not apply to --method itml", "fit", train, "-o", model, "--method", "itml", "--reg", "uer")
+	mustFail(t, 2, "--reg does not apply to --method itml",
+		"fit", train, "-o", model, "--method", "itml", "--reg", "uer")
 	mustFail(t, 2, "--lambda cannot be 0", "fit", train, "-o", model, "--method", "gmml", "--lambda", "0")
 }

@@ -13,11 +13,14 @@ import (
 func searchFiles(t *testing.T) (documents, queries, pairs string) {
 	documents, queries, pairs = "id,title,body\n", "id,question\n", "query,document\n"
 	for i := range 40 {
-		documents += fmt.Sprintf("%d,a maker%c of parts,the model%d in shade%d%s\n", i, 'a'+i%8, i%20, i%3, strings.Repeat(" and so on", i%4))
+		documents += fmt.Sprintf("%d,a maker%c of parts,the model%d in shade%d%s\n",
+			i, 'a'+i%8, i%20, i%3, strings.Repeat(" and so on", i%4))
 		queries += fmt.Sprintf("%d,who has model%d in colour%d\n", i, i%20, i%3)
 		pairs += fmt.Sprintf("%d,%[1]d\n", i)
 	}
-	return writeFile(t, "documents.csv", documents), writeFile(t, "queries.csv", queries), writeFile(t, "pairs.csv", pairs)
+	return writeFile(t, "documents.csv", documents),
+		writeFile(t, "queries.csv", queries),
+		writeFile(t, "pairs.csv", pairs)
 }
 
 type rankedJSON struct {
@@ -73,7 +76,8 @@ func TestEveryVerbRanksAlike(t *testing.T) {
 			t.Errorf("search found %d of 40, and eval says %v", hits, want.Recall)
 		}
 	}
-	if text, _ := os.ReadFile(run); !strings.HasPrefix(string(text), "0 Q0 "+direct.ids()[0]+" 1 -") || scores.Gain == nil {
+	text, _ := os.ReadFile(run)
+	if !strings.HasPrefix(string(text), "0 Q0 "+direct.ids()[0]+" 1 -") || scores.Gain == nil {
 		t.Errorf("the run begins %.40q, and the gain is %v", text, scores.Gain)
 	}
 
@@ -119,9 +123,13 @@ func TestTuneAndCompareTakePairs(t *testing.T) {
 		{documents, "--queries", queries, "--pairs", pairs},
 		{documents, "--pairs", writeFile(t, "own.csv", "0,20\n1,21\n2,22\n3,23\n4,24\n5,25\n6,26\n7,27\n8,28\n9,29\n")},
 	} {
-		runJSON(t, &tuned, slices.Concat([]string{"tune", "-o", pairs + ".model", "--folds", "2"}, supervision, small)...)
-		runJSON(t, &compared, slices.Concat([]string{"compare", "--methods", "euclidean,uer", "--seeds", "1"}, supervision, small)...)
-		if m := compared.Methods; tuned.Measure != "ndcg" || tuned.Best.Score < 0.2 || m[0].Figures["bm25_ndcg_at_k"].Mean < 0.2 || m[1].Figures["ndcg_at_k"].Mean == 0 {
+		runJSON(t, &tuned,
+			slices.Concat([]string{"tune", "-o", pairs + ".model", "--folds", "2"}, supervision, small)...)
+		runJSON(t, &compared,
+			slices.Concat([]string{"compare", "--methods", "euclidean,uer", "--seeds", "1"}, supervision, small)...)
+		m := compared.Methods
+		if tuned.Measure != "ndcg" || tuned.Best.Score < 0.2 ||
+			m[0].Figures["bm25_ndcg_at_k"].Mean < 0.2 || m[1].Figures["ndcg_at_k"].Mean == 0 {
 			t.Errorf("%v: %+v, %+v", supervision[1], tuned, compared)
 		}
 	}
@@ -129,7 +137,8 @@ func TestTuneAndCompareTakePairs(t *testing.T) {
 
 func TestFitFromPairsWarnsWhenItIsWorse(t *testing.T) {
 	documents, queries, pairs := searchFiles(t)
-	_, stderr := mustRun(t, "fit", documents, "--queries", queries, "--pairs", pairs, "-o", pairs+".model", "--components", "1", "--blend", "0", "--steps", "2")
+	_, stderr := mustRun(t, "fit", documents, "--queries", queries, "--pairs", pairs,
+		"-o", pairs+".model", "--components", "1", "--blend", "0", "--steps", "2")
 	if !strings.Contains(stderr, "learning did worse than the raw features") {
 		t.Error(stderr)
 	}

@@ -8,7 +8,8 @@ import (
 func TestPredictLabelsNewRows(t *testing.T) {
 	train, model := metricFor(t, drinksTSV, 2)
 	var got predictJSON
-	runJSON(t, &got, "predict", writeFile(t, "new.txt", "dark beans\nsteeped leaves\n"), "--model", model, "--gallery", train, "--top", "5")
+	runJSON(t, &got, "predict", writeFile(t, "new.txt", "dark beans\nsteeped leaves\n"),
+		"--model", model, "--gallery", train, "--top", "5")
 	if got.Accuracy != nil || len(got.Predictions) != 2 {
 		t.Fatalf("%+v", got)
 	}
@@ -63,7 +64,8 @@ func TestPredictNeedsNoGallery(t *testing.T) {
 	for _, blend := range []string{"0", "1"} {
 		mustRun(t, "fit", train, "-o", model, "--steps", "20", "--components", "2", "--blend", blend)
 		var got predictJSON
-		runJSON(t, &got, "predict", writeFile(t, "new.txt", "dark beans\nsteeped leaves\n"), "--model", model, "--top", "5")
+		runJSON(t, &got, "predict", writeFile(t, "new.txt", "dark beans\nsteeped leaves\n"),
+			"--model", model, "--top", "5")
 		for i, want := range []string{"coffee", "tea"} {
 			if p := got.Predictions[i]; p.Label != want || len(p.Others) != 1 {
 				t.Errorf("blend %s, row %d: %+v, want %s", blend, i, p, want)

@@ -170,8 +170,11 @@ func TestExamplesUseRealFlags(t *testing.T) {
 		}
 		texts = append(texts, string(text))
 	}
-	for _, line := range regexp.MustCompile(`(?m)^[$ ]*evenness ([^#\r\n]*)`).FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
-		at := slices.IndexFunc(program.Verbs, func(verb *cli.Verb) bool { return strings.HasPrefix(line[1]+" ", verb.Name+" ") })
+	commandLine := regexp.MustCompile(`(?m)^[$ ]*evenness ([^#\r\n]*)`)
+	for _, line := range commandLine.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
+		at := slices.IndexFunc(program.Verbs, func(verb *cli.Verb) bool {
+			return strings.HasPrefix(line[1]+" ", verb.Name+" ")
+		})
 		if at < 0 {
 			t.Errorf("%q has no verb", line[0])
 			continue
@@ -179,7 +182,8 @@ func TestExamplesUseRealFlags(t *testing.T) {
 		help, _ := mustRun(t, append(strings.Fields(program.Verbs[at].Name), "--help")...)
 		_, flags, _ := strings.Cut(help, "\nFlags:")
 		for _, word := range strings.Fields(line[1]) {
-			if name, _, _ := strings.Cut(word, "="); len(name) > 1 && name[0] == '-' && !strings.Contains(flags, "\n  "+name+" ") {
+			name, _, _ := strings.Cut(word, "=")
+			if len(name) > 1 && name[0] == '-' && !strings.Contains(flags, "\n  "+name+" ") {
 				t.Errorf("%q has the unknown flag %s", line[0], name)
 			}
 		}

@@ -26,8 +26,10 @@ func TestSearchFindsTheNearestEmbeddings(t *testing.T) {
 			t.Fatalf("query %d is %+v", i, q)
 		}
 		for rank, n := range q.Neighbours {
-			want := float32(math.Sqrt(float64(asm.SquaredDistance(queries.Numbers.Row(i), gallery.Numbers.Row(n.Index)))))
-			if n.Distance != want || n.Label != gallery.Labels[n.Index] || n.Distance < q.Neighbours[max(rank-1, 0)].Distance {
+			squared := asm.SquaredDistance(queries.Numbers.Row(i), gallery.Numbers.Row(n.Index))
+			want := float32(math.Sqrt(float64(squared)))
+			if n.Distance != want || n.Label != gallery.Labels[n.Index] ||
+				n.Distance < q.Neighbours[max(rank-1, 0)].Distance {
 				t.Fatalf("query %d has %+v at rank %d; its distance is %v", i, n, rank, want)
 			}
 		}
@@ -43,10 +45,12 @@ func TestSearchFindsTheNearestEmbeddings(t *testing.T) {
 
 func TestSearchTakesTypedText(t *testing.T) {
 	_, model := metricFor(t, drinksTSV, 2)
-	gallery := writeFile(t, "g.tsv", "coffee\troasted beans\nt\aea\tgreen \x1b[2J leaves"+strings.Repeat(" and so on", 50)+"\n")
+	gallery := writeFile(t, "g.tsv",
+		"coffee\troasted beans\nt\aea\tgreen \x1b[2J leaves"+strings.Repeat(" and so on", 50)+"\n")
 	stdout, stderr := mustRun(t, "search", "--query", "Green leaves", "--model", model, "--gallery", gallery)
 	lines := strings.Split(stdout, "\n")
-	if len(lines) != 5 || lines[0] != "query 1: Green leaves" || !strings.Contains(lines[2], `0.0000    2  t\aea   green \x1b[2J leaves`) ||
+	if len(lines) != 5 || lines[0] != "query 1: Green leaves" ||
+		!strings.Contains(lines[2], `0.0000    2  t\aea   green \x1b[2J leaves`) ||
 		!strings.HasSuffix(lines[2], "…") || !strings.HasSuffix(lines[3], "coffee  roasted beans") || stderr != "" {
 		t.Errorf("got\n%s%s", stdout, stderr)
 	}
@@ -68,7 +72,8 @@ func TestSearchTakesTypedNumbers(t *testing.T) {
 		}
 	}
 	for typed, want := range map[string]string{
-		"1,2,3": "needs 4 numbers, not 3", "green tea": `"green" is not a number`, "1,,3,4": "--fill-missing", "1,2,3,1e99": "too large", " ": "empty",
+		"1,2,3": "needs 4 numbers, not 3", "green tea": `"green" is not a number`,
+		"1,,3,4": "--fill-missing", "1,2,3,1e99": "too large", " ": "empty",
 	} {
 		mustFail(t, 2, want, append(args, typed)...)
 	}
@@ -94,7 +99,8 @@ func TestSearchReusesEmbeddings(t *testing.T) {
 	if got, _ := mustRun(t, append(args, "--embedded", writeFile(t, "moved.csv", moved))...); got != want {
 		t.Errorf("with the last column first:\n%s\nwant\n%s", got, want)
 	}
-	other, short := writeFile(t, "other.csv", signalCSV(2, 0, "a", "b", "c")), writeFile(t, "short.csv", "w,x,y,z\n1,2,3,4\n")
+	other := writeFile(t, "other.csv", signalCSV(2, 0, "a", "b", "c"))
+	short := writeFile(t, "short.csv", "w,x,y,z\n1,2,3,4\n")
 	mustFail(t, 1, "is not this model's embedding of", append(args, "--gallery", other, "--embedded", train+".npy")...)
 	mustFail(t, 1, "has 60 embeddings", append(args, "--gallery", short, "--embedded", train+".npy")...)
 	mustFail(t, 1, "goes in --embedded", append(args, "--gallery", train+".npy")...)
@@ -104,7 +110,8 @@ func TestSearchReusesEmbeddings(t *testing.T) {
 func TestSearchWarnsOfEmbeddingsAsWideAsTheFeatures(t *testing.T) {
 	train, model := metricFor(t, signalCSV(1, 0, "a", "b"), 4)
 	mustRun(t, "embed", train, "--model", model, "-o", train+".npy")
-	if _, stderr := mustRun(t, "search", train, "--model", model, "--gallery", train+".npy"); !strings.Contains(stderr, "give it as --embedded") {
+	_, stderr := mustRun(t, "search", train, "--model", model, "--gallery", train+".npy")
+	if !strings.Contains(stderr, "give it as --embedded") {
 		t.Errorf("no warning in %q", stderr)
 	}
 	mustFail(t, 1, "give raw rows as --gallery", "search", train, "--model", model, "--embedded", train)
@@ -113,7 +120,8 @@ func TestSearchWarnsOfEmbeddingsAsWideAsTheFeatures(t *testing.T) {
 func TestSearchRefusesBadUsage(t *testing.T) {
 	train, model := metricFor(t, drinksTSV, 2)
 	mustFail(t, 2, "either a file of queries or --query", "search", "--model", model, "--gallery", train)
-	mustFail(t, 2, "either a file of queries or --query", "search", train, "--query", "tea", "--model", model, "--gallery", train)
+	mustFail(t, 2, "either a file of queries or --query", "search", train,
+		"--query", "tea", "--model", model, "--gallery", train)
 	mustFail(t, 2, "--gallery FILE", "search", train, "--model", model)
 	mustFail(t, 1, "goes after --query", "search", "green tea", "--model", model, "--gallery", train)
 }
@@ -125,12 +133,14 @@ func TestSearchRefusesEmbeddingsOfAnythingElse(t *testing.T) {
 	lines := strings.SplitAfter(contents, "\n")
 	lines[7], lines[8] = lines[8], lines[7]
 	swapped := writeFile(t, "swapped.csv", strings.Join(lines, ""))
-	relabelled := writeFile(t, "relabelled.csv", strings.ReplaceAll(strings.ReplaceAll(contents, "\n", "\r\n"), "r1", "new"))
+	relabelled := writeFile(t, "relabelled.csv",
+		strings.ReplaceAll(strings.ReplaceAll(contents, "\n", "\r\n"), "r1", "new"))
 	for _, format := range []string{".npy", ".csv", ".jsonl"} {
 		z, stale := train+format, train+".stale"+format
 		args := []string{"search", "--query", "4,1,2,3", "--embedded", z, "--model"}
 		mustRun(t, "embed", train, "--model", model, "-o", z)
-		if _, stderr := mustRun(t, append(args, model, "--gallery", relabelled)...); strings.Contains(stderr, "no record") {
+		_, stderr := mustRun(t, append(args, model, "--gallery", relabelled)...)
+		if strings.Contains(stderr, "no record") {
 			t.Error(stderr)
 		}
 		mustFail(t, 1, "of another model", append(args, other)...)

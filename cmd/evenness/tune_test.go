@@ -25,7 +25,9 @@ type tuning struct {
 func tuneArgs(t *testing.T) (args []string, model string) {
 	t.Helper()
 	model = filepath.Join(t.TempDir(), "m")
-	return []string{"tune", clusters(t, strings.Split(strings.Repeat("aaabbcdef", 10), "")), "-o", model, "--steps", "10"}, model
+	return []string{
+		"tune", clusters(t, strings.Split(strings.Repeat("aaabbcdef", 10), "")), "-o", model, "--steps", "10",
+	}, model
 }
 
 func TestTuneInShardsGivesTheSameTableAndModel(t *testing.T) {

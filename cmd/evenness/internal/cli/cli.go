@@ -124,7 +124,8 @@ func (p *Program) find(args []string, stdout io.Writer) (*Verb, []string, error)
 		if len(args) >= len(words) && slices.Equal(args[:len(words)], words) {
 			return v, args[len(words):], nil
 		}
-		if first = append(first, words[0]); words[len(words)-1] == args[0] {
+		first = append(first, words[0])
+		if words[len(words)-1] == args[0] {
 			longer = append(longer, v.Name)
 		}
 		if words[0] == args[0] {

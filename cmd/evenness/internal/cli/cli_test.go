@@ -16,9 +16,12 @@ import (
 
 var program = &Program{Name: "prog", Summary: "A test.", Verbs: []*Verb{
 	{
-		Name: "fit", Summary: "Fit it", Example: "prog fit a -o b", Args: []string{"TRAIN", "[TEST]"}, Required: []string{"o"},
+		Name: "fit", Summary: "Fit it", Example: "prog fit a -o b",
+		Args: []string{"TRAIN", "[TEST]"}, Required: []string{"o"},
 		Setup: func(flags *flag.FlagSet) Action {
-			out, rate, fast := flags.String("o", "", "the `FILE` to write"), flags.Float64("rate", 0.5, "a rate"), flags.Bool("fast", false, "hurry")
+			out := flags.String("o", "", "the `FILE` to write")
+			rate := flags.Float64("rate", 0.5, "a rate")
+			fast := flags.Bool("fast", false, "hurry")
 			loss := Choice(flags, "loss", "nca", "the loss", "nca", "pair")
 			return func(_ context.Context, env *Env, args []string) error {
 				return env.Result(map[string]any{"args": args}, func(w io.Writer) {
@@ -86,7 +89,8 @@ func TestJSON(t *testing.T) {
 		Hidden int       `json:"-"`
 		Label  string
 	}{inner: inner{math.NaN()}, Rates: []float32{0.1, float32(math.Inf(1))}, Label: "é\x1b\u009b\u202e"})
-	if want := `{"tail":null,"rates":[0.1,null],"none":[],"Label":"é\u001b\u009b\u202e"}` + "\n"; err != nil || got.String() != want {
+	want := `{"tail":null,"rates":[0.1,null],"none":[],"Label":"é\u001b\u009b\u202e"}` + "\n"
+	if err != nil || got.String() != want {
 		t.Errorf("got %q, %v", got.String(), err)
 	}
 }
@@ -97,7 +101,9 @@ func TestCheckOutput(t *testing.T) {
 	if err := os.WriteFile(input, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for output, says := range map[string]string{dir + "/./in.csv": "overwrite", dir: "is a folder", dir + "/absent/out": "no folder"} {
+	for output, says := range map[string]string{
+		dir + "/./in.csv": "overwrite", dir: "is a folder", dir + "/absent/out": "no folder",
+	} {
 		if err := CheckOutput(output, "", input); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v, want %q", output, err, says)
 		}

@@ -89,10 +89,13 @@ func (e *Env) keepOutputApart() {
 	ours, _ := stdout.Stat()
 	null, _ := os.Stat(os.DevNull)
 	for _, name := range []string{"o", "html"} {
-		if f := e.flags.Lookup(name); f != nil {
-			if output, err := os.Stat(f.Value.String()); err == nil && os.SameFile(ours, output) && !os.SameFile(null, output) {
-				e.Stdout = e.Stderr
-			}
+		f := e.flags.Lookup(name)
+		if f == nil {
+			continue
+		}
+		output, err := os.Stat(f.Value.String())
+		if err == nil && os.SameFile(ours, output) && !os.SameFile(null, output) {
+			e.Stdout = e.Stderr
 		}
 	}
 }
@@ -104,7 +107,8 @@ func Override[V any](env *Env, name string, setting *V, value V) {
 	}
 }
 
-// MustBePositive refuses a flag that was given as 0, which the library would take for its default, or worse.
+// MustBePositive refuses any of the named flags that was given a value of 0 or less. The library
+// would take a 0 for its default.
 func MustBePositive(env *Env, values map[string]float64) error {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if v := values[name]; env.Given(name) && !(v > 0) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"flag"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -27,7 +28,7 @@ func parse(flags *flag.FlagSet, args []string) (rest []string, err error) {
 			var known []string
 			flags.VisitAll(func(f *flag.Flag) { known = append(known, dashed(f.Name)) })
 			return nil, Usagef("unknown flag %s%s", dashed(name), suggest(dashed(name), known, ""))
-		case hasValue:
+		case hasValue: // as in --seed=1
 		case isBool(f):
 			value = "true"
 		case i+1 == len(args):
@@ -40,7 +41,7 @@ func parse(flags *flag.FlagSet, args []string) (rest []string, err error) {
 			return nil, Usagef("%s cannot be %q: %s", dashed(name), value, expected(f, err))
 		}
 		if getter, ok := f.Value.(flag.Getter); ok {
-			if v, ok := getter.Get().(float64); ok && v-v != 0 {
+			if v, ok := getter.Get().(float64); ok && (math.IsNaN(v) || math.IsInf(v, 0)) {
 				return nil, Usagef("%s cannot be %q: it takes a finite number", dashed(name), value)
 			}
 		}
@@ -53,7 +54,7 @@ func isBool(f *flag.Flag) bool {
 	return ok && b.IsBoolFlag()
 }
 
-// expected improves on package flag's bare "parse error".
+// expected says what a flag takes, where package flag would say only "parse error".
 func expected(f *flag.Flag, err error) string {
 	if getter, ok := f.Value.(flag.Getter); ok {
 		switch getter.Get().(type) {
@@ -97,7 +98,8 @@ func (c *choice) String() string { return c.value }
 func (c *choice) Choices() []string { return c.choices }
 
 func (c *choice) Set(s string) error {
-	if s = strings.ToLower(s); !slices.Contains(c.choices, s) {
+	s = strings.ToLower(s)
+	if !slices.Contains(c.choices, s) {
 		return fmt.Errorf("it takes one of %s%s", strings.Join(c.choices, ", "), suggest(s, c.choices, ""))
 	}
 	c.value = s
@@ -125,8 +127,9 @@ func suggest(word string, known []string, prefix string) string {
 	return "; did you mean " + prefix + best + "?"
 }
 
-// editDistance counts the insertions, deletions, substitutions and swaps of
-// neighbours that turn a into b. d[i][j] is that count for a[:i] and b[:j].
+// editDistance returns the optimal string alignment distance: the number of insertions, deletions,
+// substitutions and swaps of neighbours that turn a into b. d[i][j] is that number for a[:i] and
+// b[:j].
 func editDistance(a, b string) int {
 	d := make([][]int, len(a)+1)
 	for i := range d {
@@ -148,8 +151,8 @@ func editDistance(a, b string) int {
 	return d[len(a)][len(b)]
 }
 
-// BorrowFlags gives flags those that declare makes, apart from the ones left
-// out, which keep their defaults.
+// BorrowFlags adds to flags those that declare makes, apart from the ones left out, which keep
+// their defaults.
 func BorrowFlags(flags *flag.FlagSet, declare func(all *flag.FlagSet), leftOut ...string) {
 	all := flag.NewFlagSet("", flag.ContinueOnError)
 	declare(all)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"fmt"
@@ -82,15 +83,15 @@ func fields(v reflect.Value) object {
 	for i := range v.NumField() {
 		field, value := v.Type().Field(i), v.Field(i)
 		tag := strings.Split(field.Tag.Get("json"), ",")
-		omit := value.IsZero() && (slices.Contains(tag[1:], "omitempty") || slices.Contains(tag[1:], "omitzero"))
-		switch inner := reflect.Indirect(value); {
-		case field.Anonymous && tag[0] == "" && inner.Kind() == reflect.Struct:
+		name, options := tag[0], tag[1:]
+		omit := value.IsZero() && (slices.Contains(options, "omitempty") || slices.Contains(options, "omitzero"))
+		isEmbedded, inner := field.Anonymous && name == "", reflect.Indirect(value)
+		switch {
+		case isEmbedded && inner.Kind() == reflect.Struct:
 			o = append(o, fields(inner)...)
-		case !field.IsExported() || tag[0] == "-" || omit || field.Anonymous && tag[0] == "" && !inner.IsValid():
-		case tag[0] == "":
-			o = append(o, member{field.Name, withNulls(value)})
-		default:
-			o = append(o, member{tag[0], withNulls(value)})
+		case isEmbedded && !inner.IsValid(): // a nil pointer has no members to add
+		case field.IsExported() && name != "-" && !omit:
+			o = append(o, member{cmp.Or(name, field.Name), withNulls(value)})
 		}
 	}
 	return o

@@ -26,6 +26,8 @@ type Flags struct {
 	HTML          string
 }
 
+// AddFlags declares the flags of a comparison among the known methods. defaults and trials are the
+// defaults of --methods and --trials.
 func AddFlags(flags *flag.FlagSet, known, defaults []string, trials int) *Flags {
 	f := &Flags{Study: options.AddStudyFlags(flags)}
 	usage := "the `NAMES` to compare, with commas: all, or some of " + strings.Join(known, ", ")
@@ -36,7 +38,8 @@ func AddFlags(flags *flag.FlagSet, known, defaults []string, trials int) *Flags 
 	var chosen []string
 	flags.Func("methods", usage, func(list string) error {
 		for name := range strings.SplitSeq(strings.ToLower(list), ",") {
-			switch name = strings.TrimSpace(name); {
+			name = strings.TrimSpace(name)
+			switch {
 			case name == "all":
 				chosen = slices.Clone(known)
 			case name != "" && !slices.Contains(known, name):
@@ -45,7 +48,8 @@ func AddFlags(flags *flag.FlagSet, known, defaults []string, trials int) *Flags 
 				chosen = append(chosen, name)
 			}
 		}
-		if f.Methods = chosen; len(chosen) == 0 {
+		f.Methods = chosen
+		if len(chosen) == 0 {
 			return errors.New("it needs at least one name")
 		}
 		return nil
@@ -72,18 +76,24 @@ func (f *Flags) Check(env *cli.Env, inputs ...string) error {
 	return cli.CheckOutput(f.HTML, inputs...)
 }
 
-// Print prints a comparison. result is its JSON.
+// Print prints a comparison in the chosen format: result as JSON, rows as CSV, or the tables of p.
+// It warns of each method that failed.
 func (f *Flags) Print(env *cli.Env, result any, rows []compare.Row, p *page.Page) error {
 	for _, row := range rows {
 		if row.Failure != "" {
 			env.Warnf("%s has no result: %s", row.Method, row.Failure)
 		}
 	}
-	return env.Result(result, map[string]func(io.Writer){
-		"text": p.Text, "markdown": p.Markdown, "csv": func(w io.Writer) { writeCSV(w, rows) },
-	}[*f.format])
+	switch *f.format {
+	case "markdown":
+		return env.Result(result, p.Markdown)
+	case "csv":
+		return env.Result(result, func(w io.Writer) { writeCSV(w, rows) })
+	}
+	return env.Result(result, p.Text)
 }
 
+// WritePage writes p as an HTML file, and says so.
 func WritePage(env *cli.Env, path string, p *page.Page) error {
 	err := atomicfile.Write(path, p.HTML)
 	if err == nil {
@@ -92,15 +102,16 @@ func WritePage(env *cli.Env, path string, p *page.Page) error {
 	return err
 }
 
-// mostSeries is as many methods as one chart can tell apart.
+// mostSeries is the greatest number of methods that a reader can tell apart in one chart.
 const mostSeries = 6
 
-// Highlights returns the rows to draw: uer, none, and then those with the most of a figure.
+// Highlights returns the rows to draw: those of uer, none and euclidean, and then the ones of
+// greatest merit.
 func Highlights(rows []compare.Row, merit func(compare.Row) float64) []compare.Row {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row compare.Row) bool { return row.Failure != "" })
-	first := map[string]int{"uer": 3, "none": 2, compare.Euclidean: 1}
+	priority := map[string]int{"uer": 3, "none": 2, compare.Euclidean: 1}
 	slices.SortStableFunc(rows, func(a, b compare.Row) int {
-		return cmp.Or(first[b.Method]-first[a.Method], cmp.Compare(merit(b), merit(a)))
+		return cmp.Or(priority[b.Method]-priority[a.Method], cmp.Compare(merit(b), merit(a)))
 	})
 	return rows[:min(len(rows), mostSeries)]
 }

@@ -10,7 +10,6 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"errors"
@@ -33,8 +32,8 @@ var pinned = []string{
 	"GOAMD64=v1", "GOARM64=v8.0", "GOARM=6", "GO386=sse2", "GOPPC64=power8", "GORISCV64=rva20u64", "GOWASM=",
 }
 
-// papers maps a name in an archive to its source.
-var papers = map[string]string{
+// documents maps the name of each document in an archive to its source.
+var documents = map[string]string{
 	"README.md":             "README.md",
 	"LICENSE":               "LICENSE",
 	"LICENSE-Fashion-MNIST": "cmd/evenness/internal/fashion/LICENSE",
@@ -71,7 +70,10 @@ func distribute(folder string, platforms []string) error {
 		}
 		var archive bytes.Buffer
 		path := filepath.Join(folder, name+extension)
-		if err := cmp.Or(pack(&archive, files), os.WriteFile(path, archive.Bytes(), 0o666)); err != nil {
+		if err := pack(&archive, files); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, archive.Bytes(), 0o666); err != nil {
 			return err
 		}
 		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(archive.Bytes()), name+extension)
@@ -80,7 +82,7 @@ func distribute(folder string, platforms []string) error {
 	return os.WriteFile(filepath.Join(folder, "SHA256SUMS"), sums, 0o666)
 }
 
-// contents builds the command, and returns a folder with it and the papers.
+// contents builds the command, and returns a folder with it and the documents.
 func contents(folder, system, processor string) (fs.FS, error) {
 	scratch, err := os.MkdirTemp("", "evenness-dist")
 	if err != nil {
@@ -88,7 +90,8 @@ func contents(folder, system, processor string) (fs.FS, error) {
 	}
 	defer os.RemoveAll(scratch)
 	command := "evenness" + map[string]string{"windows": ".exe", "wasip1": ".wasm", "js": ".wasm"}[system]
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", filepath.Join(scratch, command), "./cmd/evenness")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w",
+		"-o", filepath.Join(scratch, command), "./cmd/evenness")
 	build.Env, build.Stderr = append(append(os.Environ(), pinned...), "GOOS="+system, "GOARCH="+processor), os.Stderr
 	if err := build.Run(); err != nil {
 		return nil, err
@@ -96,10 +99,11 @@ func contents(folder, system, processor string) (fs.FS, error) {
 	files := fstest.MapFS{folder: {Mode: fs.ModeDir | 0o755, ModTime: epoch}}
 	add := func(name, source string, mode fs.FileMode) {
 		data, readErr := os.ReadFile(source)
-		files[folder+"/"+name], err = &fstest.MapFile{Data: data, Mode: mode, ModTime: epoch}, errors.Join(err, readErr)
+		files[folder+"/"+name] = &fstest.MapFile{Data: data, Mode: mode, ModTime: epoch}
+		err = errors.Join(err, readErr)
 	}
 	add(command, filepath.Join(scratch, command), 0o755)
-	for name, source := range papers {
+	for name, source := range documents {
 		add(name, source, 0o644)
 	}
 	return files, err
@@ -108,10 +112,10 @@ func contents(folder, system, processor string) (fs.FS, error) {
 func packTar(w io.Writer, files fs.FS) error {
 	compressed := gzip.NewWriter(w)
 	archive := tar.NewWriter(compressed)
-	return cmp.Or(archive.AddFS(files), archive.Close(), compressed.Close())
+	return errors.Join(archive.AddFS(files), archive.Close(), compressed.Close())
 }
 
 func packZip(w io.Writer, files fs.FS) error {
 	archive := zip.NewWriter(w)
-	return cmp.Or(archive.AddFS(files), archive.Close())
+	return errors.Join(archive.AddFS(files), archive.Close())
 }

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/retrieval/gallery"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // GalleryFlags are the flags of the verbs that look for queries' neighbours.
@@ -22,9 +22,11 @@ type GalleryFlags struct {
 	GalleryLabels string
 	Embedded      string
 	K             int
-	OwnGallery    bool // the gallery was the queries' own file
+	OwnGallery    bool // whether the gallery is the queries' own file; Check sets it
 }
 
+// AddGalleryFlags declares the flags of [AddFlags], with --model, --gallery, --gallery-labels and
+// -k.
 func AddGalleryFlags(flags *flag.FlagSet) *GalleryFlags {
 	f := &GalleryFlags{Flags: AddFlags(flags), Model: AddModelFlag(flags)}
 	flags.StringVar(&f.Gallery, "gallery", "", "the `FILE` of rows among which to look for neighbours")
@@ -33,13 +35,17 @@ func AddGalleryFlags(flags *flag.FlagSet) *GalleryFlags {
 	return f
 }
 
+// AddEmbeddedFlag declares --embedded, which names a file of the gallery's embeddings.
 func (f *GalleryFlags) AddEmbeddedFlag(flags *flag.FlagSet) {
-	flags.StringVar(&f.Embedded, "embedded", "", "the `FILE` that embed wrote for the gallery, to use instead of embedding it again")
+	flags.StringVar(&f.Embedded, "embedded", "",
+		"the `FILE` that embed wrote for the gallery, to use instead of embedding it again")
 }
 
+// HasGallery reports whether the flags name a gallery apart from the queries.
 func (f *GalleryFlags) HasGallery() bool { return f.Gallery != "" || f.Embedded != "" }
 
-// QueryEmbedder returns the embedder of the queries. Rows that are their own gallery are all embedded alike.
+// QueryEmbedder returns the embedder of the queries. If they are their own gallery, that is e
+// itself.
 func (f *GalleryFlags) QueryEmbedder(e Embedder) Embedder {
 	if f.OwnGallery {
 		return e
@@ -56,9 +62,7 @@ func (f *GalleryFlags) Check(env *cli.Env, queries string) error {
 	case f.GalleryLabels != "" && !f.HasGallery():
 		return cli.Usagef("--gallery-labels needs --gallery; the labels of %s go in --labels", queries)
 	}
-	a, errA := os.Stat(queries)
-	b, errB := os.Stat(f.Gallery)
-	if errA == nil && errB == nil && os.SameFile(a, b) {
+	if SameFile(queries, f.Gallery) {
 		env.Notef("the gallery is the file of queries, so each row is left out of its own list")
 		if f.LabelsFile == "" {
 			f.LabelsFile = f.GalleryLabels
@@ -70,22 +74,13 @@ func (f *GalleryFlags) Check(env *cli.Env, queries string) error {
 
 // ReadGallery reads the gallery's table, with its own file of labels if it has one.
 func (f *GalleryFlags) ReadGallery(env *cli.Env, schema *data.Schema, use data.LabelUse) (*data.Table, error) {
-	input := *f.Flags
-	input.LabelsFile = f.GalleryLabels
-	t, err := input.Read(env, f.Gallery, schema, use)
+	in := *f.Flags
+	in.LabelsFile = f.GalleryLabels
+	t, err := in.Read(env, f.Gallery, schema, use)
 	if errors.Is(err, data.ErrColumns) && use == data.LabelsRequired && f.GalleryLabels == "" {
 		err = fmt.Errorf("%w\nA gallery's file of labels goes in --gallery-labels", err)
 	}
 	return t, err
-}
-
-// StreamSparsely is [embedder.stream], except that a blend of sparse features stays sparse.
-func (e Embedder) StreamSparsely(env *cli.Env, t *data.Table) (*StreamedTable, error) {
-	rows, err := e.Features(env, t)
-	if err == nil {
-		rows, err = e.Model.SparseEmbeddings(rows)
-	}
-	return &StreamedTable{t, NamedRows{rows, t}}, err
 }
 
 // ReadQueries reads the table at path as the model expects it, and embeds it in memory.
@@ -99,12 +94,8 @@ func (f *Flags) ReadQueries(ctx context.Context, env *cli.Env, e Embedder, path 
 	if err != nil {
 		return nil, err
 	}
-	all := make([]int, t.Len())
-	for i := range all {
-		all[i] = i
-	}
 	var b data.Batch[float32]
-	if err := queries.Embeddings.Read(&b, all); err != nil {
+	if err := queries.Embeddings.Read(&b, slice.UpTo(t.Len())); err != nil {
 		return nil, err
 	}
 	queries.Embeddings = data.Dense(&b.Dense)
@@ -116,7 +107,9 @@ func (f *Flags) ReadQueries(ctx context.Context, env *cli.Env, e Embedder, path 
 
 // EmbedGallery returns the gallery with its embeddings, or nil if there is none.
 // The caller closes it.
-func (f *GalleryFlags) EmbedGallery(ctx context.Context, env *cli.Env, e Embedder, use data.LabelUse) (g *StreamedTable, err error) {
+func (f *GalleryFlags) EmbedGallery(
+	ctx context.Context, env *cli.Env, e Embedder, use data.LabelUse,
+) (g *StreamedTable, err error) {
 	switch {
 	case !f.HasGallery():
 		return nil, nil
@@ -135,13 +128,16 @@ func (f *GalleryFlags) EmbedGallery(ctx context.Context, env *cli.Env, e Embedde
 		return nil, fmt.Errorf("%w\nA gallery that embed wrote goes in --embedded", err)
 	}
 	if err == nil && e.Model.Normalized() && gallery.MayBeEmbeddings(e.Model, t) {
-		env.Warnf("%s has rows of unit length, as embeddings do; if embed wrote it, give it as --embedded, not --gallery", g.Source)
+		env.Warnf("%s has rows of unit length, as embeddings do; "+
+			"if embed wrote it, give it as --embedded, not --gallery", g.Source)
 	}
 	return g, err
 }
 
 // loadEmbedded reads the file that embed wrote.
-func (f *GalleryFlags) loadEmbedded(ctx context.Context, env *cli.Env, e Embedder, opts gallery.Options) (*StreamedTable, error) {
+func (f *GalleryFlags) loadEmbedded(
+	ctx context.Context, env *cli.Env, e Embedder, opts gallery.Options,
+) (*StreamedTable, error) {
 	opts.OnDiskAbove = OnDiskAbove
 	g, err := gallery.Load(ctx, f.Embedded, e.Model, opts)
 	if errors.Is(err, gallery.ErrNotEmbeddings) {
@@ -151,7 +147,8 @@ func (f *GalleryFlags) loadEmbedded(ctx context.Context, env *cli.Env, e Embedde
 		return nil, err
 	}
 	if !g.Verified {
-		env.Notef("%s has no record beside it, so it may be of another model or other rows; running embed again writes %s",
+		env.Notef("%s has no record beside it, so it may be of another model or other rows; "+
+			"running embed again writes %s",
 			f.Embedded, gallery.RecordPath(f.Embedded))
 	}
 	if opts.Rows == nil {

@@ -15,29 +15,35 @@ import (
 )
 
 // OnDiskAbove is the size in bytes above which the verbs that can stream leave an npy file on disk.
+// Tests lower it.
 var OnDiskAbove int64 = 256 << 20
 
 // Flags are the flags that say how to read a table.
 type Flags struct {
-	flags       *flag.FlagSet // nil if the verb declares its own
 	Roles       data.ReadOptions
 	LabelsFile  string
 	PairsFile   string
-	pairsBase   data.Base
 	QueriesFile string
-	QuerySchema *data.Schema // what a model expects of queries
-	Split       string       // of a folder in BEIR's layout
 	FillMissing bool
-	Stream      bool // a large npy file may stay on disk, and the caller closes the table
-	Quiet       bool // do not print the reader's notes
+
+	// The verb sets these, not the user.
+	QuerySchema *data.Schema // what a model expects of queries
+	Split       string       // which part to read of a folder in BEIR's layout
+	Stream      bool         // whether a large npy file may stay on disk; the caller then closes the table
+	Quiet       bool         // whether to keep the reader's notes back
+
+	flags     *flag.FlagSet // nil unless AddFlags declared them
+	pairsBase data.Base
 }
 
+// AddFlags declares the flags that give the columns their roles.
 func AddFlags(flags *flag.FlagSet) *Flags {
 	f := &Flags{flags: flags}
 	list := func(columns *[]string, name, usage string) {
 		flags.Func(name, usage+"; separate several with commas", func(value string) error {
 			for column := range strings.SplitSeq(value, ",") {
-				if column = strings.TrimSpace(column); column != "" {
+				column = strings.TrimSpace(column)
+				if column != "" {
 					*columns = append(*columns, column)
 				}
 			}
@@ -46,52 +52,64 @@ func AddFlags(flags *flag.FlagSet) *Flags {
 	}
 	flags.StringVar(&f.Roles.Label, "label", "", "the `COLUMN` that holds the labels, by name or number")
 	flags.StringVar(&f.Roles.ID, "id", "", "the `COLUMN` that names each row")
-	flags.StringVar(&f.Roles.Group, "group", "", "the `COLUMN` that says whose row each is, such as a patient's; it is not a feature")
-	flags.StringVar(&f.Roles.Time, "time", "", "the `COLUMN` of dates or numbers that says when each row arose; it is not a feature")
+	flags.StringVar(&f.Roles.Group, "group", "",
+		"the `COLUMN` that says whose row each is, such as a patient's; it is not a feature")
+	flags.StringVar(&f.Roles.Time, "time", "",
+		"the `COLUMN` of dates or numbers that says when each row arose; it is not a feature")
 	list(&f.Roles.Text, "text", "a `COLUMN` of free text")
 	list(&f.Roles.Categorical, "categorical", "a `COLUMN` of categories")
 	list(&f.Roles.Columns, "columns", "a `COLUMN` to use, leaving out all that no flag names")
 	list(&f.Roles.Ignore, "ignore", "a `COLUMN` to leave out")
 	flags.StringVar(&f.LabelsFile, "labels", "", "a `FILE` with a label for each row: npy, or one a line")
-	flags.StringVar(&f.Roles.LabelSeparator, "label-separator", "", "the `TEXT` between a row's several labels, or none (default: the model's, or | if the labels look like tags)")
+	flags.StringVar(&f.Roles.LabelSeparator, "label-separator", "",
+		"the `TEXT` between a row's several labels, or none (default: the model's, or | if the labels look like tags)")
 	flags.BoolVar(&f.FillMissing, "fill-missing", false, "fill empty cells with the training mean of their column")
 	f.AddHeaderFlag(flags)
 	return f
 }
 
+// AddHeaderFlag declares --header, for a verb that needs none of the other flags of [AddFlags].
 func (f *Flags) AddHeaderFlag(flags *flag.FlagSet) {
-	flags.Func("header", "whether the first row of delimited text names the columns: `YES|NO` (default: judged from the rows)", func(value string) error {
-		if f.Roles.Header = data.Header(strings.ToLower(value)); f.Roles.Header != data.WithHeader && f.Roles.Header != data.WithoutHeader {
+	const usage = "whether the first row of delimited text names the columns: `YES|NO` (default: judged from the rows)"
+	flags.Func("header", usage, func(value string) error {
+		f.Roles.Header = data.Header(strings.ToLower(value))
+		if f.Roles.Header != data.WithHeader && f.Roles.Header != data.WithoutHeader {
 			return errors.New("it must be yes or no")
 		}
 		return nil
 	})
 }
 
-// AddPairsFlags lets a file of pairs take the place of labels.
+// AddPairsFlags declares the flags that let a file of pairs take the place of labels.
 func (f *Flags) AddPairsFlags(flags *flag.FlagSet) {
 	flags.StringVar(&f.PairsFile, "pairs", "", "a `FILE` of pairs, in place of labels: "+
 		"two rows' ids or numbers a line, and 1 if they are similar or 0 if not; "+
 		"with queries, a query's id, a document's, and any grade")
-	flags.Func("first-row", "the `NUMBER` that the file of pairs gives the first row, 0 or 1; it then names rows by number", func(value string) error {
-		if f.pairsBase = map[string]data.Base{"0": data.ZeroBased, "1": data.OneBased}[value]; f.pairsBase == "" {
+	const usage = "the `NUMBER` that the file of pairs gives the first row, 0 or 1; it then names rows by number"
+	flags.Func("first-row", usage, func(value string) error {
+		f.pairsBase = map[string]data.Base{"0": data.ZeroBased, "1": data.OneBased}[value]
+		if f.pairsBase == "" {
 			return errors.New("it must be 0 or 1")
 		}
 		return nil
 	})
 }
 
-// AddQueriesFlags is AddPairsFlags for the verbs that learn, whose rows may be documents for some queries.
+// AddQueriesFlags declares --queries and the flags of pairs, for the verbs that learn. With
+// queries, the rows are the documents that answer them.
 func (f *Flags) AddQueriesFlags(flags *flag.FlagSet) {
 	f.AddPairsFlags(flags)
-	flags.StringVar(&f.QueriesFile, "queries", "", "a `FILE` of queries, which --pairs matches with the rows as documents")
+	flags.StringVar(&f.QueriesFile, "queries", "",
+		"a `FILE` of queries, which --pairs matches with the rows as documents")
 }
 
 // Read reads the table at path, or standard input for "-", and prints the
 // reader's notes. schema is what a model expects, or nil if there is no model.
 func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.LabelUse) (t *data.Table, err error) {
-	opts := load.Options{ReadOptions: f.Roles, LabelsFile: f.LabelsFile, PairsFile: f.PairsFile, PairsBase: f.pairsBase}
-	opts.QueriesFile, opts.QuerySchema, opts.Split = f.QueriesFile, f.QuerySchema, f.Split
+	opts := load.Options{
+		ReadOptions: f.Roles, LabelsFile: f.LabelsFile, PairsFile: f.PairsFile, PairsBase: f.pairsBase,
+		QueriesFile: f.QueriesFile, QuerySchema: f.QuerySchema, Split: f.Split,
+	}
 	if f.pairsBase != "" && f.PairsFile == "" {
 		return nil, cli.Usagef("--first-row needs --pairs")
 	}
@@ -119,6 +137,7 @@ func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.La
 	return t, err
 }
 
+// PrintNotes prints what the reader noticed in t and in its queries.
 func PrintNotes(env *cli.Env, t *data.Table) {
 	if t.Queries != nil {
 		PrintNotes(env, t.Queries)
@@ -131,18 +150,20 @@ func PrintNotes(env *cli.Env, t *data.Table) {
 	}
 }
 
+// IsFolder reports whether path names a folder.
 func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
 
+// SameFile reports whether two paths name one file that exists.
 func SameFile(a, b string) bool {
-	first, err1 := os.Stat(a)
-	second, err2 := os.Stat(b)
-	return err1 == nil && err2 == nil && os.SameFile(first, second)
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// ReadFor reads a table as a model expects it, or as it is if that is nil.
+// ReadFor reads a table as a model expects it. If model is nil, it reads the table as it is.
 func (f *Flags) ReadFor(env *cli.Env, path string, model *dml.Model) (*data.Table, error) {
 	if model == nil {
 		return f.Read(env, path, nil, data.LabelsOptional)

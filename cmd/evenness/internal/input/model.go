@@ -16,6 +16,7 @@ import (
 	"github.com/evenness/evenness/internal/fault"
 )
 
+// AddModelFlag declares --model, and returns where its value is kept.
 func AddModelFlag(flags *flag.FlagSet) *string {
 	return flags.String("model", "", "the `MODEL` that fit saved")
 }
@@ -26,6 +27,7 @@ type Embedder struct {
 	Pipeline *feature.Pipeline
 }
 
+// LoadModel loads a metric, and applies --fill-missing to its pipeline.
 func (f *Flags) LoadModel(path string) (Embedder, error) {
 	model, err := dml.Load(path)
 	if err != nil {
@@ -44,13 +46,28 @@ func (e Embedder) ForQueries() Embedder {
 	return e
 }
 
-// Stream returns the embeddings of t's rows. Each is made when it is read.
+// Stream returns the embeddings of t's rows. Each is computed when it is read.
 func (e Embedder) Stream(env *cli.Env, t *data.Table) (*StreamedTable, error) {
-	rows, err := e.Features(env, t)
-	if err == nil {
-		rows, err = e.Model.Embeddings(rows)
+	return e.stream(env, t, e.Model.Embeddings)
+}
+
+// StreamSparsely is like [Embedder.Stream], except that a blend of sparse features stays sparse.
+func (e Embedder) StreamSparsely(env *cli.Env, t *data.Table) (*StreamedTable, error) {
+	return e.stream(env, t, e.Model.SparseEmbeddings)
+}
+
+func (e Embedder) stream(
+	env *cli.Env, t *data.Table, embed func(data.Rows) (data.Rows, error),
+) (*StreamedTable, error) {
+	features, err := e.Features(env, t)
+	if err != nil {
+		return nil, err
 	}
-	return &StreamedTable{t, NamedRows{rows, t}}, err
+	embeddings, err := embed(features)
+	if err != nil {
+		return nil, err
+	}
+	return NewStreamedTable(t, embeddings), nil
 }
 
 // StreamedTable is a table whose embeddings are made, or fetched, as they are read.
@@ -59,14 +76,19 @@ type StreamedTable struct {
 	Embeddings data.Rows
 }
 
-// NamedRows are a table's embeddings, whose errors name its file.
-type NamedRows struct {
-	data.Rows
-	Table *data.Table
+// NewStreamedTable joins t to its embeddings, whose errors will then name t's file.
+func NewStreamedTable(t *data.Table, embeddings data.Rows) *StreamedTable {
+	return &StreamedTable{t, namedRows{embeddings, t}}
 }
 
-func (r NamedRows) Read(b *data.Batch[float32], rows []int) error {
-	return NameSource(r.Rows.Read(b, rows), r.Table)
+// namedRows adds the name of a table's file to the errors from reading its embeddings.
+type namedRows struct {
+	data.Rows
+	table *data.Table
+}
+
+func (r namedRows) Read(b *data.Batch[float32], rows []int) error {
+	return NameSource(r.Rows.Read(b, rows), r.table)
 }
 
 // NameSource adds t's file to the error for an embedding that overflowed. The error
@@ -96,7 +118,8 @@ func (e Embedder) matchLabels(env *cli.Env, t *data.Table) {
 		return
 	}
 	if known := slices.Sorted(maps.Keys(e.Model.ClassCounts())); len(known) > 0 && !t.MatchLabels(known) {
-		env.Warnf("%s: the model knows none of its labels, such as %.40q; unless they are new classes, spell them as in training, such as %.40q",
+		env.Warnf("%s: the model knows none of its labels, such as %.40q; "+
+			"unless they are new classes, spell them as in training, such as %.40q",
 			t.Source, t.Labels[first], known[0])
 	}
 }
@@ -110,7 +133,8 @@ func (e Embedder) Features(env *cli.Env, t *data.Table) (data.Rows, error) {
 	}
 	e.matchLabels(env, t)
 	for _, name := range e.Pipeline.UnknownCategories(t) {
-		env.Warnf("%s: most values of column %.60q were not seen in training, and count for nothing; are they spelled alike?", t.Source, name)
+		env.Warnf("%s: most values of column %.60q were not seen in training, and count for nothing; "+
+			"are they spelled alike?", t.Source, name)
 	}
 	if !e.Pipeline.HasText() {
 		return rows, nil

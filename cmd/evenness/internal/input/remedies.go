@@ -10,28 +10,31 @@ import (
 var flagOf = map[string]string{
 	"Label": "--label", "ID": "--id", "Text": "--text", "Categorical": "--categorical", "Columns": "--columns",
 	"Ignore": "--ignore", "Header": "--header", "LabelSeparator": "--label-separator", "LabelsFile": "--labels FILE",
-	"PairsFile": "--pairs FILE",
-	"PairsBase": "--first-row", "FillMissing": "--fill-missing", "Order": "--dates", "Group": "--group", "Time": "--time",
+	"PairsFile": "--pairs FILE", "PairsBase": "--first-row", "FillMissing": "--fill-missing",
+	"Order": "--dates", "Group": "--group", "Time": "--time",
 }
 
-// ownWords covers the remedies that are more than an option under another name.
-var ownWords = strings.NewReplacer(
+// rewordings holds the remedies that need more than a flag in place of an option's name.
+var rewordings = strings.NewReplacer(
 	"--first-row zero", "--first-row 0",
 	"it is a model, not a table", "it is a model, not a table; give it with --model")
 
-const quotedText = `"(?:[^"\\]|\\.)*"`
+const (
+	optionName = `\b(?:Read|Table)?Options\.(\w+(?:[./]\w+)*)`
+	quotedText = `"(?:[^"\\]|\\.)*"`
+)
 
 var (
 	// optionOrQuoted matches an option with its value, if it has one. It also matches
 	// quoted text, so that a cell or a column's name is never taken for an option.
-	optionOrQuoted = regexp.MustCompile(`\b(?:Read|Table)?Options\.(\w+(?:[./]\w+)*)(?: = (` + quotedText + `))?|\B` + quotedText)
+	optionOrQuoted = regexp.MustCompile(optionName + `(?: = (` + quotedText + `))?|\B` + quotedText)
 	plainWord      = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 )
 
 // OptionsToFlags puts flags in place of the options that an error or a note of the
 // library names, so that Options.Header = "no" becomes --header no.
 func OptionsToFlags(message string) string {
-	return ownWords.Replace(optionOrQuoted.ReplaceAllStringFunc(message, func(match string) string {
+	return rewordings.Replace(optionOrQuoted.ReplaceAllStringFunc(message, func(match string) string {
 		parts := optionOrQuoted.FindStringSubmatch(match)
 		flag, known := flagOf[parts[1]]
 		if !known {
@@ -44,7 +47,7 @@ func OptionsToFlags(message string) string {
 	}))
 }
 
-// QuoteArgument writes a flag's value, in quotes unless it is one plain word.
+// QuoteArgument returns a flag's value as a user would type it: in quotes, unless it is one plain word.
 func QuoteArgument(value string) string {
 	if plainWord.MatchString(value) {
 		return value

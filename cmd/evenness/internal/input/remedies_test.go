@@ -44,7 +44,8 @@ func TestLibraryNamesOptionsAndNoFlags(t *testing.T) {
 	flag, option := regexp.MustCompile(`(^|[^-])--[a-z]`), regexp.MustCompile(`Options\.([A-Z]\w*)`)
 	for place, text := range libraryStrings(t) {
 		if flag.MatchString(text) {
-			t.Errorf("%s: %s names a flag; name the option, as in Options.Label, and add its flag to flagOf", place, text)
+			t.Errorf("%s: %s names a flag; name the option, as in Options.Label, and add its flag to flagOf",
+				place, text)
 		}
 		for _, match := range option.FindAllStringSubmatch(text, -1) {
 			if strings.HasPrefix(place, "data/") && flagOf[match[1]] == "" {

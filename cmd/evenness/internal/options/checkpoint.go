@@ -22,13 +22,15 @@ type CheckpointFlags struct {
 	Resume bool
 }
 
+// Add declares --checkpoint, --checkpoint-every and --resume.
 func (c *CheckpointFlags) Add(flags *flag.FlagSet) {
 	flags.StringVar(&c.file, "checkpoint", "", "keep the checkpoint in `FILE`, not in MODEL.checkpoint")
 	flags.DurationVar(&c.Every, "checkpoint-every", 5*time.Minute, "the `TIME` between checkpoints")
 	flags.BoolVar(&c.Resume, "resume", false, "continue from the checkpoint")
 }
 
-// Path returns the checkpoint's file, given the model's. None goes beside a device or a pipe.
+// Path returns the checkpoint's file, given the model's. It returns "" if the model goes to a
+// device or a pipe, and --checkpoint names no file.
 func (c *CheckpointFlags) Path(output string) string {
 	if c.file == "" && !atomicfile.IsDirect(output) {
 		return output + ".checkpoint"
@@ -36,8 +38,8 @@ func (c *CheckpointFlags) Path(output string) string {
 	return c.file
 }
 
-// Check sees that the model and the checkpoint can be written without harm to the
-// inputs, and reports whether the checkpoint exists.
+// Check makes sure that the model and the checkpoint can be written without harm to the inputs, and
+// reports whether the checkpoint exists.
 func (c *CheckpointFlags) Check(output string, inputs ...string) (exists bool, err error) {
 	path := c.Path(output)
 	if err := cli.CheckOutput(output, inputs...); err != nil || path == "" {
@@ -66,15 +68,16 @@ func ExplainStop(err error, checkpoint string, steps int) error {
 	case errors.Is(err, train.ErrOtherRun):
 		return fmt.Errorf("%w; repeat the original command, or delete the checkpoint to start afresh", err)
 	case errors.Is(err, context.Canceled):
-		if _, missing := os.Stat(checkpoint); missing == nil {
-			return fmt.Errorf("interrupted after %d steps; to continue from %s, repeat the command with --resume", steps, checkpoint)
+		if _, statErr := os.Stat(checkpoint); statErr == nil {
+			return fmt.Errorf("interrupted after %d steps; to continue from %s, repeat the command with --resume",
+				steps, checkpoint)
 		}
 		return context.Canceled
 	}
 	return err
 }
 
-// RemoveCheckpoint is for when the model has been saved.
+// RemoveCheckpoint removes a checkpoint that is no longer needed. A failure is only a warning.
 func RemoveCheckpoint(env *cli.Env, path string) {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		env.Warnf("%v", err)

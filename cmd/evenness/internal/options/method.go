@@ -6,21 +6,30 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/baseline"
-	_ "github.com/evenness/evenness/uer/lsm/rbm" // the other families are imported for their scores
+
+	// Importing a family of latent space models adds it to dml.Families.
+	_ "github.com/evenness/evenness/uer/lsm/autoencoder"
+	_ "github.com/evenness/evenness/uer/lsm/ensemble"
+	_ "github.com/evenness/evenness/uer/lsm/rbm"
+	_ "github.com/evenness/evenness/uer/lsm/topic"
 )
 
-// The flags of AddMetricFlags that a baseline, and a latent space model, cannot obey.
+// These are the flags of [AddMetricFlags] that do not apply to a baseline, or to a latent space model.
 var (
-	notForBaselines = []string{"loss", "reg", "project", "paper", "steps", "batch", "rate", "dropout", "temperature", "hidden", "resume"}
-	notForFamilies  = []string{"loss", "paper", "temperature", "hidden"}
+	notForBaselines = []string{
+		"loss", "reg", "project", "paper", "steps", "batch", "rate", "dropout", "temperature", "hidden", "resume",
+	}
+	notForFamilies = []string{"loss", "paper", "temperature", "hidden"}
 )
 
 // methodFlag declares --method, and returns the function that sets o's Learner or
 // Family by it. It sets neither for dml, which is package dml's own method.
 func methodFlag(flags *flag.FlagSet) func(env *cli.Env, o *dml.Options) error {
-	names, families := append([]string{"dml"}, baseline.Names()...), map[string]dml.Family{}
+	names := append([]string{"dml"}, baseline.Names()...)
+	families := map[string]dml.Family{}
 	for _, family := range dml.Families() {
-		names, families[family.Name()] = append(names, family.Name()), family
+		names = append(names, family.Name())
+		families[family.Name()] = family
 	}
 	name := cli.Choice(flags, "method", "dml", "the `METHOD` of learning", names...)
 	return func(env *cli.Env, o *dml.Options) (err error) {
@@ -28,7 +37,8 @@ func methodFlag(flags *flag.FlagSet) func(env *cli.Env, o *dml.Options) error {
 			return nil
 		}
 		refused := notForFamilies
-		if o.Family = families[*name]; o.Family == nil {
+		o.Family = families[*name]
+		if o.Family == nil {
 			if env.Given("lambda") && flags.Lookup("lambda").Value.String() == "0" {
 				return cli.Usagef("--lambda cannot be 0 for --method %s; give a small number instead", *name)
 			}

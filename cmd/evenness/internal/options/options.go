@@ -3,8 +3,9 @@
 package options
 
 import (
-	"errors"
 	"flag"
+	"slices"
+	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/data/feature"
@@ -15,19 +16,26 @@ import (
 func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	var o dml.Options
 	method, penalty := methodFlag(flags), AddPenaltyFlags(flags, "uer")
-	loss := cli.Choice(flags, "loss", string(dml.NCA), "the `LOSS`, which the check may change, and which --paper or dissimilar --pairs of numbers make pair", string(dml.NCA), string(dml.EuclideanNCA), string(dml.Pair))
+	loss := cli.Choice(flags, "loss", string(dml.NCA),
+		"the `LOSS`, which the check may change, and which --paper or dissimilar --pairs of numbers make pair",
+		string(dml.NCA), string(dml.EuclideanNCA), string(dml.Pair))
 	flags.IntVar(&o.Components, "components", 0, "the size `M` of an embedding (default 100, if the data allows)")
-	flags.IntVar(&o.Hidden, "hidden", 0, "add a hidden layer of `N` units to the linear map, such as 512; this changes some defaults")
+	flags.IntVar(&o.Hidden, "hidden", 0,
+		"add a hidden layer of `N` units to the linear map, such as 512; this changes some defaults")
 	flags.BoolVar(&o.Paper, "paper", false, "use the UER paper's algorithm, in place of the default recipe")
 	flags.IntVar(&o.Steps, "steps", 0, "the number `N` of steps (default: chosen by the check, from about 400)")
 	flags.IntVar(&o.Batch, "batch", 0, "the `ROWS` in a step (default 256)")
 	flags.Float64Var(&o.Rate, "rate", 0, "the relative step `SIZE` (default 0.04, or 0.1 with --paper)")
-	flags.Float64Var(&o.Dropout, "dropout", 0, "the `SHARE` of features hidden at each step (default: chosen by the check, from 0.3 on over 100 features)")
-	flags.Float64Var(&o.Balance, "balance", 0, "how much rare classes are favoured, as a `POWER` from 0 to 1 (default 0.5)")
-	flags.Float64Var(&o.Temperature, "temperature", 0, "the temperature `T` of nca's softmax (default: chosen by the check, from 0.15)")
+	flags.Float64Var(&o.Dropout, "dropout", 0,
+		"the `SHARE` of features hidden at each step (default: chosen by the check, from 0.3 on over 100 features)")
+	flags.Float64Var(&o.Balance, "balance", 0,
+		"how much rare classes are favoured, as a `POWER` from 0 to 1 (default 0.5)")
+	flags.Float64Var(&o.Temperature, "temperature", 0,
+		"the temperature `T` of nca's softmax (default: chosen by the check, from 0.15)")
 	flags.BoolVar(&o.Normalize, "normalize", false, "scale embeddings to unit length, as --loss nca always does")
 	flags.Float64Var(&o.Blend, "blend", 0,
-		"the `SHARE` of the raw distance in the metric, for queries from unseen classes (with --queries, the check chooses it)")
+		"the `SHARE` of the raw distance in the metric, for queries from unseen classes "+
+			"(with --queries, the check chooses it)")
 	flags.IntVar(&o.Negatives, "negatives", 0,
 		"the `NUMBER` of hard negatives that each query brings to its batch, when learning from pairs (default 2)")
 	flags.BoolVar(&o.QueryOnly, "query-only", false,
@@ -35,11 +43,15 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	flags.BoolVar(&o.Symmetric, "symmetric", false,
 		"embed --queries just as documents, even if the check would weigh a document by its length")
 	tokens := cli.Choice(flags, "tokens", string(feature.RichTokens),
-		"the `TERMS` to count in text: words, pairs of words and runs of characters, or (as for --paper and latent models) words less stop words",
+		"the `TERMS` to count in text: words, pairs of words and runs of characters, "+
+			"or (as for --paper and latent models) words less stop words",
 		string(feature.RichTokens), string(feature.WordTokens))
-	flags.IntVar(&o.Features.Vocabulary, "vocabulary", 0, "how many `TERMS` of a text column to keep (default 60000, or 5000 words)")
-	flags.IntVar(&o.Features.NGrams, "ngrams", 0, "count the runs of exactly `N` characters (default 2 to 5, or none with --tokens words)")
-	flags.StringVar(&o.Features.TextSeparator, "text-separator", "", "read text as whole tags with this `STRING` between them, such as |")
+	flags.IntVar(&o.Features.Vocabulary, "vocabulary", 0,
+		"how many `TERMS` of a text column to keep (default 60000, or 5000 words)")
+	flags.IntVar(&o.Features.NGrams, "ngrams", 0,
+		"count the runs of exactly `N` characters (default 2 to 5, or none with --tokens words)")
+	flags.StringVar(&o.Features.TextSeparator, "text-separator", "",
+		"read text as whole tags with this `STRING` between them, such as |")
 	flags.Uint64Var(&o.Seed, "seed", 0, "the random `SEED`")
 
 	return func(env *cli.Env) (_ dml.Options, err error) {
@@ -49,27 +61,40 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 		if env.Given("tokens") {
 			o.Features.Tokens = feature.Tokens(*tokens)
 		}
-		// In dml.Options, zero means the default. On the command line it means zero.
-		for _, name := range []string{"components", "steps", "batch", "rate", "temperature", "vocabulary", "dropout", "balance", "negatives"} {
-			value := flags.Lookup(name).Value
-			switch text := value.String(); {
-			case text == "0" && env.Given(name) && (name == "dropout" || name == "balance" || name == "negatives"):
-				err = errors.Join(err, value.Set("-1"))
-			case text == "0" && env.Given(name), text[0] == '-':
-				return o, cli.Usagef("--%s cannot be %s", name, text)
-			}
+		if err := translateZeros(env, flags); err != nil {
+			return o, err
 		}
 		if o.Blend < 0 {
 			return o, cli.Usagef("--blend cannot be %v: the blend must be between 0 and 1", o.Blend)
-		} else if o.Blend == 0 && env.Given("blend") {
+		}
+		if o.Blend == 0 && env.Given("blend") {
 			o.Blend = -1
 		}
-		if err == nil {
-			err = method(env, &o)
+		if err := method(env, &o); err != nil {
+			return o, err
 		}
-		if err == nil {
-			o.Penalty, o.Lambda, o.Project, err = penalty(env)
-		}
+		o.Penalty, o.Lambda, o.Project, err = penalty(env)
 		return o, err
 	}
+}
+
+// translateZeros deals with the flags that were given as 0, and refuses negative ones. On the
+// command line 0 means zero. In dml.Options it means the default, and -1 turns a setting off.
+func translateZeros(env *cli.Env, flags *flag.FlagSet) error {
+	positive := []string{"components", "steps", "batch", "rate", "temperature", "vocabulary"}
+	mayBeOff := []string{"dropout", "balance", "negatives"}
+	for _, name := range slices.Concat(positive, mayBeOff) {
+		value := flags.Lookup(name).Value
+		text := value.String()
+		givenAsZero := text == "0" && env.Given(name)
+		switch {
+		case givenAsZero && slices.Contains(mayBeOff, name):
+			if err := value.Set("-1"); err != nil {
+				return err
+			}
+		case givenAsZero, strings.HasPrefix(text, "-"):
+			return cli.Usagef("--%s cannot be %s", name, text)
+		}
+	}
+	return nil
 }

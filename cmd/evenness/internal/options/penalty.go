@@ -9,12 +9,15 @@ import (
 	"github.com/evenness/evenness/uer/rival"
 )
 
-// AddPenaltyFlags declares --reg, --lambda and --project, and returns the function
-// that reads them. The penalty is uer.None for --reg none and for --lambda 0.
-// lambda is 0 when the flag was not given, which leaves the choice to the model.
-func AddPenaltyFlags(flags *flag.FlagSet, defaultName string) func(env *cli.Env) (penalty uer.Penalty[float32], lambda float64, project bool, err error) {
+// A PenaltyReader returns what the flags say of the penalty. That is uer.None for --reg none and
+// for --lambda 0. lambda is 0 when the flag was not given, which leaves the choice to the model.
+type PenaltyReader func(env *cli.Env) (penalty uer.Penalty[float32], lambda float64, project bool, err error)
+
+// AddPenaltyFlags declares --reg, --lambda and --project, and returns the function that reads them.
+func AddPenaltyFlags(flags *flag.FlagSet, defaultName string) PenaltyReader {
 	name := cli.Choice(flags, "reg", defaultName, "the `PENALTY` on the components", rival.Names()...)
-	lambda := flags.Float64("lambda", 0, "the penalty's `STRENGTH`; 0 turns it off (default: one that suits the penalty)")
+	lambda := flags.Float64("lambda", 0,
+		"the penalty's `STRENGTH`; 0 turns it off (default: one that suits the penalty)")
 	project := flags.Bool("project", false, "centre the components after every step, as the UER paper does")
 
 	return func(env *cli.Env) (uer.Penalty[float32], float64, bool, error) {
@@ -32,7 +35,9 @@ func AddPenaltyFlags(flags *flag.FlagSet, defaultName string) func(env *cli.Env)
 			return nil, 0, false, err
 		}
 		if share := penalty.Dropout(*lambda); share > 0 && share < *lambda {
-			return nil, 0, false, cli.Usagef("--lambda cannot be %v: for --reg %s it is the share of inputs to drop, at most %v", *lambda, *name, share)
+			return nil, 0, false, cli.Usagef(
+				"--lambda cannot be %v: for --reg %s it is the share of inputs to drop, at most %v",
+				*lambda, *name, share)
 		}
 		return penalty, *lambda, *project, nil
 	}

@@ -40,7 +40,8 @@ func TestPenaltyFlags(t *testing.T) {
 		var out strings.Builder
 		status := probe.Run(t.Context(), strings.Fields("show "+test.args), strings.NewReader(""), &out, &out)
 		if status != test.status || !strings.Contains(out.String(), test.want) {
-			t.Errorf("%q: status %d and %q, want status %d and %q", test.args, status, out.String(), test.status, test.want)
+			t.Errorf("%q: status %d and %q, want status %d and %q",
+				test.args, status, out.String(), test.status, test.want)
 		}
 	}
 }

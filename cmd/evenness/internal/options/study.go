@@ -18,6 +18,7 @@ type StudyFlags struct {
 	shard tune.Shard
 }
 
+// AddStudyFlags declares --dir and --shard.
 func AddStudyFlags(flags *flag.FlagSet) *StudyFlags {
 	f := &StudyFlags{}
 	flags.StringVar(&f.dir, "dir", "", "keep each trial's result in `DIR`, so that a rerun skips what is finished")
@@ -56,7 +57,8 @@ func (f *StudyFlags) Pending(env *cli.Env, study *tune.Study) error {
 		Dir     string `json:"dir"`
 	}{true, f.shard.Index, f.shard.Count, study.Ran(), f.dir}
 	return env.Result(r, func(w io.Writer) {
-		fmt.Fprintf(w, "Shard %d/%d has done its part, and added %d results to %s.\n", r.Shard, r.Shards, r.Ran, term.Escape(r.Dir))
+		fmt.Fprintf(w, "Shard %d/%d has done its part, and added %d results to %s.\n",
+			r.Shard, r.Shards, r.Ran, term.Escape(r.Dir))
 		fmt.Fprintln(w, "When all the shards have ended, run the same command without --shard to finish and merge.")
 	})
 }

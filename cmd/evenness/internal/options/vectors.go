@@ -12,15 +12,18 @@ import (
 	"github.com/evenness/evenness/data/wordvec"
 )
 
-// VectorFlags are fit's flags for averaged word vectors beside tf-idf.
+// VectorFlags are fit's flags for adding the mean of a text's word vectors to its features.
 type VectorFlags struct {
 	File  string
 	width int
 }
 
+// Add declares --vectors and --train-vectors.
 func (f *VectorFlags) Add(flags *flag.FlagSet) {
-	flags.StringVar(&f.File, "vectors", "", "also give each text the mean of its words' vectors, from a GloVe or word2vec `FILE`")
-	flags.IntVar(&f.width, "train-vectors", 0, "also give each text the mean of its words' vectors, of `N` values each, learned from the training texts")
+	flags.StringVar(&f.File, "vectors", "",
+		"also give each text the mean of its words' vectors, from a GloVe or word2vec `FILE`")
+	flags.IntVar(&f.width, "train-vectors", 0,
+		"also give each text the mean of its words' vectors, of `N` values each, learned from the training texts")
 }
 
 // Vectors returns the vectors that the flags ask for, if any, for a training table.
@@ -44,13 +47,16 @@ func (f *VectorFlags) Vectors(ctx context.Context, env *cli.Env, t *data.Table, 
 	return wordvec.Load(ctx, f.File, func(word string) bool { return used[strings.ToLower(word)] })
 }
 
-func TrainVectors(ctx context.Context, env *cli.Env, n int, text func(int) string, opts wordvec.Options) (*wordvec.Vectors, error) {
+// TrainVectors learns word vectors from n texts, with a progress bar.
+func TrainVectors(
+	ctx context.Context, env *cli.Env, n int, text func(int) string, opts wordvec.Options,
+) (*wordvec.Vectors, error) {
 	texts := make([][]string, n)
 	for i := range texts {
 		texts[i] = feature.Words(text(i))
 	}
 	bar := term.NewProgress(env.Stderr, "word vectors")
 	defer bar.Clear()
-	opts.Progress = func(done, total int) { bar.Update(done, total, "") }
+	opts.Progress = bar.Count
 	return wordvec.Train(ctx, texts, opts)
 }

@@ -68,7 +68,8 @@ func (p *Page) Text(w io.Writer) {
 		for _, row := range t.Rows {
 			table.Add(row...)
 		}
-		if table.Print(w); t.Note != "" {
+		table.Print(w)
+		if t.Note != "" {
 			fmt.Fprintln(w, term.Escape(t.Note))
 		}
 	}

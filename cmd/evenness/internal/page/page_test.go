@@ -19,7 +19,9 @@ func TestHeatmapKeepsABlocksExtreme(t *testing.T) {
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {
 	var out strings.Builder
-	(&Page{Tables: []Table{{Title: "T", Header: []string{"a|b", "<b>*"}, Rows: [][]string{{"x\ny", "1"}}}}}).Markdown(&out)
+	(&Page{Tables: []Table{{
+		Title: "T", Header: []string{"a|b", "<b>*"}, Rows: [][]string{{"x\ny", "1"}},
+	}}}).Markdown(&out)
 	if want := "\n**T**\n\n| a\\|b | \\<b\\>\\* |\n|---|--:|\n| x\\\\ny | 1 |\n"; out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}

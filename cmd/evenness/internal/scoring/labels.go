@@ -14,7 +14,8 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
-// LabelResult is what eval prints. Without a model, both sets of scores are the untrained ones.
+// LabelResult is what eval prints for labelled rows. Without a model, both sets of scores are the
+// untrained ones.
 type LabelResult struct {
 	K int `json:"k"`
 	LabelScores
@@ -27,35 +28,38 @@ type LabelResult struct {
 	Sampled   bool      `json:"sampled"`
 
 	*dml.ClassScores // nil without a model that has classes
-	latentScores
+	LatentScores
 }
 
+// interval is a confidence interval.
 type interval struct {
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
 }
 
-// addCaveats tells the user what the scores of so many queries do not show.
+// addCaveats tells the user if the queries were sampled, or if repeated rows may flatter the
+// scores. queries is their number before any sampling.
 func (r *LabelResult) addCaveats(env *cli.Env, queries int, hasGallery bool) {
 	if r.Sampled {
-		env.Notef("scored a sample of %d of the %d queries, which keeps the rare classes; --sample all scores every one", r.Queries+r.Skipped, queries)
+		env.Notef("scored a sample of %d of the %d queries, which keeps the rare classes; "+
+			"--sample all scores every one", r.Queries+r.Skipped, queries)
 	}
-	tell := func(count int, format string) {
+	warnIfMany := func(count int, format string) {
 		if count > queries/20 {
 			env.Warnf(format+", so the scores flatter", count, queries)
 		} else if count > 0 {
 			env.Notef(format, count, queries)
 		}
 	}
-	tell(r.InGallery, "%d of the %d queries are also in the gallery")
+	warnIfMany(r.InGallery, "%d of the %d queries are also in the gallery")
 	if !hasGallery {
-		tell(r.Repeats, "%d of the %d rows repeat another's features, and can find their own copies")
+		warnIfMany(r.Repeats, "%d of the %d rows repeat another's features, and can find their own copies")
 	} else if r.Repeats > 0 {
 		env.Notef("%d of the %d queries repeat another's features", r.Repeats, queries)
 	}
 }
 
-// LabelScores is a report in the shape of eval's JSON.
+// LabelScores is a [retrieval.Report] in the shape of eval's JSON.
 type LabelScores struct {
 	rates
 	Head          float64 `json:"head"` // these four are precisions
@@ -67,7 +71,7 @@ type LabelScores struct {
 	TailQueries   int     `json:"tail_queries"`
 	UnseenQueries int     `json:"unseen_queries"`
 	pairScores
-	Classes []evalClass `json:"per_class,omitempty"`
+	Classes []classScores `json:"per_class,omitempty"`
 
 	Report *retrieval.Report `json:"-"`
 }
@@ -82,14 +86,14 @@ type rates struct {
 	MAPAtR     float64 `json:"map_at_r"`
 }
 
-type evalClass struct {
+type classScores struct {
 	Label string `json:"label"`
 	Group string `json:"group"`
 	Size  int    `json:"size"` // in training, or in the gallery if there is no model
 	rates
 }
 
-func (e Scorer) flatten(s dml.Scores) LabelScores {
+func (e Scorer) labelScores(s dml.Scores) LabelScores {
 	return LabelScores{
 		rates: rates(s.All), Skipped: s.Skipped, Report: s.Report, pairScores: e.atThreshold(s.Pairs),
 		Head: s.Head.Precision, Tail: s.Tail.Precision, Unseen: s.Unseen.Precision, Macro: s.Macro.Precision,
@@ -97,7 +101,7 @@ func (e Scorer) flatten(s dml.Scores) LabelScores {
 	}
 }
 
-// AddClasses makes r show each class too.
+// AddClasses adds the scores of each class to what r prints.
 func (r *LabelResult) AddClasses() {
 	for _, s := range []*LabelScores{&r.LabelScores, &r.Untrained} {
 		for _, c := range s.Report.Classes {
@@ -107,7 +111,7 @@ func (r *LabelResult) AddClasses() {
 			} else if c.Count == 0 {
 				group = "unseen"
 			}
-			s.Classes = append(s.Classes, evalClass{c.Label, group, c.Count, rates(c.Scores)})
+			s.Classes = append(s.Classes, classScores{c.Label, group, c.Count, rates(c.Scores)})
 		}
 	}
 }
@@ -129,6 +133,7 @@ func (t scoreTable) row(before, after float64, cells ...string) []string {
 	return append(cells, term.Percent(before))
 }
 
+// Print writes the tables, and the remarks on them.
 func (r *LabelResult) Print(w io.Writer) {
 	before, after := r.Untrained.Report, r.Report
 	layout := scoreTable{before != after}
@@ -156,41 +161,53 @@ func (r *LabelResult) Print(w io.Writer) {
 	}
 	table.Print(w)
 	if r.Gain != nil && !math.IsNaN(r.Gain.Low) {
-		fmt.Fprintf(w, "With 95%% confidence, the gain in precision%s is from %+.1f to %+.1f.\n", at, 100*r.Gain.Low, 100*r.Gain.High)
+		fmt.Fprintf(w, "With 95%% confidence, the gain in precision%s is from %+.1f to %+.1f.\n",
+			at, 100*r.Gain.Low, 100*r.Gain.High)
 	}
 	if r.Ceiling < 0.99 {
-		fmt.Fprintf(w, "Small classes cap precision%s: %s is the most possible. A smaller -k, or R-precision, has no such cap.\n", at, term.Percent(r.Ceiling))
+		fmt.Fprintf(w,
+			"Small classes cap precision%s: %s is the most possible. A smaller -k, or R-precision, has no such cap.\n",
+			at, term.Percent(r.Ceiling))
 	}
 	if r.Skipped > 0 {
 		fmt.Fprintf(w, "Skipped %d of %d queries, whose label no other row has.\n", r.Skipped, r.Skipped+r.Queries)
 	}
-	if c := r.ClassScores; c != nil {
-		fmt.Fprintf(w, "\nAs a classifier: accuracy %s, macro-F1 %s, calibration error %s.\n",
-			term.Percent(c.Accuracy), term.Percent(c.MacroF1), term.Percent(c.CalibrationError))
-		table = term.NewTable("r", "coverage", "accuracy", "least confidence")
-		for i, point := range c.Coverage {
-			if slices.Contains([]int{1, 2, 4, 10}, i) {
-				table.Add(term.Percent(point.Share), term.Percent(point.Accuracy), term.Percent(point.Confidence))
-			}
-		}
-		table.Print(w)
+	if r.ClassScores != nil {
+		printClassifier(w, r.ClassScores)
 	}
 	if r.SimilarPairs > 0 && r.DissimilarPairs > 0 {
 		fmt.Fprintln(w)
 		(&PairsResult{r.pairScores, r.Untrained.pairScores, layout.hasModel}).Print(w)
 	}
-	if r.latentScores != (latentScores{}) {
+	if r.LatentScores != (LatentScores{}) {
 		fmt.Fprintln(w)
-		r.latentScores.Print(w)
+		r.LatentScores.Print(w)
 	}
-	if r.Classes == nil {
-		return
+	if r.Classes != nil {
+		fmt.Fprintln(w)
+		r.printClasses(w, layout)
 	}
-	fmt.Fprintln(w)
-	table = term.NewTable("ll", header("precision"+at, "group", "size", "queries")...)
+}
+
+// printClassifier prints a classifier's scores, and its accuracy at a few levels of coverage.
+func printClassifier(w io.Writer, c *dml.ClassScores) {
+	fmt.Fprintf(w, "\nAs a classifier: accuracy %s, macro-F1 %s, calibration error %s.\n",
+		term.Percent(c.Accuracy), term.Percent(c.MacroF1), term.Percent(c.CalibrationError))
+	table := term.NewTable("r", "coverage", "accuracy", "least confidence")
+	for i, point := range c.Coverage {
+		if slices.Contains([]int{1, 2, 4, 10}, i) { // 95%, 90%, 80% and 50%
+			table.Add(term.Percent(point.Share), term.Percent(point.Accuracy), term.Percent(point.Confidence))
+		}
+	}
+	table.Print(w)
+}
+
+// printClasses prints the precision of each class.
+func (r *LabelResult) printClasses(w io.Writer, layout scoreTable) {
+	table := term.NewTable("ll", layout.header("precision@"+strconv.Itoa(r.K), "group", "size", "queries")...)
 	for i, c := range r.Classes {
-		table.Add(row(r.Untrained.Classes[i].Precision, c.Precision,
-			show.Shorten(c.Label, show.LabelColumns), c.Group, strconv.Itoa(c.Size), strconv.Itoa(c.Queries))...)
+		table.Add(layout.row(r.Untrained.Classes[i].Precision, c.Precision,
+			show.Label(c.Label), c.Group, strconv.Itoa(c.Size), strconv.Itoa(c.Queries))...)
 	}
 	table.Print(w)
 }

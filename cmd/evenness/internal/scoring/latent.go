@@ -15,8 +15,8 @@ import (
 	"github.com/evenness/evenness/uer/lsm/topic"
 )
 
-// latentScores is what eval says of a latent space model, besides retrieval. At most one field is set.
-type latentScores struct {
+// LatentScores is what eval says of a latent space model, besides retrieval. At most one field is set.
+type LatentScores struct {
 	Tags   *tagScores   `json:"tag_recall,omitempty"`
 	Topics *topicScores `json:"topics,omitempty"`
 	*accuracyScores
@@ -51,33 +51,39 @@ func (e Scorer) ScoresWithoutLabels() bool {
 	return input.HasEncoder[dml.Mixture](e.Embedder) || e.Suggests()
 }
 
-func (e Scorer) ScoreLatent(ctx context.Context, set retrieval.Set, k int) (latentScores, error) {
+// ScoreLatent returns the scores that are peculiar to the model's family, if it has any.
+func (e Scorer) ScoreLatent(ctx context.Context, set retrieval.Set, k int) (LatentScores, error) {
 	switch {
 	case e.Suggests():
 		r, err := autoencoder.Evaluate(ctx, e.Model, set.Rows, k)
-		return latentScores{Tags: &tagScores{k, tagRecall(r.Model), tagRecall(r.Popular), r.Hidden, r.Rare}}, err
+		return LatentScores{Tags: &tagScores{k, tagRecall(r.Model), tagRecall(r.Popular), r.Hidden, r.Rare}}, err
 	case input.HasEncoder[dml.Mixture](e.Embedder):
 		score, err := topic.Evaluate(ctx, e.Model, set.Rows)
-		return latentScores{Topics: (*topicScores)(&score)}, err
+		return LatentScores{Topics: (*topicScores)(&score)}, err
 	case input.HasEncoder[dml.Classifier](e.Embedder):
 		accuracy, err := ensemble.Evaluate(ctx, e.Model, set.Rows, set.Labels)
-		return latentScores{accuracyScores: &accuracyScores{accuracy.Head, accuracy.Tail}}, err
+		return LatentScores{accuracyScores: &accuracyScores{accuracy.Head, accuracy.Tail}}, err
 	}
-	return latentScores{}, nil
+	return LatentScores{}, nil
 }
 
-func (s latentScores) Print(w io.Writer) {
+// Print writes whichever scores are set.
+func (s LatentScores) Print(w io.Writer) {
 	if t := s.Tags; t != nil {
-		table := term.NewTable("l", fmt.Sprintf("recall@%d of hidden tags, percent", t.K), "hidden", "most popular", "learned")
+		table := term.NewTable("l", fmt.Sprintf("recall@%d of hidden tags, percent", t.K),
+			"hidden", "most popular", "learned")
 		table.Add("all", strconv.Itoa(t.Hidden), term.Percent(t.Popular.All), term.Percent(t.All))
-		table.Add("  frequent", strconv.Itoa(t.Hidden-t.RareHidden), term.Percent(t.Popular.Frequent), term.Percent(t.Frequent))
+		table.Add("  frequent", strconv.Itoa(t.Hidden-t.RareHidden),
+			term.Percent(t.Popular.Frequent), term.Percent(t.Frequent))
 		table.Add("  rare", strconv.Itoa(t.RareHidden), term.Percent(t.Popular.Rare), term.Percent(t.Rare))
 		table.Print(w)
 	}
 	if t := s.Topics; t != nil {
-		fmt.Fprintf(w, "Held-out perplexity: %.1f. Coherence of the topics' top words (NPMI): %.3f.\n", t.Perplexity, t.Coherence)
+		fmt.Fprintf(w, "Held-out perplexity: %.1f. Coherence of the topics' top words (NPMI): %.3f.\n",
+			t.Perplexity, t.Coherence)
 	}
 	if a := s.accuracyScores; a != nil {
-		fmt.Fprintf(w, "Accuracy in percent: head classes %s, tail classes %s.\n", term.Percent(a.Head), term.Percent(a.Tail))
+		fmt.Fprintf(w, "Accuracy in percent: head classes %s, tail classes %s.\n",
+			term.Percent(a.Head), term.Percent(a.Tail))
 	}
 }

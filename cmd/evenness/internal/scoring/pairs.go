@@ -16,8 +16,8 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
-// sampledPairs is how many pairs of each kind stand in for all of them. The
-// AUC's standard error is then at most 0.003.
+// sampledPairs is the number of similar pairs, and of dissimilar ones, that are sampled from
+// labels. The AUC's standard error is then at most 0.003.
 const sampledPairs = 20000
 
 // pairScores is a [retrieval.Verification] at one threshold, in the shape of eval's JSON.
@@ -48,8 +48,11 @@ type PairsResult struct {
 	hasModel bool
 }
 
-// EvaluatePairs scores some or all of t's pairs, as [embedder.evaluate] does its labels.
-func (e Scorer) EvaluatePairs(ctx context.Context, env *cli.Env, t *data.Table, pairs []data.Pair) (*PairsResult, error) {
+// EvaluatePairs scores how well distance tells the similar pairs from the dissimilar ones. pairs
+// holds some or all of t's.
+func (e Scorer) EvaluatePairs(
+	ctx context.Context, env *cli.Env, t *data.Table, pairs []data.Pair,
+) (*PairsResult, error) {
 	if !slices.ContainsFunc(t.Pairs, IsDissimilar) {
 		env.Notef("no pair is dissimilar, so random pairs that no chain of similar ones joins are tested as such")
 		pairs = slices.Concat(pairs, retrieval.SampleDissimilar(t.Similarity(), sampledPairs, 0))
@@ -64,16 +67,20 @@ func (e Scorer) EvaluatePairs(ctx context.Context, env *cli.Env, t *data.Table, 
 	}
 	r := &PairsResult{e.atThreshold(scores.Learned.Pairs), e.atThreshold(scores.Untrained.Pairs), e.Model != nil}
 	if math.IsNaN(r.AUC) {
-		return nil, fmt.Errorf("there are %d similar and %d dissimilar pairs to test, and both kinds are needed", r.SimilarPairs, r.DissimilarPairs)
+		return nil, fmt.Errorf("there are %d similar and %d dissimilar pairs to test, and both kinds are needed",
+			r.SimilarPairs, r.DissimilarPairs)
 	}
 	if before, after := term.Percent(r.Untrained.AUC), term.Percent(r.AUC); r.AUC < r.Untrained.AUC && before != after {
-		env.Warnf("learning made things worse: the AUC fell from %s to %s; train on more pairs, or try --blend", before, after)
+		env.Warnf("learning made things worse: the AUC fell from %s to %s; train on more pairs, or try --blend",
+			before, after)
 	}
 	return r, nil
 }
 
+// IsDissimilar reports whether a pair is marked as not alike.
 func IsDissimilar(pair data.Pair) bool { return !pair.Similar }
 
+// Print writes the table, and the threshold.
 func (r *PairsResult) Print(w io.Writer) {
 	before, after := r.Untrained, r.pairScores
 	table, all := scoreTable{r.hasModel}, strconv.Itoa(r.SimilarPairs+r.DissimilarPairs)
@@ -81,7 +88,8 @@ func (r *PairsResult) Print(w io.Writer) {
 	t.Add(table.row(before.AUC, after.AUC, "AUC", all)...)
 	if !math.IsNaN(after.Threshold) {
 		t.Add(table.row(before.TrueMatchRate, after.TrueMatchRate, "true matches", strconv.Itoa(r.SimilarPairs))...)
-		t.Add(table.row(before.FalseMatchRate, after.FalseMatchRate, "false matches", strconv.Itoa(r.DissimilarPairs))...)
+		t.Add(table.row(before.FalseMatchRate, after.FalseMatchRate,
+			"false matches", strconv.Itoa(r.DissimilarPairs))...)
 	}
 	t.Print(w)
 	switch {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -21,24 +22,31 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
-// A Scorer scores a model, or only the raw features if its embedder has none.
+// A Scorer scores a model, or only the raw features if its Embedder has no model.
 type Scorer struct {
 	input.Embedder
 	FalseMatchRate *float64 // the most that the threshold may allow; nil asks for the most accurate threshold
 	Sample         int      // how many queries to score; 0 leaves that to the size of the test
 }
 
-// Above manyQueries, only a sample of sampledQueries is scored.
+// A Result is the scores of any kind of test. It also encodes as JSON.
+type Result interface{ Print(w io.Writer) }
+
+// If a test has more than manyQueries, only a sample of about sampledQueries is scored.
 const manyQueries, sampledQueries = 20000, 4000
 
 // AddSampleFlag declares --sample. Its value is 0 if the flag is not given.
 func AddSampleFlag(flags *flag.FlagSet) *int {
 	sample := new(int)
-	usage := fmt.Sprintf("score about `N` queries, or all (default: all of up to %d, and %d of more)", manyQueries, sampledQueries)
+	usage := fmt.Sprintf("score about `N` queries, or all (default: all of up to %d, and %d of more)",
+		manyQueries, sampledQueries)
 	flags.Func("sample", usage, func(value string) (err error) {
 		if strings.EqualFold(value, "all") {
 			*sample = math.MaxInt
-		} else if *sample, err = strconv.Atoi(value); err != nil || *sample < 1 {
+			return nil
+		}
+		*sample, err = strconv.Atoi(value)
+		if err != nil || *sample < 1 {
 			return errors.New("it takes a positive number, or all")
 		}
 		return nil
@@ -46,7 +54,8 @@ func AddSampleFlag(flags *flag.FlagSet) *int {
 	return sample
 }
 
-// Evaluate scores only the raw features if e has no model.
+// Evaluate scores how often the queries' neighbours in the gallery share their labels, and warns
+// where learning did harm. If gallery is nil, the queries are ranked against each other.
 func (e Scorer) Evaluate(ctx context.Context, env *cli.Env, queries, gallery *data.Table, k int) (*LabelResult, error) {
 	test, err := e.Test(env, queries, gallery, k)
 	if err != nil {
@@ -80,29 +89,29 @@ func (e Scorer) Test(env *cli.Env, queries, gallery *data.Table, k int) (test dm
 func (e Scorer) score(ctx context.Context, env *cli.Env, test dml.Test) (dml.Evaluation, error) {
 	bar := term.NewProgress(env.Stderr, "scoring")
 	defer bar.Clear()
-	test.Progress = func(done, total int) { bar.Update(done, total, "") }
+	test.Progress = bar.Count
 	if e.Model == nil {
 		return dml.Evaluate(ctx, nil, test)
 	}
 	return dml.Evaluate(ctx, e.Model, test)
 }
 
-func (e Scorer) EvaluateTest(ctx context.Context, env *cli.Env, test dml.Test, queries, gallery *data.Table) (*LabelResult, error) {
+// EvaluateTest is [Scorer.Evaluate] for a test that [Scorer.Test] has already made from the two
+// tables.
+func (e Scorer) EvaluateTest(
+	ctx context.Context, env *cli.Env, test dml.Test, queries, gallery *data.Table,
+) (*LabelResult, error) {
 	scores, err := e.score(ctx, env, test)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, input.Locate(input.NameSource(err, queries), queries, gallery)
-	case scores.Untrained.All.Queries == 0 && gallery == nil:
-		return nil, fmt.Errorf("%s: no two of the %d rows to test share a label, so there is nothing to find; test more rows", queries.Source, queries.Len())
-	case scores.Untrained.All.Queries == 0:
-		return nil, fmt.Errorf("no label in %s is also in %s, so there is nothing to find; they begin with %.40q and %.40q",
-			queries.Source, gallery.Source, queries.Labels[0], gallery.Labels[0])
-	case len(data.NewTags(slices.Concat(test.Queries.Labels, cmp.Or(test.Gallery, &test.Queries).Labels)).Names()) == 1 && !queries.HasTags():
-		return nil, fmt.Errorf("%s: all rows have the same label, %.40q, so any metric would be perfect; at least two classes are needed",
-			queries.Source, queries.Labels[0])
+	}
+	if err := checkMeaningful(test, scores.Untrained.All.Queries, queries, gallery); err != nil {
+		return nil, err
 	}
 	warnIfWorse(env, scores.Learned.Report, scores.Untrained.Report)
-	result := &LabelResult{K: test.K, LabelScores: e.flatten(scores.Learned), Untrained: e.flatten(scores.Untrained)}
+	result := &LabelResult{
+		K: test.K, LabelScores: e.labelScores(scores.Learned), Untrained: e.labelScores(scores.Untrained),
+	}
 	if e.Model != nil {
 		low, high := scores.Learned.Gain(scores.Untrained.Report)
 		result.Gain = &interval{low, high}
@@ -112,17 +121,40 @@ func (e Scorer) EvaluateTest(ctx context.Context, env *cli.Env, test dml.Test, q
 	}
 	result.Ceiling, result.Sampled = scores.Learned.Ceiling, scores.Learned.Weights != nil
 	result.addCaveats(env, queries.Len(), gallery != nil)
-	if result.latentScores, err = e.ScoreLatent(ctx, test.Queries, test.K); err != nil || e.Model == nil {
+	result.LatentScores, err = e.ScoreLatent(ctx, test.Queries, test.K)
+	if err != nil || e.Model == nil {
 		return result, err
 	}
 	predictions, err := e.Model.ClassifyRows(ctx, test.Queries.Rows, dml.ClassifyOptions{})
 	if errors.Is(err, dml.ErrNoClasses) {
 		return result, nil
-	} else if err == nil {
-		classes := dml.ScorePredictions(predictions, test.Queries.Labels)
-		result.ClassScores = &classes
 	}
-	return result, err
+	if err != nil {
+		return nil, err
+	}
+	classes := dml.ScorePredictions(predictions, test.Queries.Labels)
+	result.ClassScores = &classes
+	return result, nil
+}
+
+// checkMeaningful refuses a test that cannot tell a good metric from a bad one. scored is
+// the number of queries that had a relevant row to find.
+func checkMeaningful(test dml.Test, scored int, queries, gallery *data.Table) error {
+	labels := slices.Concat(test.Queries.Labels, cmp.Or(test.Gallery, &test.Queries).Labels)
+	switch {
+	case scored == 0 && gallery == nil:
+		return fmt.Errorf(
+			"%s: no two of the %d rows to test share a label, so there is nothing to find; test more rows",
+			queries.Source, queries.Len())
+	case scored == 0:
+		return fmt.Errorf("no label in %s is also in %s, so there is nothing to find; they begin with %.40q and %.40q",
+			queries.Source, gallery.Source, queries.Labels[0], gallery.Labels[0])
+	case len(data.NewTags(labels).Names()) == 1 && !queries.HasTags():
+		return fmt.Errorf(
+			"%s: all rows have the same label, %.40q, so any metric would be perfect; at least two classes are needed",
+			queries.Source, queries.Labels[0])
+	}
+	return nil
 }
 
 // warnIfWorse warns of each fall in precision that is large enough to print.
@@ -132,8 +164,14 @@ func warnIfWorse(env *cli.Env, learned, untrained *retrieval.Report) {
 		name, advice  string
 	}{
 		{untrained.All, learned.All, "overall", "train on more rows, try other settings, or keep the raw features"},
-		{untrained.Tail, learned.Tail, "for the tail classes", "give them more training rows, or try a larger --lambda"},
-		{untrained.Unseen, learned.Unseen, "for classes that training never saw", "keep some of the raw distance with fit --blend 0.5, or let tune --unseen choose how much"},
+		{
+			untrained.Tail, learned.Tail, "for the tail classes",
+			"give them more training rows, or try a larger --lambda",
+		},
+		{
+			untrained.Unseen, learned.Unseen, "for classes that training never saw",
+			"keep some of the raw distance with fit --blend 0.5, or let tune --unseen choose how much",
+		},
 	} {
 		before, after := term.Percent(group.before.Precision), term.Percent(group.after.Precision)
 		if group.after.Precision < group.before.Precision && before != after {

@@ -27,7 +27,7 @@ type SearchResult struct {
 	Untrained retrieval.RankScores  `json:"untrained"`
 	BM25      *retrieval.RankScores `json:"bm25,omitempty"`
 
-	// These are in nDCG, with 95% confidence.
+	// These are 95% confidence intervals for the gain in nDCG.
 	Gain     *interval `json:"gain,omitempty"`
 	OverBM25 *interval `json:"gain_over_bm25,omitempty"`
 
@@ -41,7 +41,7 @@ type SearchResult struct {
 func (e Scorer) EvaluateSearch(ctx context.Context, env *cli.Env, t *data.Table, k int) (*SearchResult, error) {
 	bar := term.NewProgress(env.Stderr, "ranking")
 	scores, err := dml.EvaluateSearch(ctx, e.Model, t, retrieval.SearchOptions{
-		K: k, Progress: func(done, total int) { bar.Update(done, total, "") },
+		K: k, Progress: bar.Count,
 	})
 	bar.Clear()
 	if errors.Is(err, dml.ErrData) && !errors.Is(err, dml.ErrNotFinite) {
@@ -53,8 +53,9 @@ func (e Scorer) EvaluateSearch(ctx context.Context, env *cli.Env, t *data.Table,
 	for _, j := range t.Judgements {
 		judged[j.Query] = true
 	}
+	scored := len(scores.Learned.Queries)
 	r := &SearchResult{
-		K: k, Queries: len(scores.Learned.Queries), Skipped: len(judged) - len(scores.Learned.Queries), Documents: t.Len(),
+		K: k, Queries: scored, Skipped: len(judged) - scored, Documents: t.Len(),
 		RankScores: scores.Learned.RankScores, Untrained: scores.Untrained.RankScores, Evaluation: scores,
 	}
 	gain := func(name string, other *retrieval.RankReport) *interval {
@@ -62,7 +63,8 @@ func (e Scorer) EvaluateSearch(ctx context.Context, env *cli.Env, t *data.Table,
 			return nil
 		}
 		if ours, theirs := term.Percent(r.NDCG), term.Percent(other.NDCG); r.NDCG < other.NDCG && ours != theirs {
-			env.Warnf("the model ranks worse than %s: nDCG@%d is %s against %s; train on more pairs, or try a larger --blend",
+			env.Warnf("the model ranks worse than %s: nDCG@%d is %s against %s; "+
+				"train on more pairs, or try a larger --blend",
 				name, k, ours, theirs)
 		}
 		low, high := scores.Learned.Gain(other)
@@ -103,17 +105,21 @@ func (r *SearchResult) Cells() [][]string {
 func (r *SearchResult) Remarks() []string {
 	remarks := []string{fmt.Sprintf("Each of %d queries ranked %d documents.", r.Queries, r.Documents)}
 	if r.Skipped > 0 {
-		remarks = append(remarks, fmt.Sprintf("Skipped %d queries, whose judged documents are all irrelevant.", r.Skipped))
+		remarks = append(remarks,
+			fmt.Sprintf("Skipped %d queries, whose judged documents are all irrelevant.", r.Skipped))
 	}
-	for i, gain := range []*interval{r.Gain, r.OverBM25} {
+	addGain := func(baseline string, gain *interval) {
 		if gain != nil && !math.IsNaN(gain.Low) {
-			remarks = append(remarks, fmt.Sprintf("With 95%% confidence, the gain in nDCG over %s is between %+.1f and %+.1f.",
-				[]string{"untrained", "BM25"}[i], 100*gain.Low, 100*gain.High))
+			const format = "With 95%% confidence, the gain in nDCG over %s is between %+.1f and %+.1f."
+			remarks = append(remarks, fmt.Sprintf(format, baseline, 100*gain.Low, 100*gain.High))
 		}
 	}
+	addGain("untrained", r.Gain)
+	addGain("BM25", r.OverBM25)
 	return remarks
 }
 
+// Print writes the table and the remarks.
 func (r *SearchResult) Print(w io.Writer) {
 	cells := r.Cells()
 	table := term.NewTable("l", cells[0]...)

@@ -14,7 +14,8 @@ func comparisonPage(measure Measure, rows []compare.Row) *page.Page {
 	losses := chart.Chart{Title: "Training curve", Note: "The first seed.", X: epochs, Y: chart.Axis{Name: "loss"}}
 	validation := chart.Chart{Title: "Validation", Note: losses.Note, X: epochs, Y: chart.Axis{Name: measure.title}}
 	ranks := chart.Chart{
-		Title: "Effective rank of the penalized weights", Note: losses.Note, X: epochs, Y: chart.Axis{Name: "mean rank"},
+		Title: "Effective rank of the penalized weights", Note: losses.Note,
+		X: epochs, Y: chart.Axis{Name: "mean rank"},
 	}
 	for _, row := range comparison.Highlights(rows, func(row compare.Row) float64 { return row.BySize[0].Mean }) {
 		var shown []float64
@@ -25,11 +26,16 @@ func comparisonPage(measure Measure, rows []compare.Row) *page.Page {
 		validation.Series = append(validation.Series, plot.Numbered(row.Method, shown, 1))
 		ranks.Series = append(ranks.Series, plot.Numbered(row.Method, row.Curves["effective_rank"], 1))
 	}
-	return &page.Page{Title: "Penalties compared", Charts: []chart.Chart{losses, validation, ranks}, Tables: []page.Table{
-		comparison.MethodTable(measure.title, "", rows, comparison.LambdaColumn, comparison.FigureColumn("validation", measure.validKey(), measure.scale, 2),
-			comparison.FigureColumn("test", measure.name, measure.scale, 2),
-			comparison.MeanColumn("effective rank", "effective_rank", 1), comparison.MeanColumn("seconds a run", "seconds", 1)),
-	}}
+	table := comparison.MethodTable(measure.title, "", rows, comparison.LambdaColumn,
+		comparison.FigureColumn("validation", measure.validKey(), measure.scale, 2),
+		comparison.FigureColumn("test", measure.name, measure.scale, 2),
+		comparison.MeanColumn("effective rank", "effective_rank", 1),
+		comparison.MeanColumn("seconds a run", "seconds", 1))
+	return &page.Page{
+		Title:  "Penalties compared",
+		Tables: []page.Table{table},
+		Charts: []chart.Chart{losses, validation, ranks},
+	}
 }
 
 // compareResult is what a comparison prints under --json.
@@ -51,9 +57,12 @@ type penaltyRow struct {
 
 func describePenalties(measure Measure, rows []compare.Row) (described []penaltyRow) {
 	for _, row := range rows {
-		r := penaltyRow{Method: row.Method, Failure: row.Failure, Lambda: row.Lambda, Figures: row.Figures, Curves: row.Curves}
+		r := penaltyRow{
+			Method: row.Method, Failure: row.Failure, Lambda: row.Lambda, Figures: row.Figures, Curves: row.Curves,
+		}
 		for _, t := range row.Tunings[0].Tried {
-			r.Tried = append(r.Tried, map[string]float64{"lambda": t.Lambda, measure.validKey(): measure.fromValidation(-t.Score)})
+			r.Tried = append(r.Tried,
+				map[string]float64{"lambda": t.Lambda, measure.validKey(): measure.fromValidation(-t.Score)})
 		}
 		described = append(described, r)
 	}

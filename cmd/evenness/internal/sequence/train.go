@@ -15,7 +15,6 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/options"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/lstm"
-	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/pgd"
 )
 
@@ -34,52 +33,60 @@ type Training struct {
 
 	given     lstm.Options[float32] // the flags' values
 	optimizer *string
-	penalty   func(*cli.Env) (uer.Penalty[float32], float64, bool, error)
+	penalty   options.PenaltyReader
 }
 
 // AddTrainingFlags declares -o, --valid, and the flags for the optimizer, the
 // penalty and checkpoints. defaults is what help shows.
 func AddTrainingFlags(flags *flag.FlagSet, defaults lstm.Options[float32]) *Training {
-	t, penalty := new(Training), "none"
+	t := new(Training)
+	penalty := "none"
 	if defaults.Optimizer.Penalty != nil {
 		penalty = defaults.Optimizer.Penalty.Name()
 	}
 	t.penalty = options.AddPenaltyFlags(flags, penalty)
-	t.optimizer = cli.Choice(flags, "optimizer", defaults.Optimizer.Method.String(), "the `RULE` for a step", optimizerNames...)
-	g := &t.given
+	t.optimizer = cli.Choice(flags, "optimizer", defaults.Optimizer.Method.String(),
+		"the `RULE` for a step", optimizerNames...)
+	given := &t.given
 	flags.StringVar(&t.output, "o", "", "write the model to `MODEL`")
 	flags.StringVar(&t.Valid, "valid", "", "score `PATH` after each epoch, and keep the weights that do best on it")
-	flags.IntVar(&g.Epochs, "epochs", defaults.Epochs, "pass over the data `N` times")
-	flags.IntVar(&g.Steps, "steps", 0, "stop after `N` batches, even within an epoch")
-	flags.IntVar(&g.Patience, "patience", defaults.Patience, "stop after `N` epochs with no better score on --valid; 0 never does")
-	flags.Float64Var(&g.Rate, "rate", defaults.Rate, "the step size `X`")
-	flags.Float64Var(&g.Decay, "decay", defaults.Decay, "multiply the rate by `X` at each later epoch")
-	flags.IntVar(&g.DecayAfter, "decay-after", defaults.DecayAfter, "keep the full rate for `N` epochs")
-	flags.Float64Var(&g.Optimizer.Clip, "clip", defaults.Optimizer.Clip, "limit the gradient's norm to `X`; 0 does not")
-	flags.IntVar(&g.Optimizer.Every, "reg-every", defaults.Optimizer.Every, "add a penalty's gradient on weights only on every `N`th step, N times as strongly")
-	flags.IntVar(&g.Average, "average", defaults.Average, "keep the mean weights of about the last `N` steps; 0 does not")
-	flags.Uint64Var(&g.Seed, "seed", defaults.Seed, "the seed `N` of every random choice")
+	flags.IntVar(&given.Epochs, "epochs", defaults.Epochs, "pass over the data `N` times")
+	flags.IntVar(&given.Steps, "steps", 0, "stop after `N` batches, even within an epoch")
+	flags.IntVar(&given.Patience, "patience", defaults.Patience,
+		"stop after `N` epochs with no better score on --valid; 0 never does")
+	flags.Float64Var(&given.Rate, "rate", defaults.Rate, "the step size `X`")
+	flags.Float64Var(&given.Decay, "decay", defaults.Decay, "multiply the rate by `X` at each later epoch")
+	flags.IntVar(&given.DecayAfter, "decay-after", defaults.DecayAfter, "keep the full rate for `N` epochs")
+	flags.Float64Var(&given.Optimizer.Clip, "clip", defaults.Optimizer.Clip,
+		"limit the gradient's norm to `X`; 0 does not")
+	flags.IntVar(&given.Optimizer.Every, "reg-every", defaults.Optimizer.Every,
+		"add a penalty's gradient on weights only on every `N`th step, N times as strongly")
+	flags.IntVar(&given.Average, "average", defaults.Average,
+		"keep the mean weights of about the last `N` steps; 0 does not")
+	flags.Uint64Var(&given.Seed, "seed", defaults.Seed, "the seed `N` of every random choice")
 	t.checkpoints.Add(flags)
 	return t
 }
 
 // Options returns preset with the given flags laid over it.
 func (t *Training) Options(env *cli.Env, preset lstm.Options[float32]) (lstm.Options[float32], error) {
-	o, g := preset, t.given
-	if method := pgd.Method(slices.Index(optimizerNames, *t.optimizer)); env.Given("optimizer") && method != o.Optimizer.Method {
+	o, given := preset, t.given
+	method := pgd.Method(slices.Index(optimizerNames, *t.optimizer))
+	if env.Given("optimizer") && method != o.Optimizer.Method {
 		o.Optimizer.Method, o.Rate = method, 0 // the preset's rate was for another rule
 	}
-	cli.Override(env, "epochs", &o.Epochs, g.Epochs)
-	cli.Override(env, "steps", &o.Steps, g.Steps)
-	cli.Override(env, "patience", &o.Patience, g.Patience)
-	cli.Override(env, "rate", &o.Rate, g.Rate)
-	cli.Override(env, "decay", &o.Decay, g.Decay)
-	cli.Override(env, "decay-after", &o.DecayAfter, g.DecayAfter)
-	cli.Override(env, "clip", &o.Optimizer.Clip, g.Optimizer.Clip)
-	cli.Override(env, "reg-every", &o.Optimizer.Every, g.Optimizer.Every)
-	cli.Override(env, "average", &o.Average, g.Average)
-	cli.Override(env, "seed", &o.Seed, g.Seed)
-	o.Checkpoint, o.CheckpointEvery, o.Resume = t.checkpoints.Path(t.output), t.checkpoints.Every, t.checkpoints.Resume
+	cli.Override(env, "epochs", &o.Epochs, given.Epochs)
+	cli.Override(env, "steps", &o.Steps, given.Steps)
+	cli.Override(env, "patience", &o.Patience, given.Patience)
+	cli.Override(env, "rate", &o.Rate, given.Rate)
+	cli.Override(env, "decay", &o.Decay, given.Decay)
+	cli.Override(env, "decay-after", &o.DecayAfter, given.DecayAfter)
+	cli.Override(env, "clip", &o.Optimizer.Clip, given.Optimizer.Clip)
+	cli.Override(env, "reg-every", &o.Optimizer.Every, given.Optimizer.Every)
+	cli.Override(env, "average", &o.Average, given.Average)
+	cli.Override(env, "seed", &o.Seed, given.Seed)
+	o.Checkpoint = t.checkpoints.Path(t.output)
+	o.CheckpointEvery, o.Resume = t.checkpoints.Every, t.checkpoints.Resume
 
 	penalty, lambda, project, err := t.penalty(env)
 	if err != nil {
@@ -91,8 +98,9 @@ func (t *Training) Options(env *cli.Env, preset lstm.Options[float32]) (lstm.Opt
 	cli.Override(env, "project", &o.Optimizer.Project, project)
 
 	return o, cli.MustBePositive(env, map[string]float64{
-		"epochs": float64(g.Epochs), "steps": float64(g.Steps), "rate": g.Rate, "decay": g.Decay, "decay-after": float64(g.DecayAfter),
-		"reg-every": float64(g.Optimizer.Every),
+		"epochs": float64(given.Epochs), "steps": float64(given.Steps), "rate": given.Rate,
+		"decay": given.Decay, "decay-after": float64(given.DecayAfter),
+		"reg-every": float64(given.Optimizer.Every),
 	})
 }
 
@@ -101,7 +109,9 @@ func (t *Training) Options(env *cli.Env, preset lstm.Options[float32]) (lstm.Opt
 func (t *Training) CheckFiles(o lstm.Options[float32], inputs ...string) error {
 	exists, err := t.checkpoints.Check(t.output, append(inputs, t.Valid)...)
 	if exists && !o.Resume {
-		return fmt.Errorf("the checkpoint %s already exists; add --resume to continue from it, or delete it to start afresh", o.Checkpoint)
+		return fmt.Errorf(
+			"the checkpoint %s already exists; add --resume to continue from it, or delete it to start afresh",
+			o.Checkpoint)
 	}
 	return err
 }
@@ -111,27 +121,22 @@ type Job struct {
 	Items   string // what the speed counts, such as "tokens"
 	Measure Measure
 
-	// train trains with opts, and returns the function that saves the model.
+	// Train trains with opts, and returns the function that saves the model.
 	Train func(opts lstm.Options[float32]) (save func(path string) error, history lstm.History, err error)
 }
 
 // Run trains with progress on standard error, saves the model, removes the
-// checkpoint and prints the result. opts comes from [training.options].
+// checkpoint and prints the result. opts comes from [Training.Options].
 func (t *Training) Run(env *cli.Env, opts lstm.Options[float32], job Job) error {
 	bar, speed := term.NewProgress(env.Stderr, "training"), ""
 	opts.Progress = func(p lstm.Progress) {
 		speed = fmt.Sprintf("%.0f %s/s", p.Speed, job.Items)
 		bar.Update(p.Step, p.Steps, fmt.Sprintf("loss %.3f  %s", p.Loss, speed))
 	}
-	describe := func(e lstm.Epoch) string {
-		if t.Valid == "" {
-			return fmt.Sprintf("loss %.3f", e.Loss)
-		}
-		return fmt.Sprintf("loss %.3f, validation %s %s", e.Loss, job.Measure.name, job.Measure.format(job.Measure.fromValidation(e.Validation)))
-	}
 	opts.OnEpoch = func(e lstm.Epoch) {
 		bar.Clear()
-		env.Notef("%s", strings.TrimSpace(fmt.Sprintf("epoch %d: %s  %s", e.Number, describe(e), speed)))
+		line := fmt.Sprintf("epoch %d: %s  %s", e.Number, t.describe(e, job.Measure), speed)
+		env.Notef("%s", strings.TrimSpace(line))
 	}
 	save, history, err := job.Train(opts)
 	bar.Clear()
@@ -139,7 +144,8 @@ func (t *Training) Run(env *cli.Env, opts lstm.Options[float32], job Job) error 
 	case errors.Is(err, lstm.ErrOptions):
 		return cli.Usagef("%v", err)
 	case errors.Is(err, lstm.ErrDiverged) && !opts.Resume:
-		options.RemoveCheckpoint(env, opts.Checkpoint) // it could only diverge again, and would block a run at another rate
+		// The checkpoint could only diverge again, and would block a run at another rate.
+		options.RemoveCheckpoint(env, opts.Checkpoint)
 		return err
 	case err != nil:
 		return options.ExplainStop(err, opts.Checkpoint, history.Steps)
@@ -148,6 +154,19 @@ func (t *Training) Run(env *cli.Env, opts lstm.Options[float32], job Job) error 
 		return err
 	}
 	options.RemoveCheckpoint(env, opts.Checkpoint)
+	return t.printResult(env, history, job.Measure)
+}
+
+// describe returns an epoch's loss, and its figure on the validation data if there is any.
+func (t *Training) describe(e lstm.Epoch, measure Measure) string {
+	if t.Valid == "" {
+		return fmt.Sprintf("loss %.3f", e.Loss)
+	}
+	figure := measure.format(measure.fromValidation(e.Validation))
+	return fmt.Sprintf("loss %.3f, validation %s %s", e.Loss, measure.name, figure)
+}
+
+func (t *Training) printResult(env *cli.Env, history lstm.History, measure Measure) error {
 	result := struct {
 		Model    string               `json:"model"`
 		Steps    int                  `json:"steps"`
@@ -158,11 +177,13 @@ func (t *Training) Run(env *cli.Env, opts lstm.Options[float32], job Job) error 
 	for _, e := range history.Epochs {
 		figure := math.NaN()
 		if t.Valid != "" {
-			figure = job.Measure.fromValidation(e.Validation)
+			figure = measure.fromValidation(e.Validation)
 		}
-		result.Epochs = append(result.Epochs, map[string]float64{"epoch": float64(e.Number), "rate": e.Rate, "loss": e.Loss, job.Measure.validKey(): figure})
+		result.Epochs = append(result.Epochs,
+			map[string]float64{"epoch": float64(e.Number), "rate": e.Rate, "loss": e.Loss, measure.validKey(): figure})
 	}
+	best := history.Epochs[history.Best-1]
 	return env.Result(result, func(w io.Writer) {
-		fmt.Fprintf(w, "Saved %s, from epoch %d: %s\n", term.Escape(t.output), history.Best, describe(history.Epochs[history.Best-1]))
+		fmt.Fprintf(w, "Saved %s, from epoch %d: %s\n", term.Escape(t.output), history.Best, t.describe(best, measure))
 	})
 }

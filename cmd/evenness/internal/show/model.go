@@ -8,6 +8,8 @@ import (
 	"github.com/evenness/evenness/dml"
 )
 
+// Settings describes how a metric was trained, as in "3 components, nca loss, no penalty, 20
+// steps".
 func Settings(s dml.Settings) string {
 	text := fmt.Sprintf("%d components, ", s.Components)
 	if s.Hidden > 0 {
@@ -19,11 +21,12 @@ func Settings(s dml.Settings) string {
 	if s.QueryOnly {
 		text += "for queries only, "
 	}
-	if s.Steps == 0 && s.Negatives > 0 {
+	switch {
+	case s.Steps == 0 && s.Negatives > 0:
 		return text + "as they started, since no steps did better"
-	} else if s.Steps == 0 && s.Lambda == 0 {
+	case s.Steps == 0 && s.Lambda == 0:
 		return term.Escape(text + s.Method)
-	} else if s.Steps == 0 {
+	case s.Steps == 0:
 		return term.Escape(text + fmt.Sprintf("%s at lambda %v", s.Method, s.Lambda))
 	}
 	penalty := "no penalty"

@@ -1,4 +1,4 @@
-// Package show words rows and models in the same way for every verb.
+// Package show describes rows and models in the same way for every verb.
 package show
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/evenness/evenness/data"
 )
 
-// Row is what a user can recognize a row by.
+// Row holds the cells by which a user can recognize a row.
 type Row struct {
 	Index int    `json:"index"`
 	ID    string `json:"id,omitempty"`
@@ -19,17 +19,27 @@ type Row struct {
 	Text  string `json:"text,omitempty"`
 }
 
+// NewRow returns those cells of row i.
 func NewRow(t *data.Table, i int) Row {
 	return Row{i, Cell(t.IDs, i), Cell(t.Labels, i), t.Text(i)}
 }
 
 // RowName returns a row's id, or else its number from 1.
 func RowName(id string, index int) string {
-	return Shorten(cmp.Or(id, strconv.Itoa(index+1)), LabelColumns)
+	return Label(cmp.Or(id, strconv.Itoa(index+1)))
 }
 
-// The most terminal columns that a label or an id, and a text, may take.
-const LabelColumns, TextColumns = 40, 70
+// These are the greatest widths of cells, in terminal columns.
+const (
+	labelColumns = 40
+	textColumns  = 70
+)
+
+// Label shortens a label or an id to fit in a table.
+func Label(label string) string { return Shorten(label, labelColumns) }
+
+// Text shortens a text to fit in a table.
+func Text(text string) string { return Shorten(text, textColumns) }
 
 // Shorten returns text as one safe line of at most the given width.
 func Shorten(text string, columns int) string {

@@ -76,6 +76,9 @@ func (p *Progress) Update(done, total int, note string) {
 	p.drawn = width(line)
 }
 
+// Count is [Progress.Update] without a note, in the form that the library's callbacks have.
+func (p *Progress) Count(done, total int) { p.Update(done, total, "") }
+
 // Clear erases the bar. Call it when the job ends, and before printing
 // anything else; a later Update draws the bar again.
 func (p *Progress) Clear() {

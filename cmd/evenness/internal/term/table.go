@@ -46,8 +46,10 @@ func (t *Table) Print(w io.Writer) {
 		padded := make([]string, len(row))
 		for j, cell := range row {
 			gap := strings.Repeat(" ", widths[j]-width(cell))
-			if padded[j] = gap + cell; j < len(t.align) && t.align[j] == 'l' {
+			if j < len(t.align) && t.align[j] == 'l' {
 				padded[j] = cell + gap
+			} else {
+				padded[j] = gap + cell
 			}
 		}
 		fmt.Fprintln(w, strings.TrimRight(strings.Join(padded, "  "), " "))

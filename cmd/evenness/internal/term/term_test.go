@@ -51,7 +51,8 @@ func TestProgress(t *testing.T) {
 		clock = clock.Add(10 * time.Second)
 		p.Update(75, 100, "loss 1")
 		p.Update(76, 100, "too soon")
-		if p.Clear(); got.String() != want {
+		p.Clear()
+		if got.String() != want {
 			t.Errorf("got %q, want %q", got.String(), want)
 		}
 	}

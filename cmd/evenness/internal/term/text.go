@@ -45,7 +45,8 @@ func Truncate(s string, columns int) string {
 		return s
 	}
 	for i, r := range s {
-		if columns -= runeWidth(r); columns < 1 {
+		columns -= runeWidth(r)
+		if columns < 1 {
 			return s[:i] + "…"
 		}
 	}
@@ -66,7 +67,10 @@ func runeWidth(r rune) int {
 		return 1
 	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
 		return 0
-	case 0x2e80 <= r && r <= 0xa4cf, 0xac00 <= r && r <= 0xd7a3, 0xff01 <= r && r <= 0xff60, 0x1f300 <= r && r <= 0x1faff:
+	case 0x2e80 <= r && r <= 0xa4cf, // Chinese and Japanese
+		0xac00 <= r && r <= 0xd7a3,   // Hangul
+		0xff01 <= r && r <= 0xff60,   // full-width forms
+		0x1f300 <= r && r <= 0x1faff: // emoji
 		return 2
 	}
 	return 1

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/comparison"
@@ -18,6 +19,7 @@ import (
 	"github.com/evenness/evenness/dml/tune/compare"
 )
 
+// Compare is the verb "compare".
 var Compare = &cli.Verb{
 	Name:    "compare",
 	Summary: "Tune every method and penalty alike, and compare them on test rows",
@@ -36,14 +38,19 @@ evenness compare tickets.tsv --methods euclidean,none,uer --loss pair --seeds 5
 evenness compare train.csv test.csv --dir study --shard 1/4`,
 	Args: []string{"TRAIN", "[TEST]"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		c := &compareCommand{Flags: comparison.AddFlags(flags, compare.Names(), compare.Names(), compare.DefaultTrials), input: input.AddFlags(flags)}
+		c := &compareCommand{
+			Flags: comparison.AddFlags(flags, compare.Names(), compare.Names(), compare.DefaultTrials),
+			input: input.AddFlags(flags),
+		}
 		cli.BorrowFlags(flags, func(all *flag.FlagSet) { c.fit = options.AddMetricFlags(all) }, "reg", "lambda")
 		flags.StringVar(&c.testLabels, "test-labels", "", "a `FILE` like that of --labels, for TEST")
 		c.input.AddQueriesFlags(flags)
 		flags.StringVar(&c.testPairs, "test-pairs", "", "a `FILE` like that of --pairs, for TEST")
 		flags.IntVar(&c.k, "k", retrieval.DefaultK, "the `NUMBER` of neighbours")
-		flags.IntVar(&c.frequent, "frequent", 0, "call a class frequent if it has over `N` training rows (default: the head classes)")
-		flags.Func("class", "show the class with this `LABEL`; may be repeated (default: three large and five small)", func(label string) error {
+		flags.IntVar(&c.frequent, "frequent", 0,
+			"call a class frequent if it has over `N` training rows (default: the head classes)")
+		const classUsage = "show the class with this `LABEL`; may be repeated (default: three large and five small)"
+		flags.Func("class", classUsage, func(label string) error {
 			c.classes = append(c.classes, label)
 			return nil
 		})
@@ -67,10 +74,12 @@ func (c *compareCommand) run(ctx context.Context, env *cli.Env, args []string) e
 		return err
 	}
 	fit.Features.FillMissing = c.input.FillMissing
-	if err := cli.MustBePositive(env, map[string]float64{"frequent": float64(c.frequent), "k": float64(c.k)}); err != nil {
+	counts := map[string]float64{"frequent": float64(c.frequent), "k": float64(c.k)}
+	if err := cli.MustBePositive(env, counts); err != nil {
 		return err
 	}
-	inputs := append([]string{c.input.LabelsFile, c.testLabels, c.input.PairsFile, c.input.QueriesFile, c.testPairs}, args...)
+	inputs := append(slices.Clone(args),
+		c.input.LabelsFile, c.testLabels, c.input.PairsFile, c.input.QueriesFile, c.testPairs)
 	if err := c.Check(env, inputs...); err != nil {
 		return err
 	}
@@ -87,9 +96,11 @@ func (c *compareCommand) run(ctx context.Context, env *cli.Env, args []string) e
 	}
 	bar := term.NewProgress(env.Stderr, "comparing")
 	result, err := compare.Metrics(ctx, study, train, test, compare.Options{
-		Methods: c.Methods, Trials: c.Trials, Seeds: c.Seeds, K: c.k, Frequent: c.frequent, Classes: c.classes, Fit: fit, Progress: bar.Update,
+		Methods: c.Methods, Trials: c.Trials, Seeds: c.Seeds, K: c.k,
+		Frequent: c.frequent, Classes: c.classes, Fit: fit, Progress: bar.Update,
 	})
-	switch bar.Clear(); {
+	bar.Clear()
+	switch {
 	case errors.Is(err, tune.ErrPending):
 		return c.Study.Pending(env, study)
 	case errors.Is(err, dml.ErrOptions):
@@ -113,7 +124,7 @@ func (c *compareCommand) run(ctx context.Context, env *cli.Env, args []string) e
 	return comparison.WritePage(env, c.HTML, p)
 }
 
-// read returns a nil test table if there is only one file.
+// read reads TRAIN and TEST. test is nil if there is only one file.
 func (c *compareCommand) read(env *cli.Env, args []string) (train, test *data.Table, err error) {
 	if len(args) == 1 && c.testLabels != "" {
 		return nil, nil, cli.Usagef("--test-labels needs a TEST file; the labels of %s go in --labels", args[0])
@@ -122,9 +133,11 @@ func (c *compareCommand) read(env *cli.Env, args []string) (train, test *data.Ta
 		return nil, nil, cli.Usagef("with --pairs, a TEST file and --test-pairs go together")
 	}
 	if len(args) == 2 && input.SameFile(args[0], args[1]) {
-		return nil, nil, cli.Usagef("TRAIN and TEST are the same file; give it once, and test rows will be held out of it")
+		return nil, nil, cli.Usagef(
+			"TRAIN and TEST are the same file; give it once, and test rows will be held out of it")
 	}
-	if train, err = c.input.Read(env, args[0], nil, data.LabelsRequired); err != nil || len(args) == 1 {
+	train, err = c.input.Read(env, args[0], nil, data.LabelsRequired)
+	if err != nil || len(args) == 1 {
 		return train, nil, err
 	}
 	in, schema := *c.input, train.Schema()

@@ -13,10 +13,10 @@ import (
 	"github.com/evenness/evenness/internal/chart"
 )
 
-// addMetricPictures adds compare's charts. It trains up to three models again,
-// for the heat maps and the examples.
+func precision(row compare.Row) float64 { return row.Figures["precision_at_k"].Mean }
+
+// addMetricPictures adds compare's charts, heat maps and examples to the page.
 func addMetricPictures(ctx context.Context, p *page.Page, r *compare.Result) error {
-	precision := func(row compare.Row) float64 { return row.Figures["precision_at_k"].Mean }
 	rows := comparison.Highlights(r.Rows, precision)
 	spectrum, losses, classes := plot.SpectrumChart(), plot.LossChart(), plot.ClassSizeChart(r.K)
 	sizes := plot.ComponentsChart(r.K, "On the validation rows, with a model trained at each size.")
@@ -36,7 +36,12 @@ func addMetricPictures(ctx context.Context, p *page.Page, r *compare.Result) err
 		losses.Series = append(losses.Series, plot.LossSeries(row.Method, row.Curves["losses"]))
 	}
 	p.Charts = []chart.Chart{classes, sizes, spectrum, losses}
+	return addModelPictures(ctx, p, r, rows)
+}
 
+// addModelPictures adds heat maps for the first two of the rows that learn and for the best,
+// and example queries for the best. It trains each of those models again.
+func addModelPictures(ctx context.Context, p *page.Page, r *compare.Result, rows []compare.Row) error {
 	rows = slices.DeleteFunc(rows, func(row compare.Row) bool { return row.Method == compare.Euclidean })
 	if len(rows) == 0 {
 		return nil
@@ -50,14 +55,15 @@ func addMetricPictures(ctx context.Context, p *page.Page, r *compare.Result) err
 		if err != nil {
 			return err
 		}
-		if p.Heatmaps = append(p.Heatmaps, plot.CosineMap(": "+row.Method, model)); row.Method != best.Method {
+		p.Heatmaps = append(p.Heatmaps, plot.CosineMap(": "+row.Method, model))
+		if row.Method != best.Method {
 			continue
 		}
 		z, err := compare.Embed(ctx, model, features, row.Tunings[0].Best.Variant)
 		if err != nil {
 			return err
 		}
-		queries := &plot.EmbeddedTable{test, z}
+		queries := &plot.EmbeddedTable{Table: test, Embeddings: z}
 		if p.Examples, err = plot.ExampleQueries(queries, queries, r.Counts, row.Method+", "); err != nil {
 			return err
 		}

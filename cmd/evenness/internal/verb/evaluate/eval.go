@@ -8,9 +8,11 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/input"
 	"github.com/evenness/evenness/cmd/evenness/internal/scoring"
+	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
+// Eval is the verb "eval".
 var Eval = &cli.Verb{
 	Name:    "eval",
 	Summary: "Measure how often a row's nearest neighbours share its label",
@@ -43,60 +45,60 @@ evenness eval items.csv --model metric.safetensors --pairs pairs.csv --false-mat
 evenness eval queries.tsv --model metric.safetensors --gallery documents.tsv --pairs pairs.tsv`,
 	Args: []string{"TEST"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		f := input.AddGalleryFlags(flags)
-		perClass := flags.Bool("per-class", false, "also score each class")
-		sample := scoring.AddSampleFlag(flags)
-		f.AddPairsFlags(flags)
-		falseMatchRate := flags.Float64("false-match-rate", 0, "the largest `SHARE` of dissimilar pairs that the threshold may match")
-		return func(ctx context.Context, env *cli.Env, args []string) error {
-			var e scoring.Scorer
-			switch {
-			case f.PairsFile != "" && (*perClass || env.Given("k") && !f.HasGallery() && !input.IsFolder(args[0])):
-				return cli.Usagef("with --pairs there are no classes, and without --gallery no ranking, so --per-class and -k do not apply")
-			case !(*falseMatchRate >= 0 && *falseMatchRate <= 1):
-				return cli.Usagef("--false-match-rate cannot be %v: it takes a share up to 1, such as 0.01", *falseMatchRate)
-			}
-			queries, gallery, err := readTest(env, f, &e, args[0], true)
-			if err != nil {
-				return err
-			}
-			e.Sample = *sample
-			if env.Given("false-match-rate") {
-				e.FalseMatchRate = falseMatchRate
-			}
-			if queries.Queries != nil {
-				result, err := e.EvaluateSearch(ctx, env, queries, f.K)
-				if err != nil {
-					return err
-				}
-				return env.Result(result, result.Print)
-			}
-			if queries.Pairs != nil {
-				result, err := e.EvaluatePairs(ctx, env, queries, queries.Pairs)
-				if err != nil {
-					return err
-				}
-				return env.Result(result, result.Print)
-			}
-			if queries.Labels == nil {
-				rows, err := e.Pipeline.Transform(queries)
-				if err != nil {
-					return err
-				}
-				scores, err := e.ScoreLatent(ctx, retrieval.Set{Rows: rows}, f.K)
-				if err != nil {
-					return err
-				}
-				return env.Result(scores, scores.Print)
-			}
-			result, err := e.Evaluate(ctx, env, queries, gallery, f.K)
-			if err != nil {
-				return err
-			}
-			if *perClass {
-				result.AddClasses()
-			}
-			return env.Result(result, result.Print)
-		}
+		c := &evalCommand{testFlags: addTestFlags(flags)}
+		flags.BoolVar(&c.perClass, "per-class", false, "also score each class")
+		flags.Float64Var(&c.falseMatchRate, "false-match-rate", 0,
+			"the largest `SHARE` of dissimilar pairs that the threshold may match")
+		return c.run
 	},
+}
+
+type evalCommand struct {
+	testFlags
+	perClass       bool
+	falseMatchRate float64
+}
+
+func (c *evalCommand) run(ctx context.Context, env *cli.Env, args []string) error {
+	ranks := c.HasGallery() || input.IsFolder(args[0])
+	switch {
+	case c.PairsFile != "" && (c.perClass || env.Given("k") && !ranks):
+		return cli.Usagef("with --pairs there are no classes, and without --gallery no ranking, " +
+			"so --per-class and -k do not apply")
+	case !(c.falseMatchRate >= 0 && c.falseMatchRate <= 1):
+		return cli.Usagef("--false-match-rate cannot be %v: it takes a share up to 1, such as 0.01", c.falseMatchRate)
+	}
+	t, err := c.readTest(env, args[0], data.LabelsOptional)
+	if err != nil {
+		return err
+	}
+	if env.Given("false-match-rate") {
+		t.scorer.FalseMatchRate = &c.falseMatchRate
+	}
+	result, err := c.score(ctx, env, t)
+	if err != nil {
+		return err
+	}
+	return env.Result(result, result.Print)
+}
+
+// score returns the scores that suit the test: of rankings, of pairs, of unlabelled rows, or of labelled ones.
+func (c *evalCommand) score(ctx context.Context, env *cli.Env, t testData) (scoring.Result, error) {
+	switch {
+	case t.rows.Queries != nil:
+		return t.scorer.EvaluateSearch(ctx, env, t.rows, c.K)
+	case t.rows.Pairs != nil:
+		return t.scorer.EvaluatePairs(ctx, env, t.rows, t.rows.Pairs)
+	case t.rows.Labels == nil:
+		features, err := t.scorer.Pipeline.Transform(t.rows)
+		if err != nil {
+			return nil, err
+		}
+		return t.scorer.ScoreLatent(ctx, retrieval.Set{Rows: features}, c.K)
+	}
+	result, err := t.scorer.Evaluate(ctx, env, t.rows, t.gallery, c.K)
+	if err == nil && c.perClass {
+		result.AddClasses()
+	}
+	return result, err
 }

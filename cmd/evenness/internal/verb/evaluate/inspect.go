@@ -18,6 +18,7 @@ import (
 	"github.com/evenness/evenness/uer/lsm"
 )
 
+// Inspect is the verb "inspect".
 var Inspect = &cli.Verb{
 	Name:    "inspect",
 	Summary: "Show how a model was trained, and how evenly its components work",
@@ -58,6 +59,7 @@ type inspectResult struct {
 	Covered   int        `json:"rare_features_covered"`
 }
 
+// overlap is a pair of components that are much alike.
 type overlap struct {
 	A      int     `json:"a"`
 	B      int     `json:"b"`
@@ -87,12 +89,14 @@ func runInspect(_ context.Context, env *cli.Env, args []string) error {
 	})
 }
 
+// inspect diagnoses a metric's weights and outputs.
 func inspect(model *dml.Model) (*inspectResult, error) {
 	covariance := model.Covariance()
 	weights, weightsErr := uer.Diagnose(model.Components())
 	outputs, outputsErr := uer.DiagnoseCovariance(covariance)
 	r := &inspectResult{
-		Kind: model.Kind(), Width: model.Width(), Classes: len(model.ClassCounts()), Normalize: model.Normalized(), Settings: model.Settings(),
+		Kind: model.Kind(), Width: model.Width(), Classes: len(model.ClassCounts()),
+		Normalize: model.Normalized(), Settings: model.Settings(),
 		Diversity: show.Diversity(weights), Outputs: show.Diversity(outputs), Losses: model.Losses(),
 	}
 	r.Features, _ = model.Dims()
@@ -118,12 +122,14 @@ func (r *inspectResult) print(w io.Writer) {
 	}
 	fmt.Fprintf(w, "A model of %d features, learned from %s:\n%s.\n", r.Features, source, show.Settings(r.Settings))
 	if r.Settings.Blend > 0 {
-		fmt.Fprintf(w, "With the blend, an embedding has %d numbers. These figures are for the learned part.\n", r.Width)
+		fmt.Fprintf(w, "With the blend, an embedding has %d numbers. These figures are for the learned part.\n",
+			r.Width)
 	}
 	fmt.Fprintln(w)
 	table := term.NewTable("lrrrl", "", "uer", "effective rank", "mean |cosine|", "spectrum (log)")
 	add := func(name string, d show.Diversity) {
-		table.Add(name, fmt.Sprintf("%.3f", d.UER), fmt.Sprintf("%.1f", d.EffectiveRank), fmt.Sprintf("%.3f", d.MeanAbsCosine), show.Spectrum(d.Spectrum))
+		table.Add(name, fmt.Sprintf("%.3f", d.UER), fmt.Sprintf("%.1f", d.EffectiveRank),
+			fmt.Sprintf("%.3f", d.MeanAbsCosine), show.Spectrum(d.Spectrum))
 	}
 	add("weights", r.Diversity)
 	if r.Hidden != nil {
@@ -133,7 +139,8 @@ func (r *inspectResult) print(w io.Writer) {
 	table.Print(w)
 	fmt.Fprintf(w, "\nEvenness of the outputs' variances: %.3f (0 is even)\n", r.Evenness)
 	if n := len(r.Losses); n > 0 {
-		fmt.Fprintf(w, "Training loss: %.3f %s %.3f\n", r.Losses[0], term.Sparkline(r.Losses, show.SpectrumColumns), r.Losses[n-1])
+		fmt.Fprintf(w, "Training loss: %.3f %s %.3f\n",
+			r.Losses[0], term.Sparkline(r.Losses, show.SpectrumColumns), r.Losses[n-1])
 	}
 }
 

@@ -54,7 +54,8 @@ func inspectSequenceModel(env *cli.Env, path string) error {
 }
 
 func describeSequenceModel(f *modelfile.File) (*inspectedSequenceModel, error) {
-	r := &inspectedSequenceModel{Kind: f.Kind(), gateMeans: gateMeans{math.NaN(), math.NaN(), math.NaN()}}
+	undefined := gateMeans{math.NaN(), math.NaN(), math.NaN()} // a checkpoint holds no layers
+	r := &inspectedSequenceModel{Kind: f.Kind(), gateMeans: undefined}
 	err := f.Get("settings", &r.Settings)
 	if err != nil {
 		return nil, err
@@ -85,7 +86,8 @@ func (r *inspectedSequenceModel) print(w io.Writer) {
 	for _, key := range slices.Sorted(maps.Keys(r.Settings)) {
 		settings.Add(key, strings.Trim(string(r.Settings[key]), `"`))
 	}
-	if settings.Print(w); r.LSTMs == nil {
+	settings.Print(w)
+	if r.LSTMs == nil {
 		return
 	}
 	fmt.Fprintln(w)

@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"cmp"
+	"flag"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/input"
@@ -11,47 +12,75 @@ import (
 	"github.com/evenness/evenness/dml"
 )
 
-// readTest reads what eval needs, and sets e. The gallery is nil if there is none.
-// For a search that pairs judge, there is only one table: the documents, with their queries.
-// If unlabelled, the queries may lack labels where the model has scores that need none.
-func readTest(env *cli.Env, f *input.GalleryFlags, e *scoring.Scorer, path string, unlabelled bool) (queries, gallery *data.Table, err error) {
+// testFlags are the flags that eval and report share.
+type testFlags struct {
+	*input.GalleryFlags
+	sample *int
+}
+
+func addTestFlags(flags *flag.FlagSet) testFlags {
+	f := testFlags{input.AddGalleryFlags(flags), scoring.AddSampleFlag(flags)}
+	f.AddPairsFlags(flags)
+	return f
+}
+
+// testData is what eval and report read.
+type testData struct {
+	scorer scoring.Scorer
+
+	// rows holds the queries. For a search that pairs judge, it holds the documents
+	// instead, with the queries as its Queries.
+	rows *data.Table
+
+	// gallery is nil if the rows are ranked against each other, and for such a search.
+	gallery *data.Table
+}
+
+// readTest reads the model, if there is one, the test file at path, and the gallery. labels
+// applies only to a model that has scores which need none. Otherwise labels are required.
+func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t testData, err error) {
 	if err := f.Check(env, path); err != nil {
-		return nil, nil, err
+		return t, err
 	}
+	t.scorer.Sample = *f.sample
 	var schema *data.Schema
 	if env.Given("model") {
-		if e.Embedder, err = f.LoadModel(*f.Model); err != nil {
-			return nil, nil, err
+		if t.scorer.Embedder, err = f.LoadModel(*f.Model); err != nil {
+			return t, err
 		}
-		schema, f.QuerySchema = e.Pipeline.Schema(), e.Model.ForQueries().Pipeline().Schema()
+		schema, f.QuerySchema = t.scorer.Pipeline.Schema(), t.scorer.Model.ForQueries().Pipeline().Schema()
 	}
 	f.Split = "test"
 	if f.PairsFile != "" && (f.HasGallery() || f.OwnGallery) {
-		queries, err = readSearch(env, f, path, schema)
-		return queries, nil, err
+		t.rows, err = f.readSearch(env, path, schema)
+		return t, err
 	}
 	if f.HasGallery() {
-		if gallery, err = f.ReadGallery(env, schema, data.LabelsRequired); err != nil {
-			return nil, nil, err
+		if t.gallery, err = f.ReadGallery(env, schema, data.LabelsRequired); err != nil {
+			return t, err
 		}
 		if schema == nil {
-			own := gallery.Schema()
+			own := t.gallery.Schema()
 			schema = &own
 		}
 	}
-	labels := data.LabelsRequired
-	if e.ScoresWithoutLabels() && gallery == nil && unlabelled {
-		labels = data.LabelsOptional
+	if !t.scorer.ScoresWithoutLabels() || t.gallery != nil {
+		labels = data.LabelsRequired
 	}
-	if queries, err = f.Read(env, path, schema, labels); err == nil && e.Model == nil && queries.Queries == nil {
-		e.Pipeline, err = feature.Fit(cmp.Or(gallery, queries), dml.Options{Features: feature.Options{FillMissing: f.FillMissing}}.FeatureOptions())
+	if t.rows, err = f.Read(env, path, schema, labels); err != nil {
+		return t, err
 	}
-	return queries, gallery, err
+	if t.scorer.Model == nil && t.rows.Queries == nil {
+		// The raw features are those that fit would start from.
+		defaults := dml.Options{Features: feature.Options{FillMissing: f.FillMissing}}
+		t.scorer.Pipeline, err = feature.Fit(cmp.Or(t.gallery, t.rows), defaults.FeatureOptions())
+	}
+	return t, err
 }
 
 // readSearch reads the gallery as documents, with the queries at path and the pairs that
 // judge them. If the gallery is the queries' own file, each row looks for its partners.
-func readSearch(env *cli.Env, f *input.GalleryFlags, path string, schema *data.Schema) (*data.Table, error) {
+func (f testFlags) readSearch(env *cli.Env, path string, schema *data.Schema) (*data.Table, error) {
 	in := *f.Flags
 	if !f.OwnGallery {
 		in.QueriesFile, path = path, f.Gallery

@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/lstm/lm"
 )
 
+// Compare is the verb "lm compare".
 var Compare = &cli.Verb{
 	Name:     "lm compare",
 	Summary:  "Compare penalties on a language model",

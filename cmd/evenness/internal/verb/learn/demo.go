@@ -18,6 +18,7 @@ import (
 	"github.com/evenness/evenness/uer"
 )
 
+// Demo is the verb "demo".
 var Demo = &cli.Verb{
 	Name:    "demo",
 	Summary: "Learn metrics with and without UER on built-in images",
@@ -77,7 +78,8 @@ func runDemo(ctx context.Context, env *cli.Env, seed uint64) error {
 		if err != nil {
 			return err
 		}
-		queries.Untrained, r.Untrained = &scores.Untrained, row("untrained", scores.Untrained)
+		queries.Untrained = &scores.Untrained // so that later runs do not score the raw features again
+		r.Untrained = row("untrained", scores.Untrained)
 		diagnosis, err := uer.Diagnose(model.Components())
 		if err != nil {
 			return err

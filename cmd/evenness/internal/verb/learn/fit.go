@@ -20,6 +20,7 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
+// Fit is the verb "fit".
 var Fit = &cli.Verb{
 	Name:    "fit",
 	Summary: "Learn a metric from a labelled file, or from pairs",
@@ -42,18 +43,22 @@ A checkpoint is written every few minutes, and on Ctrl-C. The same command with
 
 --method autoencoder, rbm and topic need no labels. They, and ensemble, have
 defaults of their own for the flags below.`,
-	Example: "evenness fit train.csv -o model.safetensors\nevenness fit tickets.tsv -o model.safetensors --holdout 0.2\n" +
+	Example: "evenness fit train.csv -o model.safetensors\n" +
+		"evenness fit tickets.tsv -o model.safetensors --holdout 0.2\n" +
 		"evenness fit items.csv -o model.safetensors --pairs pairs.csv\n" +
 		"evenness fit documents.tsv -o model.safetensors --queries queries.tsv --pairs pairs.tsv",
 	Args:     []string{"TRAIN"},
 	Required: []string{"o"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		f := &fitCommand{input: input.AddFlags(flags), options: options.AddMetricFlags(flags)}
+		f := &fitCommand{input: input.AddFlags(flags), metricOptions: options.AddMetricFlags(flags)}
 		flags.StringVar(&f.output, "o", "", "the `MODEL` file to write")
-		flags.Float64Var(&f.holdout, "holdout", 0, "the `SHARE` of each class, of the pairs or of the queries, to keep out of training and evaluate on")
-		flags.StringVar(&f.init, "init", "", "a `MODEL` to train further, which keeps its components and gains the new words and classes")
+		flags.Float64Var(&f.holdout, "holdout", 0,
+			"the `SHARE` of each class, of the pairs or of the queries, to keep out of training and evaluate on")
+		flags.StringVar(&f.init, "init", "",
+			"a `MODEL` to train further, which keeps its components and gains the new words and classes")
 		f.input.AddQueriesFlags(flags)
-		flags.BoolVar(&f.check, "check", true, "hold rows out to choose the settings and calibrate the classifier, before learning from all")
+		flags.BoolVar(&f.check, "check", true,
+			"hold rows out to choose the settings and calibrate the classifier, before learning from all")
 		f.words.Add(flags)
 		f.checkpoints.Add(flags)
 		return f.run
@@ -61,50 +66,23 @@ defaults of their own for the flags below.`,
 }
 
 type fitCommand struct {
-	input       *input.Flags
-	options     func(*cli.Env) (dml.Options, error)
-	output      string
-	init        string
-	holdout     float64
-	check       bool
-	words       options.VectorFlags
-	checkpoints options.CheckpointFlags
+	input         *input.Flags
+	metricOptions func(*cli.Env) (dml.Options, error)
+	output        string
+	init          string
+	holdout       float64
+	check         bool
+	words         options.VectorFlags
+	checkpoints   options.CheckpointFlags
 }
 
 func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error {
 	began := time.Now()
-	opts, err := f.options(env)
+	opts, err := f.options(env, args[0])
 	if err != nil {
 		return err
 	}
-	opts.Features.FillMissing, opts.NoCheck = f.input.FillMissing, !f.check
-	if !(f.holdout >= 0 && f.holdout < 1) {
-		return cli.Usagef("--holdout cannot be %v: it takes a share below 1, such as 0.2", f.holdout)
-	}
-	exists, err := f.checkpoints.Check(f.output, args[0], f.input.LabelsFile, f.input.PairsFile, f.input.QueriesFile, f.init, f.words.File)
-	if err != nil {
-		return err
-	}
-	opts.Checkpoint, opts.CheckpointEvery, opts.Resume = f.checkpoints.Path(f.output), f.checkpoints.Every, f.checkpoints.Resume
-	if exists && !opts.Resume {
-		env.Warnf("starting afresh, although there is a checkpoint %s; --resume would continue from it", opts.Checkpoint)
-	}
-	var schema *data.Schema
-	if f.init != "" {
-		if opts.Features.Vocabulary+opts.Features.NGrams > 0 || opts.Features.TextSeparator != "" || env.Given("tokens") {
-			return cli.Usagef("--init reads text as its model does, so --tokens, --vocabulary, --ngrams and --text-separator do not apply")
-		}
-		if opts.Init, err = dml.Load(f.init); err != nil {
-			return err
-		}
-		schema, f.input.QuerySchema = opts.Init.Pipeline().Schema(), opts.Init.ForQueries().Pipeline().Schema()
-	}
-	f.input.Stream = true
-	labels := data.LabelsRequired
-	if opts.Family != nil && !opts.Family.Needs().Labels && f.holdout == 0 {
-		labels = data.LabelsOptional
-	}
-	all, err := f.input.Read(env, args[0], schema, labels)
+	all, err := f.read(env, args[0], opts)
 	if err != nil {
 		return err
 	}
@@ -126,23 +104,74 @@ func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error
 	if err := model.Save(f.output); err != nil {
 		return err
 	}
-
 	options.RemoveCheckpoint(env, opts.Checkpoint)
 
 	r := describeFit(env, model, train, opts)
 	r.Model, r.Seconds = f.output, time.Since(began).Seconds()
-	held := scoring.Scorer{Embedder: input.Embedder{Model: model, Pipeline: model.Pipeline()}}
-	if test != nil && test.Queries != nil {
-		r.Holdout, err = held.EvaluateSearch(ctx, env, test, retrieval.DefaultK)
-	} else if test != nil && test.Pairs != nil {
-		r.Holdout, err = held.EvaluatePairs(ctx, env, all, test.Pairs)
-	} else if test != nil {
-		r.Holdout, err = held.Evaluate(ctx, env, test, nil, retrieval.DefaultK)
-	}
-	if err != nil {
-		return fmt.Errorf("the model is saved, but the held-out part cannot be scored: %w", err)
+	if test != nil {
+		if r.Holdout, err = scoreHeldOut(ctx, env, model, all, test); err != nil {
+			return fmt.Errorf("the model is saved, but the held-out part cannot be scored: %w", err)
+		}
 	}
 	return env.Result(r, r.print)
+}
+
+// options checks the flags for a fit to the file at path, and returns them as the library takes them.
+func (f *fitCommand) options(env *cli.Env, path string) (dml.Options, error) {
+	opts, err := f.metricOptions(env)
+	if err != nil {
+		return opts, err
+	}
+	opts.Features.FillMissing, opts.NoCheck = f.input.FillMissing, !f.check
+	if !(f.holdout >= 0 && f.holdout < 1) {
+		return opts, cli.Usagef("--holdout cannot be %v: it takes a share below 1, such as 0.2", f.holdout)
+	}
+	exists, err := f.checkpoints.Check(f.output, path, f.input.LabelsFile,
+		f.input.PairsFile, f.input.QueriesFile, f.init, f.words.File)
+	if err != nil {
+		return opts, err
+	}
+	opts.Checkpoint = f.checkpoints.Path(f.output)
+	opts.CheckpointEvery, opts.Resume = f.checkpoints.Every, f.checkpoints.Resume
+	if exists && !opts.Resume {
+		env.Warnf("starting afresh, although there is a checkpoint %s; --resume would continue from it",
+			opts.Checkpoint)
+	}
+	if f.init == "" {
+		return opts, nil
+	}
+	if opts.Features.Vocabulary+opts.Features.NGrams > 0 || opts.Features.TextSeparator != "" || env.Given("tokens") {
+		return opts, cli.Usagef("--init reads text as its model does, " +
+			"so --tokens, --vocabulary, --ngrams and --text-separator do not apply")
+	}
+	opts.Init, err = dml.Load(f.init)
+	return opts, err
+}
+
+// read reads the training file, with the columns that the model of --init expects, if there is one.
+func (f *fitCommand) read(env *cli.Env, path string, opts dml.Options) (*data.Table, error) {
+	var schema *data.Schema
+	if opts.Init != nil {
+		schema, f.input.QuerySchema = opts.Init.Pipeline().Schema(), opts.Init.ForQueries().Pipeline().Schema()
+	}
+	f.input.Stream = true
+	labels := data.LabelsRequired
+	if opts.Family != nil && !opts.Family.Needs().Labels && f.holdout == 0 {
+		labels = data.LabelsOptional
+	}
+	return f.input.Read(env, path, schema, labels)
+}
+
+// scoreHeldOut scores the model on test, which is the part of all that was held out.
+func scoreHeldOut(ctx context.Context, env *cli.Env, model *dml.Model, all, test *data.Table) (scoring.Result, error) {
+	scorer := scoring.Scorer{Embedder: input.Embedder{Model: model, Pipeline: model.Pipeline()}}
+	switch {
+	case test.Queries != nil:
+		return scorer.EvaluateSearch(ctx, env, test, retrieval.DefaultK)
+	case test.Pairs != nil:
+		return scorer.EvaluatePairs(ctx, env, all, test.Pairs)
+	}
+	return scorer.Evaluate(ctx, env, test, nil, retrieval.DefaultK)
 }
 
 // holdOut sets a share of t aside. test is nil if the share is 0.
@@ -160,6 +189,7 @@ func holdOut(
 	return h.Train, h.Test, err
 }
 
+// fitWithProgress fits a model under a progress bar, and adds remedies to its errors.
 func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts dml.Options) (*dml.Model, error) {
 	bar := term.NewProgress(env.Stderr, "fit")
 	defer bar.Clear()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/scoring"
 	"github.com/evenness/evenness/cmd/evenness/internal/show"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data"
@@ -13,25 +14,23 @@ import (
 )
 
 type fitResult struct {
-	Model      string       `json:"model"`
-	Rows       int          `json:"rows"`
-	Features   int          `json:"features"`
-	Classes    int          `json:"classes"`
-	Singletons int          `json:"singletons"`
-	Settings   dml.Settings `json:"settings"`
-	Seconds    float64      `json:"seconds"`
-	Kernels    string       `json:"kernels"`
-	Check      *dml.Check   `json:"check,omitempty"`
-	Holdout    printer      `json:"holdout,omitempty"`
+	Model      string         `json:"model"`
+	Rows       int            `json:"rows"`
+	Features   int            `json:"features"`
+	Classes    int            `json:"classes"`
+	Singletons int            `json:"singletons"`
+	Settings   dml.Settings   `json:"settings"`
+	Seconds    float64        `json:"seconds"`
+	Kernels    string         `json:"kernels"`
+	Check      *dml.Check     `json:"check,omitempty"`
+	Holdout    scoring.Result `json:"holdout,omitempty"`
 
 	SimilarPairs    int `json:"similar_pairs,omitempty"`
 	DissimilarPairs int `json:"dissimilar_pairs,omitempty"`
-	Queries         int `json:"queries,omitempty"` // that have a relevant document
+	Queries         int `json:"queries,omitempty"` // those that have a relevant document
 }
 
-type printer interface{ Print(io.Writer) }
-
-// describeFit sums a model up, and points out what the user may not expect.
+// describeFit returns the summary of a fit, and prints notes on what the user may not expect.
 func describeFit(env *cli.Env, model *dml.Model, train *data.Table, opts dml.Options) *fitResult {
 	r := &fitResult{Rows: train.Len(), Settings: model.Settings(), Kernels: asm.Kernels()}
 	r.Features, _ = model.Dims()
@@ -67,21 +66,27 @@ func describeFit(env *cli.Env, model *dml.Model, train *data.Table, opts dml.Opt
 		return r
 	}
 	if absent := len(model.ClassCounts()) - r.Classes; absent > 0 && r.Classes > 0 {
-		env.Notef("%d of the first model's classes have no rows here, so predict will not give them; add some of their rows to keep them", absent)
+		env.Notef("%d of the first model's classes have no rows here, so predict will not give them; "+
+			"add some of their rows to keep them", absent)
 	}
 	if r.Singletons > 0 {
 		env.Notef("classes with only one row: %d; such a row is only pushed away from the others", r.Singletons)
 	}
-	if m := r.Settings.Components; opts.Components == 0 && opts.Init == nil && opts.Hidden == 0 && m < dml.DefaultComponents {
-		env.Notef("components: %d rather than %d, as %d rows of %d features support no more", m, dml.DefaultComponents, r.Rows, r.Features)
+	m := r.Settings.Components
+	if opts.Components == 0 && opts.Init == nil && opts.Hidden == 0 && m < dml.DefaultComponents {
+		env.Notef("components: %d rather than %d, as %d rows of %d features support no more",
+			m, dml.DefaultComponents, r.Rows, r.Features)
 	}
 	return r
 }
 
+// notableLoss is the least fall in the check's score that gets a warning.
+const notableLoss = 0.005
+
 // warnOfCheck says what became of a fit in which learning did not help.
 func warnOfCheck(env *cli.Env, check dml.Check, s dml.Settings, opts dml.Options, hasQueries bool) {
 	switch {
-	case check.Measure != "" && check.Learned < check.Untrained-0.005:
+	case check.Measure != "" && check.Learned < check.Untrained-notableLoss:
 		env.Warnf("learning did worse than the raw features on the held-out queries; " +
 			"try more pairs, or leave --blend and the other settings to the check")
 	case check.Measure != "" && (hasQueries || s.Blend == max(opts.Blend, 0)):
@@ -89,11 +94,14 @@ func warnOfCheck(env *cli.Env, check dml.Check, s dml.Settings, opts dml.Options
 			env.Notef("learning did not beat the raw features by more than noise on the held-out queries")
 		}
 	case s.Steps == 0 && check.Measure == "":
-		env.Warnf("nothing beat the raw features, so the model keeps their distances; more rows or better features may help")
+		env.Warnf("nothing beat the raw features, so the model keeps their distances; " +
+			"more rows or better features may help")
 	case s.Blend != max(opts.Blend, 0):
-		env.Warnf("nothing beat the raw features, so the model is blended with them, and its embeddings hold every feature")
-	case check.Learned < check.Untrained-0.005:
-		env.Warnf("learning did worse than the raw features on the held-out rows; try leaving the settings to the check")
+		env.Warnf("nothing beat the raw features, " +
+			"so the model is blended with them, and its embeddings hold every feature")
+	case check.Learned < check.Untrained-notableLoss:
+		env.Warnf("learning did worse than the raw features on the held-out rows; " +
+			"try leaving the settings to the check")
 	case !check.Helped:
 		env.Notef("learning did not beat the raw features by more than noise on the held-out rows")
 	}
@@ -105,7 +113,8 @@ func (r *fitResult) print(w io.Writer) {
 		supervision = "without labels"
 	}
 	if r.SimilarPairs > 0 {
-		supervision, held = fmt.Sprintf("in %d similar and %d dissimilar pairs", r.SimilarPairs, r.DissimilarPairs), "pairs"
+		supervision = fmt.Sprintf("in %d similar and %d dissimilar pairs", r.SimilarPairs, r.DissimilarPairs)
+		held = "pairs"
 	}
 	if r.Queries > 0 {
 		supervision, held = fmt.Sprintf("%s with %d queries", supervision, r.Queries), "queries"

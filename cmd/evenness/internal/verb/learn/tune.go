@@ -20,6 +20,7 @@ import (
 
 const defaultBudget = 2 * time.Minute
 
+// Tune is the verb "tune".
 var Tune = &cli.Verb{
 	Name:    "tune",
 	Summary: "Find the best settings for a metric by cross-validation, and fit it",
@@ -38,17 +39,25 @@ evenness tune train.csv -o model.safetensors --trials 40 --dir study --shard 1/4
 	Args:     []string{"TRAIN"},
 	Required: []string{"o"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		c := &tuneCommand{input: input.AddFlags(flags), fit: options.AddMetricFlags(flags), study: options.AddStudyFlags(flags)}
+		c := &tuneCommand{
+			input: input.AddFlags(flags), fit: options.AddMetricFlags(flags), study: options.AddStudyFlags(flags),
+		}
 		c.input.AddQueriesFlags(flags)
-		c.aim = cli.Choice(flags, "aim", string(metric.Overall), "the `PRECISION` to raise", string(metric.Overall), string(metric.Tail), string(metric.Macro))
-		c.preset = cli.Choice(flags, "preset", "search", "the `PLAN`; paper is the paper's five-fold grid of lambda and components", "search", "paper")
+		c.aim = cli.Choice(flags, "aim", string(metric.Overall),
+			"the `PRECISION` to raise", string(metric.Overall), string(metric.Tail), string(metric.Macro))
+		c.preset = cli.Choice(flags, "preset", "search",
+			"the `PLAN`; paper is the paper's five-fold grid of lambda and components", "search", "paper")
 		flags.StringVar(&c.output, "o", "", "the `MODEL` file to write")
-		flags.DurationVar(&c.opts.Budget, "budget", 0, "the `TIME` in which to end, such as 90s or 1h (default 2m, but none with --trials, --shard or --preset paper)")
+		flags.DurationVar(&c.opts.Budget, "budget", 0, "the `TIME` in which to end, such as 90s or 1h "+
+			"(default 2m, but none with --trials, --shard or --preset paper)")
 		flags.IntVar(&c.opts.Trials, "trials", 0, "the most settings `N` to try")
-		flags.IntVar(&c.opts.Folds, "folds", 0, "the number `N` of folds (default 3; 5 with --preset paper; five times 2 for up to 500 rows)")
+		flags.IntVar(&c.opts.Folds, "folds", 0,
+			"the number `N` of folds (default 3; 5 with --preset paper; five times 2 for up to 500 rows)")
 		flags.IntVar(&c.opts.K, "k", retrieval.DefaultK, "the number `K` of neighbours that precision counts")
-		flags.BoolVar(&c.opts.Unseen, "unseen", false, "hold out whole classes too, and tune --blend so that new classes do no worse than untrained")
-		flags.BoolVar(&c.opts.Deep, "deep", false, "also try hidden layers, and keep the linear model where that is as good")
+		flags.BoolVar(&c.opts.Unseen, "unseen", false,
+			"hold out whole classes too, and tune --blend so that new classes do no worse than untrained")
+		flags.BoolVar(&c.opts.Deep, "deep", false,
+			"also try hidden layers, and keep the linear model where that is as good")
 		return c.run
 	},
 }
@@ -91,7 +100,8 @@ func (c *tuneCommand) options(env *cli.Env) (err error) {
 
 func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) error {
 	began := time.Now()
-	if err := cli.CheckOutput(c.output, args[0], c.input.LabelsFile, c.input.PairsFile, c.input.QueriesFile); err != nil {
+	err := cli.CheckOutput(c.output, args[0], c.input.LabelsFile, c.input.PairsFile, c.input.QueriesFile)
+	if err != nil {
 		return err
 	}
 	if err := c.options(env); err != nil {
@@ -126,11 +136,13 @@ func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) erro
 }
 
 // search tunes in what is left of the budget, and shows its progress.
-func (c *tuneCommand) search(ctx context.Context, env *cli.Env, train *data.Table, began time.Time) (*metric.Result, error) {
+func (c *tuneCommand) search(
+	ctx context.Context, env *cli.Env, train *data.Table, began time.Time,
+) (*metric.Result, error) {
 	opts := c.opts
 	if opts.Budget > 0 {
-		const saving = 50 * time.Millisecond
-		opts.Budget = max(1, opts.Budget-time.Since(began)-saving)
+		const timeToSave = 50 * time.Millisecond
+		opts.Budget = max(1, opts.Budget-time.Since(began)-timeToSave)
 	}
 	bar := term.NewProgress(env.Stderr, "tune")
 	defer bar.Clear()

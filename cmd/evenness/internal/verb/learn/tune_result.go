@@ -32,7 +32,7 @@ type tuneResult struct {
 	unseen bool
 }
 
-// describeTuning sums a search up, and points out what the user may not expect.
+// describeTuning returns the summary of a search, and prints notes on what the user may not expect.
 func describeTuning(env *cli.Env, found *metric.Result, opts metric.Options) *tuneResult {
 	r := &tuneResult{Settings: found.Model.Settings(), Aim: opts.Aim, K: found.K, Folds: found.Folds,
 		Trials: found.Trials, Blends: found.Blends, unseen: opts.Unseen}
@@ -40,7 +40,8 @@ func describeTuning(env *cli.Env, found *metric.Result, opts metric.Options) *tu
 	case tune.Finished:
 		r.Best, r.Smallest, r.Untrained = best, &r.Trials[found.Smallest], &found.Untrained
 		if best.Score < found.Untrained-metric.Tolerance {
-			env.Warnf("the best metric scored %s, and the raw features %s; train on more rows, or keep the raw features",
+			env.Warnf("the best metric scored %s, and the raw features %s; "+
+				"train on more rows, or keep the raw features",
 				term.Percent(best.Score), term.Percent(found.Untrained))
 		}
 	case tune.Failed:
@@ -49,7 +50,8 @@ func describeTuning(env *cli.Env, found *metric.Result, opts metric.Options) *tu
 		env.Warnf("no trial finished in time, so the model is that of fit; give a longer --budget")
 	}
 	if found.Late {
-		env.Warnf("time ran out before better settings were fitted, so the model is that of fit; give a longer --budget")
+		env.Warnf("time ran out before better settings were fitted, so the model is that of fit; " +
+			"give a longer --budget")
 	}
 	if r.K < opts.K {
 		env.Notef("scores are precision@%d, as a held-out row seldom has %d others of its class to find", r.K, opts.K)
@@ -57,7 +59,7 @@ func describeTuning(env *cli.Env, found *metric.Result, opts metric.Options) *tu
 	return r
 }
 
-// changes words a point.
+// changes lists the settings in which a trial differs from the defaults.
 func changes(p tune.Point) string { return cmp.Or(p.String(), "defaults") }
 
 func (r *tuneResult) print(w io.Writer) {
@@ -70,7 +72,8 @@ func (r *tuneResult) print(w io.Writer) {
 		heading, measure, figures = "nDCG", "nDCG", figures[:1]
 	}
 	fmt.Fprintf(w, "%s@%d in percent on %d folds. Gain is in the aim, over the first trial.\n\n", heading, r.K, r.Folds)
-	table := term.NewTable("ll", slices.Concat([]string{"settings", "status"}, figures, []string{"gain", "±", "s/fold"})...)
+	table := term.NewTable("ll",
+		slices.Concat([]string{"settings", "status"}, figures, []string{"gain", "±", "s/fold"})...)
 	for i := range r.Trials {
 		table.Add(r.row(&r.Trials[i], figures)...)
 	}
@@ -96,12 +99,14 @@ func (r *tuneResult) print(w io.Writer) {
 		}
 		fmt.Fprintf(w, "Best for %s %s: %s, at %s against %s untrained.\n",
 			aim, measure, changes(r.Best.Point), term.Percent(r.Best.Score), term.Percent(*r.Untrained))
-		fmt.Fprintf(w, "Smallest within half a point: %.0f components (%s), at %s.\n", r.Smallest.Size, changes(r.Smallest.Point), term.Percent(r.Smallest.Score))
+		fmt.Fprintf(w, "Smallest within half a point: %.0f components (%s), at %s.\n",
+			r.Smallest.Size, changes(r.Smallest.Point), term.Percent(r.Smallest.Score))
 	}
 	fmt.Fprintf(w, "Saved %s after %.0f s: %s.\n", term.Escape(r.Model), r.Seconds, show.Settings(r.Settings))
 }
 
-// row leaves out the precisions of an unfinished trial, which are of other rows than the rest.
+// row returns a trial's cells. It leaves out the precisions of an unfinished trial, which were
+// measured on fewer folds than the others'.
 func (r *tuneResult) row(t *tune.Trial, figures []string) []string {
 	status := string(t.Status)
 	if t == r.Best {
@@ -111,12 +116,15 @@ func (r *tuneResult) row(t *tune.Trial, figures []string) []string {
 	}
 	cells := []string{changes(t.Point), status}
 	for _, name := range figures {
-		if cells = append(cells, ""); t.Status == tune.Finished {
-			cells[len(cells)-1] = term.Percent(t.Figures[name])
+		if t.Status == tune.Finished {
+			cells = append(cells, term.Percent(t.Figures[name]))
+		} else {
+			cells = append(cells, "")
 		}
 	}
 	if t.Folds == 0 {
 		return append(cells, "", "", "")
 	}
-	return append(cells, fmt.Sprintf("%+.1f", 100*t.Gain), term.Percent(t.Noise), strconv.FormatFloat(t.Seconds, 'f', 1, 64))
+	return append(cells, fmt.Sprintf("%+.1f", 100*t.Gain),
+		term.Percent(t.Noise), strconv.FormatFloat(t.Seconds, 'f', 1, 64))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
+// Predict is the verb "predict".
 var Predict = &cli.Verb{
 	Name:    "predict",
 	Summary: "Label each row, with a confidence, or say that it fits no class",
@@ -39,8 +40,10 @@ evenness predict new.csv --model metric.safetensors --gallery train.csv --top 3`
 		f := input.AddGalleryFlags(flags)
 		f.AddEmbeddedFlag(flags)
 		var opts dml.ClassifyOptions
-		flags.IntVar(&opts.Top, "top", 0, "the `NUMBER` of labels to give each row, likeliest first (default 1, or 3 if rows have several)")
-		flags.Float64Var(&opts.Reject, "reject", 0, "the `SHARE` to reject of rows like the training data, such as 0.05")
+		flags.IntVar(&opts.Top, "top", 0,
+			"the `NUMBER` of labels to give each row, likeliest first (default 1, or 3 if rows have several)")
+		flags.Float64Var(&opts.Reject, "reject", 0,
+			"the `SHARE` to reject of rows like the training data, such as 0.05")
 		return func(ctx context.Context, env *cli.Env, args []string) error {
 			switch {
 			case opts.Top < 1 && env.Given("top"):
@@ -69,8 +72,8 @@ func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path stri
 	if !byVotes && env.Given("k") {
 		return cli.Usagef("-k needs a gallery of neighbours; name one, such as the training file, with --gallery FILE")
 	}
-	asker := f.QueryEmbedder(e)
-	queries, err := f.Read(env, path, asker.Pipeline.Schema(), data.LabelsOptional)
+	queryEmbedder := f.QueryEmbedder(e)
+	queries, err := f.Read(env, path, queryEmbedder.Pipeline.Schema(), data.LabelsOptional)
 	if err != nil {
 		return err
 	}
@@ -81,14 +84,14 @@ func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path stri
 	if opts.Top == 0 && queries.HasTags() {
 		opts.Top = defaultTags
 	}
-	rows, err := asker.Features(env, queries)
+	rows, err := queryEmbedder.Features(env, queries)
 	if err != nil {
 		return err
 	}
-	own, err := e.Model.ClassifyRows(ctx, rows, opts)
+	classified, err := e.Model.ClassifyRows(ctx, rows, opts)
 	switch {
 	case errors.Is(err, dml.ErrNoClasses) && byVotes && opts.Reject == 0:
-		own = make([]dml.Prediction, queries.Len())
+		classified = make([]dml.Prediction, queries.Len())
 	case errors.Is(err, dml.ErrNoClasses) && !byVotes:
 		return cli.Usagef("%v; name some labelled rows with --gallery FILE", err)
 	case errors.Is(err, dml.ErrUncalibrated):
@@ -97,32 +100,41 @@ func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path stri
 		return input.NameSource(err, queries)
 	}
 
-	ranked := make([][]candidate, len(own))
-	for i, p := range own {
-		for _, g := range append([]dml.Guess{p.Guess}, p.Others...) {
-			c := candidate{g.Label, g.Confidence, math.NaN(), g.Distance}
-			if input.HasEncoder[dml.Classifier](e) {
-				c.Share = g.Confidence
-			}
-			ranked[i] = append(ranked[i], c)
-		}
-	}
+	ranked := guesses(classified, input.HasEncoder[dml.Classifier](e))
 	if byVotes {
 		if ranked, err = votes(ctx, env, f, e, queries, rows, max(opts.Top, 1)); err != nil {
 			return err
 		}
 	}
-	result := newPredictResult(queries, ranked, own)
+	result := newPredictResult(queries, ranked, classified)
 	return env.Result(result, result.print)
 }
 
+// guesses returns the labels that the model's own classifier gives each row, likeliest first.
+// The confidence of an ensemble is also reported as a share of the votes.
+func guesses(predictions []dml.Prediction, isEnsemble bool) [][]candidate {
+	ranked := make([][]candidate, len(predictions))
+	for i, p := range predictions {
+		for _, g := range append([]dml.Guess{p.Guess}, p.Others...) {
+			c := candidate{Label: g.Label, Confidence: g.Confidence, Share: math.NaN(), Distance: g.Distance}
+			if isEnsemble {
+				c.Share = g.Confidence
+			}
+			ranked[i] = append(ranked[i], c)
+		}
+	}
+	return ranked
+}
+
 // votes returns the labels that get the most votes from each query's neighbours.
-func votes(ctx context.Context, env *cli.Env, f *input.GalleryFlags, e input.Embedder, t *data.Table, rows data.Rows, top int) ([][]candidate, error) {
+func votes(
+	ctx context.Context, env *cli.Env, f *input.GalleryFlags, e input.Embedder, t *data.Table, rows data.Rows, top int,
+) ([][]candidate, error) {
 	z, err := f.QueryEmbedder(e).Model.SparseEmbeddings(rows)
 	if err != nil {
 		return nil, err
 	}
-	queries := &input.StreamedTable{t, input.NamedRows{z, t}}
+	queries := input.NewStreamedTable(t, z)
 	gallery, err := f.EmbedGallery(ctx, env, e, data.LabelsRequired)
 	if err != nil {
 		return nil, err
@@ -139,7 +151,7 @@ func votes(ctx context.Context, env *cli.Env, f *input.GalleryFlags, e input.Emb
 	defer bar.Clear()
 	lists, err := retrieval.Votes(ctx, retrieval.Set{Rows: queries.Embeddings, Groups: t.Groups},
 		retrieval.Set{Rows: gallery.Embeddings, Labels: gallery.LabelSets(), Groups: gallery.Groups},
-		retrieval.SearchOptions{K: f.K, Self: gallery == queries, Progress: func(done, total int) { bar.Update(done, total, "") }})
+		retrieval.SearchOptions{K: f.K, Self: gallery == queries, Progress: bar.Count})
 	ranked := make([][]candidate, len(lists))
 	for i, voted := range lists {
 		for _, c := range voted[:min(top, len(voted))] {

@@ -38,10 +38,15 @@ type candidate struct {
 	Distance   float32 `json:"distance"` // to the class's mean, or NaN with a gallery
 }
 
-func newPredictResult(queries *data.Table, ranked [][]candidate, own []dml.Prediction) *predictResult {
+// newPredictResult gives each row the first of its ranked labels. classified says which rows the
+// model's own classifier rejected.
+func newPredictResult(queries *data.Table, ranked [][]candidate, classified []dml.Prediction) *predictResult {
 	r := new(predictResult)
 	for i, list := range ranked {
-		p := prediction{Index: i, ID: show.Cell(queries.IDs, i), Actual: show.Cell(queries.Labels, i), Rejected: own[i].Rejected}
+		p := prediction{
+			Index: i, ID: show.Cell(queries.IDs, i),
+			Actual: show.Cell(queries.Labels, i), Rejected: classified[i].Rejected,
+		}
 		p.Confidence, p.Share, p.Distance = math.NaN(), math.NaN(), float32(math.NaN())
 		if p.Rejected {
 			r.Rejected++

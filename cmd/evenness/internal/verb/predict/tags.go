@@ -22,7 +22,7 @@ type suggestion struct {
 	Tags  []string `json:"tags"`
 }
 
-// suggestTags prints the words or tags that an autoencoder misses in each of t's rows.
+// suggestTags prints the words or tags that an autoencoder expects in each of t's rows, but does not find.
 func suggestTags(ctx context.Context, env *cli.Env, e input.Embedder, t *data.Table, top int) error {
 	rows, err := e.Features(env, t)
 	if err != nil {
@@ -30,7 +30,7 @@ func suggestTags(ctx context.Context, env *cli.Env, e input.Embedder, t *data.Ta
 	}
 	var all []suggestion
 	names := e.Pipeline.Names()
-	if err := data.EachBatch(ctx, rows, func(first int, b *data.Batch[float32]) error {
+	err = data.EachBatch(ctx, rows, func(first int, b *data.Batch[float32]) error {
 		n, _ := b.Dims()
 		for i := range n {
 			s := suggestion{Index: first + i, ID: show.Cell(t.IDs, first+i)}
@@ -41,13 +41,14 @@ func suggestTags(ctx context.Context, env *cli.Env, e input.Embedder, t *data.Ta
 			all = append(all, s)
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	return env.Result(map[string]any{"suggestions": all}, func(w io.Writer) {
 		table := term.NewTable("rll", "row", "has", "may lack")
 		for _, s := range all {
-			table.Add(show.RowName(s.ID, s.Index), show.Shorten(t.Text(s.Index), show.LabelColumns), strings.Join(s.Tags, ", "))
+			table.Add(show.RowName(s.ID, s.Index), show.Label(t.Text(s.Index)), strings.Join(s.Tags, ", "))
 		}
 		table.Print(w)
 	})

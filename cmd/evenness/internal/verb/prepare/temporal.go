@@ -20,6 +20,7 @@ import (
 	"github.com/evenness/evenness/internal/formula"
 )
 
+// Temporal is the verb "temporal".
 var Temporal = &cli.Verb{
 	Name:    "temporal",
 	Summary: "Turn a long table of id, time, item and value into a row of features for each id",
@@ -31,71 +32,94 @@ label, and the texts of --text. For test rows, name the long training table with
 	Args:     []string{"LONG"},
 	Required: []string{"o"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		var in input.Flags
-		var opts temporal.Options
-		output := flags.String("o", "", "the CSV `FILE` to write")
-		flags.StringVar(&in.Roles.ID, "id", "id", "the `COLUMN` that says whose measurement a row is")
-		flags.StringVar(&opts.Time, "time", "time", "the `COLUMN` of dates, or of plain numbers")
-		flags.StringVar(&opts.Item, "item", "item", "the `COLUMN` that says what was measured")
-		value := flags.String("value", "value", "the `COLUMN` of measurements")
-		flags.StringVar(&in.Roles.Label, "label", "", "the `COLUMN` that holds each id's label (default: the one named label, if any)")
-		in.AddHeaderFlag(flags)
-		text := flags.String("text", "", "a `COLUMN` of free text to keep")
-		itemsOf := flags.String("items-of", "", "another long `FILE`, whose items also get columns")
-		order := cli.Choice(flags, "dates", "auto", "the `ORDER` of a date such as 03/04/2021", "auto", string(temporal.DayFirst), string(temporal.MonthFirst))
-		return func(_ context.Context, env *cli.Env, args []string) error {
-			if err := cli.CheckOutput(*output, args[0], *itemsOf); err != nil {
-				return err
-			}
-			in.Roles.Categorical, in.Roles.Columns = []string{opts.Time, opts.Item}, []string{*value}
-			if *text != "" {
-				in.Roles.Text = []string{*text}
-			}
-			if *order != "auto" {
-				opts.Order = temporal.Order(*order)
-			}
-			// The reader's errors name its own options, for which this verb has other flags.
-			ownFlags := strings.NewReplacer("--categorical "+input.QuoteArgument(opts.Time)+" ", "--time "+input.QuoteArgument(opts.Time)+" ",
-				"--categorical "+input.QuoteArgument(opts.Item)+" ", "--item "+input.QuoteArgument(opts.Item)+" ",
-				"--columns "+input.QuoteArgument(*value)+" ", "--value "+input.QuoteArgument(*value)+" ")
-			read := func(path, label string) (*data.Table, error) {
-				in := in
-				in.Roles.Label = label
-				t, err := in.Read(env, path, nil, data.LabelsIfNamed)
-				if errors.Is(err, data.ErrColumns) {
-					err = errors.New(ownFlags.Replace(input.OptionsToFlags(err.Error())))
-				} else if err == nil && len(t.Categories) < 2 {
-					err = cli.Usagef("--time and --item must each name a column")
-				}
-				return t, err
-			}
-			if *itemsOf != "" {
-				other, err := read(*itemsOf, "")
-				if err != nil {
-					return err
-				}
-				opts.Items = other.Categories[1].Values
-			}
-			long, err := read(args[0], in.Roles.Label)
-			if err != nil {
-				return err
-			}
-			opts.Time, opts.Item = long.Categories[0].Name, long.Categories[1].Name // a flag may give a number
-			wide, err := temporal.Features(long, opts)
-			if err == nil {
-				input.PrintNotes(env, wide)
-				err = atomicfile.Write(*output, func(w io.Writer) error { return writeWide(w, wide) })
-			}
-			if err != nil {
-				return err
-			}
-			return env.Result(map[string]any{"output": *output, "rows": wide.Len(), "features": len(wide.Columns)}, func(w io.Writer) {
-				fmt.Fprintf(w, "Wrote %d rows of %d features to %s\n", wide.Len(), len(wide.Columns), term.Escape(*output))
-			})
-		}
+		c := new(temporalCommand)
+		flags.StringVar(&c.output, "o", "", "the CSV `FILE` to write")
+		flags.StringVar(&c.input.Roles.ID, "id", "id", "the `COLUMN` that says whose measurement a row is")
+		flags.StringVar(&c.time, "time", "time", "the `COLUMN` of dates, or of plain numbers")
+		flags.StringVar(&c.item, "item", "item", "the `COLUMN` that says what was measured")
+		flags.StringVar(&c.value, "value", "value", "the `COLUMN` of measurements")
+		flags.StringVar(&c.label, "label", "",
+			"the `COLUMN` that holds each id's label (default: the one named label, if any)")
+		c.input.AddHeaderFlag(flags)
+		flags.StringVar(&c.text, "text", "", "a `COLUMN` of free text to keep")
+		flags.StringVar(&c.itemsOf, "items-of", "", "another long `FILE`, whose items also get columns")
+		c.order = cli.Choice(flags, "dates", "auto", "the `ORDER` of a date such as 03/04/2021",
+			"auto", string(temporal.DayFirst), string(temporal.MonthFirst))
+		return c.run
 	},
 }
 
+type temporalCommand struct {
+	input                          input.Flags
+	time, item, value, label, text string // columns, by name or number
+	output, itemsOf                string
+	order                          *string
+}
+
+func (c *temporalCommand) run(_ context.Context, env *cli.Env, args []string) error {
+	if err := cli.CheckOutput(c.output, args[0], c.itemsOf); err != nil {
+		return err
+	}
+	var opts temporal.Options
+	if *c.order != "auto" {
+		opts.Order = temporal.Order(*c.order)
+	}
+	if c.itemsOf != "" {
+		other, err := c.readLong(env, c.itemsOf, "")
+		if err != nil {
+			return err
+		}
+		opts.Items = other.Categories[1].Values
+	}
+	long, err := c.readLong(env, args[0], c.label)
+	if err != nil {
+		return err
+	}
+	opts.Time, opts.Item = long.Categories[0].Name, long.Categories[1].Name // the flags may have given numbers
+	wide, err := temporal.Features(long, opts)
+	if err != nil {
+		return err
+	}
+	input.PrintNotes(env, wide)
+	if err := atomicfile.Write(c.output, func(w io.Writer) error { return writeWide(w, wide) }); err != nil {
+		return err
+	}
+	result := map[string]any{"output": c.output, "rows": wide.Len(), "features": len(wide.Columns)}
+	return env.Result(result, func(w io.Writer) {
+		fmt.Fprintf(w, "Wrote %d rows of %d features to %s\n", wide.Len(), len(wide.Columns), term.Escape(c.output))
+	})
+}
+
+// readLong reads a long table. Its two columns of categories are the times and the items, in that order.
+func (c *temporalCommand) readLong(env *cli.Env, path, label string) (*data.Table, error) {
+	in := c.input
+	in.Roles.Label, in.Roles.Categorical, in.Roles.Columns = label, []string{c.time, c.item}, []string{c.value}
+	if c.text != "" {
+		in.Roles.Text = []string{c.text}
+	}
+	t, err := in.Read(env, path, nil, data.LabelsIfNamed)
+	switch {
+	case errors.Is(err, data.ErrColumns):
+		return nil, errors.New(c.withOwnFlags(input.OptionsToFlags(err.Error())))
+	case err != nil:
+		return nil, err
+	case len(t.Categories) < 2:
+		return nil, cli.Usagef("--time and --item must each name a column")
+	}
+	return t, nil
+}
+
+// withOwnFlags puts this verb's flags in a message, in place of those that the other verbs have for the same roles.
+func (c *temporalCommand) withOwnFlags(message string) string {
+	given := func(flag, column string) string { return flag + " " + input.QuoteArgument(column) + " " }
+	return strings.NewReplacer(
+		given("--categorical", c.time), given("--time", c.time),
+		given("--categorical", c.item), given("--item", c.item),
+		given("--columns", c.value), given("--value", c.value),
+	).Replace(message)
+}
+
+// writeWide writes the features as CSV. A missing value is an empty cell.
 func writeWide(w io.Writer, t *data.Table) error {
 	columns := []data.TextColumn{{Name: "id", Values: t.IDs}}
 	if t.Labels != nil {
@@ -119,9 +143,11 @@ func writeWide(w io.Writer, t *data.Table) error {
 			record = append(record, formula.Guard(column.Values[i]))
 		}
 		for _, v := range t.Numbers.Row(i) {
-			if record = append(record, ""); !math.IsNaN(float64(v)) {
-				record[len(record)-1] = strconv.FormatFloat(float64(v), 'g', -1, 32)
+			cell := ""
+			if !math.IsNaN(float64(v)) {
+				cell = strconv.FormatFloat(float64(v), 'g', -1, 32)
 			}
+			record = append(record, cell)
 		}
 		err = out.Write(record)
 	}

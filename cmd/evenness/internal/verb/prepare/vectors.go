@@ -21,6 +21,7 @@ import (
 	"github.com/evenness/evenness/internal/atomicfile"
 )
 
+// VectorsTrain is the verb "vectors train".
 var VectorsTrain = &cli.Verb{
 	Name:    "vectors train",
 	Summary: "Learn word vectors from plain text, by skip-gram with negative sampling",
@@ -41,7 +42,8 @@ fit --train-vectors.`,
 		return func(ctx context.Context, env *cli.Env, args []string) error {
 			if min(opts.Width, opts.Window, opts.MinCount, opts.Epochs) < 1 {
 				return cli.Usagef("--width, --window, --min-count and --epochs must be at least 1")
-			} else if err := cli.CheckOutput(*output, args...); err != nil {
+			}
+			if err := cli.CheckOutput(*output, args...); err != nil {
 				return err
 			}
 			var lines []string
@@ -59,16 +61,18 @@ fit --train-vectors.`,
 			if err != nil {
 				return err
 			}
-			return env.Result(map[string]any{"output": *output, "words": len(vectors.Words), "width": opts.Width}, func(w io.Writer) {
+			result := map[string]any{"output": *output, "words": len(vectors.Words), "width": opts.Width}
+			return env.Result(result, func(w io.Writer) {
 				fmt.Fprintf(w, "Wrote vectors for %d words to %s\n", len(vectors.Words), term.Escape(*output))
 			})
 		}
 	},
 }
 
-// maxVectorText is the largest file that word vectors are learned from.
+// maxVectorText is the size in bytes of the largest file that word vectors are learned from.
 const maxVectorText = 1 << 30
 
+// readLines returns the lines of a UTF-8 file, or of standard input for "-".
 func readLines(env *cli.Env, path string) ([]string, error) {
 	r, size := env.Stdin, int64(0)
 	if path == "-" {
@@ -96,11 +100,13 @@ func readLines(env *cli.Env, path string) ([]string, error) {
 	}
 	lines := strings.Split(contents.String(), "\n")
 	if i := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); i >= 0 {
-		return nil, fmt.Errorf("%s: line %d is not UTF-8; unpack an archive, or convert it with iconv -f ENCODING -t UTF-8", path, i+1)
+		return nil, fmt.Errorf(
+			"%s: line %d is not UTF-8; unpack an archive, or convert it with iconv -f ENCODING -t UTF-8", path, i+1)
 	}
 	return lines, nil
 }
 
+// VectorsEval is the verb "vectors eval".
 var VectorsEval = &cli.Verb{
 	Name:     "vectors eval",
 	Summary:  "Correlate word vectors' cosines with ratings of similarity",
@@ -111,19 +117,9 @@ var VectorsEval = &cli.Verb{
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		path := flags.String("vectors", "", "the GloVe or word2vec `FILE`")
 		return func(ctx context.Context, env *cli.Env, args []string) error {
-			in := input.Flags{Roles: data.ReadOptions{Categorical: []string{"1", "2"}, Columns: []string{"3"}}, Quiet: true}
-			t, err := in.Read(env, args[0], nil, data.LabelsOptional)
+			ratings, source, err := readRatings(env, args[0])
 			if err != nil {
 				return err
-			} else if len(t.Categories) != 2 || t.Numbers == nil {
-				return fmt.Errorf("%s: each row must be two words and a number", t.Source)
-			}
-			ratings := make([]wordvec.Rating, t.Len())
-			for i := range ratings {
-				ratings[i] = wordvec.Rating{A: t.Categories[0].Values[i], B: t.Categories[1].Values[i], Score: float64(t.Numbers.At(i, 0))}
-				if math.IsNaN(ratings[i].Score) || math.IsInf(ratings[i].Score, 0) {
-					return fmt.Errorf("%s: the rating is missing or infinite", t.Where(i))
-				}
 			}
 			vectors, err := wordvec.Load(ctx, *path, nil)
 			if err != nil {
@@ -131,11 +127,36 @@ var VectorsEval = &cli.Verb{
 			}
 			spearman, covered := vectors.Correlate(ratings)
 			if covered == 0 {
-				return fmt.Errorf("%s has vectors for both words of none of the %d pairs in %s", *path, len(ratings), t.Source)
+				return fmt.Errorf("%s has vectors for both words of none of the %d pairs in %s",
+					*path, len(ratings), source)
 			}
-			return env.Result(map[string]any{"spearman": spearman, "covered": covered, "pairs": len(ratings)}, func(w io.Writer) {
-				fmt.Fprintf(w, "Spearman's correlation is %.3f, on the %d of %d pairs whose words have vectors.\n", spearman, covered, len(ratings))
+			result := map[string]any{"spearman": spearman, "covered": covered, "pairs": len(ratings)}
+			return env.Result(result, func(w io.Writer) {
+				fmt.Fprintf(w, "Spearman's correlation is %.3f, on the %d of %d pairs whose words have vectors.\n",
+					spearman, covered, len(ratings))
 			})
 		}
 	},
+}
+
+// readRatings reads a table of two words and a number. source names it in messages.
+func readRatings(env *cli.Env, path string) (ratings []wordvec.Rating, source string, err error) {
+	in := input.Flags{Roles: data.ReadOptions{Categorical: []string{"1", "2"}, Columns: []string{"3"}}, Quiet: true}
+	t, err := in.Read(env, path, nil, data.LabelsOptional)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(t.Categories) != 2 || t.Numbers == nil {
+		return nil, "", fmt.Errorf("%s: each row must be two words and a number", t.Source)
+	}
+	ratings = make([]wordvec.Rating, t.Len())
+	for i := range ratings {
+		ratings[i] = wordvec.Rating{
+			A: t.Categories[0].Values[i], B: t.Categories[1].Values[i], Score: float64(t.Numbers.At(i, 0)),
+		}
+		if math.IsNaN(ratings[i].Score) || math.IsInf(ratings[i].Score, 0) {
+			return nil, "", fmt.Errorf("%s: the rating is missing or infinite", t.Where(i))
+		}
+	}
+	return ratings, t.Source, nil
 }

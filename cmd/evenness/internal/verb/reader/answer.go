@@ -1,7 +1,6 @@
 package reader
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/evenness/evenness/lstm/bidaf"
 )
 
+// Eval is the verb "cloze eval".
 var Eval = &cli.Verb{
 	Name:     "cloze eval",
 	Summary:  "Measure a reader's accuracy on questions whose answers are known",
@@ -24,6 +24,7 @@ var Eval = &cli.Verb{
 	Setup:    func(flags *flag.FlagSet) cli.Action { return withReader(flags, evaluateReader) },
 }
 
+// Answer is the verb "cloze answer".
 var Answer = &cli.Verb{
 	Name:    "cloze answer",
 	Summary: "Fill the blank in a question, and say how likely the answer is",
@@ -42,7 +43,10 @@ it, standard input is read. A question needs only a line for the passage and a l
 			if err := cli.MustBePositive(env, map[string]float64{"top": float64(*k)}); err != nil {
 				return err
 			}
-			return action(ctx, env, append(args, "-"))
+			if len(args) == 0 {
+				args = []string{"-"}
+			}
+			return action(ctx, env, args)
 		}
 	},
 }
@@ -66,15 +70,18 @@ func withReader(flags *flag.FlagSet, do func(context.Context, *cli.Env, *bidaf.M
 
 func evaluateReader(ctx context.Context, env *cli.Env, model *bidaf.Model, set cloze.Set) error {
 	bar := term.NewProgress(env.Stderr, "scoring")
-	score, err := model.Evaluate(ctx, set, func(done, total int) { bar.Update(done, total, "") })
-	if bar.Clear(); err != nil {
+	score, err := model.Evaluate(ctx, set, bar.Count)
+	bar.Clear()
+	if err != nil {
 		return err
 	}
 	if score.Unanswerable > 0 {
-		env.Warnf("%d of %d questions count as wrong, because the passage never mentions the answer", score.Unanswerable, score.Questions)
+		env.Warnf("%d of %d questions count as wrong, because the passage never mentions the answer",
+			score.Unanswerable, score.Questions)
 	}
 	return env.Result(score, func(w io.Writer) {
-		fmt.Fprintf(w, "accuracy %s%% on %d questions (loss %.3f)\n", term.Percent(score.Accuracy), score.Questions, score.Loss)
+		fmt.Fprintf(w, "accuracy %s%% on %d questions (loss %.3f)\n",
+			term.Percent(score.Accuracy), score.Questions, score.Loss)
 		fmt.Fprintf(w, "the most mentioned entity that is not in the question: %s%%\n", term.Percent(score.Baseline))
 	})
 }
@@ -99,15 +106,18 @@ func answerQuestions(ctx context.Context, env *cli.Env, model *bidaf.Model, set 
 		Answers []clozeAnswer `json:"answers"`
 	}
 	for i := range set.Len() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		q, err := set.Question(i)
-		if err = cmp.Or(ctx.Err(), err); err != nil {
+		if err != nil {
 			return err
 		}
 		guesses, err := model.Answer(q)
 		if err != nil {
 			return err
 		}
-		// Cloning the names lets go of the question's text.
+		// The names are cloned so that the rest of the question's text can be freed.
 		a := clozeAnswer{Source: q.Source}
 		for _, g := range guesses[:min(k, len(guesses))] {
 			e := q.Entities[g.Entity]

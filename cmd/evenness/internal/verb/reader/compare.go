@@ -13,6 +13,7 @@ import (
 	"github.com/evenness/evenness/lstm/bidaf"
 )
 
+// Compare is the verb "cloze compare".
 var Compare = &cli.Verb{
 	Name:     "cloze compare",
 	Summary:  "Compare penalties on the BiDAF reader",

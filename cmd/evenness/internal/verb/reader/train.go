@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/lstm/bidaf"
 )
 
+// Train is the verb "cloze train".
 var Train = &cli.Verb{
 	Name:    "cloze train",
 	Summary: "Train a BiDAF reader to fill the blank in a question about a passage",
@@ -46,37 +47,45 @@ func setupClozeTrain(flags *flag.FlagSet) cli.Action {
 }
 
 // readerFlags declares the flags that set bidaf.Options, and returns the function that reads them.
-func readerFlags(flags *flag.FlagSet) (t *sequence.Training, vectors *string, options func(*cli.Env) (bidaf.Options, error)) {
-	g := bidaf.Default()
-	t = sequence.AddTrainingFlags(flags, g.Training)
+func readerFlags(
+	flags *flag.FlagSet,
+) (t *sequence.Training, vectors *string, options func(*cli.Env) (bidaf.Options, error)) {
+	given := bidaf.Default()
+	t = sequence.AddTrainingFlags(flags, given.Training)
 	preset := cli.Choice(flags, "preset", "default", "start from the settings called `NAME`", "default", "paper")
-	vectors = flags.String("vectors", "", "start from the word vectors in `FILE`, which is GloVe or word2vec, as text or binary")
-	flags.IntVar(&g.Hidden, "hidden", g.Hidden, "`N` units in each direction of each LSTM")
-	flags.IntVar(&g.Embedding, "embedding", g.Embedding, "describe a word by `N` numbers, besides its spelling")
-	flags.IntVar(&g.Filters, "filters", g.Filters, "describe its spelling by `N` filters")
-	flags.IntVar(&g.MinCount, "min-count", g.MinCount, "know a word only by its spelling unless `N` questions use it")
-	flags.IntVar(&g.Window, "window", g.Window, "read only the `N` tokens around each entity, an odd number; 0 reads all")
-	flags.BoolVar(&g.Hints, "hints", g.Hints, "tell the reader which words both texts share, and how often an entity occurs; --hints=false does not")
-	flags.IntVar(&g.Batch, "batch", g.Batch, "`N` questions in a step")
-	flags.Float64Var(&g.Dropout, "dropout", g.Dropout, "drop a share `X` of the inputs of each LSTM and of the output layer")
+	vectors = flags.String("vectors", "",
+		"start from the word vectors in `FILE`, which is GloVe or word2vec, as text or binary")
+	flags.IntVar(&given.Hidden, "hidden", given.Hidden, "`N` units in each direction of each LSTM")
+	flags.IntVar(&given.Embedding, "embedding", given.Embedding, "describe a word by `N` numbers, besides its spelling")
+	flags.IntVar(&given.Filters, "filters", given.Filters, "describe its spelling by `N` filters")
+	flags.IntVar(&given.MinCount, "min-count", given.MinCount,
+		"know a word only by its spelling unless `N` questions use it")
+	flags.IntVar(&given.Window, "window", given.Window,
+		"read only the `N` tokens around each entity, an odd number; 0 reads all")
+	flags.BoolVar(&given.Hints, "hints", given.Hints,
+		"tell the reader which words both texts share, and how often an entity occurs; --hints=false does not")
+	flags.IntVar(&given.Batch, "batch", given.Batch, "`N` questions in a step")
+	flags.Float64Var(&given.Dropout, "dropout", given.Dropout,
+		"drop a share `X` of the inputs of each LSTM and of the output layer")
 
 	return t, vectors, func(env *cli.Env) (_ bidaf.Options, err error) {
 		o := bidaf.Default()
 		if *preset == "paper" {
 			o = bidaf.Paper()
 		}
-		cli.Override(env, "hidden", &o.Hidden, g.Hidden)
-		cli.Override(env, "embedding", &o.Embedding, g.Embedding)
-		cli.Override(env, "filters", &o.Filters, g.Filters)
-		cli.Override(env, "min-count", &o.MinCount, g.MinCount)
-		cli.Override(env, "window", &o.Window, g.Window)
-		cli.Override(env, "hints", &o.Hints, g.Hints)
-		cli.Override(env, "batch", &o.Batch, g.Batch)
-		cli.Override(env, "dropout", &o.Dropout, g.Dropout)
-		if err := cli.MustBePositive(env, map[string]float64{
-			"hidden": float64(g.Hidden), "embedding": float64(g.Embedding), "filters": float64(g.Filters),
-			"min-count": float64(g.MinCount), "batch": float64(g.Batch),
-		}); err != nil {
+		cli.Override(env, "hidden", &o.Hidden, given.Hidden)
+		cli.Override(env, "embedding", &o.Embedding, given.Embedding)
+		cli.Override(env, "filters", &o.Filters, given.Filters)
+		cli.Override(env, "min-count", &o.MinCount, given.MinCount)
+		cli.Override(env, "window", &o.Window, given.Window)
+		cli.Override(env, "hints", &o.Hints, given.Hints)
+		cli.Override(env, "batch", &o.Batch, given.Batch)
+		cli.Override(env, "dropout", &o.Dropout, given.Dropout)
+		err = cli.MustBePositive(env, map[string]float64{
+			"hidden": float64(given.Hidden), "embedding": float64(given.Embedding), "filters": float64(given.Filters),
+			"min-count": float64(given.MinCount), "batch": float64(given.Batch),
+		})
+		if err != nil {
 			return o, err
 		}
 		if err := o.Check(); err != nil {
@@ -118,10 +127,13 @@ func trainReader(ctx context.Context, env *cli.Env, t *sequence.Training, path, 
 
 // readCorpus scans the training questions. It sets o's word vectors from their
 // path, which may be "".
-func readCorpus(ctx context.Context, env *cli.Env, set cloze.Set, vectors string, o *bidaf.Options) (*bidaf.Corpus, error) {
+func readCorpus(
+	ctx context.Context, env *cli.Env, set cloze.Set, vectors string, o *bidaf.Options,
+) (*bidaf.Corpus, error) {
 	bar := term.NewProgress(env.Stderr, "reading")
-	corpus, err := bidaf.Scan(ctx, set, func(done, total int) { bar.Update(done, total, "") })
-	if bar.Clear(); err != nil {
+	corpus, err := bidaf.Scan(ctx, set, bar.Count)
+	bar.Clear()
+	if err != nil {
 		return nil, err
 	}
 	if skipped := set.Len() - corpus.Len(); skipped > 0 {

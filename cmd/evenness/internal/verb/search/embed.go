@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/dml/retrieval/gallery"
 )
 
+// Embed is the verb "embed".
 var Embed = &cli.Verb{
 	Name:    "embed",
 	Summary: "Write each row's embedding to a file",
@@ -81,7 +82,7 @@ func embedFile(ctx context.Context, env *cli.Env, in *input.Flags, path, model, 
 		return err
 	}
 	bar := term.NewProgress(env.Stderr, "embedding")
-	err = gallery.Save(ctx, output, e.Model, table, watchedRows{t.Embeddings, bar})
+	err = gallery.Save(ctx, output, e.Model, table, progressRows{t.Embeddings, bar})
 	bar.Clear()
 	if err != nil {
 		return err
@@ -99,13 +100,13 @@ func embedFile(ctx context.Context, env *cli.Env, in *input.Flags, path, model, 
 	})
 }
 
-// watchedRows shows the progress of one reader that takes the rows in order.
-type watchedRows struct {
+// progressRows moves a progress bar as its rows are read. It suits one reader that takes them in order.
+type progressRows struct {
 	data.Rows
 	bar *term.Progress
 }
 
-func (r watchedRows) Read(b *data.Batch[float32], rows []int) error {
+func (r progressRows) Read(b *data.Batch[float32], rows []int) error {
 	n, _ := r.Dims()
 	r.bar.Update(rows[0], n, "")
 	return r.Rows.Read(b, rows)

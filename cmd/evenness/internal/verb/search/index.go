@@ -13,10 +13,11 @@ import (
 )
 
 func addCompactFlag(flags *flag.FlagSet) *bool {
-	return flags.Bool("compact", false, "then tidy the collection, so that no trace is left of replaced and deleted items")
+	return flags.Bool("compact", false,
+		"then tidy the collection, so that no trace is left of replaced and deleted items")
 }
 
-// openCollection is collection.Open, with the command's remedies.
+// openCollection opens a collection, and adds remedies to the errors.
 func openCollection(dir string, opts collection.Options) (*collection.Collection, error) {
 	if dir == "" {
 		return nil, cli.Usagef("DIR is empty")
@@ -32,7 +33,7 @@ func openCollection(dir string, opts collection.Options) (*collection.Collection
 }
 
 func tableOptions(f *input.Flags, bar *term.Progress) collection.TableOptions {
-	return collection.TableOptions{FillMissing: f.FillMissing, Progress: func(done, total int) { bar.Update(done, total, "") }}
+	return collection.TableOptions{FillMissing: f.FillMissing, Progress: bar.Count}
 }
 
 // finish closes a collection that has been changed. The change is already saved,

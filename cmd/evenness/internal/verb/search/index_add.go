@@ -19,6 +19,7 @@ import (
 	"github.com/evenness/evenness/dml/collection"
 )
 
+// IndexAdd is the verb "index add".
 var IndexAdd = &cli.Verb{
 	Name:    "index add",
 	Summary: "Add a file's rows to a collection, which is made if need be",
@@ -32,8 +33,11 @@ numbered after those already there. Either every row is added or none is.`,
 evenness index add vectors embeddings.npy`,
 	Args: []string{"DIR", "FILE"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		f := &addFlags{Flags: input.AddFlags(flags), model: input.AddModelFlag(flags), compact: addCompactFlag(flags)}
-		flags.Func("meta", "a `COLUMN` to keep as metadata, for --where; separate several with commas", func(value string) error {
+		f := &indexAddCommand{
+			Flags: input.AddFlags(flags), model: input.AddModelFlag(flags), compact: addCompactFlag(flags),
+		}
+		const metaUsage = "a `COLUMN` to keep as metadata, for --where; separate several with commas"
+		flags.Func("meta", metaUsage, func(value string) error {
 			for column := range strings.SplitSeq(value, ",") {
 				f.meta = append(f.meta, strings.TrimSpace(column))
 			}
@@ -46,14 +50,14 @@ evenness index add vectors embeddings.npy`,
 	},
 }
 
-type addFlags struct {
+type indexAddCommand struct {
 	*input.Flags
 	model   *string
 	meta    []string
 	compact *bool
 }
 
-func (f *addFlags) add(ctx context.Context, env *cli.Env, dir, path string) error {
+func (f *indexAddCommand) add(ctx context.Context, env *cli.Env, dir, path string) error {
 	c, t, err := f.open(env, dir, path)
 	if err != nil {
 		return err
@@ -67,7 +71,8 @@ func (f *addFlags) add(ctx context.Context, env *cli.Env, dir, path string) erro
 		return err
 	}
 	if t.IDs == nil && len(ids) > 0 {
-		env.Notef("%s has no ids, so its rows are numbered %s to %s; --id names a column of ids", t.Source, ids[0], ids[len(ids)-1])
+		env.Notef("%s has no ids, so its rows are numbered %s to %s; --id names a column of ids",
+			t.Source, ids[0], ids[len(ids)-1])
 	}
 	items := c.Len()
 	if err := finish(ctx, env, c, *f.compact); err != nil {
@@ -83,20 +88,26 @@ func (f *addFlags) add(ctx context.Context, env *cli.Env, dir, path string) erro
 	})
 }
 
-// open opens or makes the collection, and reads the table for it. A file that cannot be read makes nothing.
-func (f *addFlags) open(env *cli.Env, dir, path string) (c *collection.Collection, t *data.Table, err error) {
+// open opens or makes the collection, and reads the table for it. If the file cannot be read, no
+// collection is made.
+func (f *indexAddCommand) open(env *cli.Env, dir, path string) (c *collection.Collection, t *data.Table, err error) {
 	var opts collection.Options
 	if *f.model != "" {
 		if opts.Model, err = dml.Load(*f.model); err != nil {
 			return nil, nil, err
 		}
-	} else if c, err = openCollection(dir, opts); err == nil {
-		if t, err = f.readItems(env, path, c.Model()); err != nil {
-			return nil, nil, errors.Join(err, c.Close())
+	} else {
+		// A collection that exists has its own model, if any, which says how to read the table.
+		c, err = openCollection(dir, opts)
+		if err == nil {
+			if t, err = f.readItems(env, path, c.Model()); err != nil {
+				return nil, nil, errors.Join(err, c.Close())
+			}
+			return c, t, nil
 		}
-		return c, t, nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, err
+		if !errors.Is(err, fs.ErrNotExist) {
+			return nil, nil, err
+		}
 	}
 	if t, err = f.readItems(env, path, opts.Model); err != nil {
 		return nil, nil, err
@@ -114,23 +125,23 @@ func (f *addFlags) open(env *cli.Env, dir, path string) (c *collection.Collectio
 }
 
 // readItems reads a table for a model, which may be nil, with the columns of metadata among its categories.
-func (f *addFlags) readItems(env *cli.Env, path string, model *dml.Model) (*data.Table, error) {
+func (f *indexAddCommand) readItems(env *cli.Env, path string, model *dml.Model) (*data.Table, error) {
 	in := *f.Flags
 	in.Stream = true
 	if f.meta == nil {
 		return in.ReadFor(env, path, model)
 	}
 	// The metadata is read apart, as text, because a model may read the same columns in its own way.
-	first, second := *env, *env
+	metaEnv, rowsEnv := *env, *env
 	if path == "-" {
 		all, err := io.ReadAll(env.Stdin)
 		if err != nil {
 			return nil, err
 		}
-		first.Stdin, second.Stdin = bytes.NewReader(all), bytes.NewReader(all)
+		metaEnv.Stdin, rowsEnv.Stdin = bytes.NewReader(all), bytes.NewReader(all)
 	}
 	metaInput := input.Flags{Roles: data.ReadOptions{Categorical: f.meta, Header: f.Roles.Header}, Quiet: true}
-	meta, err := metaInput.Read(&first, path, &data.Schema{Categories: f.meta}, data.LabelsIfNamed)
+	meta, err := metaInput.Read(&metaEnv, path, &data.Schema{Categories: f.meta}, data.LabelsIfNamed)
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), "Options.Categorical = ", "--meta "))
 	}
@@ -147,12 +158,13 @@ func (f *addFlags) readItems(env *cli.Env, path string, model *dml.Model) (*data
 			in.Roles.Ignore = append(in.Roles.Ignore, f.meta[k])
 		}
 	}
-	t, err := in.ReadFor(&second, path, model)
+	t, err := in.ReadFor(&rowsEnv, path, model)
 	if err != nil {
 		return nil, err
 	}
 	if meta.Len() != t.Len() {
-		return nil, fmt.Errorf("%s has %d rows, but %d of metadata; say whether it has a header with --header", t.Source, t.Len(), meta.Len())
+		return nil, fmt.Errorf("%s has %d rows, but %d of metadata; say whether it has a header with --header",
+			t.Source, t.Len(), meta.Len())
 	}
 	for k, column := range meta.Categories {
 		t.Categories = append(t.Categories, data.TextColumn{Name: f.meta[k], Values: column.Values})

@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/dml/collection"
 )
 
+// IndexDelete is the verb "index delete".
 var IndexDelete = &cli.Verb{
 	Name:    "index delete",
 	Summary: "Remove items from a collection",

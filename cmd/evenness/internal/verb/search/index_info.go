@@ -11,6 +11,7 @@ import (
 	"github.com/evenness/evenness/dml/collection"
 )
 
+// IndexInfo is the verb "index info".
 var IndexInfo = &cli.Verb{
 	Name:    "index info",
 	Summary: "Describe a collection, and measure its recall",
@@ -28,7 +29,10 @@ than those are to each other find fewer.`,
 			}
 			defer c.Close()
 			info := c.Info()
-			r := indexInfo{info.Items, info.Width, "", info.Cells == 0, info.Cells, 0, info.Bytes, info.DeadBytes}
+			r := indexInfo{
+				Items: info.Items, Width: info.Width, Exact: info.Cells == 0, Cells: info.Cells,
+				Bytes: info.Bytes, DeadBytes: info.DeadBytes,
+			}
 			if r.Recall, err = c.Recall(ctx, *effort); err != nil {
 				return err
 			}
@@ -60,5 +64,6 @@ func (r indexInfo) print(w io.Writer) {
 		search = fmt.Sprintf("%d cells, with a recall@10 of %.3f on a sample of the items", r.Cells, r.Recall)
 	}
 	fmt.Fprintf(w, "items   %d\nwidth   %d\nmodel   %s\nsearch  %s\n", r.Items, r.Width, term.Escape(model), search)
-	fmt.Fprintf(w, "size    %.1f MB, of which %.1f MB is deleted or replaced items\n", float64(r.Bytes)/1e6, float64(r.DeadBytes)/1e6)
+	fmt.Fprintf(w, "size    %.1f MB, of which %.1f MB is deleted or replaced items\n",
+		float64(r.Bytes)/1e6, float64(r.DeadBytes)/1e6)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
+// IndexSearch is the verb "index search".
 var IndexSearch = &cli.Verb{
 	Name:    "index search",
 	Summary: "Show a collection's nearest items to each query",
@@ -36,7 +37,8 @@ evenness index search vectors queries.npy --effort 2 --json`,
 		flags.IntVar(&q.K, "k", retrieval.DefaultK, "the `NUMBER` of neighbours")
 		flags.BoolVar(&q.Exact, "exact", false, "measure every item, however large the collection is")
 		flags.StringVar(&q.Label, "where-label", "", "find only the items that have this `LABEL`")
-		flags.Func("where", "find only the items whose metadata has this `KEY=VALUE`; it may be repeated", func(pair string) error {
+		const whereUsage = "find only the items whose metadata has this `KEY=VALUE`; it may be repeated"
+		flags.Func("where", whereUsage, func(pair string) error {
 			key, value, ok := strings.Cut(pair, "=")
 			if _, isRepeated := q.Where[key]; !ok || key == "" || isRepeated {
 				return errors.New("it must be KEY=VALUE, with each key given once")
@@ -69,7 +71,8 @@ evenness index search vectors queries.npy --effort 2 --json`,
 
 func addEffortFlag(flags *flag.FlagSet) *float64 {
 	effort := 1.0
-	flags.Func("effort", "a `MULTIPLE` of a search's usual work; more finds more of the true neighbours (default 1)", func(text string) (err error) {
+	const usage = "a `MULTIPLE` of a search's usual work; more finds more of the true neighbours (default 1)"
+	flags.Func("effort", usage, func(text string) (err error) {
 		effort, err = strconv.ParseFloat(text, 64)
 		if err != nil || !(effort > 0) || math.IsInf(effort, 0) {
 			return errors.New("it must be a positive number")
@@ -80,8 +83,9 @@ func addEffortFlag(flags *flag.FlagSet) *float64 {
 }
 
 // searchCollection returns the queries, and each one's hits.
-func (f *queryFlags) searchCollection(ctx context.Context, env *cli.Env, in *input.Flags, c *collection.Collection,
-	q collection.Query) (*data.Table, [][]collection.Hit, error) {
+func (f *queryFlags) searchCollection(
+	ctx context.Context, env *cli.Env, in *input.Flags, c *collection.Collection, q collection.Query,
+) (*data.Table, [][]collection.Hit, error) {
 	if f.path != "" {
 		model := c.Model()
 		if model != nil {
@@ -137,7 +141,8 @@ func newIndexResult(queries *data.Table, hits [][]collection.Hit, k int) indexRe
 	for i, list := range hits {
 		r.Queries[i].Row = show.NewRow(queries, i)
 		for _, hit := range list {
-			r.Queries[i].Neighbours = append(r.Queries[i].Neighbours, indexHit{hit.ID, hit.Distance, hit.Text, hit.Label, hit.Meta})
+			r.Queries[i].Neighbours = append(r.Queries[i].Neighbours,
+				indexHit{hit.ID, hit.Distance, hit.Text, hit.Label, hit.Meta})
 		}
 	}
 	return r
@@ -151,7 +156,8 @@ func (r indexResult) print(w io.Writer) {
 		answer := searchAnswer{Row: q.Row}
 		var hasLabels, hasTexts bool
 		for _, n := range q.Neighbours {
-			answer.Neighbours = append(answer.Neighbours, searchHit{show.Row{ID: n.ID, Label: n.Label, Text: n.Text}, n.Distance, 0})
+			row := show.Row{ID: n.ID, Label: n.Label, Text: n.Text}
+			answer.Neighbours = append(answer.Neighbours, searchHit{Row: row, Distance: n.Distance})
 			hasLabels, hasTexts = hasLabels || n.Label != "", hasTexts || n.Text != ""
 		}
 		answer.print(w, "id", hasLabels, hasTexts)

@@ -30,7 +30,7 @@ func addQueryFlags(flags *flag.FlagSet) *queryFlags {
 	return f
 }
 
-// check completes f, given the arguments that may name a file of queries.
+// check refuses flags that do not fit together. args holds the file of queries, if there is one.
 func (f *queryFlags) check(env *cli.Env, args []string) error {
 	f.path = strings.Join(args, "")
 	switch {
@@ -46,7 +46,8 @@ func (f *queryFlags) check(env *cli.Env, args []string) error {
 	return nil
 }
 
-// suggestTyping adds a remedy to an error from reading a file of queries.
+// suggestTyping points to --query if the file of queries does not exist, since its name may have
+// been meant as the query.
 func suggestTyping(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; a query that is not in a file goes after --query", err)
@@ -65,9 +66,13 @@ func embedTyped(env *cli.Env, e input.Embedder, typed string) (*input.StreamedTa
 	if err != nil {
 		return nil, cli.Usagef("--query: %v", err)
 	}
-	return &input.StreamedTable{typedTable(typed), data.Dense(mat.FromSlice(1, len(z), z))}, nil
+	return &input.StreamedTable{Table: typedTable(typed), Embeddings: oneRow(z)}, nil
 }
 
+// oneRow returns a vector as a table's rows.
+func oneRow(x []float32) data.Rows { return data.Dense(mat.FromSlice(1, len(x), x)) }
+
+// typedTable returns a table whose only row shows a query from the command line.
 func typedTable(typed string) *data.Table {
 	return &data.Table{Source: "--query", Texts: []data.TextColumn{{Values: []string{typed}}}}
 }

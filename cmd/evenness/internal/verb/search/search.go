@@ -16,6 +16,7 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
+// Search is the verb "search".
 var Search = &cli.Verb{
 	Name:    "search",
 	Summary: "Show the gallery's nearest rows to each query",
@@ -64,7 +65,8 @@ evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
 func search(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags, run string) error {
 	f.Stream = true
 	if run != "" {
-		if err := cli.CheckOutput(run, q.path, *f.Model, f.Gallery, f.Embedded, f.LabelsFile, f.GalleryLabels); err != nil {
+		err := cli.CheckOutput(run, q.path, *f.Model, f.Gallery, f.Embedded, f.LabelsFile, f.GalleryLabels)
+		if err != nil {
 			return err
 		}
 	}
@@ -104,6 +106,7 @@ type findings struct {
 	hits             [][]searchHit
 }
 
+// searchByModel ranks the gallery by the distance between the model's embeddings.
 func searchByModel(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags) (*findings, error) {
 	e, err := f.LoadModel(*f.Model)
 	if err != nil {
@@ -131,12 +134,16 @@ func searchByModel(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *
 	return findNearest(ctx, env, queries, gallery, retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
 }
 
-func findNearest(ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions) (*findings, error) {
+// findNearest returns each query's nearest rows of the gallery, ready to show.
+func findNearest(
+	ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions,
+) (*findings, error) {
 	lists, err := scanGallery(ctx, env, queries, gallery, opts)
 	found := &findings{queries.Table, gallery.Table, make([][]searchHit, len(lists))}
 	for i, list := range lists {
 		for _, n := range list {
-			found.hits[i] = append(found.hits[i], searchHit{Row: show.NewRow(gallery.Table, n.Row), Distance: n.Distance})
+			found.hits[i] = append(found.hits[i],
+				searchHit{Row: show.NewRow(gallery.Table, n.Row), Distance: n.Distance})
 		}
 	}
 	return found, err
@@ -144,10 +151,15 @@ func findNearest(ctx context.Context, env *cli.Env, queries, gallery *input.Stre
 
 // scanGallery returns each query's nearest rows of the gallery. If that is the
 // queries' own table, each is left out of its own list, as is its group.
-func scanGallery(ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions) ([][]retrieval.Neighbour, error) {
+func scanGallery(
+	ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions,
+) ([][]retrieval.Neighbour, error) {
 	bar := term.NewProgress(env.Stderr, "searching")
 	defer bar.Clear()
-	opts.Self, opts.Progress = queries.Table == gallery.Table, func(done, total int) { bar.Update(done, total, "") }
-	lists, err := retrieval.ScanSets(ctx, retrieval.Set{Rows: queries.Embeddings, Groups: queries.Groups}, retrieval.Set{Rows: gallery.Embeddings, Groups: gallery.Groups}, opts)
+	opts.Self = queries.Table == gallery.Table
+	opts.Progress = bar.Count
+	lists, err := retrieval.ScanSets(ctx,
+		retrieval.Set{Rows: queries.Embeddings, Groups: queries.Groups},
+		retrieval.Set{Rows: gallery.Embeddings, Groups: gallery.Groups}, opts)
 	return lists, input.Locate(err, queries.Table, gallery.Table)
 }

@@ -24,7 +24,7 @@ type searchAnswer struct {
 type searchHit struct {
 	show.Row
 	Distance float32 `json:"distance"`
-	Score    float32 `json:"score,omitempty"` // of BM25, whose negative then stands for the distance
+	Score    float32 `json:"score,omitempty"` // of BM25; Distance is then its negative
 }
 
 // print shows a query and its neighbours, whose names go under the given heading.
@@ -41,10 +41,10 @@ func (q searchAnswer) print(w io.Writer, heading string, hasLabels, hasTexts boo
 	}
 	fmt.Fprint(w, "query ", show.RowName(q.ID, q.Index))
 	if q.Label != "" {
-		fmt.Fprintf(w, " (%s)", show.Shorten(q.Label, show.LabelColumns))
+		fmt.Fprintf(w, " (%s)", show.Label(q.Label))
 	}
 	if q.Text != "" {
-		fmt.Fprint(w, ": ", show.Shorten(q.Text, show.TextColumns))
+		fmt.Fprint(w, ": ", show.Text(q.Text))
 	}
 	fmt.Fprintln(w)
 	if q.Neighbours == nil {
@@ -57,8 +57,9 @@ func (q searchAnswer) print(w io.Writer, heading string, hasLabels, hasTexts boo
 	}
 	table := term.NewTable("rrrll", shown("rank", measure, heading, "label", "text")...)
 	for rank, n := range q.Neighbours {
-		table.Add(shown(strconv.Itoa(rank+1), fmt.Sprintf("%.4f", cmp.Or(n.Score, n.Distance)), show.RowName(n.ID, n.Index),
-			show.Shorten(n.Label, show.LabelColumns), show.Shorten(n.Text, show.TextColumns))...)
+		value := fmt.Sprintf("%.4f", cmp.Or(n.Score, n.Distance))
+		table.Add(shown(strconv.Itoa(rank+1), value, show.RowName(n.ID, n.Index),
+			show.Label(n.Label), show.Text(n.Text))...)
 	}
 	table.Print(w)
 }

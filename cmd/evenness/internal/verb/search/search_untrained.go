@@ -13,7 +13,6 @@ import (
 	"github.com/evenness/evenness/data/load"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/internal/atomicfile"
-	"github.com/evenness/evenness/mat"
 )
 
 // searchUntrained ranks texts by BM25, and anything else by the distance between the raw features.
@@ -45,30 +44,40 @@ func searchUntrained(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q
 	if err != nil {
 		return nil, suggestTyping(err)
 	}
-	if gallery.Texts != nil && q.maxDistance > 0 {
-		return nil, cli.Usagef("without --model, texts have BM25's scores and no distances, so --threshold does not apply")
-	} else if gallery.Texts != nil && gallery.Groups != nil {
+	switch {
+	case gallery.Texts == nil:
+		return findByRawDistance(ctx, env, f, q, queries, gallery)
+	case q.maxDistance > 0:
+		return nil, cli.Usagef("without --model, texts have BM25's scores and no distances, " +
+			"so --threshold does not apply")
+	case gallery.Groups != nil:
 		return nil, cli.Usagef("--group needs --model when the rows are texts")
-	} else if gallery.Texts != nil {
-		return findByBM25(ctx, env, queries, gallery, f.K)
 	}
+	return findByBM25(ctx, env, queries, gallery, f.K)
+}
 
-	pipeline, rows, err := feature.FitTransform(gallery, feature.Options{FillMissing: f.FillMissing})
+// findByRawDistance ranks the gallery by the Euclidean distance between feature vectors.
+func findByRawDistance(
+	ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags, queries, gallery *data.Table,
+) (*findings, error) {
+	pipeline, galleryRows, err := feature.FitTransform(gallery, feature.Options{FillMissing: f.FillMissing})
 	if err != nil {
 		return nil, err
 	}
-	asked := &input.StreamedTable{Table: queries}
-	if q.path != "" {
-		asked.Embeddings, err = pipeline.Transform(queries)
-	} else if _, x, errTyped := parseQuery(env, pipeline, q.typed); errTyped != nil {
-		err = cli.Usagef("--query: %v", errTyped)
-	} else {
-		asked.Embeddings = data.Dense(mat.FromSlice(1, len(x), x))
-	}
-	if err != nil {
+	var queryRows data.Rows
+	if q.path == "" {
+		_, x, err := parseQuery(env, pipeline, q.typed)
+		if err != nil {
+			return nil, cli.Usagef("--query: %v", err)
+		}
+		queryRows = oneRow(x)
+	} else if queryRows, err = pipeline.Transform(queries); err != nil {
 		return nil, err
 	}
-	return findNearest(ctx, env, asked, &input.StreamedTable{gallery, rows}, retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
+	return findNearest(ctx, env,
+		&input.StreamedTable{Table: queries, Embeddings: queryRows},
+		&input.StreamedTable{Table: gallery, Embeddings: galleryRows},
+		retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
 }
 
 func findByBM25(ctx context.Context, env *cli.Env, queries, gallery *data.Table, k int) (*findings, error) {
@@ -79,7 +88,7 @@ func findByBM25(ctx context.Context, env *cli.Env, queries, gallery *data.Table,
 	bar := term.NewProgress(env.Stderr, "searching")
 	defer bar.Clear()
 	lists, err := index.Search(ctx, queries, retrieval.SearchOptions{
-		K: k, Self: queries == gallery, Progress: func(done, total int) { bar.Update(done, total, "") },
+		K: k, Self: queries == gallery, Progress: bar.Count,
 	})
 	found := &findings{queries, gallery, make([][]searchHit, len(lists))}
 	for i, list := range lists {
