@@ -255,6 +255,31 @@ func symmetricRowsAsm[T Float](a0, a1, v, w, u, y []T, v0, w0, u0, v1, w1, u1 T)
 }
 
 //go:noescape
+func symmetricProduct32(n int, a0, a1, a2, a3, u, y unsafe.Pointer, u0, u1, u2, u3 float32) (dot0, dot1, dot2, dot3 float32)
+
+//go:noescape
+func symmetricProduct64(n int, a0, a1, a2, a3, u, y unsafe.Pointer, u0, u1, u2, u3 float64) (dot0, dot1, dot2, dot3 float64)
+
+func symmetricProductAsm[T Float](a0, a1, a2, a3, u, y []T, u0, u1, u2, u3 T) (dot0, dot1, dot2, dot3 T) {
+	for i, n := 0, len(a0); i < n; i += maxCall {
+		if is32[T]() {
+			dot0Part, dot1Part, dot2Part, dot3Part := symmetricProduct32(min(n-i, maxCall), unsafe.Pointer(&a0[i]), unsafe.Pointer(&a1[i]), unsafe.Pointer(&a2[i]), unsafe.Pointer(&a3[i]), unsafe.Pointer(&u[i]), unsafe.Pointer(&y[i]), float32(u0), float32(u1), float32(u2), float32(u3))
+			dot0 += T(dot0Part)
+			dot1 += T(dot1Part)
+			dot2 += T(dot2Part)
+			dot3 += T(dot3Part)
+		} else {
+			dot0Part, dot1Part, dot2Part, dot3Part := symmetricProduct64(min(n-i, maxCall), unsafe.Pointer(&a0[i]), unsafe.Pointer(&a1[i]), unsafe.Pointer(&a2[i]), unsafe.Pointer(&a3[i]), unsafe.Pointer(&u[i]), unsafe.Pointer(&y[i]), float64(u0), float64(u1), float64(u2), float64(u3))
+			dot0 += T(dot0Part)
+			dot1 += T(dot1Part)
+			dot2 += T(dot2Part)
+			dot3 += T(dot3Part)
+		}
+	}
+	return
+}
+
+//go:noescape
 func poles32(n int, d, z unsafe.Pointer, origin, tau float32) (sum, slope float32)
 
 //go:noescape

@@ -34,6 +34,10 @@ func symmetricRowsAsm[T Float](a0, a1, v, w, u, y []T, v0, w0, u0, v1, w1, u1 T)
 	panic(noAssembly)
 }
 
+func symmetricProductAsm[T Float](a0, a1, a2, a3, u, y []T, u0, u1, u2, u3 T) (dot0, dot1, dot2, dot3 T) {
+	panic(noAssembly)
+}
+
 func polesAsm[T Float](d, z []T, origin, tau T) (sum, slope T) { panic(noAssembly) }
 
 func poleVectorAsm[T Float](dst, d, z []T, origin, tau T) (squares T) { panic(noAssembly) }

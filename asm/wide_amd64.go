@@ -35,3 +35,25 @@ func wideTilesAsm[T Float](rows, panels, k int, alpha T, a []T, aRow, aCol int, 
 	}
 	return done
 }
+
+//go:noescape
+func widePass32(from, to int, a unsafe.Pointer, aRow int, v, w, u, y unsafe.Pointer)
+
+//go:noescape
+func widePass64(from, to int, a unsafe.Pointer, aRow int, v, w, u, y unsafe.Pointer)
+
+// symmetricPassWide is [SymmetricPass] with AVX-512.
+func symmetricPassWide[T Float](a []T, aRow, from, to int, v, w, u, y []T) {
+	var vAt, wAt unsafe.Pointer
+	if v != nil {
+		vAt, wAt = start(v), start(w)
+	}
+	most := 4 * max(1, 2*maxCall/to)
+	for i := from; i < to; i += most {
+		if is32[T]() {
+			widePass32(i, min(i+most, to), start(a[i*aRow:]), 4*aRow, vAt, wAt, start(u), start(y))
+		} else {
+			widePass64(i, min(i+most, to), start(a[i*aRow:]), 8*aRow, vAt, wAt, start(u), start(y))
+		}
+	}
+}

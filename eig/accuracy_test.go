@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/evenness/evenness/internal/eigcheck"
+	"github.com/evenness/evenness/internal/tridiagonal"
 )
 
 type solver struct {
@@ -29,8 +30,9 @@ func set(t *testing.T, threshold *int, value int) {
 
 // lowerThresholds sends small matrices down the paths meant for large ones.
 func lowerThresholds(t *testing.T) {
-	for threshold, value := range map[*int]int{&threadedSize: 4, &bandedSize: 3, &leafSize: 1, &blockSize: 2,
-		&stripSize: 3, &wideSize: 20, &rootsPerTask: 2, &savedSteps: 1, &stripElements: 1} {
+	for threshold, value := range map[*int]int{&threadedSize: 4, &leafSize: 1, &blockSize: 2,
+		&stripSize: 3, &wideSize: 20, &rootsPerTask: 2, &savedSteps: 1, &stripElements: 1,
+		&tridiagonal.BandedSize: 3, &tridiagonal.BlockedSize: 9} {
 		set(t, threshold, value)
 	}
 }
@@ -115,7 +117,7 @@ func TestCollection(t *testing.T) {
 	var all []sample
 	for _, file := range files {
 		rows, values := readNumbers(t, file), readNumbers(t, strings.TrimSuffix(file, "dat")+"eig")[1:]
-		a := tridiagonal(int(rows[0]), func(i int) float64 { return rows[3*i+2] }, func(i int) float64 { return rows[3*i+3] })
+		a := tridiagonalMatrix(int(rows[0]), func(i int) float64 { return rows[3*i+2] }, func(i int) float64 { return rows[3*i+3] })
 		slices.Sort(values)
 		all = append(all, sample{filepath.Base(file), a, values})
 	}

@@ -36,8 +36,8 @@ func uniform(rng *rand.Rand, n int) *matrix {
 	return symmetric(n, func(int, int) float64 { return 2*rng.Float64() - 1 })
 }
 
-// tridiagonal has d(i) on the diagonal, and e(i) between i and i+1.
-func tridiagonal(n int, d, e func(i int) float64) *matrix {
+// tridiagonalMatrix has d(i) on the diagonal, and e(i) between i and i+1.
+func tridiagonalMatrix(n int, d, e func(i int) float64) *matrix {
 	return symmetric(n, func(i, j int) float64 {
 		switch i - j {
 		case 0:
@@ -52,7 +52,7 @@ func tridiagonal(n int, d, e func(i int) float64) *matrix {
 func constant(v float64) func(int) float64 { return func(int) float64 { return v } }
 
 func diagonal(d []float64) *matrix {
-	return tridiagonal(len(d), func(i int) float64 { return d[i] }, constant(0))
+	return tridiagonalMatrix(len(d), func(i int) float64 { return d[i] }, constant(0))
 }
 
 // rotated returns a matrix with eigenvalues d and random eigenvectors.
@@ -98,7 +98,7 @@ func samples(n int) []sample {
 		return symmetric(n, func(i, j int) float64 { return by(i) * by(j) * random() })
 	}
 	glued := func(glue float64) *matrix {
-		return tridiagonal(n, func(i int) float64 { return math.Abs(float64(i%21 - 10)) }, func(i int) float64 {
+		return tridiagonalMatrix(n, func(i int) float64 { return math.Abs(float64(i%21 - 10)) }, func(i int) float64 {
 			if i%21 == 20 {
 				return glue
 			}
@@ -109,22 +109,22 @@ func samples(n int) []sample {
 	all := []sample{
 		{"zero", mat.New[float64](n, n), make([]float64, n)},
 		{"identity", mat.Identity[float64](n), tabulate(n, constant(1))},
-		{"second difference", tridiagonal(n, constant(2), constant(-1)),
+		{"second difference", tridiagonalMatrix(n, constant(2), constant(-1)),
 			tabulate(n, func(i int) float64 { return 2 - 2*math.Cos(float64(i+1)*math.Pi/float64(n+1)) })},
-		{"Clement", tridiagonal(n, constant(0), func(i int) float64 { return math.Sqrt(float64((i + 1) * (n - 1 - i))) }),
+		{"Clement", tridiagonalMatrix(n, constant(0), func(i int) float64 { return math.Sqrt(float64((i + 1) * (n - 1 - i))) }),
 			tabulate(n, func(i int) float64 { return float64(2*i - n + 1) })},
 		{"ones", symmetric(n, func(int, int) float64 { return 1 }), tabulate(n, func(i int) float64 { return float64((i + 1) / n * n) })},
 		{"uniform", uniform(rng, n), nil},
 		{"banded", where(func(i, j int) bool { return i-j <= 3 }), nil},
 		{"zero rows", where(func(i, j int) bool { return i%3 != 1 && j%3 != 1 }), nil},
 		{"arrow", where(func(i, j int) bool { return j == 0 || i == j }), nil},
-		{"Wilkinson", tridiagonal(n, func(i int) float64 { return math.Abs(float64(i) - float64(n-1)/2) }, constant(1)), nil},
+		{"Wilkinson", tridiagonalMatrix(n, func(i int) float64 { return math.Abs(float64(i) - float64(n-1)/2) }, constant(1)), nil},
 		{"glued Wilkinson", glued(1e-8), nil},
 		{"barely glued Wilkinson", glued(1e-14), nil},
 		{"graded down", scaled(down), nil},
 		{"graded up", scaled(up), nil},
-		{"tridiagonal graded down", tridiagonal(n, down, down), nil},
-		{"tridiagonal graded up", tridiagonal(n, up, up), nil},
+		{"tridiagonal graded down", tridiagonalMatrix(n, down, down), nil},
+		{"tridiagonal graded up", tridiagonalMatrix(n, up, up), nil},
 		{"blocks", scaled(func(i int) float64 { return []float64{1e-80, 1, 1e-150, 1e-8}[4*i/n] }), nil},
 	}
 	for _, spectrum := range []struct {

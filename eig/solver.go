@@ -2,7 +2,8 @@ package eig
 
 // Sym and QR both work in three stages:
 //
-//	reduce.go       A = P·T·Pᵀ, with T tridiagonal and P a product of reflections
+//	tridiagonal     A = P·T·Pᵀ, with T tridiagonal and P a product of reflections
+//	                (a package under internal)
 //	divide.go       T = Q·Λ·Qᵀ, by divide and conquer
 //	or qr.go        the same by QR iteration
 //	transform.go    the eigenvectors of A are P·Q
@@ -15,11 +16,12 @@ import (
 	"math"
 
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/tridiagonal"
 	"github.com/evenness/evenness/mat"
 )
 
-// threadedSize is the smallest problem that is worth a second thread. Like the
-// other thresholds, it answers to BenchmarkSym, and tests lower it.
+// threadedSize is the smallest problem that is worth a second thread. BenchmarkSym
+// measures it and the other thresholds, and tests lower them.
 var threadedSize = 48
 
 // Sym returns the eigenvalues of the symmetric matrix s in ascending order, and
@@ -51,17 +53,14 @@ func solveOnce(s *mat.Dense[float64], diagonalize func(*Solver) error) ([]float6
 // by two goroutines at once.
 type Solver struct {
 	n          int
-	a          mat.Dense[float64] // the matrix, and then the reflections that reduced it
-	tau        []float64          // the reflections' factors
+	form       tridiagonal.Form[float64]
 	d, e       []float64          // T's diagonal, later its eigenvalues; e[i] couples i and i+1
 	negligible float64            // half an ulp of T's largest element
 	q          mat.Dense[float64] // row i is T's eigenvector for d[i]
 	rank       []int              // d[rank[k]] ascends with k
 
-	reduction reduction
 	division  division
 	rotations rotations
-	blocks    []block
 
 	values  []float64
 	vectors mat.Dense[float64]
@@ -86,14 +85,14 @@ func (w *Solver) solve(values []float64, vectors, s *mat.Dense[float64], diagona
 		return nil
 	}
 	w.n = n
-	reshape(n, n, &w.a, &w.q)
-	resize(n, &w.tau, &w.d, &w.e)
+	reshape(n, n, &w.q)
 	resize(n, &w.rank)
-	scale, err := load(&w.a, s)
+	scale, err := load(w.form.Input(n), s)
 	if err != nil {
 		return err
 	}
-	w.reduce()
+	w.form.Reduce()
+	w.d, w.e = w.form.D, w.form.E
 
 	largest := 0.0
 	for i := range n {
@@ -119,14 +118,10 @@ func resize[E any](n int, slices ...*[]E) {
 	}
 }
 
-// reshape makes each matrix rows×cols, with unspecified elements. Rows lie an
-// odd number of cache lines apart, so that they are all aligned alike, and a
-// column does not crowd into a few of the cache's sets.
+// reshape makes each matrix rows×cols, with unspecified elements and a stride that suits the cache.
 func reshape(rows, cols int, matrices ...*mat.Dense[float64]) {
-	const line = 8
 	for _, m := range matrices {
-		m.Resize(rows, (pieces(cols, line)|1)*line)
-		*m = *m.Slice(0, rows, 0, cols)
+		tridiagonal.Reshape(m, rows, cols)
 	}
 }
 

@@ -125,6 +125,9 @@ func TestFloat32Accuracy(t *testing.T) {
 		"large mean":        {fixture.Affine(random, 1, 30), false, 1e-5},
 		"huge mean":         {fixture.Affine(random, 1, 1e5), false, 1e-5},
 		"singular square":   {fixture.Random(50, 50, 2), true, 1e-4},
+		"a gate":            {fixture.Random(200, 200, 3), true, 1e-4},
+		"wide":              {fixture.Random(40, 130, 4), false, 1e-5},
+		"two components":    {fixture.Random(40, 2, 5), false, 1e-5},
 		"collapsed to 1e-6": {fixture.WithSingularValues(1000, falling...), false, 1e-3},
 	} {
 		rounded := mat.New[float32](test.a.Dims())

@@ -31,7 +31,8 @@ package uer
 // and U diag(g) Uᵀ is the same for whichever basis of their eigenspace the solver
 // returns.
 //
-// With float32 weights, AᵀA is formed in float32 and decomposed in float64.
+// U diag(g) Uᵀ is a matrix logarithm less a multiple of I. For float32 weights,
+// internal/gram finds it without eigenvectors, and in float32 throughout.
 // Shares below about 1e-7 are then rounding noise, which may exceed ε/m. That
 // does little harm: the noise enters through a logarithm, and is multiplied by
 // A, whose extent in such a direction is only √q.
@@ -67,11 +68,14 @@ func (Uniform[T]) Name() string { return "uer" }
 func (Uniform[T]) DefaultLambda() float64 { return 0.3 }
 
 // OnWeights adds lambda·∇R to c.Grad and returns lambda·R. It costs two products
-// with the weights and one eigendecomposition of order min(d, m).
+// with the weights and one factorization of order min(d, m).
 func (u Uniform[T]) OnWeights(c Components[T], lambda float64) (float64, error) {
-	view := gram.View{Centred: c.Centred(), ScaleFree: true}
+	view, epsilon := gram.View{Centred: c.Centred(), ScaleFree: true}, cmp.Or(u.Epsilon, defaultEpsilon)
+	if single, ok := any(c).(Components[float32]); ok {
+		return gram.FromUniform(single.Weights, single.Grad, view, epsilon, lambda)
+	}
 	return gram.OfEigenvalues(c.Weights, c.Grad, view, lambda, func(values, slope []float64) float64 {
-		return fromUniform(values, slope, cmp.Or(u.Epsilon, defaultEpsilon))
+		return fromUniform(values, slope, epsilon)
 	})
 }
 

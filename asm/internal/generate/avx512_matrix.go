@@ -1,6 +1,6 @@
 package main
 
-// AVX-512 is used for the micro-kernel alone. One register holds a whole row of
+// With AVX-512, one register holds a whole row of
 // a panel, so a tile spans several panels side by side, and the packed layout
 // stays the same. So does the order of each sum, and hence every bit.
 
@@ -10,6 +10,7 @@ var widePanels = []int{4, 3, 2}
 func avx512Matrix(o *output) {
 	for _, p := range precisions {
 		avx2{output: o, p: p}.wideTiles()
+		avx2{output: o, p: p}.widePass()
 	}
 }
 

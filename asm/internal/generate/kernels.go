@@ -51,6 +51,15 @@ var eigenKernels = []kernel{
 		p.accumulate("dot0", a0, u)
 		p.accumulate("dot1", a1, u)
 	}},
+	{"symmetricProduct", "u0 u1 u2 u3", "a0 a1 a2 a3 u y", "dot0 dot1 dot2 dot3", 1, func(p *program) {
+		u, y := p.load("u"), p.load("y")
+		for _, row := range []string{"0", "1", "2", "3"} {
+			a := p.load("a" + row)
+			y = p.fma(p.scalar("u"+row), a, y)
+			p.accumulate("dot"+row, a, u)
+		}
+		p.store("y", y)
+	}},
 	{"poles", "origin tau", "d z", "sum slope", 1, func(p *program) {
 		z := p.load("z")
 		t := p.div(z, p.sub(p.sub(p.load("d"), p.scalar("origin")), p.scalar("tau")))

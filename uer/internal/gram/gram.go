@@ -4,7 +4,7 @@
 // If R is a function of G = AᵀA, with the symmetric derivative S = ∂R/∂G, then
 // ∇R = 2 A S. So any such penalty costs one product to form G, some work on
 // small m×m matrices, and one product to carry S back. The two products run in
-// the precision of A, and everything between them in float64.
+// the precision of A, and everything between them in float64 (but see log.go).
 //
 // Centring needs no copy of A. With μ the column means and B = A − 1μᵀ,
 //
@@ -28,6 +28,7 @@ import (
 	"github.com/evenness/evenness/eig"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
+	"github.com/evenness/evenness/internal/tridiagonal"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -62,12 +63,24 @@ type Matrix[T mat.Float] struct {
 
 	copied, small      mat.Dense[T]
 	shift              []T
+	tridiagonal        tridiagonal.Form[T]
 	solver             eig.Solver
 	x, slope, inverses []float64
 }
 
 // Of returns the Gram matrix of a's columns. The caller must Release it.
 func Of[T mat.Float](a *mat.Dense[T], view View) (*Matrix[T], error) {
+	g, err := ofPrecision(a, view)
+	if err != nil {
+		return nil, err
+	}
+	g.G.Resize(g.small.Dims())
+	mat.Convert(&g.G, &g.small)
+	return g, nil
+}
+
+// ofPrecision is Of, but leaves the matrix in small, in the precision of a.
+func ofPrecision[T mat.Float](a *mat.Dense[T], view View) (*Matrix[T], error) {
 	d, m := a.Dims()
 	g := parallel.Get[Matrix[T]]()
 	g.b, g.unit, g.wide = a, 1, view.smaller && m > d
@@ -82,7 +95,7 @@ func Of[T mat.Float](a *mat.Dense[T], view View) (*Matrix[T], error) {
 		g.copyWeights(view)
 		g.form(false)
 	}
-	if err := Finite(mat.Trace(&g.G)); err != nil {
+	if err := Finite(mat.Trace(&g.small)); err != nil {
 		g.Release()
 		return nil, err
 	}
@@ -95,7 +108,7 @@ func (g *Matrix[T]) Release() {
 	parallel.Put(g)
 }
 
-// form sets G and mean from b. It returns G's trace before and after centring.
+// form sets small and mean from b. It returns the trace before and after centring.
 func (g *Matrix[T]) form(centred bool) (whole, left float64) {
 	tall := *g.b
 	if g.wide {
@@ -103,22 +116,19 @@ func (g *Matrix[T]) form(centred bool) (whole, left float64) {
 	}
 	d, m := tall.Dims()
 	g.small.Resize(m, m)
-	g.G.Resize(m, m)
 	mat.Gram(&g.small, &tall)
-	mat.Convert(&g.G, &g.small)
-	whole = mat.Trace(&g.G)
+	whole = mat.Trace(&g.small)
 
 	g.mean = g.mean[:0]
 	if centred {
 		g.findMean(g.b)
-		for i, first := range g.mean {
-			row := g.G.Row(i)
-			for j, second := range g.mean {
-				row[j] -= float64(d) * (float64(first) * float64(second))
-			}
+		g.shift = slice.Resize(g.shift, m)
+		asm.Affine(g.shift, T(math.Sqrt(float64(d))), g.mean, 0) // √d on each side keeps the result symmetric
+		for i, factor := range g.shift {
+			asm.Axpy(-factor, g.shift, g.small.Row(i))
 		}
 	}
-	return whole, mat.Trace(&g.G)
+	return whole, mat.Trace(&g.small)
 }
 
 // copyWeights replaces b by a copy of B itself, which is safe to square.
@@ -155,12 +165,17 @@ func (g *Matrix[T]) rescale() {
 // Backward adds alpha·B·s to grad, for a symmetric s of G's shape. For a
 // penalty λR, s is ∂R/∂G and alpha is 2λ.
 func (g *Matrix[T]) Backward(grad *mat.Dense[T], alpha float64, s *mat.Dense[float64]) {
+	mat.Convert(&g.small, s)
+	g.backward(grad, alpha)
+}
+
+// backward is Backward for an s that is in small.
+func (g *Matrix[T]) backward(grad *mat.Dense[T], alpha float64) {
 	d, m := g.b.Dims()
 	if rows, cols := grad.Dims(); rows != d || cols != m {
 		panic(fmt.Sprintf("uer: a %d×%d gradient for a %d×%d matrix", rows, cols, d, m))
 	}
 	factor := T(alpha / g.unit) // R(A) = R(A/unit), so the gradient shrinks by unit
-	mat.Convert(&g.small, s)
 	if g.wide {
 		mat.MulAdd(grad, factor, &g.small, g.b) // B f(BᵀB) = f(BBᵀ) B
 		return
