@@ -196,9 +196,9 @@ func (s split) update(kept, deflated []int, rho float64) {
 	p := v.secular.slice(s.lo, s.lo+k, rho)
 	for j, i := range kept {
 		p.d[j], p.z[j], p.column[j] = s.d[i], v.z[i], next[v.reach[i]]
-		copy(old.Row(p.column[j]), s.vector(i))
 		next[v.reach[i]]++
 	}
+	run(k, pieces(k, rowsPerCopy), copyOld{s, old, kept, p.column})
 	s.makeRoom(kept, deflated)
 
 	if !p.solve(s.d[s.lo:s.lo+k], mix) {
@@ -208,6 +208,23 @@ func (s split) update(kept, deflated []int, rho float64) {
 	q, half := s.q.Raw().Slice(s.lo, s.lo+k, s.lo, s.hi), s.mid-s.lo
 	blas.Gemm(1, mix.Slice(0, k, 0, rightStart), old.Slice(0, rightStart, 0, half), 0, q.Slice(0, k, 0, half))
 	blas.Gemm(1, mix.Slice(0, k, bothStart, k), old.Slice(bothStart, k, half, old.Cols), 0, q.Slice(0, k, half, q.Cols))
+}
+
+// rowsPerCopy is the number of vectors that one task copies.
+const rowsPerCopy = 128
+
+// copyOld copies the kept vectors to their places in old.
+type copyOld struct {
+	split
+	old          blas.Matrix[float64]
+	kept, places []int
+}
+
+// Do copies a run of them.
+func (c copyOld) Do(task int) {
+	for j := task * rowsPerCopy; j < min((task+1)*rowsPerCopy, len(c.kept)); j++ {
+		copy(c.old.Row(c.places[j]), c.vector(c.kept[j]))
+	}
 }
 
 // makeRoom trades places until the kept rows come first. Their contents have

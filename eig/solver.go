@@ -38,8 +38,7 @@ func QR(s *mat.Dense[float64]) (values []float64, vectors *mat.Dense[float64], e
 
 // solveOnce borrows a Solver's workspace, and gives the caller results of its own.
 func solveOnce(s *mat.Dense[float64], diagonalize func(*Solver) error) ([]float64, *mat.Dense[float64], error) {
-	n := order(s)
-	values, vectors := make([]float64, n), mat.New[float64](n, n)
+	values, vectors := make([]float64, order(s)), new(mat.Dense[float64])
 	w := parallel.Get[Solver]()
 	defer parallel.Put(w)
 	if err := w.solve(values, vectors, s, diagonalize); err != nil {
@@ -53,6 +52,8 @@ func solveOnce(s *mat.Dense[float64], diagonalize func(*Solver) error) ([]float6
 // by two goroutines at once.
 type Solver struct {
 	n          int
+	scale      float64 // by which the input was divided
+	inputErr   error
 	form       tridiagonal.Form[float64]
 	d, e       []float64          // T's diagonal, later its eigenvalues; e[i] couples i and i+1
 	negligible float64            // half an ulp of T's largest element
@@ -72,7 +73,6 @@ type Solver struct {
 func (w *Solver) Sym(s *mat.Dense[float64]) (values []float64, vectors *mat.Dense[float64], err error) {
 	n := order(s)
 	resize(n, &w.values)
-	w.vectors.Resize(n, n)
 	if err := w.solve(w.values, &w.vectors, s, (*Solver).divideAndConquer); err != nil {
 		return nil, nil, err
 	}
@@ -82,14 +82,14 @@ func (w *Solver) Sym(s *mat.Dense[float64]) (values []float64, vectors *mat.Dens
 func (w *Solver) solve(values []float64, vectors, s *mat.Dense[float64], diagonalize func(*Solver) error) error {
 	n := len(values)
 	if n == 0 {
+		vectors.Resize(0, 0)
 		return nil
 	}
 	w.n = n
-	reshape(n, n, &w.q)
 	resize(n, &w.rank)
-	scale, err := load(w.form.Input(n), s)
-	if err != nil {
-		return err
+	run(n, 2, setUp{w, s, vectors})
+	if w.inputErr != nil {
+		return w.inputErr
 	}
 	w.form.Reduce()
 	w.d, w.e = w.form.D, w.form.E
@@ -97,15 +97,33 @@ func (w *Solver) solve(values []float64, vectors, s *mat.Dense[float64], diagona
 	largest := 0.0
 	for i := range n {
 		largest = max(largest, math.Abs(w.d[i]), math.Abs(w.e[i]))
-		clear(w.q.Row(i))
-		w.q.Set(i, i, 1)
 	}
 	w.negligible = ulp / 2 * largest
 	if err := diagonalize(w); err != nil {
 		return err
 	}
 	w.transform(vectors)
-	return unload(values, w.d, w.rank, scale)
+	return unload(values, w.d, w.rank, w.scale)
+}
+
+// setUp is two tasks, both of which wait for memory and so gain from running side by side.
+type setUp struct {
+	*Solver
+	input, vectors *mat.Dense[float64]
+}
+
+// Do loads the input, or prepares the two matrices of eigenvectors.
+func (s setUp) Do(task int) {
+	if task == 0 {
+		s.scale, s.inputErr = load(s.form.Input(s.n), s.input)
+		return
+	}
+	s.vectors.Resize(s.n, s.n)
+	reshape(s.n, s.n, &s.q)
+	for i := range s.n {
+		clear(s.q.Row(i))
+		s.q.Set(i, i, 1)
+	}
 }
 
 // resize gives each slice n elements, of unspecified value.

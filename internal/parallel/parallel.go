@@ -16,8 +16,9 @@ import (
 	"time"
 )
 
-// patience is how long a thread polls before it gives up its processor.
-const patience = 300 * time.Microsecond
+// patience is how long a thread polls before it gives up its processor. It outlasts
+// the serial stages of a small eigenproblem, which eig's BenchmarkSym measures.
+const patience = 800 * time.Microsecond
 
 // A Job is the body of a loop. A struct or pointer that implements it costs no
 // allocation, where a closure would.

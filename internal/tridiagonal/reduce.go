@@ -164,8 +164,9 @@ func (p *pass[T]) step(u []T, tau T) {
 }
 
 // Do passes over one band.
-func (p *pass[T]) Do(band int) {
-	upwards := p.rows%2 == 1
+func (p *pass[T]) Do(task int) {
+	// The calling thread takes the first task, and goes on to need the last row.
+	band, upwards := p.bands-1-task, p.rows%2 == 1
 	if upwards { // each of two threads takes its own half of the bands in reverse
 		band ^= max(p.bands/2-1, 0)
 	}

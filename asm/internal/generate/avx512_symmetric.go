@@ -2,9 +2,6 @@ package main
 
 import "fmt"
 
-// passAhead is how many bytes ahead a row is prefetched when the pass only reads it.
-const passAhead = 512
-
 // widePass is asm.SymmetricPass. It takes four rows at a time, and runs along them in
 // whole vectors. The last vector holds their 4×4 block on the diagonal, which masks
 // cut down to its triangle.
@@ -99,8 +96,6 @@ func (m avx2) passVector(update, last bool) {
 			m.float("VFMADD231P# Z4, Z%d, %sZ8", 20+r, before(r+1))
 			m.float("VFMADD231P# Z5, Z%d, %sZ8", 16+r, before(r+1))
 			m.float("VMOVUP# Z8, %s%s", before(r+1), row)
-		} else if !last {
-			m.emit("PREFETCHT0 %d%s", passAhead, row)
 		}
 		m.float("VFMADD231P# Z8, Z6, Z%d", r)
 		m.float("VFMADD231P# Z8, Z%d, %sZ7", 24+r, before(r))
