@@ -51,9 +51,9 @@ func tilesAsm[T Float](rows, cols, k int, alpha T, a []T, aRow, aCol int, b []T,
 			tiles64(rows+8*halves, count, k, start(a), aRow*size, aCol*size, start(b), start(c), cRow*size, float64(alpha), float64(beta))
 		}
 	}
-	if wide {
-		done := wideTilesAsm(rows, cols/width, k, alpha, a, aRow, aCol, b, beta, c, cRow) * width
-		cols, b, c = cols-done, b[done*k:], c[done:]
+	if wide && cols > width {
+		tilesWide(rows, cols, k, alpha, a, aRow, aCol, b, beta, c, cRow)
+		return
 	}
 	whole, rest := cols/width, cols%width
 	if whole > 0 {

@@ -5,35 +5,35 @@ package asm
 import "unsafe"
 
 //go:noescape
-func wideTiles32(shape, count, k int, a unsafe.Pointer, aRow, aCol int, b, c unsafe.Pointer, cRow int, alpha, beta float32)
+func wideTiles32(
+	shape, count, k int, a unsafe.Pointer, aRow, aCol int, b, c unsafe.Pointer, cRow, mask int, alpha, beta float32)
 
 //go:noescape
-func wideTiles64(shape, count, k int, a unsafe.Pointer, aRow, aCol int, b, c unsafe.Pointer, cRow int, alpha, beta float64)
+func wideTiles64(
+	shape, count, k int, a unsafe.Pointer, aRow, aCol int, b, c unsafe.Pointer, cRow, mask int, alpha, beta float64)
 
-// wideTilesAsm does the first done of a strip's whole panels with AVX-512, in
-// tiles of four panels and then of three or two. That is all of them, unless
-// there is only one.
-func wideTilesAsm[T Float](rows, panels, k int, alpha T, a []T, aRow, aCol int, b []T, beta T, c []T, cRow int) (done int) {
+// tilesWide is [Tiles] with AVX-512, for a strip of more than one panel. It takes
+// four panels at a time, and ends with a tile of two to four, whose last may be ragged.
+func tilesWide[T Float](rows, cols, k int, alpha T, a []T, aRow, aCol int, b []T, beta T, c []T, cRow int) {
 	size, width := sizeOf[T](), TileCols[T]()
-	for left := panels; left > 1; left = panels - done {
-		span, count := left, 1
-		if left == 5 {
-			span = 3
-		} else if left > 3 {
-			span, count = 4, (left-2)/4
-			if left%4 == 0 {
-				count = left / 4
-			}
+	panels := (cols + width - 1) / width
+	for done := 0; done < panels; {
+		span, count, lastCols := 4, (panels-done-2)/4, width
+		if left := panels - done; left <= 4 {
+			span, count, lastCols = left, 1, cols-(panels-1)*width
+		} else if left == 5 {
+			span, count = 3, 1
 		}
-		bAt, cAt := start(b[done*width*k:]), start(c[done*width:])
+		shape, mask, bAt, cAt := rows+8*span, 1<<lastCols-1, start(b[done*width*k:]), start(c[done*width:])
 		if is32[T]() {
-			wideTiles32(rows+8*span, count, k, start(a), aRow*size, aCol*size, bAt, cAt, cRow*size, float32(alpha), float32(beta))
+			wideTiles32(shape, count, k, start(a), aRow*size, aCol*size, bAt, cAt, cRow*size, mask,
+				float32(alpha), float32(beta))
 		} else {
-			wideTiles64(rows+8*span, count, k, start(a), aRow*size, aCol*size, bAt, cAt, cRow*size, float64(alpha), float64(beta))
+			wideTiles64(shape, count, k, start(a), aRow*size, aCol*size, bAt, cAt, cRow*size, mask,
+				float64(alpha), float64(beta))
 		}
 		done += span * count
 	}
-	return done
 }
 
 //go:noescape

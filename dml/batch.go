@@ -150,41 +150,49 @@ func (b *keptBand) read(s *source, rows []int, drop *nn.Mask[float32], first int
 
 // prepare fills b with standardized rows. Sparse rows are only scaled, and get no extra row.
 func (s *source) prepare(b *data.Batch[float32], rows []int, drop *nn.Mask[float32]) error {
+	drop.Draw(len(rows))
+	if !s.sparse {
+		return s.prepareDense(b, rows, drop)
+	}
 	if err := s.rows.Read(b, rows); err != nil {
 		return err
 	}
-	drop.Draw(len(rows))
-	job := standardize{s, b, drop, len(rows), len(rows)}
-	if !s.sparse {
-		job.band = 1 + 1<<16/len(s.mean)
+	for i := range rows {
+		columns, values := b.Sparse.Row(i)
+		for k, j := range columns {
+			values[k] *= s.scale[j]
+		}
+		drop.Apply(i, values)
 	}
-	parallel.For((job.rows+job.band-1)/job.band, job)
 	return nil
 }
 
-// standardize is a parallel job that standardizes a batch in place, a band of rows in each task.
-type standardize struct {
-	*source
-	b          *data.Batch[float32]
-	drop       *nn.Mask[float32]
-	rows, band int
-}
+// bandValues is the size of the bands in which dense rows are read. A band is standardized
+// while it is still in the cache, so the batch itself is written only once.
+const bandValues = 1 << 15
 
-func (s standardize) Do(task int) {
-	for i := task * s.band; i < min((task+1)*s.band, s.rows); i++ {
-		if s.sparse {
-			columns, values := s.b.Sparse.Row(i)
-			for k, j := range columns {
-				values[k] *= s.scale[j]
-			}
-			s.drop.Apply(i, values)
-		} else {
-			row := s.b.Dense.Row(i)
-			asm.Axpy(-1, s.mean, row)
-			asm.Mul(row, row, s.scale)
-			s.drop.Apply(i, row)
+// A denseBand is scratch space for raw rows.
+type denseBand struct{ data.Batch[float32] }
+
+func (s *source) prepareDense(b *data.Batch[float32], rows []int, drop *nn.Mask[float32]) error {
+	b.IsSparse = false
+	b.Dense.Resize(len(rows), len(s.mean))
+	size := max(1, bandValues/len(s.mean))
+	return parallel.Try((len(rows)+size-1)/size, func(task int) error {
+		band, first := parallel.Get[denseBand](), task*size
+		defer parallel.Put(band)
+		wanted := rows[first:min(first+size, len(rows))]
+		if err := s.rows.Read(&band.Batch, wanted); err != nil {
+			return err
 		}
-	}
+		for i := range wanted {
+			raw, row := band.Dense.Row(i), b.Dense.Row(first+i)
+			asm.Axpy(-1, s.mean, raw)
+			asm.Mul(row, raw, s.scale)
+			drop.Apply(first+i, row)
+		}
+		return nil
+	})
 }
 
 // each reads the given rows into b a chunk at a time, and calls f with the

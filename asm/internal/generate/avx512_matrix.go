@@ -1,5 +1,7 @@
 package main
 
+import "fmt"
+
 // With AVX-512, one register holds a whole row of
 // a panel, so a tile spans several panels side by side, and the packed layout
 // stays the same. So does the order of each sum, and hence every bit.
@@ -20,9 +22,12 @@ func avx512Matrix(o *output) {
 //	AX, BX       rows 0 and 3 of A's current column
 //	SI, R14      B's current row in panels 0 and 2; R13 is a panel's size
 //	DI, R10      C's tile and its row stride
+//	K2           the columns of a tile's last panel that C has
 //	Z0 to Z23    the tile; Z24 to Z27 a row of B; Z28, Z29 elements of A
 func (m avx2) wideTiles() {
-	m.tilesText("wideTiles", m.p)
+	m.text(fmt.Sprint("wideTiles", m.p.bits()), m.p, "shape count k a aRow aCol b c cRow mask", "alpha beta", "", false)
+	m.emit("MOVQ %s, AX", m.arg("mask"))
+	m.emit("KMOVW AX, K2")
 	m.loadArgs("MOVQ", "shape", "AX", "count", "DX", "k", "R13", "a", "R12", "aRow", "R8", "aCol", "R9", "b", "SI", "c", "DI", "cRow", "R10")
 	m.emit("IMULQ $%d, R13", tileBytes)
 	m.float("VBROADCASTS# %s, Z30", m.arg("alpha"))
@@ -68,10 +73,14 @@ func (m avx2) wideTile(s tileShape) {
 	m.storeEitherWay(s, func(i int, addC bool) {
 		for j := range s.width {
 			m.float("VMULP# Z30, Z%d, Z%[1]d", 4*i+j)
-			if addC {
-				m.float("VFMADD231P# %d(R11), Z31, Z%d", tileBytes*j, 4*i+j)
+			mask := ""
+			if j == s.width-1 {
+				mask = "K2, "
 			}
-			m.float("VMOVUP# Z%d, %d(R11)", 4*i+j, tileBytes*j)
+			if addC {
+				m.float("VFMADD231P# %d(R11), Z31, %sZ%d", tileBytes*j, mask, 4*i+j)
+			}
+			m.float("VMOVUP# Z%d, %s%d(R11)", 4*i+j, mask, tileBytes*j)
 		}
 	})
 	for range s.width - 1 {

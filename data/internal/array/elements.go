@@ -14,24 +14,35 @@ import (
 	"unicode/utf8"
 
 	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/internal/parallel"
 )
 
-const chunkBytes = 1 << 16
+const chunkBytes = 1 << 18
 
-// chunks passes the elements to use in chunks. Each holds whole elements, in little-endian order.
+// chunks passes the elements to use in chunks, in order. Each holds whole elements, which are
+// little-endian. One chunk is used while the next is being read.
 func (a *Array) chunks(use func(b []byte) error) error {
 	left := a.Bytes()
-	buffer := make([]byte, min(left, int64(max(1, chunkBytes/a.Size)*a.Size)))
-	for left > 0 {
-		b := buffer[:min(left, int64(len(buffer)))]
-		if _, err := io.ReadFull(a.r, b); err != nil {
-			return check.CutShort(err)
-		}
-		left -= int64(len(b))
-		a.toLittleEndian(b)
-		if err := use(b); err != nil {
+	size := min(left, int64(max(1, chunkBytes/a.Size)*a.Size))
+	ready, next := make([]byte, 0, size), make([]byte, size)
+	for left > 0 || len(ready) > 0 {
+		next = next[:min(left, size)]
+		left -= int64(len(next))
+		err := parallel.Try(2, func(task int) error {
+			if task == 1 {
+				if _, err := io.ReadFull(a.r, next); err != nil {
+					return check.CutShort(err)
+				}
+			} else if len(ready) > 0 {
+				a.toLittleEndian(ready)
+				return use(ready)
+			}
+			return nil
+		})
+		if err != nil {
 			return err
 		}
+		ready, next = next, ready
 	}
 	// An archive verifies a member's checksum on reaching its end.
 	if _, err := a.r.Read(make([]byte, 1)); err != nil && err != io.EOF {
