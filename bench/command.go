@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/evenness/evenness/data/load"
@@ -79,22 +78,6 @@ func benchGrowth(*peer) {
 	row("eval 18,000 rows", "eval", test, "--model", model)
 	writeSparse(train, 400_000, features, classes)
 	row("fit 400,000 rows", "fit", train, "-o", model, "--components", "200", "--check=false")
-}
-
-func benchLM(p *peer) {
-	train := dataPath("ptb/train.txt")
-	if train == "" {
-		return
-	}
-	w := newWorkshop()
-	defer w.remove()
-	const steps = "150"
-	command := []string{"lm", "train", train, "-o", w.path("model"), "--preset", "ptb-small", "--steps", steps}
-	heading("ptb-small for 60,000 tokens, s", "PyTorch")
-	versus("our whole command, their loop", time.Second, w.side(command...), p.trainer("lm", train, steps))
-	fmt.Printf("%-36s%9s%11s%9s\n", "", "no UER", "UER", "ratio")
-	withUER := append(slices.Clone(command), "--reg", "uer", "--reg-every", "4")
-	versus("UER at every fourth step", time.Second, w.side(command...), w.side(withUER...))
 }
 
 func benchCSV(p *peer) {

@@ -37,9 +37,45 @@ func TestSoftmaxOfExtremeLogits(t *testing.T) {
 	if loss := s.Loss(mat.FromSlice(1, 1, []float32{1}), []int32{2}, 1, dh); loss != 1000 || dh.At(0, 0) != 1000 {
 		t.Errorf("the loss is %v and its slope %v, want 1000 for both", loss, dh.At(0, 0))
 	}
-	if g := s.logits.At(0, 1); g != gradientFloor {
+	if g := s.exps.At(1, 0); g != gradientFloor {
 		t.Errorf("a hopeless class has the gradient %v", g)
 	}
+}
+
+// There are enough classes for several blocks in each chunk.
+func TestSoftmaxMatchesItsDefinition(t *testing.T) {
+	const inputs, classes = 2, 1601
+	rng, targets := rand.New(rand.NewPCG(1, 2)), []int32{0, 191, 192, 1600, 192}
+	weights, grad := make([]float64, classes*(inputs+1)), make([]float64, classes*(inputs+1))
+	h, dh := mat.New[float64](len(targets), inputs), mat.New[float64](len(targets), inputs)
+	Randomize(weights, 2, rng)
+	Randomize(h.Data(), 2, rng)
+	h.Set(3, 0, 40) // so that this row needs its largest logit
+	loss := NewSoftmax(inputs, classes, weights, grad).Loss(h, targets, 0.5, dh)
+
+	wantLoss, wantGrad, wantDh := 0.0, make([]float64, len(grad)), mat.New[float64](h.Dims())
+	for r, y := range targets {
+		z, sum := make([]float64, classes), 0.0
+		for c := range z {
+			z[c] = weights[c*inputs]*h.At(r, 0) + weights[c*inputs+1]*h.At(r, 1) + weights[classes*inputs+c]
+			sum += math.Exp(z[c])
+		}
+		wantLoss += math.Log(sum) - z[y]
+		for c := range z {
+			dz := 0.5 * math.Exp(z[c]) / sum
+			if c == int(y) {
+				dz -= 0.5
+			}
+			wantGrad[classes*inputs+c] += dz
+			for j := range inputs {
+				wantGrad[c*inputs+j] += dz * h.At(r, j)
+				wantDh.Row(r)[j] += dz * weights[c*inputs+j]
+			}
+		}
+	}
+	near(t, "the loss", []float64{loss}, []float64{wantLoss}, 1e-11)
+	near(t, "the weights' gradient", grad, wantGrad, 1e-11)
+	near(t, "the input's gradient", dh.Data(), wantDh.Data(), 1e-11)
 }
 
 func TestClassifierLearnsByDefaultAndIsSaved(t *testing.T) {

@@ -4,25 +4,40 @@ package lstm
 // gradient for z is softmax(z) less 1 at y. Taking the loss from the logits, not
 // from the probability, keeps it finite when the probability underflows.
 //
-// With ten thousand classes the logits are the largest array of a step. So
-// between the product that makes them and the products that use their gradient,
-// each row is fetched once, and everything is done to it while it is in cache.
+// With ten thousand classes the logits are the largest array of a step. So the
+// classes are taken in blocks that stay in cache, with a row of logits for each
+// class, and every block is visited twice. The first visit makes its exponentials
+// and adds them up. The second uses them in the gradient's two products. Dividing
+// them by their sum would take another pass, so the much smaller h and dh are divided
+// instead. In this layout W is read where it lies, and never packed.
+//
+// The exponentials must be shifted so that they neither overflow nor all vanish, and
+// the largest logit is not known in time. Subtracting z[y] serves instead: the sum
+// is then at least 1, and overflows only if the loss is enormous. In that case the
+// largest logit is found after all, and the first visit is repeated.
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
-// softmaxChunks is the number of parts into which a batch's rows are cut. It is
-// fixed, so that the sums over them do not depend on the number of threads.
-const softmaxChunks = 8
+const (
+	// softmaxChunks is the number of parts into which the classes are cut. It is
+	// fixed, so that the sums over them do not depend on the number of threads.
+	softmaxChunks = 8
 
-// gradientFloor is added to the gradient of every logit. It is too small to move
+	// softmaxBlock is the number of classes in a block.
+	softmaxBlock = 32 * asm.TileRows
+)
+
+// gradientFloor is added to every exponential. It is too small to move
 // a weight, but keeps the probabilities of hopeless classes from putting
 // subnormal numbers, which are slow, into the products that follow.
 const gradientFloor = 0x1p-60
@@ -33,9 +48,21 @@ type Softmax[T mat.Float] struct {
 	w, dW blas.Matrix[T] // classes × inputs
 	b, dB []T
 
-	logits mat.Dense[T] // rows × classes, and then their gradient
-	bias   mat.Dense[T] // each chunk's share of the bias's gradient
-	loss   [softmaxChunks]float64
+	h, hT   blas.Packed[T]
+	exps    mat.Dense[T] // classes × rows: the shifted exponentials
+	targets []T          // each row's logit for its own class
+	shifts  []T          // what is subtracted from each row's logits
+	sums    []T          // of each row's exponentials
+	factors []T          // what turns each row's exponentials into the gradient for its logits
+	scaled  mat.Dense[T] // h, with each row multiplied by its factor
+	chunks  [softmaxChunks]softmaxChunk[T]
+}
+
+// A softmaxChunk holds what some of the classes contribute.
+type softmaxChunk[T mat.Float] struct {
+	sums  []T
+	dhT   mat.Dense[T] // inputs × rows
+	block blas.Packed[T]
 }
 
 // NewSoftmax returns an output layer whose weights and gradient are the given
@@ -66,45 +93,119 @@ func (s *Softmax[T]) Logits(dst, h []T) {
 // memory, so calls may not be concurrent.
 func (s *Softmax[T]) Loss(h *mat.Dense[T], classes []int32, scale T, dh *mat.Dense[T]) (loss float64) {
 	mustBe("the softmax's input", h, len(classes), s.w.Cols)
-	s.logits.Resize(len(classes), s.w.Rows)
-	s.bias.Resize(softmaxChunks, s.w.Rows)
-	blas.Gemm(1, h.Raw(), s.w.T(), 0, s.logits.Raw())
-	parallel.For(softmaxChunks, softmaxJob[T]{s, classes, scale, dh != nil})
-	for _, part := range s.loss {
-		loss += part
+	rows := len(classes)
+	if rows == 0 {
+		return 0
+	}
+	s.hT.Pack(h.Raw().T())
+	s.exps.Resize(s.w.Rows, rows)
+	s.targets, s.sums = slice.Resize(s.targets, rows), slice.Resize(s.sums, rows)
+	for r, y := range classes {
+		s.targets[r] = asm.Dot(s.w.Row(int(y)), h.Row(r)) + s.b[y]
+	}
+	s.shifts = append(s.shifts[:0], s.targets...)
+	s.exponentiate()
+	if s.correctShifts(h) {
+		s.exponentiate()
+	}
+	for r, sum := range s.sums {
+		loss += math.Log(float64(sum)) + float64(s.shifts[r]-s.targets[r])
 	}
 	if dh != nil {
-		blas.Gemm(1, s.logits.Raw(), s.w, 0, dh.Raw())
-		blas.Gemm(1, s.logits.Raw().T(), h.Raw(), 1, s.dW)
-		for chunk := range softmaxChunks {
-			asm.Axpy(1, s.bias.Row(chunk), s.dB)
-		}
+		s.backward(dh, h, classes, scale)
 	}
 	return loss
 }
 
-type softmaxJob[T mat.Float] struct {
-	*Softmax[T]
-	classes       []int32
-	scale         T
-	differentiate bool
+// backward is the second half of Loss.
+func (s *Softmax[T]) backward(dh, h *mat.Dense[T], classes []int32, scale T) {
+	s.factors = slice.Resize(s.factors, len(classes))
+	s.scaled.Resize(h.Dims())
+	for r, y := range classes {
+		s.exps.Row(int(y))[r] -= s.sums[r]
+		s.factors[r] = scale / s.sums[r]
+		asm.Affine(s.scaled.Row(r), s.factors[r], h.Row(r), 0)
+	}
+	s.h.Pack(s.scaled.Raw())
+	parallel.For(softmaxChunks, softmaxBackward[T]{s})
+	total := &s.chunks[0].dhT
+	for i := 1; i < softmaxChunks; i++ {
+		mat.AddScaled(total, 1, &s.chunks[i].dhT)
+	}
+	mat.Copy(dh, total.T())
+	for r, factor := range s.factors {
+		asm.Scale(factor, dh.Row(r))
+	}
 }
 
-func (j softmaxJob[T]) Do(chunk int) {
-	loss, dBias := 0.0, j.bias.Row(chunk)
-	clear(dBias)
-	for r := chunk * len(j.classes) / softmaxChunks; r < (chunk+1)*len(j.classes)/softmaxChunks; r++ {
-		z, y := j.logits.Row(r), j.classes[r]
-		asm.Axpy(1, j.b, z)
-		loss -= float64(z[y])
-		loss += float64(asm.Softmax(z, z))
-		if j.differentiate {
-			asm.Affine(z, j.scale, z, gradientFloor)
-			z[y] -= j.scale
-			asm.Axpy(1, z, dBias)
+// exponentiate fills exps and sums.
+func (s *Softmax[T]) exponentiate() {
+	parallel.For(softmaxChunks, softmaxForward[T]{s})
+	clear(s.sums)
+	for i := range s.chunks {
+		asm.Axpy(1, s.chunks[i].sums, s.sums)
+	}
+}
+
+// correctShifts gives each row whose sum is out of range its largest logit as a
+// shift. It reports whether there were any.
+func (s *Softmax[T]) correctShifts(h *mat.Dense[T]) (corrected bool) {
+	for r, sum := range s.sums {
+		if !(sum > 0.5 && sum < 1e12) {
+			logits := s.exps.Data()[:s.w.Rows] // which are about to be made again
+			s.Logits(logits, h.Row(r))
+			s.shifts[r], corrected = asm.Max(logits), true
 		}
 	}
-	j.loss[chunk] = loss
+	return corrected
+}
+
+// classesOf returns the range of a chunk's classes.
+func (s *Softmax[T]) classesOf(chunk int) (from, to int) {
+	size := ((s.w.Rows-1)/softmaxChunks/asm.TileRows + 1) * asm.TileRows
+	return min(chunk*size, s.w.Rows), min((chunk+1)*size, s.w.Rows)
+}
+
+// softmaxForward is the first visit to a chunk's blocks.
+type softmaxForward[T mat.Float] struct{ *Softmax[T] }
+
+func (j softmaxForward[T]) Do(chunk int) {
+	c, exps := &j.chunks[chunk], j.exps.Raw()
+	c.sums = slice.Resize(c.sums, exps.Cols)
+	clear(c.sums)
+	from, to := j.classesOf(chunk)
+	for first := from; first < to; first += softmaxBlock {
+		end := min(first+softmaxBlock, to)
+		blas.GemmPacked(1, j.w.Slice(first, end, 0, j.w.Cols), &j.hT, 0, exps.Slice(first, end, 0, exps.Cols))
+		for class := first; class < end; class++ {
+			z := exps.Row(class)
+			asm.Affine(z, 1, z, j.b[class])
+			asm.Axpy(-1, j.shifts, z)
+			asm.Exp(z, z)
+			asm.Affine(z, 1, z, gradientFloor)
+			asm.Axpy(1, z, c.sums)
+		}
+	}
+}
+
+// softmaxBackward is the second visit.
+type softmaxBackward[T mat.Float] struct{ *Softmax[T] }
+
+func (j softmaxBackward[T]) Do(chunk int) {
+	c, exps := &j.chunks[chunk], j.exps.Raw()
+	c.dhT.Resize(j.w.Cols, exps.Cols)
+	clear(c.dhT.Data())
+	from, to := j.classesOf(chunk)
+	for first := from; first < to; first += softmaxBlock {
+		end := min(first+softmaxBlock, to)
+		block := exps.Slice(first, end, 0, exps.Cols)
+		blas.GemmPacked(1, block, &j.h, 1, j.dW.Slice(first, end, 0, j.w.Cols))
+		c.block.Pack(block)
+		blas.GemmPacked(1, j.w.Slice(first, end, 0, j.w.Cols).T(), &c.block, 1, c.dhT.Raw())
+		for class := first; class < end; class++ {
+			j.dB[class] += asm.Dot(exps.Row(class), j.factors)
+		}
+	}
 }
 
 // Store puts the weights in a model file as an nn.Linear's: prefix+"weight" and prefix+"bias".

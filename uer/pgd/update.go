@@ -123,6 +123,9 @@ type move[T mat.Float] struct {
 
 func (m move[T]) Do(i int) {
 	w, grad := chunk(m.weights, i), chunk(m.grad, i)
+	if m.opts.Clip > 0 && len(m.state) == 0 && m.chunks[i].squares == 0 {
+		return // Plain SGD has nothing to do here, as in most of an embedding.
+	}
 	if m.shrink < 1 && len(m.state) > 0 {
 		asm.Scale(T(m.shrink), grad)
 	}
