@@ -180,7 +180,11 @@ func (g *Matrix[T]) backward(grad *mat.Dense[T], alpha float64) {
 		mat.MulAdd(grad, factor, &g.small, g.b) // B f(BᵀB) = f(BBᵀ) B
 		return
 	}
-	mat.MulAdd(grad, factor, g.b, &g.small)
+	s := g.small
+	if grad.Raw().ColStride != 1 { // the product is quickest if s is stored as grad is
+		s = *s.T()
+	}
+	mat.MulAdd(grad, factor, g.b, &s)
 	if len(g.mean) > 0 {
 		g.shift = slice.Resize(g.shift, m)
 		mat.MulVec(g.shift, &g.small, g.mean)
