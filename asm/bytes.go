@@ -41,7 +41,8 @@ func ScoreBytes(scores []float32, blocks, queries []uint32, words int) {
 				sum += int32(int8(query[w]>>shift)) * int32(uint8(row[w*ByteRows]>>shift))
 			}
 		}
-		gain, scale, bias := math.Float32frombits(query[0]), math.Float32frombits(row[0]), math.Float32frombits(row[ByteRows])
+		gain := math.Float32frombits(query[0])
+		scale, bias := math.Float32frombits(row[0]), math.Float32frombits(row[ByteRows])
 		scores[at] = gain*float32(sum)*scale - bias
 	}
 }

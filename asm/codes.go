@@ -28,7 +28,8 @@ const (
 func ScoreCodes(scores []float32, blocks []uint32, query []int8, gain, offset float32) {
 	words := 1 + len(query)/CodeDigits
 	if len(query) == 0 || len(query)%CodeDigits != 0 || len(scores)%CodeRows != 0 || len(blocks) != words*len(scores) {
-		panic(fmt.Sprintf("asm: %d scores from %d words of codes and a query of %d", len(scores), len(blocks), len(query)))
+		panic(fmt.Sprintf("asm: %d scores from %d words of codes and a query of %d",
+			len(scores), len(blocks), len(query)))
 	}
 	if enabled {
 		scoreCodesAsm(scores, blocks, query, gain, offset)

@@ -46,9 +46,11 @@ func tilesAsm[T Float](rows, cols, k int, alpha T, a []T, aRow, aCol int, b []T,
 	size, width := sizeOf[T](), TileCols[T]()
 	run := func(halves, count int, b, c []T, cRow int) {
 		if is32[T]() {
-			tiles32(rows+8*halves, count, k, start(a), aRow*size, aCol*size, start(b), start(c), cRow*size, float32(alpha), float32(beta))
+			tiles32(rows+8*halves, count, k, start(a), aRow*size, aCol*size, start(b),
+				start(c), cRow*size, float32(alpha), float32(beta))
 		} else {
-			tiles64(rows+8*halves, count, k, start(a), aRow*size, aCol*size, start(b), start(c), cRow*size, float64(alpha), float64(beta))
+			tiles64(rows+8*halves, count, k, start(a), aRow*size, aCol*size, start(b),
+				start(c), cRow*size, float64(alpha), float64(beta))
 		}
 	}
 	if wide && cols > width {
@@ -91,7 +93,8 @@ func packAsm[T Float](dst []T, width int, src []T, k, n, kStride, nStride int) (
 		// A few rows at a time, across all the panels, reads src in long runs.
 		const rows = 8
 		for p := 0; p < k; p += rows {
-			copyPanels(width*size, n/width, min(rows, k-p), start(dst[p*width:]), k*width*size, start(src[p*kStride:]), kStride*size)
+			to, from := start(dst[p*width:]), start(src[p*kStride:])
+			copyPanels(width*size, n/width, min(rows, k-p), to, k*width*size, from, kStride*size)
 		}
 		return k, n - n%width
 	case kStride == 1 && width == TileCols[T]() && k >= 4:
@@ -142,7 +145,8 @@ func firstAboveAsm[T Float](x []T, limit T) (skip int) {
 		} else {
 			at = firstAbove64(n, start(x[skip:]), float64(limit))
 		}
-		if skip += at; at < n {
+		skip += at
+		if at < n {
 			return skip
 		}
 	}

@@ -45,13 +45,17 @@ func tile3x2[T Float](sums *[3][2]T, a0, a1, a2, b []T) {
 	for ; p < len(a0)-3; p += 4 { // four steps share one check of the bounds
 		r := b[p*width : p*width+3*width+2 : p*width+3*width+2]
 		x, y := r[0], r[1]
-		c00, c01, c10, c11, c20, c21 = c00+a0[p]*x, c01+a0[p]*y, c10+a1[p]*x, c11+a1[p]*y, c20+a2[p]*x, c21+a2[p]*y
+		c00, c01, c10, c11, c20, c21 =
+			c00+a0[p]*x, c01+a0[p]*y, c10+a1[p]*x, c11+a1[p]*y, c20+a2[p]*x, c21+a2[p]*y
 		x, y = r[width], r[width+1]
-		c00, c01, c10, c11, c20, c21 = c00+a0[p+1]*x, c01+a0[p+1]*y, c10+a1[p+1]*x, c11+a1[p+1]*y, c20+a2[p+1]*x, c21+a2[p+1]*y
+		c00, c01, c10, c11, c20, c21 =
+			c00+a0[p+1]*x, c01+a0[p+1]*y, c10+a1[p+1]*x, c11+a1[p+1]*y, c20+a2[p+1]*x, c21+a2[p+1]*y
 		x, y = r[2*width], r[2*width+1]
-		c00, c01, c10, c11, c20, c21 = c00+a0[p+2]*x, c01+a0[p+2]*y, c10+a1[p+2]*x, c11+a1[p+2]*y, c20+a2[p+2]*x, c21+a2[p+2]*y
+		c00, c01, c10, c11, c20, c21 =
+			c00+a0[p+2]*x, c01+a0[p+2]*y, c10+a1[p+2]*x, c11+a1[p+2]*y, c20+a2[p+2]*x, c21+a2[p+2]*y
 		x, y = r[3*width], r[3*width+1]
-		c00, c01, c10, c11, c20, c21 = c00+a0[p+3]*x, c01+a0[p+3]*y, c10+a1[p+3]*x, c11+a1[p+3]*y, c20+a2[p+3]*x, c21+a2[p+3]*y
+		c00, c01, c10, c11, c20, c21 =
+			c00+a0[p+3]*x, c01+a0[p+3]*y, c10+a1[p+3]*x, c11+a1[p+3]*y, c20+a2[p+3]*x, c21+a2[p+3]*y
 	}
 	for ; p < len(a0); p++ {
 		x, y := b[p*width], b[p*width+1]

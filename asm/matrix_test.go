@@ -91,7 +91,8 @@ func testPack[T Float](t *testing.T) {
 		}
 		Pack(got, width, src, k, n, kStride, nStride)
 		if !slices.Equal(got, want) {
-			t.Fatalf("%d×%d in panels of %d, strides %d and %d:\n got %v\nwant %v", k, n, width, kStride, nStride, got, want)
+			t.Fatalf("%d×%d in panels of %d, strides %d and %d:\n got %v\nwant %v",
+				k, n, width, kStride, nStride, got, want)
 		}
 	}
 }

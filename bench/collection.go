@@ -26,8 +26,10 @@ import (
 var collectionScript string
 
 var (
-	cache = flag.String("cache", filepath.Join(os.TempDir(), "evenness-nearest"), "the `FOLDER` for the collection suite's data")
-	stage = flag.String("stage", "", "only `fill` or open the collection in the folder that is the argument, as its suite does")
+	cache = flag.String("cache", filepath.Join(os.TempDir(), "evenness-nearest"),
+		"the `FOLDER` for the collection suite's data")
+	stage = flag.String("stage", "",
+		"only `fill` or open the collection in the folder that is the argument, as its suite does")
 )
 
 const (
@@ -75,10 +77,13 @@ func benchCollection(*peer) {
 	heading("a query at recall 0.95, ms", "FAISS")
 	effort, reached := leastEffort(0.5, func(effort float64) float64 { return test.recall(c, effort) })
 	for _, factory := range factories {
-		cells, theirs := leastEffort(64, func(cells float64) float64 { return faiss.side("recall", *cache, factory, int(cells))() })
+		cells, theirs := leastEffort(64, func(cells float64) float64 {
+			return faiss.side("recall", *cache, factory, int(cells))()
+		})
 		ours := test.side(c, collection.Query{Effort: effort}, 1)
 		versus(factory, time.Millisecond, ours, faiss.side("query", *cache, factory, int(cells)))
-		fmt.Printf("%-36s%s%s   (effort %.2f; %d lists)\n", "  recall", figure(reached, 3), figure(theirs, 3), effort, int(cells))
+		fmt.Printf("%-36s%s%s   (effort %.2f; %d lists)\n",
+			"  recall", figure(reached, 3), figure(theirs, 3), effort, int(cells))
 	}
 	row := func(name string, v float64, decimals int) { fmt.Printf("%-36s%s\n", name, figure(v, decimals)) }
 	milliseconds := func(q collection.Query, step int) float64 {
@@ -100,7 +105,8 @@ func benchCollection(*peer) {
 	row("  recall by default", newRecallTest(gallery, queries).recall(c, 0), 3)
 	runtime.GOMAXPROCS(1)
 	row("a query, if 1 in 2 passes, ms", milliseconds(collection.Query{Label: "new"}, 5), 3)
-	row("a query, if 1 in 1,000 passes, ms", milliseconds(collection.Query{Where: map[string]string{"group": "7"}}, 5), 3)
+	rare := collection.Query{Where: map[string]string{"group": "7"}}
+	row("a query, if 1 in 1,000 passes, ms", milliseconds(rare, 5), 3)
 	row("reopening, s", median(openings), 2)
 	row("peak memory over the raw vectors", openPeak/raw, 2)
 	row("  while adding and indexing", fillingPeak/raw, 2)
@@ -129,7 +135,9 @@ type recallTest struct {
 
 func newRecallTest(gallery, queries *mat.Dense[float32]) recallTest {
 	test := recallTest{gallery: gallery, queries: queries}
-	for _, list := range must(retrieval.Scan(context.Background(), data.Dense(queries), data.Dense(gallery), retrieval.SearchOptions{})) {
+	lists := must(retrieval.Scan(context.Background(),
+		data.Dense(queries), data.Dense(gallery), retrieval.SearchOptions{}))
+	for _, list := range lists {
 		test.tenth = append(test.tenth, list[9].Distance*list[9].Distance)
 	}
 	return test
@@ -139,7 +147,8 @@ func newRecallTest(gallery, queries *mat.Dense[float32]) recallTest {
 func (r recallTest) recall(c *collection.Collection, effort float64) float64 {
 	found := 0
 	for i, tenth := range r.tenth {
-		for _, hit := range must(c.Search(context.Background(), collection.Query{Vector: r.queries.Row(i), Effort: effort})) {
+		query := collection.Query{Vector: r.queries.Row(i), Effort: effort}
+		for _, hit := range must(c.Search(context.Background(), query)) {
 			if asm.SquaredDistance(r.queries.Row(i), r.gallery.Row(must(strconv.Atoi(hit.ID)))) <= tenth+1e-6 {
 				found++
 			}
@@ -214,7 +223,8 @@ func doStage(name, dir string) {
 	fmt.Println(seconds, ownPeakMegabytes())
 }
 
-// ownPeakMegabytes returns NaN except on Linux. The count that a parent gets for its child starts from the parent's own.
+// ownPeakMegabytes returns NaN except on Linux. The count that a parent gets for its
+// child starts from the parent's own.
 func ownPeakMegabytes() float64 {
 	status, _ := os.ReadFile("/proc/self/status")
 	if match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); match != nil {

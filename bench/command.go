@@ -53,7 +53,9 @@ func benchFit(p *peer) {
 	model, cars := w.path("model"), w.path("train.npz")
 	heading("the whole fit command, s", "PyTorch")
 	if r52 := dataPath("r52"); r52 != "" {
-		versus("r52", time.Second, w.side("fit", r52+"/train.tsv", "-o", model, "--tokens", "words", "--check=false"), p.trainer("linear", r52+"/train.tsv"))
+		versus("r52", time.Second,
+			w.side("fit", r52+"/train.tsv", "-o", model, "--tokens", "words", "--check=false"),
+			p.trainer("linear", r52+"/train.tsv"))
 	}
 	writeDense(cars, 8144, 4096, 196)
 	with := w.side("fit", cars, "-o", model, "--check=false")
@@ -108,5 +110,7 @@ func benchTopic(p *peer) {
 	w := newWorkshop()
 	defer w.remove()
 	heading("50 topics on r52, s", "sklearn")
-	versus("our whole command, their fit", time.Second, w.side("fit", train, "-o", w.path("model"), "--method", "topic"), p.side("topic", train, 50))
+	versus("our whole command, their fit", time.Second,
+		w.side("fit", train, "-o", w.path("model"), "--method", "topic"),
+		p.side("topic", train, 50))
 }

@@ -86,11 +86,13 @@ func eigenvalueAccuracy() chart.Chart {
 		return chart.Series{Name: name, X: exact, Y: values}
 	}
 	return chart.Chart{
-		Title:  "Only Jacobi's method finds the tiny eigenvalues of a graded matrix",
-		Note:   "20 rows, against bisection in 256-bit arithmetic. An exact result is drawn at 1e-17",
-		X:      chart.Axis{Name: "eigenvalue", Log: true},
-		Y:      chart.Axis{Name: "relative error", Log: true},
-		Series: []chart.Series{errors("Jacobi", eig.Jacobi), errors("QR", eig.QR), errors("divide and conquer", eig.Sym)},
+		Title: "Only Jacobi's method finds the tiny eigenvalues of a graded matrix",
+		Note:  "20 rows, against bisection in 256-bit arithmetic. An exact result is drawn at 1e-17",
+		X:     chart.Axis{Name: "eigenvalue", Log: true},
+		Y:     chart.Axis{Name: "relative error", Log: true},
+		Series: []chart.Series{
+			errors("Jacobi", eig.Jacobi), errors("QR", eig.QR), errors("divide and conquer", eig.Sym),
+		},
 	}
 }
 

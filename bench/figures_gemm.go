@@ -21,20 +21,26 @@ func gemmStages() chart.Chart {
 
 	c := chart.Chart{
 		Title: "The matrix product, one idea at a time",
-		Note:  fmt.Sprintf("Square float32 matrices on %s/%s, with the %s kernels", runtime.GOOS, runtime.GOARCH, asm.Kernels()),
-		X:     chart.Axis{Name: "rows", Log: true},
-		Y:     chart.Axis{Name: "GFLOP/s", Log: true},
+		Note: fmt.Sprintf("Square float32 matrices on %s/%s, with the %s kernels",
+			runtime.GOOS, runtime.GOARCH, asm.Kernels()),
+		X: chart.Axis{Name: "rows", Log: true},
+		Y: chart.Axis{Name: "GFLOP/s", Log: true},
 	}
-	for _, name := range []string{"+ a second thread", "+ assembly", "+ packing and register tiles", "+ blocking", "the naive loop"} {
+	stages := []string{
+		"+ a second thread", "+ assembly", "+ packing and register tiles", "+ blocking", "the naive loop",
+	}
+	for _, name := range stages {
 		c.Series = append(c.Series, chart.Series{Name: name})
 	}
 	for _, n := range []int{60, 120, 250, 500, 1000, 1500} {
-		s, a, b, result := shape{n, n, n}, gaussian[float32](n, n).Data(), gaussian[float32](n, n).Data(), make([]float32, n*n)
+		s, result := shape{n, n, n}, make([]float32, n*n)
+		a, b := gaussian[float32](n, n).Data(), gaussian[float32](n, n).Data()
 		seconds, _ := alternate(
 			onThreads(2, product[float32](s, layout{})),
 			onThreads(1, product[float32](s, layout{})),
 			func() float64 {
-				output := must(exec.Command(w.path("purego.exe"), "-square", strconv.Itoa(n), "-turn", turn.String()).Output())
+				command := exec.Command(w.path("purego.exe"), "-square", strconv.Itoa(n), "-turn", turn.String())
+				output := must(command.Output())
 				return must(strconv.ParseFloat(strings.TrimSpace(string(output)), 64))
 			},
 			timed(func() { blockedLoops(n, result, a, b) }),

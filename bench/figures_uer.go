@@ -71,7 +71,8 @@ func flatteningSpectrum() chart.Chart {
 			opts.Penalty = uer.None[float32]{}
 		}
 		d := must(uer.Diagnose(must(dml.FitTable(context.Background(), images, opts)).Components()))
-		c.Series = append(c.Series, counted(fmt.Sprintf("λ = %v: effective rank %.0f", lambda, d.EffectiveRank), 1, d.Spectrum))
+		legend := fmt.Sprintf("λ = %v: effective rank %.0f", lambda, d.EffectiveRank)
+		c.Series = append(c.Series, counted(legend, 1, d.Spectrum))
 	}
 	return c
 }

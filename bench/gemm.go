@@ -14,7 +14,9 @@ import (
 // A shape is m, n and k.
 type shape [3]int
 
-var shapes = []shape{{64, 64, 64}, {256, 256, 256}, {1024, 1024, 1024}, {256, 100, 4096}, {4096, 100, 256}, {48, 400, 100}}
+var shapes = []shape{
+	{64, 64, 64}, {256, 256, 256}, {1024, 1024, 1024}, {256, 100, 4096}, {4096, 100, 256}, {48, 400, 100},
+}
 
 func (s shape) String() string { return fmt.Sprintf("%dx%dx%d", s[0], s[1], s[2]) }
 
@@ -121,7 +123,8 @@ func peak[T mat.Float](s shape) side {
 // it measures the plain Go kernels.
 func benchNaive(*peer) {
 	runtime.GOMAXPROCS(1)
-	fmt.Printf("%-36s%9s%9s%9s%9s%9s\n", "GEMM on one thread, GFLOP/s", asm.Kernels()[:2], "ijk", "ratio", "ikj", "ratio")
+	fmt.Printf("%-36s%9s%9s%9s%9s%9s\n",
+		"GEMM on one thread, GFLOP/s", asm.Kernels()[:2], "ijk", "ratio", "ikj", "ratio")
 	naiveRows[float32]()
 	naiveRows[float64]()
 }
@@ -129,9 +132,11 @@ func benchNaive(*peer) {
 func naiveRows[T mat.Float]() {
 	for _, n := range []int{64, 256, 500} {
 		s, a, b, c := shape{n, n, n}, gaussian[T](n, n).Data(), gaussian[T](n, n).Data(), make([]T, n*n)
-		seconds, ratios := alternate(product[T](s, layout{}), timed(func() { dotLoops(n, c, a, b) }), timed(func() { rowLoops(n, c, a, b) }))
+		ijk, ikj := timed(func() { dotLoops(n, c, a, b) }), timed(func() { rowLoops(n, c, a, b) })
+		seconds, ratios := alternate(product[T](s, layout{}), ijk, ikj)
 		fmt.Printf("%-36s%s%s%s%s%s\n", fmt.Sprintf("%T %s", T(0), s), figure(s.gflops(seconds[0]), 1),
-			figure(s.gflops(seconds[1]), 1), figure(ratios[1], 2), figure(s.gflops(seconds[2]), 1), figure(ratios[2], 2))
+			figure(s.gflops(seconds[1]), 1), figure(ratios[1], 2),
+			figure(s.gflops(seconds[2]), 1), figure(ratios[2], 2))
 	}
 }
 

@@ -24,11 +24,13 @@ import (
 )
 
 var (
-	peersFolder = flag.String("peers", filepath.Join(os.TempDir(), "evenness-peers"), "the `FOLDER` that bench/install filled")
+	peersFolder = flag.String("peers", filepath.Join(os.TempDir(), "evenness-peers"),
+		"the `FOLDER` that bench/install filled")
 
-	turns  = flag.Int("turns", 5, "how many turns each side takes")
-	turn   = flag.Duration("turn", 150*time.Millisecond, "the least length of a turn")
-	only   = flag.String("only", "", "in the gemm suites, run only the shapes that hold this `TEXT`; in figures, draw only that one")
+	turns = flag.Int("turns", 5, "how many turns each side takes")
+	turn  = flag.Duration("turn", 150*time.Millisecond, "the least length of a turn")
+	only  = flag.String("only", "",
+		"in the gemm suites, run only the shapes that hold this `TEXT`; in figures, draw only that one")
 	square = flag.Int("square", 0, "only print the seconds of one product of order `N`, on one thread")
 )
 
@@ -84,7 +86,8 @@ func main() {
 	}
 	p := startPeer(interpreterOf("openblas"))
 	defer p.stop()
-	fmt.Printf("%s, %s/%s, %d cores, %s kernels\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), asm.Kernels())
+	fmt.Printf("%s, %s/%s, %d cores, %s kernels\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), asm.Kernels())
 	for _, name := range chosen {
 		runtime.GOMAXPROCS(2)
 		fmt.Println()

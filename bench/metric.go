@@ -47,7 +47,8 @@ func benchText(p *peer) {
 			return seconds
 		}, p.trainer("svm", folder+"/train.tsv"))
 		logs += math.Log(ratios[1])
-		fmt.Printf("%-12s%s%s%s%s%s%s\n", name, figure(seconds[0], 1), figure(seconds[1], 1), figure(ratios[1], 2), figure(peak, 0),
+		fmt.Printf("%-12s%s%s%s%s%s%s\n",
+			name, figure(seconds[0], 1), figure(seconds[1], 1), figure(ratios[1], 2), figure(peak, 0),
 			figure(float64(must(os.Stat(model)).Size())/1e6, 1), figure(1e6*timeClassify(model, folder+"/test.tsv"), 1))
 	}
 	fmt.Printf("%-30s%s\n", "geometric mean", figure(math.Exp(logs/float64(len(names))), 2))
@@ -90,7 +91,8 @@ func benchCost(*peer) {
 	for _, rows := range []int{100_000, 10_000} {
 		test := w.path("test.npz")
 		writeDense(test, rows, 64, 50)
-		w.run("fit", test, "-o", model, "--check=false", "--steps", "100", "--holdout", "0.02") // so that these are not just its training rows
+		// The holdout is there so that these are not just its training rows.
+		w.run("fit", test, "-o", model, "--check=false", "--steps", "100", "--holdout", "0.02")
 		row(fmt.Sprintf("eval %d rows of 64 in 50 classes", rows), "eval", test, "--model", model)
 		row("report on the same", "report", test, "--model", model, "-o", w.path("report.html"))
 	}

@@ -49,8 +49,10 @@ func benchLSTM(p *peer) {
 		lstm.Config
 	}{
 		{"35 steps × 20, 2 layers of 200", 35, 20, lstm.Config{Inputs: 200, Hidden: 200, Layers: 2}},
-		{"100 × 48, both ways, 100 to 100", 100, 48, lstm.Config{Inputs: 100, Hidden: 100, Layers: 1, Bidirectional: true}},
-		{"100 × 48, both ways, 800 to 100", 100, 48, lstm.Config{Inputs: 800, Hidden: 100, Layers: 1, Bidirectional: true}},
+		{"100 × 48, both ways, 100 to 100", 100, 48,
+			lstm.Config{Inputs: 100, Hidden: 100, Layers: 1, Bidirectional: true}},
+		{"100 × 48, both ways, 800 to 100", 100, 48,
+			lstm.Config{Inputs: 800, Hidden: 100, Layers: 1, Bidirectional: true}},
 	} {
 		grad, lengths, n := make([]float32, s.Size()), slices.Repeat([]int{s.steps}, s.batch), s.steps*s.batch
 		layer := lstm.NewLayer(s.Config, make([]float32, s.Size()), grad)

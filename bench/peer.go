@@ -120,7 +120,9 @@ func (p *peer) side(name string, args ...any) side {
 		if p == nil {
 			return math.NaN()
 		}
-		request := map[string]any{"case": name, "args": args, "threads": runtime.GOMAXPROCS(0), "seconds": turn.Seconds()}
+		request := map[string]any{
+			"case": name, "args": args, "threads": runtime.GOMAXPROCS(0), "seconds": turn.Seconds(),
+		}
 		check(json.NewEncoder(p.requests).Encode(request))
 		p.answers.Scan()
 		seconds := must(strconv.ParseFloat(p.answers.Text(), 64))

@@ -38,7 +38,8 @@ func testRoutines[T asm.Float](t *testing.T) {
 		c := gemmcheck.Random[T](rng, m, n, false)
 		var packed blas.Packed[T]
 		packed.Pack(b.Matrix)
-		must(t, gemmcheck.Check(alpha, a, b, beta, c, func() { blas.GemmPacked(alpha, a.Matrix, &packed, beta, c.Matrix) }))
+		multiply := func() { blas.GemmPacked(alpha, a.Matrix, &packed, beta, c.Matrix) }
+		must(t, gemmcheck.Check(alpha, a, b, beta, c, multiply))
 
 		bT, s := b, gemmcheck.Random[T](rng, n, n, trial&4 != 0)
 		bT.Matrix = b.T()
@@ -50,13 +51,17 @@ func testRoutines[T asm.Float](t *testing.T) {
 		must(t, gemmcheck.Check(alpha, bT, b, beta, s, func() { blas.Syrk(alpha, bT.Matrix, beta, s.Matrix) }))
 
 		x, y := gemmcheck.Random[T](rng, k, 1, true), gemmcheck.Random[T](rng, n, 1, true)
-		must(t, gemmcheck.Check(alpha, bT, x, beta, y, func() { blas.Gemv(alpha, bT.Matrix, x.Data[:k], beta, y.Data[:n]) }))
+		gemv := func() { blas.Gemv(alpha, bT.Matrix, x.Data[:k], beta, y.Data[:n]) }
+		must(t, gemmcheck.Check(alpha, bT, x, beta, y, gemv))
 	}
 }
 
 func TestGemmAroundEveryBlockSize(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	for _, shape := range [][3]int{{6, 8, 4}, {12, 16, 8}, {6, 64, 4}, {192, 16, 256}, {6, 128, 256}, {6, 256, 256}, {6, 16, 512}} {
+	shapes := [][3]int{
+		{6, 8, 4}, {12, 16, 8}, {6, 64, 4}, {192, 16, 256}, {6, 128, 256}, {6, 256, 256}, {6, 16, 512},
+	}
+	for _, shape := range shapes {
 		for trial := range 27 * 8 {
 			if (testing.Short() || shape[2] > 8) && trial%13 != 0 || testing.Short() && shape[2] > 8 && trial%65 != 0 {
 				continue
@@ -96,7 +101,8 @@ func TestOverlapOfViews(t *testing.T) {
 		for i := i0; i < i1; i++ {
 			cells |= (1<<j1 - 1<<j0) << (6 * i)
 		}
-		if m = whole.Slice(i0, i1, j0, j1); rng.IntN(2) == 0 {
+		m = whole.Slice(i0, i1, j0, j1)
+		if rng.IntN(2) == 0 {
 			m = m.T()
 		}
 		return m, cells
@@ -137,7 +143,10 @@ func ExampleGemm() {
 }
 
 func BenchmarkGemm(b *testing.B) {
-	for _, s := range [][3]int{{64, 64, 64}, {256, 256, 256}, {1024, 1024, 1024}, {256, 100, 4096}, {4096, 100, 256}, {48, 400, 100}} {
+	shapes := [][3]int{
+		{64, 64, 64}, {256, 256, 256}, {1024, 1024, 1024}, {256, 100, 4096}, {4096, 100, 256}, {48, 400, 100},
+	}
+	for _, s := range shapes {
 		m, n, k := s[0], s[1], s[2]
 		x, y, z := make([]float32, m*k), make([]float32, k*n), make([]float32, m*n)
 		b.Run(fmt.Sprintf("%dx%dx%d", m, n, k), func(b *testing.B) {

@@ -53,13 +53,15 @@ func Gemm[T asm.Float](alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 
 func checkProduct[T asm.Float](a, b, c Matrix[T]) {
 	if a.Cols != b.Rows || c.Rows != a.Rows || c.Cols != b.Cols {
-		panic(fmt.Sprintf("blas: the product of %d×%d and %d×%d into %d×%d", a.Rows, a.Cols, b.Rows, b.Cols, c.Rows, c.Cols))
+		panic(fmt.Sprintf("blas: the product of %d×%d and %d×%d into %d×%d",
+			a.Rows, a.Cols, b.Rows, b.Cols, c.Rows, c.Cols))
 	}
 	a.check()
 	b.check()
 	c.check()
 	if Overlap(c, a) || Overlap(c, b) {
-		panic(fmt.Sprintf("blas: the %d×%d product overlaps an operand, %d×%d or %d×%d", c.Rows, c.Cols, a.Rows, a.Cols, b.Rows, b.Cols))
+		panic(fmt.Sprintf("blas: the %d×%d product overlaps an operand, %d×%d or %d×%d",
+			c.Rows, c.Cols, a.Rows, a.Cols, b.Rows, b.Cols))
 	}
 }
 

@@ -71,7 +71,8 @@ func GemmPacked[T asm.Float](alpha T, a Matrix[T], b *Packed[T], beta T, c Matri
 		for block := range blocks {
 			j0, j1 := cut(b.cols, block, blocks, asm.TileCols[T]()), cut(b.cols, block+1, blocks, asm.TileCols[T]())
 			for i := 0; i < a.Rows; i += asm.TileRows {
-				asm.Tiles(min(asm.TileRows, a.Rows-i), j1-j0, k1-k0, alpha, a.Data[i*a.RowStride+k0*a.ColStride:], a.RowStride, a.ColStride,
+				asm.Tiles(min(asm.TileRows, a.Rows-i), j1-j0, k1-k0, alpha,
+					a.Data[i*a.RowStride+k0*a.ColStride:], a.RowStride, a.ColStride,
 					b.data[k0*b.paddedCols()+j0*(k1-k0):], beta, c.Data[i*c.RowStride+j0:], c.RowStride)
 			}
 		}

@@ -19,7 +19,8 @@ import (
 // Errors of classification.
 var (
 	ErrNoClasses    = errors.New("the model was learned without labels")
-	ErrUncalibrated = errors.New("the model was learned without holding rows out, so it has no thresholds for rejecting")
+	ErrUncalibrated = errors.New("the model was learned without holding rows out, " +
+		"so it has no thresholds for rejecting")
 )
 
 // Input is one row to classify. A model reads only the fields for the columns that it was trained on.

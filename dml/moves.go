@@ -6,9 +6,9 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/internal/round"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/uer"
 )
@@ -64,7 +64,7 @@ type move func(s *Settings) bool
 // scaleSetting multiplies a setting by factor and rounds it to two digits. If the result is
 // outside [low, high], it changes nothing and returns false.
 func scaleSetting(setting *float64, factor, low, high float64) bool {
-	scaled, _ := strconv.ParseFloat(strconv.FormatFloat(*setting*factor, 'e', 1, 64), 64)
+	scaled := round.TwoDigits(*setting * factor)
 	if scaled < low || scaled > high {
 		return false
 	}

@@ -58,7 +58,8 @@ func (s solver) judge(t *testing.T, all []sample) {
 			}
 		}
 	}
-	t.Logf("worst of %d: residual %.2f (%s), orthogonality %.2f (%s)", len(all), ratios[0], names[0], ratios[1], names[1])
+	t.Logf("worst of %d: residual %.2f (%s), orthogonality %.2f (%s)",
+		len(all), ratios[0], names[0], ratios[1], names[1])
 }
 
 // atEveryScale returns the samples of the given sizes, also scaled to where
@@ -117,7 +118,9 @@ func TestCollection(t *testing.T) {
 	var all []sample
 	for _, file := range files {
 		rows, values := readNumbers(t, file), readNumbers(t, strings.TrimSuffix(file, "dat")+"eig")[1:]
-		a := tridiagonalMatrix(int(rows[0]), func(i int) float64 { return rows[3*i+2] }, func(i int) float64 { return rows[3*i+3] })
+		a := tridiagonalMatrix(int(rows[0]),
+			func(i int) float64 { return rows[3*i+2] },
+			func(i int) float64 { return rows[3*i+3] })
 		slices.Sort(values)
 		all = append(all, sample{filepath.Base(file), a, values})
 	}
@@ -180,10 +183,14 @@ func TestJacobiRelativeAccuracy(t *testing.T) {
 	rng := seeded(n)
 	core, shuffled := rotated(rng, tabulate(n, func(i int) float64 { return 1 + float64(i)/4 })), rng.Perm(n)
 	for name, place := range map[string]func(int) int{
-		"down": func(i int) int { return i }, "up": func(i int) int { return n - 1 - i }, "shuffled": func(i int) int { return shuffled[i] },
+		"down":     func(i int) int { return i },
+		"up":       func(i int) int { return n - 1 - i },
+		"shuffled": func(i int) int { return shuffled[i] },
 	} {
 		for _, ratio := range []float64{0.03, 1e-12} { // spectra that span 33 and 264 orders of magnitude
-			a := symmetric(n, func(i, j int) float64 { return core.At(i, j) * math.Pow(ratio, float64(place(i)+place(j))) })
+			a := symmetric(n, func(i, j int) float64 {
+				return core.At(i, j) * math.Pow(ratio, float64(place(i)+place(j)))
+			})
 			values, _, err := Jacobi(a)
 			if err != nil {
 				t.Fatal(err)

@@ -68,7 +68,9 @@ func Pow(s *mat.Dense[float64], p float64) (*mat.Dense[float64], error) {
 }
 
 // function returns f(s). f is given an eigenvalue and a bound on its error.
-func function(s *mat.Dense[float64], f func(x, rounding float64) (y float64, defined bool)) (*mat.Dense[float64], error) {
+func function(
+	s *mat.Dense[float64], f func(x, rounding float64) (y float64, defined bool),
+) (*mat.Dense[float64], error) {
 	values, vectors, err := Sym(s)
 	n := len(values)
 	if err != nil || n == 0 {

@@ -47,7 +47,9 @@ type LeadingOptions struct {
 // min(k+Extra, n) columns, and are stored by rows; dst arrives as zeros. apply is
 // called Iterations+1 times, so it is also the place to report progress. An error
 // from it, or from ctx, ends the work and is returned.
-func Leading[T mat.Float](ctx context.Context, n, k int, apply func(dst, x *mat.Dense[T]) error, opts LeadingOptions) (values []float64, vectors *mat.Dense[T], err error) {
+func Leading[T mat.Float](
+	ctx context.Context, n, k int, apply func(dst, x *mat.Dense[T]) error, opts LeadingOptions,
+) (values []float64, vectors *mat.Dense[T], err error) {
 	if k < 0 || k > n {
 		panic(fmt.Sprintf("eig: %d leading vectors of a %d×%[2]d matrix", k, n))
 	}

@@ -51,10 +51,12 @@ func testLeading[T mat.Float](t *testing.T, tolerance, huge float64) {
 			}
 			v, want := mat.New[float64](c.n, c.k), diagonal(tabulate(c.k, c.value))
 			mat.Convert(v, vectors)
-			checkClose(t, "values", diagonal(tabulate(c.k, func(i int) float64 { return values[i] / c.scale })), want, tolerance)
+			unscaled := tabulate(c.k, func(i int) float64 { return values[i] / c.scale })
+			checkClose(t, "values", diagonal(unscaled), want, tolerance)
 			checkClose(t, "vᵀ·v", product(v.T(), v), mat.Identity[float64](c.k), tolerance)
 			checkClose(t, "a·v", product(exact, v), product(v, want), tolerance)
-			if _, again, _ := Leading(t.Context(), c.n, c.k, apply, c.opts); !slices.Equal(again.Data(), vectors.Data()) {
+			_, again, _ := Leading(t.Context(), c.n, c.k, apply, c.opts)
+			if !slices.Equal(again.Data(), vectors.Data()) {
 				t.Error("the same seed gave other vectors")
 			}
 		})

@@ -105,20 +105,26 @@ func samples(n int) []sample {
 			return 1
 		})
 	}
-	down, up := func(i int) float64 { return math.Pow(1e-20, along(i)) }, func(i int) float64 { return math.Pow(1e-20, 1-along(i)) }
+	down := func(i int) float64 { return math.Pow(1e-20, along(i)) }
+	up := func(i int) float64 { return math.Pow(1e-20, 1-along(i)) }
 	all := []sample{
 		{"zero", mat.New[float64](n, n), make([]float64, n)},
 		{"identity", mat.Identity[float64](n), tabulate(n, constant(1))},
 		{"second difference", tridiagonalMatrix(n, constant(2), constant(-1)),
 			tabulate(n, func(i int) float64 { return 2 - 2*math.Cos(float64(i+1)*math.Pi/float64(n+1)) })},
-		{"Clement", tridiagonalMatrix(n, constant(0), func(i int) float64 { return math.Sqrt(float64((i + 1) * (n - 1 - i))) }),
+		{"Clement", tridiagonalMatrix(n, constant(0), func(i int) float64 {
+			return math.Sqrt(float64((i + 1) * (n - 1 - i)))
+		}),
 			tabulate(n, func(i int) float64 { return float64(2*i - n + 1) })},
-		{"ones", symmetric(n, func(int, int) float64 { return 1 }), tabulate(n, func(i int) float64 { return float64((i + 1) / n * n) })},
+		{"ones", symmetric(n, func(int, int) float64 { return 1 }),
+			tabulate(n, func(i int) float64 { return float64((i + 1) / n * n) })},
 		{"uniform", uniform(rng, n), nil},
 		{"banded", where(func(i, j int) bool { return i-j <= 3 }), nil},
 		{"zero rows", where(func(i, j int) bool { return i%3 != 1 && j%3 != 1 }), nil},
 		{"arrow", where(func(i, j int) bool { return j == 0 || i == j }), nil},
-		{"Wilkinson", tridiagonalMatrix(n, func(i int) float64 { return math.Abs(float64(i) - float64(n-1)/2) }, constant(1)), nil},
+		{"Wilkinson", tridiagonalMatrix(n, func(i int) float64 {
+			return math.Abs(float64(i) - float64(n-1)/2)
+		}, constant(1)), nil},
 		{"glued Wilkinson", glued(1e-8), nil},
 		{"barely glued Wilkinson", glued(1e-14), nil},
 		{"graded down", scaled(down), nil},
@@ -145,7 +151,9 @@ func samples(n int) []sample {
 				}
 			}
 			name, sorted := fmt.Sprint(spectrum.name, ", ", signs), slices.Sorted(slices.Values(d))
-			all = append(all, sample{name + ", diagonal", diagonal(d), sorted}, sample{name + ", rotated", rotated(rng, d), sorted})
+			all = append(all,
+				sample{name + ", diagonal", diagonal(d), sorted},
+				sample{name + ", rotated", rotated(rng, d), sorted})
 		}
 	}
 	return all
@@ -154,5 +162,6 @@ func samples(n int) []sample {
 func (s sample) times(scale float64) sample {
 	a := s.a.Clone()
 	mat.Scale(scale, a)
-	return sample{fmt.Sprint(s.name, " × ", scale), a, tabulate(len(s.values), func(i int) float64 { return scale * s.values[i] })}
+	values := tabulate(len(s.values), func(i int) float64 { return scale * s.values[i] })
+	return sample{fmt.Sprint(s.name, " × ", scale), a, values}
 }

@@ -67,7 +67,8 @@ func iterate(d, e []float64, negligible float64, r *rotations) bool {
 			last--
 			continue
 		}
-		if steps--; steps < 0 {
+		steps--
+		if steps < 0 {
 			return false
 		}
 		chase(d, e, first, last, r)

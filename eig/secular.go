@@ -129,7 +129,8 @@ func (p *secular) root(j int) (origin, tau float64) {
 		}
 		// When the models only creep towards a pole, bisect every other step.
 		if !bounds.holds(side*next) || step >= 5 && step%2 == 1 && bounds.wide() {
-			if next = side * bounds.middle(); !bounds.holds(side * next) {
+			next = side * bounds.middle()
+			if !bounds.holds(side * next) {
 				return origin, tau
 			}
 		}

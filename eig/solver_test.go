@@ -89,7 +89,8 @@ func TestSolverOnItsOwnResult(t *testing.T) {
 }
 
 func TestSolverAllocatesNothing(t *testing.T) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector makes sync.Pool drop things")
 	}
 	for _, n := range []int{5, 70} {

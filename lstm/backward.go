@@ -117,5 +117,6 @@ type recurrentJob[T mat.Float] struct {
 
 func (j recurrentJob[T]) Do(d int) {
 	rows, from, to := j.dA.Rows, d*j.h, (d+1)*j.h
-	blas.Gemm(1, j.dA.Slice(0, rows, 4*from, 4*to).T(), j.hBefore.Slice(0, rows, from, to), 1, j.dU.Slice(4*from, 4*to, 0, j.h))
+	dA, hBefore := j.dA.Slice(0, rows, 4*from, 4*to), j.hBefore.Slice(0, rows, from, to)
+	blas.Gemm(1, dA.T(), hBefore, 1, j.dU.Slice(4*from, 4*to, 0, j.h))
 }

@@ -24,12 +24,23 @@ type Series[T mat.Float] struct {
 
 // ClassifierOptions describes a [Classifier] and how to train it. The zero value works.
 type ClassifierOptions[T mat.Float] struct {
-	Hidden        int // 0 means 32
-	Layers        int // 0 means 1
+	// Hidden is the number of units in each direction. The default is 32.
+	Hidden int
+
+	// Layers is the number of stacked LSTMs. The default is 1.
+	Layers int
+
+	// Bidirectional reads each series backwards as well as forwards.
 	Bidirectional bool
-	Batch         int        // series in a step; 0 means 24
-	Dropout       float64    // between the levels
-	Training      Options[T] // validation scores are mean losses
+
+	// Batch is the number of series in a step. The default is 24.
+	Batch int
+
+	// Dropout is the dropout rate between the stacked LSTMs.
+	Dropout float64
+
+	// Training configures the training loop. Its validation scores are mean losses.
+	Training Options[T]
 }
 
 // Classifier assigns a class to a whole sequence: it is a [Softmax] on the mean
@@ -59,8 +70,10 @@ func newClassifier[T mat.Float](shape Config, classes int) *Classifier[T] {
 }
 
 // TrainClassifier learns to classify series, which may differ in length. If
-// valid is not empty, the classifier that is returned is the one that did best on it.
-func TrainClassifier[T mat.Float](ctx context.Context, train, valid []Series[T], opts ClassifierOptions[T]) (*Classifier[T], History, error) {
+// valid is not empty, it returns the classifier with the least loss on valid.
+func TrainClassifier[T mat.Float](
+	ctx context.Context, train, valid []Series[T], opts ClassifierOptions[T],
+) (*Classifier[T], History, error) {
 	if min(opts.Hidden, opts.Layers, opts.Batch) < 0 || !(opts.Dropout >= 0 && opts.Dropout < 1) {
 		return nil, History{}, fmt.Errorf("%w: a size is negative, or dropout is outside [0, 1)", ErrOptions)
 	}
@@ -71,11 +84,15 @@ func TrainClassifier[T mat.Float](ctx context.Context, train, valid []Series[T],
 	_, shape.Inputs = train[0].Steps.Dims()
 	classes := 1 + slices.MaxFunc(train, func(a, b Series[T]) int { return cmp.Compare(a.Class, b.Class) }).Class
 	if classes < 2 || classes > len(train) {
-		return nil, History{}, fmt.Errorf("%w: the greatest class of %d series is %d; number two or more classes from 0", ErrData, len(train), classes-1)
+		return nil, History{}, fmt.Errorf("%w: the greatest class of %d series is %d; "+
+			"number two or more classes from 0", ErrData, len(train), classes-1)
 	}
-	trainDigest, trainErr := checkSeries("training", train, shape.Inputs, classes)
-	validDigest, validErr := checkSeries("validation", valid, shape.Inputs, classes)
-	if err := cmp.Or(trainErr, validErr); err != nil {
+	trainDigest, err := checkSeries("training", train, shape.Inputs, classes)
+	if err != nil {
+		return nil, History{}, err
+	}
+	validDigest, err := checkSeries("validation", valid, shape.Inputs, classes)
+	if err != nil {
 		return nil, History{}, err
 	}
 
@@ -84,8 +101,8 @@ func TrainClassifier[T mat.Float](ctx context.Context, train, valid []Series[T],
 	task := c.task(train, batch, opts.Dropout)
 	task.Identity = map[string]any{
 		"training_data": trainDigest, "validation_data": validDigest,
-		"inputs": shape.Inputs, "hidden": shape.Hidden, "layers": max(1, shape.Layers), "bidirectional": shape.Bidirectional,
-		"batch": batch, "dropout": opts.Dropout,
+		"inputs": shape.Inputs, "hidden": shape.Hidden, "layers": max(1, shape.Layers),
+		"bidirectional": shape.Bidirectional, "batch": batch, "dropout": opts.Dropout,
 	}
 	if len(valid) > 0 {
 		task.Validate = func(ctx context.Context) (float64, error) { return c.meanLoss(ctx, valid, batch) }
@@ -104,12 +121,13 @@ func checkSeries[T mat.Float](set string, all []Series[T], inputs, classes int) 
 	for i, s := range all {
 		rows, cols := s.Steps.Dims()
 		if rows < 1 || cols < 1 || cols != inputs || s.Class < 0 || s.Class >= classes {
-			return "", fmt.Errorf("%w: %s series %d is %d×%d and of class %d; each needs at least one step of %d numbers, and a class from 0 to %d",
+			return "", fmt.Errorf("%w: %s series %d is %d×%d and of class %d; "+
+				"each needs at least one step of %d numbers, and a class from 0 to %d",
 				ErrData, set, i, rows, cols, s.Class, max(1, inputs), classes-1)
 		}
 		bytes := fmt.Appendln(nil, rows, s.Class)
 		for j, v := range s.Steps.Clone().Data() {
-			if v-v != 0 {
+			if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
 				return "", fmt.Errorf("%w: %s series %d has %v in row %d, column %d",
 					fault.ErrNotFiniteData, set, i, v, j/cols, j%cols)
 			}

@@ -1,7 +1,6 @@
 package lstm
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 
@@ -47,7 +46,13 @@ func ReadClassifier[T mat.Float](r io.Reader) (*Classifier[T], error) {
 		return nil, fmt.Errorf("%w: it has no output layer of %d inputs", modelfile.ErrDamaged, shape.Outputs())
 	}
 	c := newClassifier[T](shape, len(output)/shape.Outputs())
-	if err := cmp.Or(f.Get("settings", &c.settings), c.layer.Restore(f, "lstm."), c.output.Restore(f, "output.")); err != nil {
+	if err := f.Get("settings", &c.settings); err != nil {
+		return nil, err
+	}
+	if err := c.layer.Restore(f, "lstm."); err != nil {
+		return nil, err
+	}
+	if err := c.output.Restore(f, "output."); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -38,7 +38,7 @@ func TestSoftmaxOfExtremeLogits(t *testing.T) {
 		t.Errorf("the loss is %v and its slope %v, want 1000 for both", loss, dh.At(0, 0))
 	}
 	if g := s.exps.At(1, 0); g != gradientFloor {
-		t.Errorf("a hopeless class has the gradient %v", g)
+		t.Errorf("a very unlikely class has the gradient %v", g)
 	}
 }
 
@@ -95,13 +95,22 @@ func TestClassifierLearnsByDefaultAndIsSaved(t *testing.T) {
 
 func TestClassifierRefusesBadSeries(t *testing.T) {
 	for want, spoil := range map[string]func([]Series[float64]) []Series[float64]{
-		"no series":              func([]Series[float64]) []Series[float64] { return nil },
-		"two or more classes":    func(s []Series[float64]) []Series[float64] { return s[:1] },
-		"is 1000000":             func(s []Series[float64]) []Series[float64] { s[2].Class = 1e6; return s },
-		"of class -1":            func(s []Series[float64]) []Series[float64] { s[3].Class = -1; return s },
-		"series 2 is 3×5":        func(s []Series[float64]) []Series[float64] { s[2].Steps = mat.New[float64](3, 5); return s },
-		"series 4 is 0×6":        func(s []Series[float64]) []Series[float64] { s[4].Steps = mat.New[float64](0, 6); return s },
-		"NaN in row 0, column 3": func(s []Series[float64]) []Series[float64] { s[1].Steps.Set(0, 3, math.NaN()); return s },
+		"no series":           func([]Series[float64]) []Series[float64] { return nil },
+		"two or more classes": func(s []Series[float64]) []Series[float64] { return s[:1] },
+		"is 1000000":          func(s []Series[float64]) []Series[float64] { s[2].Class = 1e6; return s },
+		"of class -1":         func(s []Series[float64]) []Series[float64] { s[3].Class = -1; return s },
+		"series 2 is 3×5": func(s []Series[float64]) []Series[float64] {
+			s[2].Steps = mat.New[float64](3, 5)
+			return s
+		},
+		"series 4 is 0×6": func(s []Series[float64]) []Series[float64] {
+			s[4].Steps = mat.New[float64](0, 6)
+			return s
+		},
+		"NaN in row 0, column 3": func(s []Series[float64]) []Series[float64] {
+			s[1].Steps.Set(0, 3, math.NaN())
+			return s
+		},
 	} {
 		_, _, err := TrainClassifier(t.Context(), spoil(noise[float64](6, 1)), nil, ClassifierOptions[float64]{})
 		if !errors.Is(err, ErrData) || !strings.Contains(err.Error(), want) {

@@ -75,7 +75,8 @@ type level[T mat.Float] struct {
 // usually parts of a whole model's buffers. grad may be nil if the layer will
 // not be trained.
 func NewLayer[T mat.Float](c Config, weights, grad []T) *Layer[T] {
-	if c.Inputs < 1 || c.Hidden < 1 || c.Layers < 0 || len(weights) != c.Size() || grad != nil && len(grad) != c.Size() {
+	validShape := c.Inputs >= 1 && c.Hidden >= 1 && c.Layers >= 0
+	if !validShape || len(weights) != c.Size() || grad != nil && len(grad) != c.Size() {
 		panic(fmt.Sprintf("lstm: a layer %+v has %d weights, but was given %d and a gradient of %d",
 			c, c.Size(), len(weights), len(grad)))
 	}

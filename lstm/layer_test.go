@@ -38,7 +38,9 @@ func newPass[T mat.Float](c Config, lengths ...int) *pass[T] {
 	for _, n := range lengths {
 		rows += n
 	}
-	p.x, p.dy, p.dx = random[T](p.rng, rows, c.Inputs), random[T](p.rng, rows, c.Outputs()), random[T](p.rng, rows, c.Inputs)
+	p.x = random[T](p.rng, rows, c.Inputs)
+	p.dy = random[T](p.rng, rows, c.Outputs())
+	p.dx = random[T](p.rng, rows, c.Inputs)
 	return p
 }
 
@@ -136,7 +138,8 @@ func TestGradients(t *testing.T) {
 		loss := func() float64 {
 			state := initial.clone()
 			y := p.Forward(&p.tape, p.x, p.lengths, state)
-			return asm.Dot(y.Data(), p.dy.Data()) + asm.Dot(state.H.Data(), dFinal.H.Data()) + asm.Dot(state.C.Data(), dFinal.C.Data())
+			return asm.Dot(y.Data(), p.dy.Data()) +
+				asm.Dot(state.H.Data(), dFinal.H.Data()) + asm.Dot(state.C.Data(), dFinal.C.Data())
 		}
 		penalized := func() float64 {
 			sum := loss()
@@ -230,7 +233,8 @@ func TestDropout(t *testing.T) {
 			repeated += 1 - a.Data()[(i+64*101)%20200]*0.75
 		}
 	}
-	near(t, "shares dropped", []float64{dropped / 20200, both / 20200, repeated / 20200}, []float64{0.25, 0.0625, 0.0625}, 0.01)
+	shares := []float64{dropped / 20200, both / 20200, repeated / 20200}
+	near(t, "shares dropped", shares, []float64{0.25, 0.0625, 0.0625}, 0.01)
 }
 
 func TestVariationalDropoutHoldsAMaskForEachSequence(t *testing.T) {

@@ -84,7 +84,8 @@ func StoredConfig(f *modelfile.File, prefix string) (Config, error) {
 		for _, suffix := range suffixes[:c.directions()] {
 			w, u := shape("weight_ih_l", c.Layers, suffix), shape("weight_hh_l", c.Layers, suffix)
 			if !slices.Equal(w, []int{4 * c.Hidden, inputs}) || !slices.Equal(u, []int{4 * c.Hidden, c.Hidden}) {
-				return Config{}, fmt.Errorf("%w: the matrices of l%d%s have shapes %v and %v, which do not suit %d inputs and %d units",
+				return Config{}, fmt.Errorf("%w: the matrices of l%d%s have shapes %v and %v, "+
+					"which do not suit %d inputs and %d units",
 					ErrNotLSTM, c.Layers, suffix, w, u, inputs, c.Hidden)
 			}
 		}

@@ -48,7 +48,9 @@ func TestOutputsAndGradientsMatchPyTorch(t *testing.T) {
 	y := p.Forward(&p.tape, get("x"), lengths, state)
 	p.Backward(&p.tape, get("grad.y"), p.dx, dState)
 
-	got := map[string]*mat.Dense[float32]{"y": y, "hn": state.H, "cn": state.C, "grad.x": p.dx, "grad.h0": dState.H, "grad.c0": dState.C}
+	got := map[string]*mat.Dense[float32]{
+		"y": y, "hn": state.H, "cn": state.C, "grad.x": p.dx, "grad.h0": dState.H, "grad.c0": dState.C,
+	}
 	for _, parameter := range p.Parameters() {
 		got["grad.lstm."+parameter.Name] = parameter.Grad
 		if second, ok := secondBias(parameter.Name); ok {
@@ -62,10 +64,13 @@ func TestOutputsAndGradientsMatchPyTorch(t *testing.T) {
 
 func TestExportHasPyTorchsNamesAndShapes(t *testing.T) {
 	theirs := fixture()
-	maps.DeleteFunc(theirs.Tensors, func(name string, _ safetensors.Tensor) bool { return !strings.HasPrefix(name, "lstm.") })
+	maps.DeleteFunc(theirs.Tensors, func(name string, _ safetensors.Tensor) bool {
+		return !strings.HasPrefix(name, "lstm.")
+	})
 	layer := must(FromPyTorch[float32](theirs, "lstm."))
 	ours := must(safetensors.Decode(must(safetensors.Encode(layer.ToPyTorch("lstm.")))))
-	if !maps.EqualFunc(ours.Tensors, theirs.Tensors, func(a, b safetensors.Tensor) bool { return a.DType == b.DType && slices.Equal(a.Shape, b.Shape) }) {
+	sameLayout := func(a, b safetensors.Tensor) bool { return a.DType == b.DType && slices.Equal(a.Shape, b.Shape) }
+	if !maps.EqualFunc(ours.Tensors, theirs.Tensors, sameLayout) {
 		t.Errorf("exported %v", slices.Sorted(maps.Keys(ours.Tensors)))
 	}
 	for i, p := range must(FromPyTorch[float32](ours, "lstm.")).Parameters() {
@@ -75,7 +80,9 @@ func TestExportHasPyTorchsNamesAndShapes(t *testing.T) {
 
 func TestImportWithoutBiases(t *testing.T) {
 	f := fixture()
-	maps.DeleteFunc(f.Tensors, func(name string, _ safetensors.Tensor) bool { return strings.HasPrefix(name, "lstm.bias") })
+	maps.DeleteFunc(f.Tensors, func(name string, _ safetensors.Tensor) bool {
+		return strings.HasPrefix(name, "lstm.bias")
+	})
 	near(t, "bias", must(FromPyTorch[float64](f, "lstm.")).Parameters()[2].Weights.Data(), make([]float64, 20), 0)
 }
 
@@ -86,11 +93,14 @@ func TestImportRefusesOtherTensors(t *testing.T) {
 		"proj_size":        func(f tensors) { f["lstm.weight_hr_l0"] = f["x"] },
 		"l1_reverse":       func(f tensors) { f["lstm.weight_hh_l1_reverse"] = f["x"] },
 		"bias_hh_l1":       func(f tensors) { delete(f, "lstm.bias_hh_l1") },
-		"float()":          func(f tensors) { f["lstm.weight_ih_l0"] = safetensors.NewTensor(make([]int32, 60), 20, 3) },
+		"float()": func(f tensors) {
+			f["lstm.weight_ih_l0"] = safetensors.NewTensor(make([]int32, 60), 20, 3)
+		},
 	} {
 		f := fixture()
 		spoil(f.Tensors)
-		if _, err := FromPyTorch[float32](f, "lstm."); !errors.Is(err, ErrNotLSTM) || !strings.Contains(err.Error(), want) {
+		_, err := FromPyTorch[float32](f, "lstm.")
+		if !errors.Is(err, ErrNotLSTM) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

@@ -38,7 +38,7 @@ const (
 )
 
 // gradientFloor is added to every exponential. It is too small to move
-// a weight, but keeps the probabilities of hopeless classes from putting
+// a weight, but keeps the probabilities of very unlikely classes from putting
 // subnormal numbers, which are slow, into the products that follow.
 const gradientFloor = 0x1p-60
 
@@ -71,7 +71,8 @@ type softmaxChunk[T mat.Float] struct {
 func NewSoftmax[T mat.Float](inputs, classes int, weights, grad []T) *Softmax[T] {
 	n := classes * inputs
 	if inputs < 1 || classes < 1 || len(weights) != n+classes || grad != nil && len(grad) != n+classes {
-		panic(fmt.Sprintf("lstm: a softmax of %d inputs and %d classes has %d weights, but was given %d and a gradient of %d",
+		panic(fmt.Sprintf("lstm: a softmax of %d inputs and %d classes has %d weights, "+
+			"but was given %d and a gradient of %d",
 			inputs, classes, n+classes, len(weights), len(grad)))
 	}
 	s := &Softmax[T]{w: blas.RowMajor(classes, inputs, weights[:n]), b: weights[n:]}

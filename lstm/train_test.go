@@ -74,7 +74,8 @@ func TestResumingGivesTheSameBits(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		opts.Training.Resume, opts.Training.Progress = runs > 0, func(Progress) { cancel() }
 		got, history, err := classify(ctx, opts)
-		if cancel(); err == context.Canceled && runs < 9 {
+		cancel()
+		if err == context.Canceled && runs < 9 {
 			continue
 		}
 		if err != nil || runs != 9 || !reflect.DeepEqual(history, wantHistory) {
@@ -99,10 +100,12 @@ func TestOtherCheckpointsAreRefused(t *testing.T) {
 		}
 	}
 	for want, change := range map[string]func(*ClassifierOptions[float32]){
-		"seed was 7 and is now 8":             func(o *ClassifierOptions[float32]) { o.Training.Seed++ },
-		"dropout was 0.1 and is now 0":        func(o *ClassifierOptions[float32]) { o.Dropout = 0 },
-		`penalty was "uer" and is now "none"`: func(o *ClassifierOptions[float32]) { o.Training.Optimizer.Penalty = nil },
-		"it has taken 9 steps":                func(o *ClassifierOptions[float32]) { o.Training.Epochs = 2 },
+		"seed was 7 and is now 8":      func(o *ClassifierOptions[float32]) { o.Training.Seed++ },
+		"dropout was 0.1 and is now 0": func(o *ClassifierOptions[float32]) { o.Dropout = 0 },
+		`penalty was "uer" and is now "none"`: func(o *ClassifierOptions[float32]) {
+			o.Training.Optimizer.Penalty = nil
+		},
+		"it has taken 9 steps": func(o *ClassifierOptions[float32]) { o.Training.Epochs = 2 },
 	} {
 		opts := base
 		change(&opts)
@@ -122,7 +125,8 @@ func TestOtherCheckpointsAreRefused(t *testing.T) {
 }
 
 func TestAStepAllocatesNothing(t *testing.T) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("under the race detector, pools forget their scratch space")
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // as they do in a collection

@@ -98,7 +98,8 @@ func SolveLowerT[T Float](l, b *Dense[T]) { solve(l.T(), b, true) }
 // solve overwrites b with t⁻¹·b, for an upper or lower triangular t.
 func solve[T Float](t, b *Dense[T], upper bool) {
 	if t.m.Rows != t.m.Cols || b.m.Rows != t.m.Rows || blas.Overlap(t.m, b.m) {
-		panic(fmt.Sprintf("mat: a %d×%d triangle and a %d×%d right-hand side, which must be apart", t.m.Rows, t.m.Cols, b.m.Rows, b.m.Cols))
+		panic(fmt.Sprintf("mat: a %d×%d triangle and a %d×%d right-hand side, which must be apart",
+			t.m.Rows, t.m.Cols, b.m.Rows, b.m.Cols))
 	}
 	if !b.transposed() {
 		substitute(t, b, upper)

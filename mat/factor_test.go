@@ -95,12 +95,14 @@ func testQR[T Float](t *testing.T, huge float64) {
 		} {
 			random = gaussians(s)
 			name, flip := fmt.Sprintf("%s %d×%d", kind, m, n), s%2 == 1
-			a, q, r := tabulated[T](m, n, flip, f), tabulated[T](m, n, s%3 == 0, notNumber), tabulated[T](n, n, !flip, notNumber)
+			a := tabulated[T](m, n, flip, f)
+			q, r := tabulated[T](m, n, s%3 == 0, notNumber), tabulated[T](n, n, !flip, notNumber)
 			QR(q, r, a)
 			checkLower(t, name, r.T())
 			checkFactors(t, name+", QR", q, r, a)
 			checkFactors(t, name+", QᵀQ", q.T(), q, Identity[T](n))
-			if QR(a, nil, a); !slices.Equal(a.Clone().Data(), q.Clone().Data()) {
+			QR(a, nil, a)
+			if !slices.Equal(a.Clone().Data(), q.Clone().Data()) {
 				t.Fatalf("%s: Q differs when found in place", name)
 			}
 		}

@@ -27,7 +27,8 @@ func wantElements(t *testing.T, name string, got *mat.Dense[float32], want func(
 	for i := range rows {
 		for j := range cols {
 			if got.At(i, j) != want(i, j) {
-				t.Fatalf("%s: element (%d, %d) of %d×%d is %v, want %v", name, i, j, rows, cols, got.At(i, j), want(i, j))
+				t.Fatalf("%s: element (%d, %d) of %d×%d is %v, want %v",
+					name, i, j, rows, cols, got.At(i, j), want(i, j))
 			}
 		}
 	}
@@ -58,12 +59,15 @@ func TestElementwiseOnViews(t *testing.T) {
 		sums := make([]float32, cols)
 		mat.ColumnSums(sums, a)
 		mat.Fill(dst, 1)
-		wantElements(t, "ColumnSums", mat.FromSlice(1, cols, sums).Slice(0, min(1, cols), 0, cols), naiveProduct(dst.T(), a))
+		asRow := mat.FromSlice(1, cols, sums).Slice(0, min(1, cols), 0, cols)
+		wantElements(t, "ColumnSums", asRow, naiveProduct(dst.T(), a))
 
 		mat.Scale(3, dst)
 		mat.AddScaled(dst, 2, a)
 		mat.AddToRows(dst, -1, sums)
-		wantElements(t, "Scale, AddScaled and AddToRows", dst, func(i, j int) float32 { return 3 + 2*a.At(i, j) - sums[j] })
+		wantElements(t, "Scale, AddScaled and AddToRows", dst, func(i, j int) float32 {
+			return 3 + 2*a.At(i, j) - sums[j]
+		})
 
 		squares := 0.0
 		for j := range cols {

@@ -23,8 +23,10 @@ func MulVec[T Float](y []T, a *Dense[T], x []T) { blas.Gemv(1, a.m, x, 0, y) }
 // MulSparse sets c = s·b. Neither c nor b may be a transposed view.
 func MulSparse[T Float](c *Dense[T], s *CSR[T], b *Dense[T]) {
 	rows, cols := s.Dims()
-	if cols != b.m.Rows || c.m.Rows != rows || c.m.Cols != b.m.Cols || c.transposed() || b.transposed() || blas.Overlap(c.m, b.m) {
-		panic(fmt.Sprintf("mat: the product of sparse %d×%d and %d×%d into %d×%d, which must be separate and stored by rows",
+	shapesAgree := cols == b.m.Rows && c.m.Rows == rows && c.m.Cols == b.m.Cols
+	if !shapesAgree || c.transposed() || b.transposed() || blas.Overlap(c.m, b.m) {
+		panic(fmt.Sprintf("mat: the product of sparse %d×%d and %d×%d into %d×%d, "+
+			"which must be separate and stored by rows",
 			rows, cols, b.m.Rows, b.m.Cols, c.m.Rows, c.m.Cols))
 	}
 	const taskWork = 1 << 16 // multiplications

@@ -33,7 +33,8 @@ func QR[T Float](q, r, a *Dense[T]) {
 		panic(fmt.Sprintf("mat: the QR factorization of a %d×%d matrix, with a %d×%d Q", m, n, q.m.Rows, q.m.Cols))
 	}
 	if r != nil && (r.m.Rows != n || r.m.Cols != n || blas.Overlap(r.m, q.m)) {
-		panic(fmt.Sprintf("mat: the QR factorization of a %d×%d matrix, with a %d×%d R that must be apart from Q", m, n, r.m.Rows, r.m.Cols))
+		panic(fmt.Sprintf("mat: the QR factorization of a %d×%d matrix, with a %d×%d R that must be apart from Q",
+			m, n, r.m.Rows, r.m.Cols))
 	}
 	f := parallel.Get[qrFactors[T]]()
 	defer parallel.Put(f)

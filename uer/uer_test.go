@@ -97,7 +97,8 @@ func checkScales[T mat.Float](t *testing.T, tolerance float64, scales ...float64
 			got, grad := fixture.Apply(t, uer.Uniform[T]{}, fixture.Affine(a, scale, 0), false)
 			what := fmt.Sprintf("%s times %g in %T", name, scale, T(0))
 			near(t, what, got, want, tolerance)
-			near(t, "the gradient's error for "+what, fixture.Distance(fixture.Affine(grad, scale, 0), wantGrad), 0, tolerance)
+			distance := fixture.Distance(fixture.Affine(grad, scale, 0), wantGrad)
+			near(t, "the gradient's error for "+what, distance, 0, tolerance)
 		}
 	}
 }
@@ -136,7 +137,8 @@ func TestFloat32Accuracy(t *testing.T) {
 		got, grad := fixture.Apply(t, single, test.a, test.centreSquare)
 		want, wantGrad := fixture.Apply(t, double, test.a, test.centreSquare)
 		near(t, name, got, want, 1e-5)
-		near(t, name+": the gradient's relative error", fixture.Distance(grad, wantGrad)/fixture.Norm(wantGrad), 0, test.tolerance)
+		relative := fixture.Distance(grad, wantGrad) / fixture.Norm(wantGrad)
+		near(t, name+": the gradient's relative error", relative, 0, test.tolerance)
 	}
 }
 
@@ -231,8 +233,13 @@ func TestEvenness(t *testing.T) {
 }
 
 func BenchmarkUniform(b *testing.B) {
-	for name, a := range map[string]fixture.Matrix{"metric": fixture.Random(4096, 100, 1), "gate": fixture.Random(200, 200, 1)} {
-		c := uer.Components[float32]{Weights: mat.New[float32](a.Dims()), Grad: mat.New[float32](a.Dims()), CentreSquare: true}
+	matrices := map[string]fixture.Matrix{
+		"metric": fixture.Random(4096, 100, 1), "gate": fixture.Random(200, 200, 1),
+	}
+	for name, a := range matrices {
+		c := uer.Components[float32]{
+			Weights: mat.New[float32](a.Dims()), Grad: mat.New[float32](a.Dims()), CentreSquare: true,
+		}
 		mat.Convert(c.Weights, a)
 		if name == "gate" {
 			c.Weights, c.Grad = c.Weights.T(), c.Grad.T()

@@ -19,6 +19,7 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -69,7 +70,7 @@ func NewIndex(gallery *mat.Dense[float32]) (*Index, error) {
 func NewIndexFromRows(gallery data.Rows) (*Index, error) {
 	n, _ := gallery.Dims()
 	var all data.Batch[float32]
-	if err := gallery.Read(&all, appendRange(nil, 0, n)); err != nil {
+	if err := gallery.Read(&all, slice.UpTo(n)); err != nil {
 		return nil, err
 	}
 	return newIndex(&all)

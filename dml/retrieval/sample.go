@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // drawsPerPair is how many draws are allowed for each pair that is wanted.
@@ -94,7 +95,7 @@ func SampleDissimilar(s data.Similarity, n int, seed uint64) (pairs []data.Pair)
 func (r *relevance) sampleQueries(limit int) (chosen []int, weights []float64) {
 	n := len(r.queries)
 	if limit <= 0 || n <= limit {
-		return appendRange(nil, 0, n), nil
+		return slice.UpTo(n), nil
 	}
 	strata, weights, findable := make([][]int, len(r.names)), make([]float64, n), 0
 	hasNothingToFind := func(class int32) bool {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // Candidate is a label that some of a query's neighbours have.
@@ -79,7 +80,7 @@ const maxTied = 1 << 24
 // gallery does not matter. The queries need no labels.
 func Votes(ctx context.Context, queries, gallery Set, opts SearchOptions) ([][]Candidate, error) {
 	n, _ := queries.Rows.Dims()
-	k, votes, asked := depth(opts.K), make([][]Candidate, n), appendRange(nil, 0, n)
+	k, votes, asked := depth(opts.K), make([][]Candidate, n), slice.UpTo(n)
 	own, spare := exclusions(queries, gallery, opts.Self)
 	opts.Self, opts.K = false, min(k, len(gallery.Labels))+spare+1
 	for round := 0; round < 2 && len(asked) > 0; round++ { // The second round goes deeper, for the unfinished ties.

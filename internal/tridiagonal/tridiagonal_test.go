@@ -18,7 +18,10 @@ func TestLogMatchesTheEigenvalues(t *testing.T) {
 		n, rank     int
 		decay       float64 // of the columns' lengths
 		independent bool
-	}{{1, 1, 1, false}, {2, 5, 1, false}, {33, 33, 1, false}, {70, 9, 1, false}, {70, 200, 0.8, false}, {40, 40, 0.5, true}} {
+	}{
+		{1, 1, 1, false}, {2, 5, 1, false}, {33, 33, 1, false},
+		{70, 9, 1, false}, {70, 200, 0.8, false}, {40, 40, 0.5, true},
+	} {
 		a, s := mat.New[float64](c.rank, c.n), mat.New[float64](c.n, c.n)
 		for i := range c.rank {
 			for j := range c.n {
@@ -59,7 +62,8 @@ func TestLogMatchesTheEigenvalues(t *testing.T) {
 func TestLogShiftsPastANegativeEigenvalue(t *testing.T) {
 	form, log := tridiagonal.Form[float32]{D: []float32{2, -1e-5}, E: []float32{0, 0}}, mat.New[float32](2, 2)
 	form.Log(log, 1e-6)
-	if got := math.Exp(float64(log.At(1, 1))); !(1e-5 <= got && got <= 3e-5) || math.Abs(float64(log.At(0, 0))-math.Ln2) > 3e-5 {
+	got := math.Exp(float64(log.At(1, 1)))
+	if !(1e-5 <= got && got <= 3e-5) || math.Abs(float64(log.At(0, 0))-math.Ln2) > 3e-5 {
 		t.Errorf("the logarithm is %v", log.Data())
 	}
 }

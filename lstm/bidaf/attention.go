@@ -4,8 +4,8 @@ package bidaf
 // H for one passage, and uⱼ the rows of U for its query:
 //
 //	Sₜⱼ = w₁·hₜ + w₂·uⱼ + w₃·(hₜ∘uⱼ)         similarity
-//	ũₜ  = Σⱼ Aₜⱼ uⱼ,  Aₜ = softmax(Sₜ)        the query's words that suit token t
-//	h̃   = Σₜ bₜ hₜ,   b = softmax(maxⱼ Sₜⱼ)   the passage's words that suit the query
+//	ũₜ  = Σⱼ Aₜⱼ uⱼ,  Aₜ = softmax(Sₜ)        the query's words relevant to token t
+//	h̃   = Σₜ bₜ hₜ,   b = softmax(maxⱼ Sₜⱼ)   the passage's words relevant to the query
 //	Gₜ  = [hₜ; ũₜ; hₜ∘ũₜ; hₜ∘h̃]
 //
 // No hₜ∘uⱼ is ever formed: with vⱼ = w₁ + w₃∘uⱼ, the similarities are the product
@@ -61,7 +61,7 @@ func (l *attention[T]) forward(b *batch, x *mat.Dense[T]) *mat.Dense[T] {
 	return &l.g
 }
 
-// backward sets dx from dg, which it spoils.
+// backward sets dx from dg, which it overwrites.
 func (l *attention[T]) backward(dx, dg *mat.Dense[T]) {
 	l.dx, l.dg = dx, dg
 	dx.Resize(l.x.Dims())
@@ -95,7 +95,8 @@ func (l attendForward[T]) Do(question int) {
 	for t := range tokens {
 		s, best := f.a.Row(t), 0
 		for j := range s {
-			if s[j] += f.offsets[j]; s[j] > s[best] {
+			s[j] += f.offsets[j]
+			if s[j] > s[best] {
 				best = j
 			}
 		}
@@ -126,7 +127,7 @@ func (l attendBackward[T]) Do(question int) {
 	dh, du := l.dx.Slice(t0, t1, 0, d), l.dx.Slice(j0, j1, 0, d)
 	tokens, words := t1-t0, j1-j0
 
-	// From G to H, ũ and h̃. The gradient for ũ gathers in dg's second quarter.
+	// From G to H, ũ and h̃. The gradient for ũ accumulates in dg's second quarter.
 	f.dSummary = slice.Resize(f.dSummary, d)
 	clear(f.dSummary)
 	for t := range tokens {

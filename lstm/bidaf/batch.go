@@ -11,9 +11,9 @@ import (
 // every passage in turn and then those of every query, with no padding.
 type batch struct {
 	questions []*cloze.Question
-	words     []word  // W: the distinct ones
+	words     []word  // W: the distinct words
 	tokens    []token // N
-	lengths   []int   // 2B: of the passages, then of the queries
+	lengths   []int   // 2B: the passages' lengths, then the queries'
 	starts    []int   // 2B+1: their running sums
 	mentions  []mention
 	firsts    []int // B+1: where each question's mentions start
@@ -27,11 +27,11 @@ type batch struct {
 // word is all that the embedding layers know of a token.
 type word struct {
 	spelling string
-	id       int // that of a masked entity, or cloze.None
+	id       int // a masked entity's id, or cloze.None
 }
 
-// entitySpelling is every masked entity's, so that the character layer cannot
-// read the number that the file gave it.
+// entitySpelling is the spelling of every masked entity, so that the character layer
+// cannot read the number that the file gave it.
 const entitySpelling = "@entity"
 
 type token struct {
@@ -52,8 +52,8 @@ func (b *batch) query(question int) (from, to int)   { return b.passage(b.len() 
 // encode fills in the batch from its questions.
 //
 // Masked entities take ids from 0 to ids-1, which are shared if there are too
-// few. In training, rng draws them afresh at every reading, so that an id can
-// mean nothing but "the same one as there". With a nil rng they go in order.
+// few. In training, rng draws them afresh at every reading, so that an id only
+// shows which mentions are of the same entity. With a nil rng they go in order.
 func (b *batch) encode(c Config, ids int, rng *rand.Rand) {
 	if b.index == nil {
 		b.index = map[word]int{}
@@ -115,7 +115,8 @@ func (b *batch) token(c Config, q *cloze.Question, t cloze.Token, side, i int) (
 		w = word{entitySpelling, b.ids[t.Entity%len(b.ids)]}
 	}
 	var seen bool
-	if encoded.word, seen = b.index[w]; !seen {
+	encoded.word, seen = b.index[w]
+	if !seen {
 		encoded.word = len(b.words)
 		b.index[w], b.words = encoded.word, append(b.words, w)
 	}

@@ -6,8 +6,8 @@ package bidaf
 // response, or 0 if none is positive.
 //
 // Copying every run of five embeddings into a row of one matrix, the patches,
-// turns the convolution of a whole batch into a single product. Going back,
-// only the patch that won a filter's maximum receives its gradient.
+// turns the convolution of a whole batch into a single product. In the backward
+// pass, only the patch with a filter's greatest response receives its gradient.
 
 import (
 	"github.com/evenness/evenness/asm"
@@ -26,10 +26,10 @@ type charCNN[T mat.Float] struct {
 	table   nn.Param[T] // 256 × charSize; row 0 pads a word that is narrower than a filter
 	filters nn.Linear[T]
 
-	bytes                []byte       // those of each patch in turn
+	bytes                []byte       // the bytes of each patch in turn
 	patches, dPatches    mat.Dense[T] // patches × filterWidth·charSize
 	responses, dResponse mat.Dense[T] // patches × F
-	winners              []int        // W × F: the patch with the greatest response, or -1
+	argmax               []int        // W × F: the patch with the greatest response, or -1
 }
 
 func newCharCNN[T mat.Float](p *params[T], filters int) *charCNN[T] {
@@ -59,17 +59,17 @@ func (c *charCNN[T]) forward(y *mat.Dense[T], words []word) {
 	c.filters.Forward(&c.responses, &c.patches)
 
 	_, filters := y.Dims()
-	c.winners = slice.Resize(c.winners, len(words)*filters)
+	c.argmax = slice.Resize(c.argmax, len(words)*filters)
 	patch := 0
 	for i, w := range words {
-		best, winners := y.Row(i), c.winners[i*filters:][:filters]
+		best, argmax := y.Row(i), c.argmax[i*filters:][:filters]
 		for f := range best {
-			best[f], winners[f] = 0, -1
+			best[f], argmax[f] = 0, -1
 		}
 		for range countPatches(w.spelling) {
 			for f, response := range c.responses.Row(patch) {
 				if response > best[f] {
-					best[f], winners[f] = response, patch
+					best[f], argmax[f] = response, patch
 				}
 			}
 			patch++
@@ -83,7 +83,7 @@ func (c *charCNN[T]) backward(dy *mat.Dense[T]) {
 	words, filters := dy.Dims()
 	for i := range words {
 		for f, d := range dy.Row(i) {
-			if patch := c.winners[i*filters+f]; patch >= 0 {
+			if patch := c.argmax[i*filters+f]; patch >= 0 {
 				c.dResponse.Row(patch)[f] = d
 			}
 		}

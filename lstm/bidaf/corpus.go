@@ -1,7 +1,6 @@
 package bidaf
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -14,11 +13,11 @@ import (
 	"github.com/evenness/evenness/lstm"
 )
 
-// Corpus is a training set, with what one reading of it has shown.
+// Corpus is a training set, with the counts that [Scan] gathered from it.
 type Corpus struct {
 	set      cloze.Set
 	usable   []int          // the questions whose answer the passage mentions
-	lengths  []int          // of their passages
+	lengths  []int          // the lengths of their passages
 	counts   map[string]int // the number of questions that use each word
 	entities int            // the most masked entities in one question
 	digest   string         // tells a checkpoint whether the questions are the same
@@ -32,7 +31,7 @@ func Scan(ctx context.Context, set cloze.Set, progress func(done, total int)) (*
 	var text []byte
 	err := each(ctx, set, progress, func(i int, q *cloze.Question) {
 		if !q.Mentions(q.Answer) {
-			fmt.Fprintln(digest, "unanswerable") // which counts against the accuracy
+			fmt.Fprintln(digest, "unanswerable") // such a question still counts against the accuracy
 			return
 		}
 		c.usable, c.lengths = append(c.usable, i), append(c.lengths, len(q.Passage))
@@ -56,7 +55,8 @@ func Scan(ctx context.Context, set cloze.Set, progress func(done, total int)) (*
 		return nil, err
 	}
 	if len(c.usable) == 0 {
-		return nil, fmt.Errorf("%w: no passage among the %d mentions its question's answer, so there is nothing to learn from", lstm.ErrData, set.Len())
+		return nil, fmt.Errorf("%w: no passage among the %d mentions its question's answer, "+
+			"so there is nothing to learn from", lstm.ErrData, set.Len())
 	}
 	c.digest = digest.Short()
 	return c, nil
@@ -83,11 +83,15 @@ func (c *Corpus) vocabulary(minCount int, pretrained map[string][]float32) []str
 func each(ctx context.Context, set cloze.Set, progress func(done, total int), visit func(int, *cloze.Question)) error {
 	for i := range set.Len() {
 		q, err := set.Question(i)
-		if err = cmp.Or(ctx.Err(), err); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
 			return err
 		}
 		if q.Answer == cloze.None {
-			return fmt.Errorf("%s: %w: training and scoring need each question's answer; add it after the question", q.Source, lstm.ErrData)
+			return fmt.Errorf("%s: %w: training and scoring need each question's answer; add it after the question",
+				q.Source, lstm.ErrData)
 		}
 		visit(i, q)
 		if progress != nil {

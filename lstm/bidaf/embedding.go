@@ -1,8 +1,8 @@
 package bidaf
 
-// A word's vector is its row of a table beside what the character layer makes
-// of its spelling, passed through two highway layers. Nothing in that depends on
-// where the word stands. So it is computed once for each distinct word of a
+// A word's vector is its row of a table, concatenated with the character layer's
+// output for its spelling and passed through two highway layers. It does not depend
+// on the word's position, so it is computed once for each distinct word of a
 // batch and copied to the tokens, whose gradients are summed on the way back.
 
 import (
@@ -22,7 +22,7 @@ type embedding[T mat.Float] struct {
 	highways [2]*highway[T]
 	hints    int
 
-	rows        []int        // W: of the table
+	rows        []int        // W: each word's row of the table
 	words, grad mat.Dense[T] // W × E
 	x           mat.Dense[T] // N × (E + hints)
 }
@@ -51,7 +51,8 @@ func (l *embedding[T]) forward(b *batch, drop dropout) *mat.Dense[T] {
 	l.rows = slice.Resize(l.rows, len(b.words))
 	l.words.Resize(len(b.words), size)
 	for i, w := range b.words {
-		if l.rows[i] = l.rowOf[w.spelling]; w.id != cloze.None {
+		l.rows[i] = l.rowOf[w.spelling]
+		if w.id != cloze.None {
 			l.rows[i] = 1 + len(l.rowOf) + w.id
 		}
 		copy(l.words.Row(i), l.table.Value.Row(l.rows[i]))
@@ -72,7 +73,7 @@ func (l *embedding[T]) forward(b *batch, drop dropout) *mat.Dense[T] {
 	return &l.x
 }
 
-// backward takes the gradient for forward's result, and spoils it.
+// backward takes the gradient for forward's result, and overwrites it.
 func (l *embedding[T]) backward(b *batch, dx *mat.Dense[T], drop dropout) {
 	_, own := l.table.Value.Dims()
 	_, size := l.words.Dims()

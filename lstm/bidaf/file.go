@@ -1,7 +1,6 @@
 package bidaf
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 
@@ -47,10 +46,17 @@ func Read(r io.Reader) (*Model, error) {
 		words []string
 		ids   int
 	)
-	if err := cmp.Or(f.Get("config", &c), f.Get("vocabulary", &words), f.Get("entity_ids", &ids)); err != nil {
+	if err := f.Get("config", &c); err != nil {
 		return nil, err
 	}
-	var stored int64 // at most this many weights: settings alone must not cause a large allocation
+	if err := f.Get("vocabulary", &words); err != nil {
+		return nil, err
+	}
+	if err := f.Get("entity_ids", &ids); err != nil {
+		return nil, err
+	}
+	// The file holds at most this many weights. Its settings alone must not cause a large allocation.
+	var stored int64
 	for _, name := range f.Names() {
 		t, _ := f.Tensor(name)
 		stored += int64(len(t.Data) / 4)

@@ -2,8 +2,8 @@ package bidaf
 
 // Hints are this project's addition to BiDAF. Given hundreds of thousands of
 // questions, a reader learns for itself to notice that two words are the same,
-// or that an entity is mentioned often. Given a few thousand, it learns the
-// passages by heart first. So each token can carry a few such facts beside its
+// or that an entity is mentioned often. Given a few thousand, it overfits the
+// passages first. So each token can carry a few such facts beside its
 // embedding. None of them depends on the answer or on an entity's name.
 
 import (
@@ -28,10 +28,10 @@ const (
 	stemLength = 4
 )
 
-// hinter works out the hints of one question after another.
+// hinter computes the hints of one question after another.
 type hinter struct {
 	texts        [2][]cloze.Token   // the passage and the query
-	words, stems [2]map[string]bool // of each
+	words, stems [2]map[string]bool // the words and the stems of each text
 	left, right  string             // the blank's neighbours
 	counts, rank []int              // by entity
 	most         int
@@ -56,7 +56,8 @@ func (h *hinter) reset(q *cloze.Question) {
 		clear(h.words[side])
 		clear(h.stems[side])
 		for _, t := range text {
-			if h.words[side][t.Word] = true; !masked(q, t) {
+			h.words[side][t.Word] = true
+			if !masked(q, t) {
 				h.stems[side][stem(t.Word)] = true
 			}
 		}
@@ -69,7 +70,8 @@ func (h *hinter) reset(q *cloze.Question) {
 	appeared := 0
 	for _, t := range q.Passage {
 		if t.Entity != cloze.None {
-			if h.counts[t.Entity]++; h.counts[t.Entity] == 1 {
+			h.counts[t.Entity]++
+			if h.counts[t.Entity] == 1 {
 				appeared++
 				h.rank[t.Entity] = appeared
 			}

@@ -14,7 +14,7 @@ const MaxSize = 2048
 type Config struct {
 	Hidden    int `json:"hidden"`    // units in each direction of each LSTM
 	Embedding int `json:"embedding"` // the length of a word's own embedding
-	Filters   int `json:"filters"`   // of the character layer
+	Filters   int `json:"filters"`   // the number of filters in the character layer
 
 	// Window, unless it is 0, is an odd number of tokens. Only the windows of that
 	// size around the mentions of entities are read. The original has 19.
@@ -28,10 +28,12 @@ type Config struct {
 func (c Config) check() error {
 	switch {
 	case min(c.Hidden, c.Embedding, c.Filters) < 1 || max(c.Hidden, c.Embedding, c.Filters) > MaxSize:
-		return fmt.Errorf("%w: the hidden size, embedding size and number of filters are %d, %d and %d, but each must be from 1 to %d",
+		return fmt.Errorf("%w: the hidden size, embedding size and number of filters are %d, %d and %d, "+
+			"but each must be from 1 to %d",
 			lstm.ErrOptions, c.Hidden, c.Embedding, c.Filters, MaxSize)
 	case c.Window != 0 && c.Window%2 != 1:
-		return fmt.Errorf("%w: the window is %d, but must be an odd number of tokens, or 0 for whole passages", lstm.ErrOptions, c.Window)
+		return fmt.Errorf("%w: the window is %d, but must be an odd number of tokens, or 0 for whole passages",
+			lstm.ErrOptions, c.Window)
 	}
 	return nil
 }
@@ -47,8 +49,8 @@ type Model struct {
 type layout struct {
 	config Config
 	words  []string
-	rowOf  map[string]int // in the table of embeddings
-	ids    int            // for masked entities
+	rowOf  map[string]int // each word's row in the table of embeddings
+	ids    int            // the number of ids for masked entities
 }
 
 // newModel returns a model whose weights are zero, unless they would be more than limit.

@@ -27,7 +27,7 @@ import (
 )
 
 // network is the layers over a model's weights, with the memory for one batch.
-// Once it has met the largest batch, it allocates nothing.
+// After the largest batch, it allocates nothing.
 type network[T mat.Float] struct {
 	params[T]
 	*layout
@@ -46,7 +46,7 @@ type network[T mat.Float] struct {
 	dx, dh, dg, dm     mat.Dense[T]
 }
 
-// dropout fixes which elements one layer drops, going forward and back.
+// dropout fixes which elements one layer drops, in the forward and the backward pass.
 type dropout struct {
 	rate float64
 	seed uint64

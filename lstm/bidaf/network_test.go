@@ -32,7 +32,8 @@ func parse(t testing.TB, texts ...string) (list cloze.List) {
 // outside any window, and both masked and named entities.
 func mixed(t testing.TB) cloze.List {
 	return parse(t,
-		"@entity4 buys @entity2 , a maker of extraordinarily-long words , said @entity4\n@placeholder buys @entity2\n@entity4",
+		"@entity4 buys @entity2 , a maker of extraordinarily-long words , said @entity4\n"+
+			"@placeholder buys @entity2\n@entity4",
 		"today a @entity1 met @entity3\n@entity1 and @entity9 met @placeholder today\n@entity3",
 		"1 Tom met Ann , a naïve maker\n2 XXXXX\tAnn\t\tTom|Ann|Sue")
 }
@@ -91,7 +92,8 @@ func TestGradient(t *testing.T) {
 		// Each matrix is held to the scale of its own gradient.
 		checked := 0
 		check := func(part string, value, grad *mat.Dense[float64], f func() float64) {
-			if penalised(); mat.SumSquares(grad) == 0 {
+			penalised()
+			if mat.SumSquares(grad) == 0 {
 				t.Errorf("%s: %s has no gradient", name, part)
 			}
 			gradcheck.Check(t, name+": "+part, value.Data(), grad.Data(), f)
@@ -106,7 +108,8 @@ func TestGradient(t *testing.T) {
 			}
 		}
 		if checked != len(n.Weights) || len(components) != 3*2*8 {
-			t.Errorf("%s: checked %d of %d weights, with %d penalty terms", name, checked, len(n.Weights), len(components))
+			t.Errorf("%s: checked %d of %d weights, with %d penalty terms",
+				name, checked, len(n.Weights), len(components))
 		}
 	}
 }
@@ -223,12 +226,14 @@ func TestQuestionsOfABatchAreIndependent(t *testing.T) {
 		together := n.guesses(i)
 		answer := together[slices.IndexFunc(together, func(g Guess) bool { return g.Entity == q.Answer })]
 		mustBeClose(t, "the best guess, the sum and the loss",
-			[]float64{together[0].Probability, together[0].Probability + together[1].Probability, n.output.loss(&n.batch, i)},
+			[]float64{
+				together[0].Probability, together[0].Probability + together[1].Probability, n.output.loss(&n.batch, i),
+			},
 			[]float64{alone[0].Probability, 1, -math.Log(answer.Probability)})
 	}
 }
 
-func TestLossOfAHopelessAnswerIsFinite(t *testing.T) {
+func TestLossOfAVeryUnlikelyAnswerIsFinite(t *testing.T) {
 	n := tiny(t, Config{Hidden: 2, Embedding: 2, Filters: 2})
 	for _, scale := range []float64{1e7, -1} { // one sign or the other puts the answer last
 		mat.Scale(scale, n.output.w.Value)
@@ -252,7 +257,8 @@ func TestEntitiesAreAnonymous(t *testing.T) {
 	for rng, i := rand.New(rand.NewPCG(1, 1)), 0; i < 200; i++ {
 		b.encode(Config{}, 4, rng)
 		id := func(token int) int { return b.words[b.tokens[token].word].id }
-		if drawn[[2]int{id(0), id(2)}] = true; id(0) == id(2) || id(2) != id(5) {
+		drawn[[2]int{id(0), id(2)}] = true
+		if id(0) == id(2) || id(2) != id(5) {
 			t.Fatalf("ids %d and %d in the passage, and %d for the second in the query", id(0), id(2), id(5))
 		}
 	}
@@ -262,7 +268,8 @@ func TestEntitiesAreAnonymous(t *testing.T) {
 }
 
 func TestWindowsAndHints(t *testing.T) {
-	b := &batch{questions: parse(t, "a b @entity1 c d e buying @entity2 @entity1 x y\nbuying @placeholder c buyi @entity2")}
+	text := "a b @entity1 c d e buying @entity2 @entity1 x y\nbuying @placeholder c buyi @entity2"
+	b := &batch{questions: parse(t, text)}
 	b.encode(Config{Window: 3, Hints: true}, 2, nil)
 	var got []string
 	for _, token := range b.tokens[:b.passageTokens()] {

@@ -8,7 +8,7 @@ package bidaf
 //	−log Σ_answer p = log Σ_all e^s − log Σ_answer e^s
 //
 // and its gradient for the logits is p − q, where q is the softmax over the
-// answer's mentions alone. Taking the two logarithms apart keeps the loss finite
+// answer's mentions alone. Computing the two logarithms separately keeps the loss finite
 // when the answer's share of p underflows.
 
 import (
@@ -42,7 +42,8 @@ func (l *output[T]) forward(b *batch, g, m *mat.Dense[T], drop dropout) {
 		copy(row[copy(row, g.Row(at.token)):], m.Row(at.token))
 	}
 	lstm.Dropout(&l.features, &l.features, drop.rate, drop.seed)
-	l.logits, l.p, l.q, l.logSums = slice.Resize(l.logits, n), slice.Resize(l.p, n), slice.Resize(l.q, n), slice.Resize(l.logSums, b.len())
+	l.logits, l.p, l.q = slice.Resize(l.logits, n), slice.Resize(l.p, n), slice.Resize(l.q, n)
+	l.logSums = slice.Resize(l.logSums, b.len())
 	mat.MulVec(l.logits, &l.features, w)
 	for i := range b.len() {
 		from, to := b.firsts[i], b.firsts[i+1]
@@ -55,7 +56,8 @@ func (l *output[T]) forward(b *batch, g, m *mat.Dense[T], drop dropout) {
 func (l *output[T]) loss(b *batch, question int) float64 {
 	from, to := b.firsts[question], b.firsts[question+1]
 	for i := from; i < to; i++ {
-		if l.q[i] = l.logits[i]; b.mentions[i].entity != b.questions[question].Answer {
+		l.q[i] = l.logits[i]
+		if b.mentions[i].entity != b.questions[question].Answer {
 			l.q[i] = T(math.Inf(-1))
 		}
 	}

@@ -40,8 +40,8 @@ type trainer struct {
 	model  *Model
 	net    *network[float32]
 
-	epoch          int   // for which the next two hold
-	order, batches []int // of the usable questions, and of the batches that they are cut into
+	epoch          int   // the epoch that order and batches were planned for
+	order, batches []int // the order of the usable questions, and that of their batches
 }
 
 func newTrainer(corpus *Corpus, opts Options) (*trainer, error) {
@@ -84,11 +84,11 @@ func checkMemory(corpus *Corpus, l layout, opts Options) error {
 	if err := l.config.check(); err != nil {
 		return err
 	}
-	var tokens float64 // in a batch of passages of the mean length
+	var tokens float64 // the tokens in a batch of passages of the mean length
 	for _, length := range corpus.lengths {
 		tokens += float64(length) * float64(opts.Batch) / float64(len(corpus.lengths))
 	}
-	const perUnit = 100 // about the activations, and their gradients, of a token for each hidden unit
+	const perUnit = 100 // roughly a token's activations and gradients for each hidden unit
 	weights := newNetwork[float32](&l, nil, nil).Size
 	return memory.Check(float64(weights), tokens*perUnit*float64(opts.Hidden), opts.Training, true)
 }

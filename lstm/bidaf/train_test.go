@@ -80,7 +80,8 @@ func TestEarlyStoppingKeepsTheBestEpoch(t *testing.T) {
 	opts.Training.Epochs, opts.Training.Patience = 50, 2
 	m, history := train(t, scan(t, stories(t, 40, 1)), contrary, opts)
 	score, err := m.Evaluate(t.Context(), contrary, nil)
-	if err != nil || len(history.Epochs) != history.Best+2 || 1-score.Accuracy != history.Epochs[history.Best-1].Validation {
+	if err != nil || len(history.Epochs) != history.Best+2 ||
+		1-score.Accuracy != history.Epochs[history.Best-1].Validation {
 		t.Errorf("got %+v, %v after %+v", score, err, history)
 	}
 }
@@ -155,7 +156,8 @@ func TestEpochReadsEveryQuestionOnce(t *testing.T) {
 }
 
 func TestStepAllocatesNothing(t *testing.T) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector makes sync.Pool drop scratch space at random")
 	}
 	trainer, err := newTrainer(scan(t, stories(t, 24, 1)), quick())
@@ -180,7 +182,8 @@ func TestStepAllocatesNothing(t *testing.T) {
 func TestPretrainedVectors(t *testing.T) {
 	corpus, opts := scan(t, stories(t, 8, 1)), quick()
 	var err error
-	opts.Vectors, err = wordvec.Read(t.Context(), strings.NewReader("Rose 1 2\nrose 3 4\nFELL 5 6\ntulip 7 8"), corpus.Has)
+	file := strings.NewReader("Rose 1 2\nrose 3 4\nFELL 5 6\ntulip 7 8")
+	opts.Vectors, err = wordvec.Read(t.Context(), file, corpus.Has)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -190,7 +193,8 @@ func TestPretrainedVectors(t *testing.T) {
 		t.Fatal(err)
 	}
 	m, table := trainer.model, trainer.net.embedding.table.Value
-	if !slices.Equal(m.words, []string{cloze.Blank, "fell", "rose"}) || !slices.Equal(table.Slice(2, 4, 0, 2).Data(), []float32{5, 6, 1, 2}) {
+	if !slices.Equal(m.words, []string{cloze.Blank, "fell", "rose"}) ||
+		!slices.Equal(table.Slice(2, 4, 0, 2).Data(), []float32{5, 6, 1, 2}) {
 		t.Errorf("got %q and %v", m.words, table.Data())
 	}
 }
@@ -202,7 +206,8 @@ func TestSaveAndLoad(t *testing.T) {
 		t.Fatal(err)
 	}
 	loaded, err := Load(path)
-	if err != nil || loaded.Config() != m.config || loaded.ids != m.ids || !slices.Equal(loaded.words, m.words) || !slices.Equal(loaded.weights, m.weights) {
+	if err != nil || loaded.Config() != m.config || loaded.ids != m.ids ||
+		!slices.Equal(loaded.words, m.words) || !slices.Equal(loaded.weights, m.weights) {
 		t.Fatalf("the loaded model differs: %v", err)
 	}
 	for key, value := range map[string]any{
@@ -226,14 +231,16 @@ func TestSaveAndLoad(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	corpus := scan(t, mixed(t))
 	for _, opts := range []Options{
-		{Dropout: 1}, {Batch: -1}, {MinCount: -1}, {Config: Config{Window: 4}}, {Config: Config{Window: -1}}, {Config: Config{Hidden: MaxSize + 1}},
+		{Dropout: 1}, {Batch: -1}, {MinCount: -1},
+		{Config: Config{Window: 4}}, {Config: Config{Window: -1}}, {Config: Config{Hidden: MaxSize + 1}},
 		{Config: Config{Hidden: 1500}}, // too large for memory
 	} {
 		if _, _, err := Train(t.Context(), corpus, nil, opts); !errors.Is(err, lstm.ErrOptions) {
 			t.Errorf("%+v: got %v", opts, err)
 		}
 	}
-	for _, set := range []cloze.List{nil, parse(t, "@entity1\n@placeholder"), parse(t, "@entity1\n@placeholder\n@entity2")} {
+	unusable := []cloze.List{nil, parse(t, "@entity1\n@placeholder"), parse(t, "@entity1\n@placeholder\n@entity2")}
+	for _, set := range unusable {
 		if _, err := Scan(t.Context(), set, nil); !errors.Is(err, lstm.ErrData) {
 			t.Errorf("%v: got %v", set, err)
 		}

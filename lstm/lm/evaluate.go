@@ -41,7 +41,8 @@ func (m *Model) Evaluate(ctx context.Context, text *Text, progress func(done, to
 		}
 		parts.read(w, i*width, (i+1)*width)
 		loss += n.output.Loss(n.forward(w, state), w.targets, 0, nil)
-		if done += len(w.targets); progress != nil {
+		done += len(w.targets)
+		if progress != nil {
 			progress(done, total)
 		}
 	}

@@ -35,7 +35,8 @@ func pairs(lines int, seed uint64) *Text {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	var s strings.Builder
 	for range lines {
-		s.WriteString([]string{"cats eat fish\n", "cows eat grass\n", "bees eat pollen\n", "owls eat mice\n"}[rng.IntN(4)])
+		sentences := []string{"cats eat fish\n", "cows eat grass\n", "bees eat pollen\n", "owls eat mice\n"}
+		s.WriteString(sentences[rng.IntN(4)])
 	}
 	return must(NewText(s.String()))
 }
@@ -70,14 +71,17 @@ func TestTokens(t *testing.T) {
 		text := must(NewText(s))
 		v := newVocabulary(commonest(text.lines, false, 4), false)
 		ids, unknown := v.encode(text.lines)
-		if !slices.Equal(v.tokens, []string{"<eos>", "<unk>", "a", "b"}) || !slices.Equal(ids, []int32{0, 3, 2, 0, 2, 1, 2, 0}) || unknown != 1 {
+		if !slices.Equal(v.tokens, []string{"<eos>", "<unk>", "a", "b"}) ||
+			!slices.Equal(ids, []int32{0, 3, 2, 0, 2, 1, 2, 0}) || unknown != 1 {
 			t.Errorf("%q: %q, %v, %d unknown", s, v.tokens, ids, unknown)
 		}
 	}
-	if got := commonest(must(NewText("é a\r\n\r\né")).lines, true, 100); !slices.Equal(got, []string{"\n", "\ufffd", "é", " ", "a"}) {
+	got := commonest(must(NewText("é a\r\n\r\né")).lines, true, 100)
+	if !slices.Equal(got, []string{"\n", "\ufffd", "é", " ", "a"}) {
 		t.Errorf("the characters are %q", got)
 	}
-	for s, want := range map[string]string{"": "empty", "\ufeff \n": "empty", "a\r\ncaf\xe9": "line 2", "a\x00b\x00": "UTF-8"} {
+	faults := map[string]string{"": "empty", "\ufeff \n": "empty", "a\r\ncaf\xe9": "line 2", "a\x00b\x00": "UTF-8"}
+	for s, want := range faults {
 		if _, err := NewText(s); !errors.Is(err, lstm.ErrData) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", s, err)
 		}
@@ -92,10 +96,14 @@ func TestLearnsTheSource(t *testing.T) {
 	}
 	m = must(Load(saved(t, m)))
 	score := must(m.Evaluate(t.Context(), valid, nil))
-	if score.Perplexity != history.Epochs[history.Best-1].Validation || math.Abs(score.Perplexity-math.Sqrt2) > 0.05 || score.Tokens != 400 {
+	if score.Perplexity != history.Epochs[history.Best-1].Validation ||
+		math.Abs(score.Perplexity-math.Sqrt2) > 0.05 || score.Tokens != 400 {
 		t.Errorf("%+v after %+v", score, history)
 	}
-	for prompt, want := range map[string]string{"cows": " eat grass\n", "owls ": "eat mice\n", "cats eat fish\nbees": " eat pollen\n"} {
+	completions := map[string]string{
+		"cows": " eat grass\n", "owls ": "eat mice\n", "cats eat fish\nbees": " eat pollen\n",
+	}
+	for prompt, want := range completions {
 		for _, opts := range []SampleOptions{{Greedy: true}, {Temperature: 1e-300}} {
 			opts.Prompt, opts.Length = prompt, 3
 			if got, _, err := m.Sample(t.Context(), opts); got != want {
@@ -250,7 +258,8 @@ func BenchmarkPTBSmall(b *testing.B) {
 }
 
 func TestAStepAllocatesNothing(t *testing.T) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("under the race detector, pools forget their scratch space")
 	}
 	text := pairs(50, 1)

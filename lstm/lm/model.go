@@ -85,7 +85,8 @@ func Read(r io.Reader) (*Model, error) {
 	}
 	weights, _ := size(len(tokens), c)
 	if len(tokens) < 2 || !slices.Equal(tokens[:2], reserved(characters)) || c.Bidirectional || weights > maxWeights {
-		return nil, fmt.Errorf("%w: %d tokens and an LSTM %+v are not a language model", modelfile.ErrDamaged, len(tokens), c)
+		return nil, fmt.Errorf("%w: %d tokens and an LSTM %+v are not a language model",
+			modelfile.ErrDamaged, len(tokens), c)
 	}
 	embedding, err := modelfile.Floats[float32](f, "embedding.weight", len(tokens), c.Inputs)
 	if err != nil {

@@ -71,12 +71,14 @@ func TestWindowsCoverEveryTokenOnce(t *testing.T) {
 				text, w, targets := streams{ids, count}, new(window), []int32{0}
 				for i := range text.windows(width) {
 					text.read(w, i*width, (i+1)*width)
-					if len(w.inputs) == 0 || !slices.EqualFunc(w.inputs, w.targets, func(a, b int32) bool { return b == a+1 }) {
+					isNext := func(a, b int32) bool { return b == a+1 }
+					if len(w.inputs) == 0 || !slices.EqualFunc(w.inputs, w.targets, isNext) {
 						t.Fatalf("%d tokens, %d streams, width %d: window %d is %v", length, count, width, i, w)
 					}
 					targets = append(targets, w.targets...)
 				}
-				if slices.Sort(targets); !slices.Equal(targets, ids) {
+				slices.Sort(targets)
+				if !slices.Equal(targets, ids) {
 					t.Fatalf("%d tokens, %d streams, width %d: the targets are %v", length, count, width, targets[1:])
 				}
 			}

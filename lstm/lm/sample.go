@@ -27,7 +27,8 @@ type SampleOptions struct {
 // and the number of the prompt's tokens that are not in the vocabulary.
 func (m *Model) Sample(ctx context.Context, opts SampleOptions) (text string, unknown int, err error) {
 	if opts.Length < 0 || !(opts.Temperature >= 0) {
-		return "", 0, fmt.Errorf("%w: the length (%d) and the temperature (%v) may not be negative", lstm.ErrOptions, opts.Length, opts.Temperature)
+		return "", 0, fmt.Errorf("%w: the length (%d) and the temperature (%v) may not be negative",
+			lstm.ErrOptions, opts.Length, opts.Temperature)
 	}
 	prompt, err := clean(opts.Prompt)
 	if err != nil {
@@ -70,7 +71,8 @@ func draw(logits []float32, likeliest int32, temperature float64, rng *rand.Rand
 	asm.Softmax(logits, logits)
 	left := rng.Float64()
 	for id, p := range logits {
-		if left -= float64(p); left < 0 {
+		left -= float64(p)
+		if left < 0 {
 			return int32(id)
 		}
 	}

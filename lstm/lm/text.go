@@ -45,7 +45,8 @@ func clean(s string) (string, error) {
 	for line := range strings.Lines(s) {
 		number++
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", fmt.Errorf("%w: line %d is not UTF-8 text; convert it, for example with iconv -f ENCODING -t utf-8", lstm.ErrData, number)
+			return "", fmt.Errorf("%w: line %d is not UTF-8 text; "+
+				"convert it, for example with iconv -f ENCODING -t utf-8", lstm.ErrData, number)
 		}
 	}
 	return s, nil

@@ -85,9 +85,14 @@ const maxWeights = 1 << 29
 // complete fills in the defaults and checks the ranges.
 func (o *Options) complete() error {
 	d := PTBSmall()
-	o.Vocabulary, o.Hidden, o.Layers = cmp.Or(o.Vocabulary, d.Vocabulary), cmp.Or(o.Hidden, d.Hidden), cmp.Or(o.Layers, d.Layers)
-	o.Embedding, o.Batch, o.Unroll = cmp.Or(o.Embedding, o.Hidden), cmp.Or(o.Batch, d.Batch), cmp.Or(o.Unroll, d.Unroll)
-	o.InitRange, o.PenaltyOn = cmp.Or(o.InitRange, d.InitRange), cmp.Or(o.PenaltyOn, Gates)
+	o.Vocabulary = cmp.Or(o.Vocabulary, d.Vocabulary)
+	o.Hidden = cmp.Or(o.Hidden, d.Hidden)
+	o.Layers = cmp.Or(o.Layers, d.Layers)
+	o.Embedding = cmp.Or(o.Embedding, o.Hidden)
+	o.Batch = cmp.Or(o.Batch, d.Batch)
+	o.Unroll = cmp.Or(o.Unroll, d.Unroll)
+	o.InitRange = cmp.Or(o.InitRange, d.InitRange)
+	o.PenaltyOn = cmp.Or(o.PenaltyOn, Gates)
 	switch {
 	case min(o.Embedding, o.Hidden, o.Layers, o.Batch, o.Unroll) < 0:
 		return fmt.Errorf("%w: a size is negative", lstm.ErrOptions)
@@ -101,7 +106,8 @@ func (o *Options) complete() error {
 	case !slices.Contains(Parts(), o.PenaltyOn):
 		return fmt.Errorf("%w: the penalty is to act on %q, which is none of %v", lstm.ErrOptions, o.PenaltyOn, Parts())
 	case !(o.InitRange > 0):
-		return fmt.Errorf("%w: the range of the initial weights is %v, but must be positive", lstm.ErrOptions, o.InitRange)
+		return fmt.Errorf("%w: the range of the initial weights is %v, but must be positive",
+			lstm.ErrOptions, o.InitRange)
 	}
 	return nil
 }

@@ -24,16 +24,18 @@ var ErrDiverged = errors.New("training diverged; try a smaller step size")
 // Options configures an [Optimizer]. The zero value is plain SGD.
 type Options[T mat.Float] struct {
 	Method   Method
-	Momentum float64 // for SGD only; at least 0 and below 1
+	Momentum float64 // SGD's momentum coefficient, at least 0 and below 1
 	Clip     float64 // the greatest norm of the whole gradient, penalty included; 0 for no limit
 
 	// Penalty regularizes the components, and nil means none. The optimizer calls
 	// OnWeights and AfterStep; OnOutputs and Dropout are for the model to call.
 	Penalty uer.Penalty[T]
-	Lambda  float64 // 0 means the penalty's own DefaultLambda
+
+	// Lambda is the penalty's strength. The default is the penalty's DefaultLambda.
+	Lambda float64
 
 	// Every applies the penalty's gradient only on every Every-th step, starting
-	// with the first, and at Every times the strength. 0 means 1.
+	// with the first, and at Every times the strength. The default is 1.
 	Every int
 
 	// Project centres the components after each step, wherever
@@ -49,7 +51,7 @@ type Optimizer[T mat.Float] struct {
 	state                 [][]T // the method's running means, each as long as weights
 	components            []uer.Components[T]
 	constrained           []uer.Components[T] // the components, and the table's
-	table                 *Table[T]           // or nil
+	table                 *Table[T]           // nil unless UseTable was called
 	steps                 int
 	penalty, tablePenalty float64
 
@@ -104,7 +106,7 @@ func (o *Optimizer[T]) Step(rate float64) error {
 		}
 		o.penalty = total / float64(o.opts.Every)
 	}
-	reach, ok := o.update(rate)
+	effectiveRate, ok := o.update(rate)
 	if !ok {
 		return o.diverged()
 	}
@@ -113,7 +115,7 @@ func (o *Optimizer[T]) Step(rate float64) error {
 			return err
 		}
 	}
-	parallel.For(len(o.constrained), constrain[T]{o, reach})
+	parallel.For(len(o.constrained), constrain[T]{o, effectiveRate})
 	if _, err := o.gather(); err != nil {
 		return err
 	}
@@ -136,12 +138,12 @@ func (p penalize[T]) Do(i int) {
 // constrain is the job of finishing the step for each set of components.
 type constrain[T mat.Float] struct {
 	*Optimizer[T]
-	reach float64
+	effectiveRate float64
 }
 
 func (c constrain[T]) Do(i int) {
 	set := c.constrained[i]
-	c.outcomes[i] = outcome{err: c.opts.Penalty.AfterStep(set, c.opts.Lambda, c.reach)}
+	c.outcomes[i] = outcome{err: c.opts.Penalty.AfterStep(set, c.opts.Lambda, c.effectiveRate)}
 	if c.opts.Project && set.Centred() {
 		uer.Project(set.Weights)
 	}
@@ -158,7 +160,7 @@ func (o *Optimizer[T]) gather() (total float64, err error) {
 	return total, nil
 }
 
-// explain words a penalty's error.
+// explain adds the step and the penalty's name to a penalty's error, or reports divergence.
 func (o *Optimizer[T]) explain(err error) error {
 	if errors.Is(err, uer.ErrNotFinite) {
 		return o.diverged()

@@ -171,7 +171,9 @@ func newModel(opts pgd.Options[float32]) model {
 	mat.Convert(weights, fixture.Random(sets*m, d, 1))
 	var components []uer.Components[float32]
 	for i := 0; i < sets*m; i += m {
-		components = append(components, uer.Components[float32]{Weights: weights.Slice(i, i+m, 0, d).T(), Grad: grad.Slice(i, i+m, 0, d).T()})
+		components = append(components, uer.Components[float32]{
+			Weights: weights.Slice(i, i+m, 0, d).T(), Grad: grad.Slice(i, i+m, 0, d).T(),
+		})
 	}
 	opts.Penalty, opts.Every, opts.Project = uer.Uniform[float32]{}, 3, true
 	return model{pgd.New(weights.Data(), grad.Data(), components, opts), weights.Data(), grad.Data()}
@@ -227,7 +229,8 @@ func TestRestoreRefusesAnotherOptimizer(t *testing.T) {
 	if err := newModel(pgd.Options[float32]{Method: pgd.AdaDelta}).Restore(f); !errors.Is(err, modelfile.ErrKind) {
 		t.Errorf("another method: %v", err)
 	}
-	if err := pgd.New(make([]float32, 3), make([]float32, 3), nil, adam).Restore(f); !errors.Is(err, modelfile.ErrDamaged) {
+	smaller := pgd.New(make([]float32, 3), make([]float32, 3), nil, adam)
+	if err := smaller.Restore(f); !errors.Is(err, modelfile.ErrDamaged) {
 		t.Errorf("another size: %v", err)
 	}
 	if err := newModel(adam).Restore(modelfile.New("test")); !errors.Is(err, modelfile.ErrDamaged) {

@@ -47,7 +47,8 @@ func (o *Optimizer[T]) Restore(f *modelfile.File) error {
 		return fmt.Errorf("%w: its optimizer has taken %d steps", modelfile.ErrDamaged, s.Steps)
 	}
 	if s.Method != o.opts.Method || s.RunningMeans != len(o.state) {
-		return fmt.Errorf("%w: it was trained with another optimizer; resume with the settings that it was started with", modelfile.ErrKind)
+		return fmt.Errorf("%w: it was trained with another optimizer; "+
+			"resume with the settings that it was started with", modelfile.ErrKind)
 	}
 	state := make([][]T, len(o.state))
 	for i := range state {

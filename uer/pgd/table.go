@@ -41,16 +41,16 @@ type Table[T mat.Float] struct {
 	Touched  []int32
 	Gradient func(dst []T, row int32)
 
-	sums         []T
+	sums         []T          // AdaGrad's sum of squared gradients for each row
 	sample, grad mat.Dense[T] // the rows that the penalty sees, and its gradient for them
-	stride       int          // those are every stride-th of Touched; 0 if there are none
-	first        int          // starting from this one
+	stride       int          // the sample is every stride-th row of Touched, or empty if this is 0
+	first        int          // the index in Touched of the sample's first row
 	overflowed   atomic.Bool
 }
 
 const (
 	// A penalty sees about penaltyRows of the touched rows, at every tableEvery-th
-	// step and with that many times the force. It then costs a few percent of a fit.
+	// step and with that many times the strength. It then costs a few percent of a fit.
 	penaltyRows = 1024
 	tableEvery  = 16
 
@@ -68,7 +68,8 @@ func (o *Optimizer[T]) penalizeTable(t *Table[T]) (float64, error) {
 	for k := range rows {
 		copy(t.sample.Row(k), t.Weights.Row(int(t.Touched[t.first+k*t.stride])))
 	}
-	value, err := o.opts.Penalty.OnWeights(uer.Components[T]{Weights: &t.sample, Grad: &t.grad}, o.opts.Lambda*tableEvery)
+	sample := uer.Components[T]{Weights: &t.sample, Grad: &t.grad}
+	value, err := o.opts.Penalty.OnWeights(sample, o.opts.Lambda*tableEvery)
 	return value / tableEvery, err
 }
 

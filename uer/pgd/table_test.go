@@ -13,7 +13,8 @@ import (
 func TestTableStepsByAdaGradAndLeavesOtherRows(t *testing.T) {
 	w := mat.FromSlice(3, 2, []float64{1, 2, 3, 4, 5, 6})
 	table := &Table[float64]{Weights: w, Components: 2, Rate: 2, Touched: []int32{0, 2}}
-	table.Gradient = func(dst []float64, row int32) { dst[0], dst[1] = float64(row+1), -7*float64(row+1) } // of mean square 25(row+1)²
+	// A row's gradient has a mean square of 25(row+1)².
+	table.Gradient = func(dst []float64, row int32) { dst[0], dst[1] = float64(row+1), -7*float64(row+1) }
 	o := New[float64](nil, nil, nil, Options[float64]{Method: Adam})
 	o.UseTable(table)
 	for range 2 {

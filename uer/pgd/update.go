@@ -51,8 +51,8 @@ func (o Options[T]) runningMeans() int {
 
 // sums holds totals over a chunk, or over all of them.
 type sums struct {
-	squares       float64 // of the gradient before an update, of the weights after it
-	square, moved float64 // of the running means of the squared gradient and step
+	squaredNorm              float64 // the gradient's before an update, and the weights' after it
+	squaredGrad, squaredStep float64 // the sums of the running means of the squared gradient and step
 }
 
 func chunk[T mat.Float](buffer []T, i int) []T {
@@ -62,34 +62,34 @@ func chunk[T mat.Float](buffer []T, i int) []T {
 // total adds up the chunks' sums in order, and reports whether they are finite.
 func (o *Optimizer[T]) total() (all sums, finite bool) {
 	for _, s := range o.chunks {
-		all.squares += s.squares
-		all.square += s.square
-		all.moved += s.moved
+		all.squaredNorm += s.squaredNorm
+		all.squaredGrad += s.squaredGrad
+		all.squaredStep += s.squaredStep
 	}
-	return all, all.squares+all.square <= math.MaxFloat64
+	return all, all.squaredNorm+all.squaredGrad <= math.MaxFloat64
 }
 
 // update clips the gradient and moves the weights. It reports whether all
 // stayed finite.
 //
-// reach is how far a typical weight moves for each unit of a steady gradient.
+// effectiveRate is how far a typical weight moves for each unit of a steady gradient.
 // A proximal step of that size weighs λR against the loss as a gradient of λR
 // would, so that λ means about the same under every method.
-func (o *Optimizer[T]) update(rate float64) (reach float64, finite bool) {
-	job := move[T]{Optimizer: o, rate: rate, shrink: 1}
+func (o *Optimizer[T]) update(rate float64) (effectiveRate float64, finite bool) {
+	job := move[T]{Optimizer: o, rate: rate, clipFactor: 1}
 	if o.opts.Clip > 0 {
 		parallel.For(len(o.chunks), measure[T]{o})
 		all, finite := o.total()
 		if !finite {
 			return 0, false
 		}
-		job.shrink = min(1, o.opts.Clip/math.Sqrt(all.squares))
+		job.clipFactor = min(1, o.opts.Clip/math.Sqrt(all.squaredNorm))
 	}
-	// Adam's means start at zero, so after t steps they are short by 1 − βᵗ.
+	// Adam's means start at zero, so after t steps they are biased by a factor of 1 − βᵗ.
 	t := float64(o.steps + 1)
-	short1, short2 := 1-math.Pow(adamBeta1, t), math.Sqrt(1-math.Pow(adamBeta2, t))
+	correction1, correction2 := 1-math.Pow(adamBeta1, t), math.Sqrt(1-math.Pow(adamBeta2, t))
 	if o.opts.Method == Adam {
-		job.rate, job.epsilon = rate*short2/short1, adamEpsilon*short2
+		job.rate, job.epsilon = rate*correction2/correction1, adamEpsilon*correction2
 	}
 	parallel.For(len(o.chunks), job)
 
@@ -99,11 +99,11 @@ func (o *Optimizer[T]) update(rate float64) (reach float64, finite bool) {
 	case o.opts.Method == SGD:
 		rate /= 1 - o.opts.Momentum
 	case o.opts.Method == AdaDelta:
-		rate *= math.Sqrt((all.moved/n + adaDeltaEpsilon) / (all.square/n + adaDeltaEpsilon))
-	case all.square > 0:
-		rate /= math.Sqrt(all.square/n)/short2 + adamEpsilon
+		rate *= math.Sqrt((all.squaredStep/n + adaDeltaEpsilon) / (all.squaredGrad/n + adaDeltaEpsilon))
+	case all.squaredGrad > 0:
+		rate /= math.Sqrt(all.squaredGrad/n)/correction2 + adamEpsilon
 	}
-	return rate * job.shrink, finite
+	return rate * job.clipFactor, finite
 }
 
 // measure is the job of finding the squared norm of each chunk of the gradient.
@@ -111,39 +111,39 @@ type measure[T mat.Float] struct{ *Optimizer[T] }
 
 func (m measure[T]) Do(i int) {
 	grad := chunk(m.grad, i)
-	m.chunks[i] = sums{squares: float64(asm.Dot(grad, grad))}
+	m.chunks[i] = sums{squaredNorm: float64(asm.Dot(grad, grad))}
 }
 
 // move is the job of updating each chunk of the weights.
 type move[T mat.Float] struct {
 	*Optimizer[T]
 	rate, epsilon float64
-	shrink        float64 // the factor that clips the gradient
+	clipFactor    float64 // the factor that clips the gradient
 }
 
 func (m move[T]) Do(i int) {
 	w, grad := chunk(m.weights, i), chunk(m.grad, i)
-	if m.opts.Clip > 0 && len(m.state) == 0 && m.chunks[i].squares == 0 {
+	if m.opts.Clip > 0 && len(m.state) == 0 && m.chunks[i].squaredNorm == 0 {
 		return // Plain SGD has nothing to do here, as in most of an embedding.
 	}
-	if m.shrink < 1 && len(m.state) > 0 {
-		asm.Scale(T(m.shrink), grad)
+	if m.clipFactor < 1 && len(m.state) > 0 {
+		asm.Scale(T(m.clipFactor), grad)
 	}
 	var s sums
 	switch {
 	case m.opts.Method == Adam:
-		mean, square := chunk(m.state[0], i), chunk(m.state[1], i)
-		asm.Adam(w, grad, mean, square, T(m.rate), 1-adamBeta1, 1-adamBeta2, T(m.epsilon))
-		s.square = float64(asm.Sum(square))
+		mean, squaredGrad := chunk(m.state[0], i), chunk(m.state[1], i)
+		asm.Adam(w, grad, mean, squaredGrad, T(m.rate), 1-adamBeta1, 1-adamBeta2, T(m.epsilon))
+		s.squaredGrad = float64(asm.Sum(squaredGrad))
 	case m.opts.Method == AdaDelta:
-		square, moved := chunk(m.state[0], i), chunk(m.state[1], i)
-		asm.AdaDelta(w, grad, square, moved, T(m.rate), 1-adaDeltaRho, adaDeltaEpsilon)
-		s.square, s.moved = float64(asm.Sum(square)), float64(asm.Sum(moved))
+		squaredGrad, squaredStep := chunk(m.state[0], i), chunk(m.state[1], i)
+		asm.AdaDelta(w, grad, squaredGrad, squaredStep, T(m.rate), 1-adaDeltaRho, adaDeltaEpsilon)
+		s.squaredGrad, s.squaredStep = float64(asm.Sum(squaredGrad)), float64(asm.Sum(squaredStep))
 	case m.opts.Momentum != 0:
 		asm.Momentum(w, grad, chunk(m.state[0], i), T(m.rate), T(m.opts.Momentum))
 	default:
-		asm.Axpy(T(-m.rate*m.shrink), grad, w)
+		asm.Axpy(T(-m.rate*m.clipFactor), grad, w)
 	}
-	s.squares = float64(asm.Dot(w, w))
+	s.squaredNorm = float64(asm.Dot(w, w))
 	m.chunks[i] = s
 }

@@ -39,8 +39,8 @@ type Task[T mat.Float] struct {
 	// truncated backpropagation. Checkpoints hold it.
 	Carried [][]T
 
-	// Identity names the settings and the data (by a digest) that make this run
-	// what it is. Values are compared as JSON, and a checkpoint in which one
+	// Identity names the settings and the data (by a digest) that determine this
+	// run's result. Values are compared as JSON, and a checkpoint in which one
 	// differs is refused with its key.
 	Identity map[string]any
 }
@@ -52,8 +52,8 @@ type Step[T mat.Float] struct {
 	Seed         uint64 // different at every step: for dropout
 	EpochSeed    uint64 // the same throughout an epoch: for the order of the data
 
-	Penalty uer.Penalty[T] // nil means none
-	Lambda  float64
+	Penalty uer.Penalty[T] // the regularizer, or nil if there is none
+	Lambda  float64        // its strength
 }
 
 // Dropout returns the rate at which to drop a layer's inputs: the model's own,
@@ -89,10 +89,17 @@ type Options[T mat.Float] struct {
 	// the penalty's own strength.
 	Optimizer pgd.Options[T]
 
-	Rate       float64 // step size; 0 means 0.1 for SGD, 0.002 for Adam and 1 for AdaDelta
-	Decay      float64 // multiplies the rate at each epoch after the first DecayAfter; 0 means 1
+	// Rate is the learning rate. The default is 0.1 for SGD, 0.002 for Adam and 1
+	// for AdaDelta.
+	Rate float64
+
+	// Decay multiplies the rate at each epoch after the first DecayAfter. The
+	// default is 1, which keeps the rate constant.
+	Decay      float64
 	DecayAfter int
-	Cosine     bool // the rate also falls along half a cosine, to reach 0 after the last step
+
+	// Cosine also lowers the rate along half a cosine, to reach 0 after the last step.
+	Cosine bool
 
 	// Average, if positive, validates and keeps an average of the weights in place
 	// of the latest ones: their mean over the first Average steps, and from then on
@@ -103,15 +110,25 @@ type Options[T mat.Float] struct {
 	// MeasureRank fills in [Epoch.EffectiveRank].
 	MeasureRank bool
 
-	Epochs   int // 0 means 10
-	Steps    int // if positive, stop after this many steps in all, even within an epoch
-	Patience int // if positive, stop after this many validations without a new best
-	Seed     uint64
+	// Epochs is the number of passes over the data. The default is 10.
+	Epochs int
+
+	// Steps, if positive, stops the run after this many steps, even within an epoch.
+	Steps int
+
+	// Patience, if positive, stops the run after this many validations without a new best.
+	Patience int
+
+	// Seed determines the order of the data and the dropout masks.
+	Seed uint64
 
 	// Checkpoint, if not empty, is the file to which the whole state of the run is
 	// written after each epoch, after each CheckpointEvery, and on cancellation.
-	Checkpoint      string
-	CheckpointEvery time.Duration // 0 means five minutes; negative means after every step
+	Checkpoint string
+
+	// CheckpointEvery is the time between checkpoints within an epoch. The default is
+	// five minutes, and a negative value writes one after every step.
+	CheckpointEvery time.Duration
 
 	// Resume continues from Checkpoint, with the result of a run that never
 	// stopped. Of the options above, only Epochs, Steps and Patience may differ,
@@ -130,7 +147,7 @@ type Progress struct {
 	Penalty     float64       // the latest value of the penalty on the weights
 	Objective   float64       // the latest batch's loss, plus that penalty
 	Speed       float64       // items a second, over this epoch's steps
-	Left        time.Duration // at that speed
+	Left        time.Duration // the time left at that speed
 }
 
 // Epoch describes a finished epoch, or the part of one with which a run ended.

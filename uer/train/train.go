@@ -39,7 +39,8 @@ var (
 // [ErrDiverged].
 func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (History, error) {
 	if task.Batches < 1 || len(task.Weights) != len(task.Grad) {
-		panic(fmt.Sprintf("train: a task of %d batches, %d weights and a gradient of %d", task.Batches, len(task.Weights), len(task.Grad)))
+		panic(fmt.Sprintf("train: a task of %d batches, %d weights and a gradient of %d",
+			task.Batches, len(task.Weights), len(task.Grad)))
 	}
 	if err := opts.complete(); err != nil {
 		return History{}, err
@@ -71,7 +72,10 @@ func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (Histo
 		t.swapAverage()
 		t.useBest()
 	} else if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		err = cmp.Or(t.save(), ctx.Err())
+		err = ctx.Err()
+		if saveErr := t.save(); saveErr != nil {
+			err = saveErr
+		}
 	}
 	history := t.at.History
 	history.Settings = t.settings
@@ -81,12 +85,16 @@ func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (Histo
 
 // complete fills in the defaults and checks the ranges.
 func (o *Options[T]) complete() error {
-	o.Rate = cmp.Or(o.Rate, map[pgd.Method]float64{pgd.SGD: 0.1, pgd.Adam: 0.002, pgd.AdaDelta: 1}[o.Optimizer.Method])
-	o.Decay, o.Epochs, o.CheckpointEvery = cmp.Or(o.Decay, 1), cmp.Or(o.Epochs, 10), cmp.Or(o.CheckpointEvery, 5*time.Minute)
+	defaultRates := map[pgd.Method]float64{pgd.SGD: 0.1, pgd.Adam: 0.002, pgd.AdaDelta: 1}
+	o.Rate = cmp.Or(o.Rate, defaultRates[o.Optimizer.Method])
+	o.Decay = cmp.Or(o.Decay, 1)
+	o.Epochs = cmp.Or(o.Epochs, 10)
+	o.CheckpointEvery = cmp.Or(o.CheckpointEvery, 5*time.Minute)
 	if p := o.Optimizer.Penalty; p != nil {
 		o.Optimizer.Lambda = cmp.Or(o.Optimizer.Lambda, p.DefaultLambda())
 		if rate := p.Dropout(o.Optimizer.Lambda); !(rate >= 0 && rate < 1) {
-			return fmt.Errorf("%w: the penalty's dropout rate is %v, but must be at least 0 and below 1", ErrOptions, rate)
+			return fmt.Errorf("%w: the penalty's dropout rate is %v, but must be at least 0 and below 1",
+				ErrOptions, rate)
 		}
 	}
 	switch {
@@ -95,7 +103,8 @@ func (o *Options[T]) complete() error {
 	case !(o.Decay > 0 && o.Decay <= 1):
 		return fmt.Errorf("%w: the decay is %v, but must be above 0 and at most 1", ErrOptions, o.Decay)
 	case !(min(o.Optimizer.Clip, o.Optimizer.Lambda) >= 0) || math.IsInf(o.Optimizer.Clip+o.Optimizer.Lambda, 0):
-		return fmt.Errorf("%w: clip is %v and lambda is %v, but both must be finite and not negative", ErrOptions, o.Optimizer.Clip, o.Optimizer.Lambda)
+		return fmt.Errorf("%w: clip is %v and lambda is %v, but both must be finite and not negative",
+			ErrOptions, o.Optimizer.Clip, o.Optimizer.Lambda)
 	case min(o.Epochs, o.Steps, o.Patience, o.DecayAfter, o.Average) < 0:
 		return fmt.Errorf("%w: a number of epochs or steps is negative", ErrOptions)
 	case o.Resume && o.Checkpoint == "":
@@ -109,13 +118,13 @@ type trainer[T mat.Float] struct {
 	opts      Options[T]
 	settings  Settings
 	optimizer *pgd.Optimizer[T]
-	total     int // steps
+	total     int // the number of steps in the whole run
 	at        position
 	best      []T // the weights that validated best, if any have
 	average   []T // nil unless the weights are averaged
 
-	saved time.Time // when the latest checkpoint was written
-	pace  struct {  // of the steps that this process has taken in this epoch
+	saved  time.Time // when the latest checkpoint was written
+	timing struct {  // totals over the steps that this process has taken in this epoch
 		elapsed      time.Duration
 		steps, items float64
 	}
@@ -126,20 +135,20 @@ type trainer[T mat.Float] struct {
 type position struct {
 	History
 	Closed int     `json:"closed"` // the step at which the latest epoch was closed
-	Loss   float64 `json:"loss"`   // summed over the items since then
+	Loss   float64 `json:"loss"`   // the loss summed over the items since then
 	Items  float64 `json:"items"`
 }
 
 func (t *trainer[T]) run(ctx context.Context) error {
 	for {
-		whole := t.at.Steps%t.task.Batches == 0
-		if t.at.Steps > t.at.Closed && (whole || t.at.Steps == t.total) {
+		atEpochEnd := t.at.Steps%t.task.Batches == 0
+		if t.at.Steps > t.at.Closed && (atEpochEnd || t.at.Steps == t.total) {
 			if err := t.closeEpoch(ctx); err != nil {
 				return err
 			}
-			// A longer run would not have validated part of an epoch, and there is no
-			// longer run of a cosine schedule.
-			if whole && !(t.opts.Cosine && t.at.Steps == t.total) {
+			// This checkpoint lets a longer run resume. Such a run would not have validated
+			// part of an epoch, and a finished cosine schedule cannot be extended.
+			if atEpochEnd && !(t.opts.Cosine && t.at.Steps == t.total) {
 				if err := t.save(); err != nil {
 					return err
 				}
@@ -203,15 +212,15 @@ func (t *trainer[T]) step() error {
 	t.at.Loss += loss * float64(items)
 	t.at.Items += float64(items)
 
-	t.pace.elapsed += time.Since(began)
-	t.pace.steps++
-	t.pace.items += float64(items)
+	t.timing.elapsed += time.Since(began)
+	t.timing.steps++
+	t.timing.items += float64(items)
 	if t.opts.Progress != nil {
 		t.opts.Progress(Progress{
 			Epoch: epoch + 1, Step: t.at.Steps, Steps: t.total,
 			Loss: t.at.Loss / max(1, t.at.Items), Penalty: t.optimizer.Penalty(), Objective: objective,
-			Speed: t.pace.items / max(t.pace.elapsed, 1).Seconds(),
-			Left:  time.Duration(float64(t.pace.elapsed) / t.pace.steps * float64(t.total-t.at.Steps)),
+			Speed: t.timing.items / max(t.timing.elapsed, 1).Seconds(),
+			Left:  time.Duration(float64(t.timing.elapsed) / t.timing.steps * float64(t.total-t.at.Steps)),
 		})
 	}
 	return nil
@@ -229,7 +238,7 @@ func (t *trainer[T]) closeEpoch(ctx context.Context) error {
 	}
 	t.at.Epochs = append(t.at.Epochs, e)
 	t.at.Closed, t.at.Loss, t.at.Items = t.at.Steps, 0, 0
-	t.pace.elapsed, t.pace.steps, t.pace.items = 0, 0, 0
+	t.timing.elapsed, t.timing.steps, t.timing.items = 0, 0, 0
 	if t.opts.OnEpoch != nil {
 		t.opts.OnEpoch(e)
 	}

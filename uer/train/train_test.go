@@ -46,7 +46,8 @@ func TestScheduleAndProgress(t *testing.T) {
 		Rate:      2, Decay: 0.5, DecayAfter: 2, Steps: 7,
 		Progress: func(p Progress) { last = p },
 	}))
-	if s := history.Settings; string(s["steps"]) != "7" || string(s["optimizer"]) != `"sgd"` || string(s["clip"]) != "0.5" {
+	s := history.Settings
+	if string(s["steps"]) != "7" || string(s["optimizer"]) != `"sgd"` || string(s["clip"]) != "0.5" {
 		t.Errorf("the settings are %s", s)
 	}
 	want := History{Steps: 7, Settings: history.Settings, Best: 4, Objectives: []float64{0, -1, -2, -3, -4, -4.5, -5},
@@ -64,7 +65,8 @@ func TestTheAverageIsValidatedAndKeptButNotSteppedFrom(t *testing.T) {
 	// steps with a share of a quarter make −3.125 and −3.84375.
 	task, opts := slope(), Options[float64]{Rate: 1, Epochs: 3, Average: 4}
 	history := must(Run(t.Context(), task, opts))
-	if math.Abs(task.Weights[0]+3.84375) > 1e-12 || !slices.Equal(history.Objectives, []float64{0, -1, -2, -3, -4, -5}) {
+	if math.Abs(task.Weights[0]+3.84375) > 1e-12 ||
+		!slices.Equal(history.Objectives, []float64{0, -1, -2, -3, -4, -5}) {
 		t.Errorf("the weight is %v after the objectives %v", task.Weights[0], history.Objectives)
 	}
 	task = slope()

@@ -23,7 +23,8 @@ func avx2Matrix(o *output) {
 //	Y0 to Y11    the tile; Y12, Y13 a row of B; Y14, Y15 elements of A
 func (m avx2) tiles() {
 	m.tilesText("tiles", m.p)
-	m.loadArgs("MOVQ", "shape", "AX", "count", "DX", "a", "R12", "aRow", "R8", "aCol", "R9", "b", "SI", "c", "DI", "cRow", "R10")
+	m.loadArgs("MOVQ", "shape", "AX", "count", "DX", "a", "R12", "aRow", "R8", "aCol", "R9",
+		"b", "SI", "c", "DI", "cRow", "R10")
 	m.emit("LEAQ (R8)(R8*2), R13")
 	m.emit("LEAQ (R12)(R13*2), R13")
 	shapes := tileShapes(2, 1)
@@ -169,7 +170,8 @@ func (m avx2) eachRowOfC(s tileShape, f func(i int)) {
 func (m avx2) combine() {
 	const least, usual, most = 4, 8, 14 // vectors in a strip
 	m.combineText(m.p)
-	m.loadArgs("MOVQ", "last", "R12", "dst", "DI", "count", "DX", "weights", "R8", "rows", "R9", "b", "SI", "bRow", "R11")
+	m.loadArgs("MOVQ", "last", "R12", "dst", "DI", "count", "DX", "weights", "R8", "rows", "R9",
+		"b", "SI", "bRow", "R11")
 	m.emit("ADDQ $96, R12") // from here on, where the final vector starts, counting from DI or SI
 	m.label("strip")
 	for vectors := least; vectors <= most; vectors++ {

@@ -28,7 +28,8 @@ func (m avx2) wideTiles() {
 	m.text(fmt.Sprint("wideTiles", m.p.bits()), m.p, "shape count k a aRow aCol b c cRow mask", "alpha beta", "", false)
 	m.emit("MOVQ %s, AX", m.arg("mask"))
 	m.emit("KMOVW AX, K2")
-	m.loadArgs("MOVQ", "shape", "AX", "count", "DX", "k", "R13", "a", "R12", "aRow", "R8", "aCol", "R9", "b", "SI", "c", "DI", "cRow", "R10")
+	m.loadArgs("MOVQ", "shape", "AX", "count", "DX", "k", "R13", "a", "R12", "aRow", "R8", "aCol", "R9",
+		"b", "SI", "c", "DI", "cRow", "R10")
 	m.emit("IMULQ $%d, R13", tileBytes)
 	m.float("VBROADCASTS# %s, Z30", m.arg("alpha"))
 	m.float("VBROADCASTS# %s, Z31", m.arg("beta"))

@@ -36,7 +36,8 @@ func list(first, n int) string {
 //	V0 to V23   the tile; V24 to V27 a row of B; V28 to V31 elements of A
 func (m *neon) tiles() {
 	m.tilesText("tiles", m.p)
-	m.loadArgs("MOVD", "shape", "R0", "count", "R1", "a", "R3", "aRow", "R4", "aCol", "R5", "b", "R6", "c", "R7", "cRow", "R8")
+	m.loadArgs("MOVD", "shape", "R0", "count", "R1", "a", "R3", "aRow", "R4", "aCol", "R5",
+		"b", "R6", "c", "R7", "cRow", "R8")
 	for _, s := range tileShapes(2, 1) {
 		m.emit("CMP $%d, R0", s.code())
 		m.emit("BEQ %s", s.label("tile"))

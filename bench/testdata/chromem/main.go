@@ -25,7 +25,8 @@ func check(err error) {
 }
 
 func read(name string) *mat.Dense[float32] {
-	table, err := load.File(filepath.Join(os.Args[1], name), load.Options{ReadOptions: data.ReadOptions{Labels: data.LabelsOptional}})
+	opts := load.Options{ReadOptions: data.ReadOptions{Labels: data.LabelsOptional}}
+	table, err := load.File(filepath.Join(os.Args[1], name), opts)
 	check(err)
 	return table.Numbers
 }

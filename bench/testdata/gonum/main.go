@@ -14,7 +14,9 @@ import (
 	"github.com/evenness/evenness/blas"
 )
 
-type gemm[T any] func(tA, tB gonumblas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
+type gemm[T any] func(
+	tA, tB gonumblas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int,
+)
 
 func main() {
 	runtime.GOMAXPROCS(1)
@@ -32,7 +34,9 @@ func compare[T float32 | float64](theirs gemm[T]) {
 		}
 		var ourSpeeds, theirSpeeds, ratios []float64
 		for range turns {
-			x := gflops(n, func() { blas.Gemm(1, blas.RowMajor(n, n, a), blas.RowMajor(n, n, b), 0, blas.RowMajor(n, n, c)) })
+			x := gflops(n, func() {
+				blas.Gemm(1, blas.RowMajor(n, n, a), blas.RowMajor(n, n, b), 0, blas.RowMajor(n, n, c))
+			})
 			y := gflops(n, func() { theirs(gonumblas.NoTrans, gonumblas.NoTrans, n, n, n, 1, a, n, b, n, 0, c, n) })
 			ourSpeeds, theirSpeeds, ratios = append(ourSpeeds, x), append(theirSpeeds, y), append(ratios, x/y)
 		}

@@ -93,7 +93,8 @@ func build(t *testing.T, guides []guide) string {
 	const parent = "github.com/evenness/evenness/docs/guides/sample/programs"
 	var imports, cases string
 	for i, g := range guides {
-		add(g.name, strings.NewReplacer("package main", "package guide", "func main()", "func Main()").Replace(g.program))
+		asLibrary := strings.NewReplacer("package main", "package guide", "func main()", "func Main()")
+		add(g.name, asLibrary.Replace(g.program))
 		imports += fmt.Sprintf("import guide%d %q\n", i, parent+"/"+g.name)
 		cases += fmt.Sprintf("case %q: guide%d.Main()\n", g.name, i)
 	}

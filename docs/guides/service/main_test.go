@@ -21,7 +21,8 @@ func must[T any](v T, err error) T {
 func TestTicketsComeAndGo(t *testing.T) {
 	var texts, labels []string
 	for i := range 60 {
-		texts = append(texts, []string{"lost card", "stolen card", "slow transfer", "failed transfer"}[i%4]+" "+strconv.Itoa(i))
+		subject := []string{"lost card", "stolen card", "slow transfer", "failed transfer"}[i%4]
+		texts = append(texts, subject+" "+strconv.Itoa(i))
 		labels = append(labels, []string{"cards", "payments"}[i%4/2])
 	}
 	table := &data.Table{Labels: labels, Texts: []data.TextColumn{{Name: "text", Values: texts}}}
@@ -43,7 +44,8 @@ func TestTicketsComeAndGo(t *testing.T) {
 			Similar []collection.Hit
 		}
 		err := json.Unmarshal(ask(200, "GET", "/route?text="+text), &got)
-		if err != nil || got.Team != team || len(got.Similar) != count || nearest != "" && got.Similar[0].ID != nearest {
+		if err != nil || got.Team != team || len(got.Similar) != count ||
+			nearest != "" && got.Similar[0].ID != nearest {
 			t.Errorf("%s: %+v, %v", text, got, err)
 		}
 	}

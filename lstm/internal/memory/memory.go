@@ -46,7 +46,8 @@ func Check(weights, activations float64, opts lstm.Options[float32], validates b
 	if need <= float64(limit) {
 		return nil
 	}
-	return fmt.Errorf("%w: training needs about %.1f GiB for the weights, their gradients, the optimizer's state, a batch and saving, "+
+	return fmt.Errorf("%w: training needs about %.1f GiB for the weights, their gradients, "+
+		"the optimizer's state, a batch and saving, "+
 		"and the limit is %.1f GiB; choose smaller sizes, or if there is that much memory, set GOMEMLIMIT=%.0fGiB",
 		lstm.ErrOptions, need/gib, float64(limit)/gib, math.Ceil(need/gib))
 }

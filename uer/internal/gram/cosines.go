@@ -24,7 +24,9 @@ const negligible = 1e-20
 //
 // A zero column has no direction: its cosines are 0 and it gets no gradient.
 // With fewer than two columns there is no pair, and R is 0.
-func OfCosines[T mat.Float](a, grad *mat.Dense[T], lambda float64, f func(cosines, slope []float64) float64) (float64, error) {
+func OfCosines[T mat.Float](
+	a, grad *mat.Dense[T], lambda float64, f func(cosines, slope []float64) float64,
+) (float64, error) {
 	g, err := Of(a, View{ScaleFree: true})
 	if err != nil {
 		return 0, err
@@ -72,7 +74,9 @@ func OfCosines[T mat.Float](a, grad *mat.Dense[T], lambda float64, f func(cosine
 
 // MeanOverPairs is OfCosines for the mean of f over the pairs. Given one
 // cosine, f returns its term and that term's derivative.
-func MeanOverPairs[T mat.Float](a, grad *mat.Dense[T], lambda float64, f func(cosine float64) (r, slope float64)) (float64, error) {
+func MeanOverPairs[T mat.Float](
+	a, grad *mat.Dense[T], lambda float64, f func(cosine float64) (r, slope float64),
+) (float64, error) {
 	return OfCosines(a, grad, lambda, func(cosines, slope []float64) (mean float64) {
 		weight := 1 / float64(len(cosines))
 		for k, c := range cosines {

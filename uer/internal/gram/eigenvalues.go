@@ -17,7 +17,9 @@ import (
 // function f of the m eigenvalues of BᵀB. f gets them in ascending order, none
 // negative, and must set slope to ∂R/∂values. If grad is nil, only the value is
 // found.
-func OfEigenvalues[T mat.Float](a, grad *mat.Dense[T], view View, lambda float64, f func(values, slope []float64) float64) (float64, error) {
+func OfEigenvalues[T mat.Float](
+	a, grad *mat.Dense[T], view View, lambda float64, f func(values, slope []float64) float64,
+) (float64, error) {
 	view.smaller = true
 	g, err := Of(a, view)
 	if err != nil {
@@ -45,7 +47,9 @@ func OfEigenvalues[T mat.Float](a, grad *mat.Dense[T], view View, lambda float64
 
 // OfCovariance is OfEigenvalues for R = tr f(BᵀB/d). Given one eigenvalue of
 // BᵀB/d, f returns its term of R and that term's derivative.
-func OfCovariance[T mat.Float](a, grad *mat.Dense[T], centred bool, lambda float64, f func(variance float64) (r, slope float64)) (float64, error) {
+func OfCovariance[T mat.Float](
+	a, grad *mat.Dense[T], centred bool, lambda float64, f func(variance float64) (r, slope float64),
+) (float64, error) {
 	rows, _ := a.Dims()
 	d := float64(max(rows, 1))
 	return OfEigenvalues(a, grad, View{Centred: centred}, lambda, func(values, slope []float64) (sum float64) {

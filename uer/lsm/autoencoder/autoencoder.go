@@ -56,7 +56,7 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 		p: latent.NewParameters[float32](d, m), grad: latent.NewParameters[float32](d, m), scale: 1 / max(1, greatest),
 	}
 	n.p.Randomize(0.05, t.Settings.Seed)
-	for j, mean := range means { // start from each feature's own chance
+	for j, mean := range means { // start from each feature's frequency
 		p := min(max(float64(mean*n.scale), 1e-6), 1-1e-6)
 		n.p.Visible[j] = float32(math.Log(p / (1 - p)))
 	}

@@ -79,10 +79,10 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 type network[T mat.Float] struct {
 	p, grad *latent.Parameters[T]
 	members int
-	classes [][]int // of each row
+	classes [][]int // each row's classes
 
 	z, dz  mat.Dense[T] // B×CK: the logits, and their gradient
-	member []T          // C
+	member []T          // C: one member's probabilities
 }
 
 // softmax sets p to member k's probabilities, given all members' logits, and
@@ -109,12 +109,12 @@ func (n *network[T]) gradient(step latent.Step[T]) (loss float64, err error) {
 	for i, row := range step.Rows {
 		logits, dz, own := n.z.Row(i), n.dz.Row(i), n.classes[row]
 		for k := 0; k < n.members && len(own) > 0; k++ {
-			surprise := softmax(n.member, logits, k)
+			crossEntropy := softmax(n.member, logits, k)
 			for _, c := range own {
-				surprise -= logits[c*n.members+k] / T(len(own))
+				crossEntropy -= logits[c*n.members+k] / T(len(own))
 				n.member[c] -= 1 / T(len(own))
 			}
-			loss += float64(weight * surprise)
+			loss += float64(weight * crossEntropy)
 			for c, slope := range n.member {
 				dz[c*n.members+k] = weight*slope + 0x1p-60 // which keeps subnormal numbers out of the product
 			}

@@ -11,9 +11,9 @@
 //	F(v) = −v·b − Σⱼ log(1 + exp(vW + D·a)ⱼ).
 //
 // The gradient of −log P(v) is ∇F at the document less the mean of ∇F over all
-// documents of that length under the model. That mean is out of reach, so
-// contrastive divergence puts one draw in its place: a fantasy, made by going
-// from v to h and back. W's columns are the components.
+// documents of that length under the model. That mean is intractable, so
+// contrastive divergence puts one sample in its place: the reconstruction, made
+// by a Gibbs step from v to h and back. W's columns are the components.
 package rbm
 
 import (
@@ -34,7 +34,7 @@ import (
 func init() { dml.Register(Family{}) }
 
 // Family is the machine as a [dml.Family]. Features are counts, and must not be
-// negative. A code holds the hidden units' chances.
+// negative. A code holds the hidden units' activation probabilities.
 type Family struct{}
 
 // Name returns "rbm".
@@ -57,7 +57,7 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	d, m := len(means), t.Settings.Components
 	r := newMachine[float32](d, m)
 	r.p.Randomize(0.01, t.Settings.Seed)
-	asm.Affine(r.p.Visible, 1/asm.Sum(means), means, 1e-8) // start from each word's own chance
+	asm.Affine(r.p.Visible, 1/asm.Sum(means), means, 1e-8) // start from the words' relative frequencies
 	asm.Log(r.p.Visible, r.p.Visible)
 	err = latent.Descend(ctx, t, latent.Learner{
 		Weights: r.p, Grad: r.grad, Components: m, LearnsFromUnlabelled: true, Gradient: r.gradient,
@@ -69,13 +69,13 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 type machine[T mat.Float] struct {
 	p, grad, part *latent.Parameters[T]
 
-	v       *mat.CSR[T]
-	fantasy mat.CSR[T]
-	h, dh   mat.Dense[T] // B×m
-	words   mat.Dense[T] // B×d: each fantasy's chances
-	draws   [][]int32    // its words
-	losses  []float64
-	seed    uint64
+	v              *mat.CSR[T]
+	reconstruction mat.CSR[T]
+	h, dh          mat.Dense[T] // B×m
+	words          mat.Dense[T] // B×d: the words' probabilities in each reconstruction
+	draws          [][]int32    // the words drawn for each reconstruction
+	losses         []float64
+	seed           uint64
 }
 
 func newMachine[T mat.Float](d, m int) *machine[T] {
@@ -95,8 +95,8 @@ func hidden[T mat.Float](h *mat.Dense[T], v *mat.CSR[T], p *latent.Parameters[T]
 	}
 }
 
-// gradient is contrastive divergence. The likelihood cannot be had, so the loss
-// that it reports is the words' mean surprise under their own fantasy's chances.
+// gradient is contrastive divergence. The likelihood is intractable, so the loss
+// that it reports is the reconstruction's cross-entropy for each word.
 func (r *machine[T]) gradient(step latent.Step[T]) (float64, error) {
 	v := step.Noisy.Nonzeros()
 	b, _ := v.Dims()
@@ -105,8 +105,8 @@ func (r *machine[T]) gradient(step latent.Step[T]) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	r.dream(v, step.Seed)
-	_, err = r.addFreeEnergy(&r.fantasy, -1/T(b), nil)
+	r.gibbsStep(v, step.Seed)
+	_, err = r.addFreeEnergy(&r.reconstruction, -1/T(b), nil)
 	return asm.Sum(r.losses)/float64(b) + penalty, err
 }
 
@@ -139,16 +139,18 @@ func (r *machine[T]) addFreeEnergy(
 	return penalty, err
 }
 
-// maxDraws bounds the words drawn for one fantasy. In a longer one, each counts for more.
+// maxDraws bounds the words drawn for one reconstruction. In a longer document,
+// each draw counts for more than one word.
 const maxDraws = 512
 
-// dream takes one step of Gibbs sampling from v, whose chances are in r.h, to r.fantasy.
-func (r *machine[T]) dream(v *mat.CSR[T], seed uint64) {
+// gibbsStep samples the hidden units, whose activation probabilities given v are in
+// r.h, and then samples r.reconstruction from them.
+func (r *machine[T]) gibbsStep(v *mat.CSR[T], seed uint64) {
 	b, d := v.Dims()
 	rng := rand.New(rand.NewPCG(seed, 0))
-	for i, chance := range r.h.Data() {
+	for i, probability := range r.h.Data() {
 		r.h.Data()[i] = 0
-		if rng.Float64() < float64(chance) {
+		if rng.Float64() < float64(probability) {
 			r.h.Data()[i] = 1
 		}
 	}
@@ -162,7 +164,7 @@ func (r *machine[T]) dream(v *mat.CSR[T], seed uint64) {
 
 	var columns []int32
 	var counts []T
-	r.fantasy.Reset(d)
+	r.reconstruction.Reset(d)
 	for i, draws := range r.draws {
 		_, own := v.Row(i)
 		each := asm.Sum(own) / T(len(draws))
@@ -173,33 +175,33 @@ func (r *machine[T]) dream(v *mat.CSR[T], seed uint64) {
 			}
 			counts[len(counts)-1] += each
 		}
-		r.fantasy.AppendRow(columns, counts)
+		r.reconstruction.AppendRow(columns, counts)
 	}
 }
 
-// Do draws the words of fantasy i, in ascending order.
+// Do draws the words of reconstruction i, in ascending order.
 func (r *machine[T]) Do(i int) {
-	chances := r.words.Row(i)
+	probabilities := r.words.Row(i)
 	columns, counts := r.v.Row(i)
-	length, fit := float64(asm.Sum(counts)), 0.0
-	asm.Axpy(1, r.p.Visible, chances)
+	length, logitSum := float64(asm.Sum(counts)), 0.0
+	asm.Axpy(1, r.p.Visible, probabilities)
 	for k, j := range columns {
-		fit += float64(counts[k] * chances[j])
+		logitSum += float64(counts[k] * probabilities[j])
 	}
-	logSum := float64(asm.Softmax(chances, chances))
-	r.losses[i] = (length*logSum - fit) / max(length, 1)
+	logSum := float64(asm.Softmax(probabilities, probabilities))
+	r.losses[i] = (length*logSum - logitSum) / max(length, 1)
 
 	total := 0.0
-	for j, chance := range chances {
-		total += float64(chance)
-		chances[j] = T(total)
+	for j, probability := range probabilities {
+		total += float64(probability)
+		probabilities[j] = T(total)
 	}
 	var source rand.PCG
 	source.Seed(r.seed, uint64(i+1))
 	r.draws[i] = r.draws[i][:0]
 	for range int(min(math.Ceil(length), maxDraws)) {
-		j, _ := slices.BinarySearch(chances, T(total*float64(source.Uint64()>>11)/(1<<53)))
-		r.draws[i] = append(r.draws[i], int32(min(j, len(chances)-1)))
+		j, _ := slices.BinarySearch(probabilities, T(total*float64(source.Uint64()>>11)/(1<<53)))
+		r.draws[i] = append(r.draws[i], int32(min(j, len(probabilities)-1)))
 	}
 	slices.Sort(r.draws[i])
 }

@@ -23,22 +23,22 @@ func document(first, second int) *mat.CSR[float64] {
 	return b.Nonzeros()
 }
 
-// exact returns the chance of each ordered pair of words, by summing exp(−energy) over every state.
-func exact(p *latent.Parameters[float64]) (chances [words * words]float64) {
+// exact returns the probability of each ordered pair of words, by summing exp(−energy) over every state.
+func exact(p *latent.Parameters[float64]) (probabilities [words * words]float64) {
 	total := 0.0
-	for v := range chances {
+	for v := range probabilities {
 		for h := range 1 << units {
-			harmony := p.Visible[v/words] + p.Visible[v%words]
+			energy := -p.Visible[v/words] - p.Visible[v%words]
 			for j := range units {
-				harmony += float64(h>>j&1) * (p.W.At(v/words, j) + p.W.At(v%words, j) + 2*p.Hidden[j])
+				energy -= float64(h>>j&1) * (p.W.At(v/words, j) + p.W.At(v%words, j) + 2*p.Hidden[j])
 			}
-			chances[v], total = chances[v]+math.Exp(harmony), total+math.Exp(harmony)
+			probabilities[v], total = probabilities[v]+math.Exp(-energy), total+math.Exp(-energy)
 		}
 	}
-	for v := range chances {
-		chances[v] /= total
+	for v := range probabilities {
+		probabilities[v] /= total
 	}
-	return chances
+	return probabilities
 }
 
 func tiny() *machine[float64] {
@@ -48,17 +48,17 @@ func tiny() *machine[float64] {
 	return r
 }
 
-// With every fantasy at its true chance, the gradient is that of the exact likelihood.
+// With every reconstruction weighted by its true probability, the gradient is that of the exact likelihood.
 func TestGradientOfExactLikelihood(t *testing.T) {
 	r := tiny()
 	r.addFreeEnergy(document(0, 2), 1, nil)
-	for v, chance := range exact(r.p) {
-		r.addFreeEnergy(document(v/words, v%words), -chance, nil)
+	for v, probability := range exact(r.p) {
+		r.addFreeEnergy(document(v/words, v%words), -probability, nil)
 	}
 	gradcheck.Check(t, "likelihood", r.p.All, r.grad.All, func() float64 { return -math.Log(exact(r.p)[2]) })
 }
 
-func TestFantasiesReachTheirTrueChances(t *testing.T) {
+func TestGibbsSamplingReachesTheModelsDistribution(t *testing.T) {
 	const chains = 5000
 	r, v := tiny(), mat.NewCSR[float64](words)
 	for range chains {
@@ -66,8 +66,8 @@ func TestFantasiesReachTheirTrueChances(t *testing.T) {
 	}
 	for seed := range uint64(15) {
 		r.addFreeEnergy(v, 0, nil)
-		r.dream(v, seed)
-		*v, r.fantasy = r.fantasy, *v
+		r.gibbsStep(v, seed)
+		*v, r.reconstruction = r.reconstruction, *v
 	}
 	var seen [words][words]float64
 	for _, draws := range r.draws {

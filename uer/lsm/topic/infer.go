@@ -2,7 +2,7 @@ package topic
 
 // In latent Dirichlet allocation a document has shares θ of the topics, drawn
 // from a Dirichlet prior with parameter α, and each of its words picks a topic
-// by θ and then a word by that topic's chances β. The posterior of θ is
+// from θ and then a word from that topic's distribution β. The posterior of θ is
 // approximated by a Dirichlet with parameters γ. With eₖ = exp E[log θₖ], which
 // is exp(ψ(γₖ) − ψ(Σγ)), the best γ is a fixed point of
 //
@@ -21,8 +21,8 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// Inference ends after so many rounds, or once γ's root-mean-square change, in
-// words, is this small. Tests ask for more.
+// Inference ends at a limit on the rounds, or once γ's root-mean-square change, in
+// words, is within a tolerance. Tests make both stricter.
 var (
 	rounds  = 30
 	settled = 1e-2

@@ -20,7 +20,7 @@ type Score struct {
 
 	// Coherence is the mean, over the pairs among each topic's top ten words, of
 	// their normalized pointwise mutual information in the documents: 1 if two
-	// words always come together, 0 if by chance, and −1 if never.
+	// words always come together, 0 if they are independent, and −1 if never.
 	Coherence float64
 }
 
@@ -38,7 +38,7 @@ func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows) (Score, err
 			found[w] = nil
 		}
 	}
-	var surprise, scored float64
+	var logLoss, scored float64
 	err := data.EachBatch(ctx, rows, func(first int, b *data.Batch[float32]) error {
 		x := b.Nonzeros()
 		size, _ := x.Dims()
@@ -52,7 +52,8 @@ func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows) (Score, err
 			e.Shares(theta, words, shown)
 			for k, w := range words {
 				held := max(0, float64(counts[k]-shown[k]))
-				surprise, scored = surprise-held*math.Log(float64(asm.Dot(theta, beta.Row(int(w))))), scored+held
+				logLoss -= held * math.Log(float64(asm.Dot(theta, beta.Row(int(w)))))
+				scored += held
 				if documents, isTop := found[int(w)]; isTop {
 					found[int(w)] = append(documents, first+i)
 				}
@@ -68,10 +69,11 @@ func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows) (Score, err
 			}
 		}
 	}
-	return Score{math.Exp(surprise / scored), asm.Sum(information) / float64(len(information))}, err
+	return Score{math.Exp(logLoss / scored), asm.Sum(information) / float64(len(information))}, err
 }
 
-// npmi takes two ascending lists of documents, out of n.
+// npmi returns the normalized pointwise mutual information of two words, given
+// the ascending lists of the documents, out of n, that have each.
 func npmi(a, b []int, n int) float64 {
 	both := 0
 	for _, document := range a {

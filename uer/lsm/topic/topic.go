@@ -2,7 +2,7 @@
 //
 // Training is variational EM on batches. The E step infers each document's
 // shares of the topics (infer.go). A penalty leaves the M step no closed form,
-// so that is a gradient step, on logits whose softmax is a topic's chances β.
+// so that is a gradient step, on logits whose softmax is a topic's distribution β.
 //
 // The topics are the components. They sum to 1, and the regularizer centres them
 // for itself. A proximal penalty acts on the logits.
@@ -47,7 +47,7 @@ func (Family) Defaults(n int) dml.Settings {
 // Train implements [dml.Family].
 func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	if _, projects := t.Penalty.(uer.Entropy[float32]); projects || t.Settings.Project {
-		return nil, fmt.Errorf("%w: a topic's chances sum to 1, so they cannot be projected to sum to 0, "+
+		return nil, fmt.Errorf("%w: a topic's probabilities sum to 1, so they cannot be projected to sum to 0, "+
 			"as the entropy penalty also does", dml.ErrOptions)
 	}
 	means, _, err := latent.Survey(ctx, t.Rows)
@@ -57,7 +57,7 @@ func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
 	d, m := len(means), t.Settings.Components
 	l := newLearner(d, m, t.Penalty)
 	l.p.Randomize(0.1, t.Settings.Seed)
-	asm.Affine(means, 1/asm.Sum(means), means, 1e-8) // every topic starts near the words' own chances
+	asm.Affine(means, 1/asm.Sum(means), means, 1e-8) // every topic starts near the words' frequencies
 	asm.Log(means, means)
 	mat.AddToRows(l.p.W.T(), 1, means)
 	t.Penalty = l
@@ -86,8 +86,8 @@ func newLearner[T mat.Float](d, m int, penalty uer.Penalty[T]) *learner[T] {
 		beta: mat.New[T](d, m), dBeta: mat.New[T](d, m), sums: make([]T, m)}
 }
 
-// softmax sets each column of β from its logits. Every chance is raised by a
-// trifle, so that no word is ever impossible.
+// softmax sets each column of β from its logits. It adds a small constant before
+// normalizing, so that no word is ever impossible.
 func (l *learner[T]) softmax() {
 	beta := l.beta.Data()
 	asm.Affine(beta, 1, l.p.W.Data(), -asm.Max(l.p.W.Data()))
@@ -102,8 +102,8 @@ func (l *learner[T]) softmax() {
 	}
 }
 
-// backward adds to grad what dBeta, which it overwrites, means for the logits:
-// β∘(dβ − β·dβ) in each column.
+// backward adds to grad the gradient for the logits, which is β∘(dβ − β·dβ) in
+// each column. It overwrites dBeta.
 func (l *learner[T]) backward(grad *mat.Dense[T]) {
 	asm.Mul(l.dBeta.Data(), l.dBeta.Data(), l.beta.Data())
 	mat.ColumnSums(l.sums, l.dBeta)
@@ -146,8 +146,8 @@ func (l *learner[T]) gradient(step latent.Step[T]) (float64, error) {
 	mat.Scale(T(-1/words), &l.e)
 	mat.MulSparseT(l.dBeta, &l.x, &l.e)
 
-	// The posteriors are no simple function of β, so a penalty on activations sees
-	// what is: each document's mean chance under each topic, times d.
+	// The posteriors are no simple function of β, so a penalty on activations acts
+	// on the mean probability of each document's words under each topic, times d.
 	mat.MulSparse(&l.shares, x, l.beta)
 	scale := T(float64(d) * float64(b) / words)
 	mat.Scale(scale, &l.shares)
@@ -210,7 +210,7 @@ func (e *encoder) Shares(theta []float32, words []int32, counts []float32) {
 	asm.Affine(theta, 1/asm.Sum(p.gamma), p.gamma, 0)
 }
 
-// Components returns the topics, as columns of the words' chances.
+// Components returns the topics, as columns of the words' probabilities.
 func (e *encoder) Components() *mat.Dense[float32] { return e.beta }
 
 // Store adds e to a model file.

@@ -73,7 +73,7 @@ func Descend(ctx context.Context, t dml.Training, l Learner) error {
 				}
 				if kept < 1 {
 					step.Noisy = &noisy
-					thin(&noisy, &x, kept, rng)
+					dropInputs(&noisy, &x, kept, rng)
 				}
 			}
 			loss, err := l.Gradient(step)
@@ -99,8 +99,9 @@ func (s withUnlabelled) Groups() [][]int {
 	return append(slices.Clip(groups), rest)
 }
 
-// thin sets dst to x with each value kept by the given chance, and scaled up to keep its mean.
-func thin(dst, x *data.Batch[float32], kept float64, rng *rand.Rand) {
+// dropInputs sets dst to x after dropout: each value is kept with the given probability,
+// and scaled up to preserve its mean.
+func dropInputs(dst, x *data.Batch[float32], kept float64, rng *rand.Rand) {
 	n, d := x.Dims()
 	dst.IsSparse = x.IsSparse
 	dst.Sparse.Reset(d)
