@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,6 +40,24 @@ func TestSoftmaxOfExtremeLogits(t *testing.T) {
 	}
 	if g := s.exps.At(1, 0); g != gradientFloor {
 		t.Errorf("a very unlikely class has the gradient %v", g)
+	}
+}
+
+func TestASaturatedSoftmaxHasNoLoss(t *testing.T) {
+	const inputs, classes, rows = 200, 50, 20
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, size := range []float64{1e3, 1e5, 1e9} {
+		weights, h := make([]float32, classes*(inputs+1)), mat.New[float32](rows, inputs)
+		Randomize(weights, size, rng)
+		Randomize(h.Data(), 1, rng)
+		s, logits, likeliest := NewSoftmax(inputs, classes, weights, nil), make([]float32, classes), []int32{}
+		for r := range rows {
+			s.Logits(logits, h.Row(r))
+			likeliest = append(likeliest, int32(slices.Index(logits, slices.Max(logits))))
+		}
+		if loss := s.Loss(h, likeliest, 0, nil); !(0 <= loss && loss < 1e-4) {
+			t.Errorf("weights of %g give the loss %v", size, loss)
+		}
 	}
 }
 

@@ -133,7 +133,7 @@ func TestGradients(t *testing.T) {
 	for i, c := range []Config{{3, 2, 1, true}, {4, 3, 3, false}, {2, 3, 2, true}} {
 		// The first has enough sequences for two lanes even when it is bidirectional.
 		p := newPass[float64](c, ragged([]int{25, 5, 5}[i])...)
-		p.tape = Tape[float64]{InputDropout: 0.2, Dropout: 0.3, Seed: 5, Variational: i == 1}
+		p.tape = Tape[float64]{InputDropout: 0.2, Dropout: 0.3, Seed: 5, VariationalDropout: i == 1}
 		initial, dFinal := p.randomState(), p.randomState()
 		loss := func() float64 {
 			state := initial.clone()
@@ -239,7 +239,7 @@ func TestDropout(t *testing.T) {
 
 func TestVariationalDropoutHoldsAMaskForEachSequence(t *testing.T) {
 	p := newPass[float64](Config{Inputs: 400, Hidden: 2}, 3, 0, 70, 2)
-	p.tape = Tape[float64]{InputDropout: 0.25, Variational: true, Seed: 1}
+	p.tape = Tape[float64]{InputDropout: 0.25, VariationalDropout: true, Seed: 1}
 	mat.Fill(p.x, 1)
 	p.Forward(&p.tape, p.x, p.lengths, nil)
 	dropped, firstRows := &p.tape.levels[0].x, []int{0, 3, 73}

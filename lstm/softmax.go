@@ -50,7 +50,7 @@ type Softmax[T mat.Float] struct {
 
 	h, hT   blas.Packed[T]
 	exps    mat.Dense[T] // classes × rows: the shifted exponentials
-	targets []T          // each row's logit for its own class
+	targets []T          // each row's shifted logit for its own class
 	shifts  []T          // what is subtracted from each row's logits
 	sums    []T          // of each row's exponentials
 	factors []T          // what turns each row's exponentials into the gradient for its logits
@@ -100,17 +100,17 @@ func (s *Softmax[T]) Loss(h *mat.Dense[T], classes []int32, scale T, dh *mat.Den
 	}
 	s.hT.Pack(h.Raw().T())
 	s.exps.Resize(s.w.Rows, rows)
-	s.targets, s.sums = slice.Resize(s.targets, rows), slice.Resize(s.sums, rows)
+	s.targets, s.shifts = slice.Resize(s.targets, rows), slice.Resize(s.shifts, rows)
+	s.sums = slice.Resize(s.sums, rows)
 	for r, y := range classes {
-		s.targets[r] = asm.Dot(s.w.Row(int(y)), h.Row(r)) + s.b[y]
+		s.shifts[r] = asm.Dot(s.w.Row(int(y)), h.Row(r)) + s.b[y]
 	}
-	s.shifts = append(s.shifts[:0], s.targets...)
-	s.exponentiate()
+	s.exponentiate(classes)
 	if s.correctShifts(h) {
-		s.exponentiate()
+		s.exponentiate(classes)
 	}
 	for r, sum := range s.sums {
-		loss += math.Log(float64(sum)) + float64(s.shifts[r]-s.targets[r])
+		loss += max(math.Log(float64(sum))-float64(s.targets[r]), 0)
 	}
 	if dh != nil {
 		s.backward(dh, h, classes, scale)
@@ -139,9 +139,9 @@ func (s *Softmax[T]) backward(dh, h *mat.Dense[T], classes []int32, scale T) {
 	}
 }
 
-// exponentiate fills exps and sums.
-func (s *Softmax[T]) exponentiate() {
-	parallel.For(softmaxChunks, softmaxForward[T]{s})
+// exponentiate fills exps, sums and targets.
+func (s *Softmax[T]) exponentiate(classes []int32) {
+	parallel.For(softmaxChunks, softmaxForward[T]{s, classes})
 	clear(s.sums)
 	for i := range s.chunks {
 		asm.Axpy(1, s.chunks[i].sums, s.sums)
@@ -153,8 +153,10 @@ func (s *Softmax[T]) exponentiate() {
 func (s *Softmax[T]) correctShifts(h *mat.Dense[T]) (corrected bool) {
 	for r, sum := range s.sums {
 		if !(sum > 0.5 && sum < 1e12) {
-			logits := s.exps.Data()[:s.w.Rows] // which are about to be made again
-			s.Logits(logits, h.Row(r))
+			// Gemm rounds these as the first visit will, which matters when they are huge.
+			logits := s.exps.Data()[:s.w.Rows]
+			blas.Gemm(1, s.w, blas.RowMajor(s.w.Cols, 1, h.Row(r)), 0, blas.RowMajor(s.w.Rows, 1, logits))
+			asm.Axpy(1, s.b, logits)
 			s.shifts[r], corrected = asm.Max(logits), true
 		}
 	}
@@ -168,7 +170,10 @@ func (s *Softmax[T]) classesOf(chunk int) (from, to int) {
 }
 
 // softmaxForward is the first visit to a chunk's blocks.
-type softmaxForward[T mat.Float] struct{ *Softmax[T] }
+type softmaxForward[T mat.Float] struct {
+	*Softmax[T]
+	classes []int32
+}
 
 func (j softmaxForward[T]) Do(chunk int) {
 	c, exps := &j.chunks[chunk], j.exps.Raw()
@@ -178,6 +183,11 @@ func (j softmaxForward[T]) Do(chunk int) {
 	for first := from; first < to; first += softmaxBlock {
 		end := min(first+softmaxBlock, to)
 		blas.GemmPacked(1, j.w.Slice(first, end, 0, j.w.Cols), &j.hT, 0, exps.Slice(first, end, 0, exps.Cols))
+		for r, y := range j.classes {
+			if class := int(y); first <= class && class < end {
+				j.targets[r] = exps.Row(class)[r] + j.b[class] - j.shifts[r]
+			}
+		}
 		for class := first; class < end; class++ {
 			z := exps.Row(class)
 			asm.Affine(z, 1, z, j.b[class])

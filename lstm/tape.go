@@ -21,9 +21,9 @@ type Tape[T mat.Float] struct {
 	Dropout      float64 // the same for the later levels, like nn.LSTM's dropout
 	Seed         uint64  // chooses what is dropped; change it for every batch
 
-	// Variational drops the same inputs at every step of a sequence, as Gal and
+	// VariationalDropout drops the same inputs at every step of a sequence, as Gal and
 	// Ghahramani (2016) do. It is nn.Dropout1d on a batch × inputs × steps tensor.
-	Variational bool
+	VariationalDropout bool
 
 	layer    *Layer[T] // whose forward pass is on the tape, or nil
 	rows     int       // N
@@ -131,7 +131,7 @@ func (t *Tape[T]) dropoutRate(k int) float64 {
 // drop applies level k's dropout to its input, or to the gradient for that input.
 func (t *Tape[T]) drop(k int, dst, x *mat.Dense[T]) {
 	rate, seed := t.dropoutRate(k), nn.Mix(t.Seed, k)
-	if !t.Variational {
+	if !t.VariationalDropout {
 		Dropout(dst, x, rate, seed)
 		return
 	}

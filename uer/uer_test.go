@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -115,7 +116,8 @@ func TestFloat32Accuracy(t *testing.T) {
 	for k := range falling {
 		falling[k] = math.Pow(0.7, float64(k))
 	}
-	random := fixture.Random(1000, 40, 1)
+	random, nearlyRankOne := fixture.Random(1000, 40, 1), slices.Repeat([]float64{3e-4}, 100)
+	nearlyRankOne[0] = 1
 	for name, test := range map[string]struct {
 		a            fixture.Matrix
 		centreSquare bool
@@ -129,6 +131,7 @@ func TestFloat32Accuracy(t *testing.T) {
 		"a gate":            {fixture.Random(200, 200, 3), true, 1e-4},
 		"wide":              {fixture.Random(40, 130, 4), false, 1e-5},
 		"two components":    {fixture.Random(40, 2, 5), false, 1e-5},
+		"nearly rank one":   {fixture.WithSingularValues(300, nearlyRankOne...), false, 0.02},
 		"collapsed to 1e-6": {fixture.WithSingularValues(1000, falling...), false, 1e-3},
 	} {
 		rounded := mat.New[float32](test.a.Dims())

@@ -32,13 +32,15 @@ package uer
 // returns.
 //
 // U diag(g) Uᵀ is a matrix logarithm less a multiple of I. For float32 weights,
-// internal/gram finds it without eigenvectors, and in float32 throughout.
+// internal/gram finds it without eigenvectors, and in float32 throughout, unless
+// the components have collapsed. AᵀA is formed in float32 in either case.
 // Shares below about 1e-7 are then rounding noise, which may exceed ε/m. That
 // does little harm: the noise enters through a logarithm, and is multiplied by
 // A, whose extent in such a direction is only √q.
 
 import (
 	"cmp"
+	"errors"
 	"math"
 
 	"github.com/evenness/evenness/asm"
@@ -72,7 +74,10 @@ func (Uniform[T]) DefaultLambda() float64 { return 0.3 }
 func (u Uniform[T]) OnWeights(c Components[T], lambda float64) (float64, error) {
 	view, epsilon := gram.View{Centred: c.Centred(), ScaleFree: true}, cmp.Or(u.Epsilon, defaultEpsilon)
 	if single, ok := any(c).(Components[float32]); ok {
-		return gram.FromUniform(single.Weights, single.Grad, view, epsilon, lambda)
+		r, err := gram.FromUniform(single.Weights, single.Grad, view, epsilon, lambda)
+		if !errors.Is(err, gram.ErrCollapsed) {
+			return r, err
+		}
 	}
 	return gram.OfEigenvalues(c.Weights, c.Grad, view, lambda, func(values, slope []float64) float64 {
 		return fromUniform(values, slope, epsilon)

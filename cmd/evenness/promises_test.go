@@ -36,8 +36,9 @@ func TestFlagsAndKeysAreKept(t *testing.T) {
 			}
 		})
 	}
-	// A verb may come to need less. jsonKeys still runs search with all that it needed.
-	lines = append(lines, "search: needs [[QUERIES]] and the flags [model]")
+	// A verb may come to need less. jsonKeys still runs these with all that they needed.
+	lines = append(lines, "search: needs [[QUERIES]] and the flags [model]",
+		"index delete: needs [DIR ID...] and the flags []")
 	compat.Check(t, filepath.Join("testdata", "promises.txt"), lines)
 }
 

@@ -1,6 +1,6 @@
 // Package ablation compares penalties on an LSTM model, with everything else held fixed.
 //
-// [LanguageModel] and [Reader] follow the protocol of [compare.Run]. Each penalty gets
+// [LanguageModel] and [ClozeReader] follow the protocol of [compare.Run]. Each penalty gets
 // the same number of trials to choose its strength on validation data. It is then trained
 // afresh with several seeds, and only those runs are scored on the test data.
 //

@@ -44,9 +44,9 @@ func LanguageModel(
 	}.run(ctx, study, opts)
 }
 
-// Reader is [LanguageModel] for the BiDAF reader. The measure is "accuracy", and the Score
+// ClozeReader is [LanguageModel] for the BiDAF reader. The measure is "accuracy", and the Score
 // of a [compare.Tried] is minus the error rate on valid.
-func Reader(
+func ClozeReader(
 	ctx context.Context, study *tune.Study, train, valid, test cloze.Set, model bidaf.Options, opts Options,
 ) ([]compare.Row, error) {
 	if train == nil || valid == nil || test == nil {

@@ -115,7 +115,7 @@ func TestLearnsTheSource(t *testing.T) {
 
 func TestATiedModelLearnsAndIsSavedAsPyTorchSavesOne(t *testing.T) {
 	valid, opts := pairs(100, 2), tiny()
-	opts.Tie, opts.Variational, opts.Training.Average = true, true, 20
+	opts.TieEmbedding, opts.VariationalDropout, opts.Training.AverageSteps = true, true, 20
 	m, history, err := Train(t.Context(), pairs(400, 1), valid, opts)
 	if err != nil {
 		t.Fatal(err)
@@ -192,7 +192,7 @@ func TestResumingGivesTheSameBytes(t *testing.T) {
 	text, valid, opts := pairs(150, 1), pairs(20, 2), tiny()
 	opts.Hidden, opts.Batch, opts.Training.Epochs = 40, 26, 2 // large enough for threads; three windows
 	opts.Training.Optimizer.Penalty, opts.Training.Optimizer.Every = uer.Uniform[float32]{}, 4
-	opts.Tie, opts.Variational, opts.Training.Average = true, true, 3
+	opts.TieEmbedding, opts.VariationalDropout, opts.Training.AverageSteps = true, true, 3
 	m, _, err := Train(t.Context(), text, valid, opts)
 	if err != nil {
 		t.Fatal(err)

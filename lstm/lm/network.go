@@ -109,7 +109,7 @@ func (n *network[T]) gradient(
 
 // dropOutput applies the tape's dropout to the LSTM's output, or to the gradient for it.
 func (n *network[T]) dropOutput(dst, y *mat.Dense[T], w *window) {
-	if n.tape.Variational {
+	if n.tape.VariationalDropout {
 		nn.VariationalDropout(dst, y, w.lengths, n.tape.Dropout, n.tape.Seed)
 	} else {
 		nn.Dropout(dst, y, n.tape.Dropout, n.tape.Seed)

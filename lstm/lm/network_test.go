@@ -17,9 +17,9 @@ func TestGradient(t *testing.T) {
 		part              Part
 		tied, variational bool
 	}{
-		{"uer", Gates, false, false}, {"decov", Gates, false, false}, {"dropout", Gates, false, true},
-		{"uer", StackedGates, false, true}, {"uer", Embedding, false, false}, {"uer", Output, false, false},
-		{"none", Gates, true, false}, {"uer", Embedding, true, true},
+		{"uer", PartGates, false, false}, {"decov", PartGates, false, false}, {"dropout", PartGates, false, true},
+		{"uer", PartStacked, false, true}, {"uer", PartEmbedding, false, false}, {"uer", PartOutput, false, false},
+		{"none", PartGates, true, false}, {"uer", PartEmbedding, true, true},
 	} {
 		s := shape{6, lstm.Config{Inputs: 4, Hidden: 3, Layers: 2}, c.tied}
 		if c.tied {
@@ -31,7 +31,7 @@ func TestGradient(t *testing.T) {
 		}
 		rng := rand.New(rand.NewPCG(1, 2))
 		n := newNetwork(s, make([]float64, s.weightCount()), make([]float64, s.weightCount()))
-		n.tape.Variational = c.variational
+		n.tape.VariationalDropout = c.variational
 		lstm.Randomize(n.weights, 0.8, rng)
 		w := new(window)
 		streams{[]int32{0, 2, 3, 2, 5, 1, 0, 4, 4, 2, 3, 0}, 3}.read(w, 0, 4) // of lengths 3, 4 and 4

@@ -9,25 +9,25 @@ import (
 // Part names the weights that a penalty acts on.
 type Part string
 
-// The parts. In all but Gates, the components are a matrix's columns.
+// The parts. In all but PartGates, the components are a matrix's columns.
 const (
-	Gates        Part = "gates"     // the hidden units of each gate, as in the UER paper
-	StackedGates Part = "stacked"   // the four gates as one matrix, for each input and recurrent matrix
-	Embedding    Part = "embedding" // the matrix with a row for each input token
-	Output       Part = "output"    // the softmax's matrix, which is also the embedding of a tied model
+	PartGates     Part = "gates"     // the hidden units of each gate, as in the UER paper
+	PartStacked   Part = "stacked"   // the four gates as one matrix, for each input and recurrent matrix
+	PartEmbedding Part = "embedding" // the matrix with a row for each input token
+	PartOutput    Part = "output"    // the softmax's matrix, which is also the embedding of a tied model
 )
 
 // Parts returns every Part.
-func Parts() []Part { return []Part{Gates, StackedGates, Embedding, Output} }
+func Parts() []Part { return []Part{PartGates, PartStacked, PartEmbedding, PartOutput} }
 
 // components returns the views of a part, and of its gradient.
 func (n *network[T]) components(part Part) []uer.Components[T] {
 	switch part {
-	case Embedding:
+	case PartEmbedding:
 		return []uer.Components[T]{{Weights: n.embedding, Grad: n.dEmbedding}}
-	case Output:
+	case PartOutput:
 		return []uer.Components[T]{{Weights: n.decoder, Grad: n.dDecoder}}
-	case StackedGates:
+	case PartStacked:
 		var all []uer.Components[T]
 		for _, p := range n.layer.Parameters() {
 			if strings.HasPrefix(p.Name, "weight") {

@@ -23,19 +23,19 @@ type Options struct {
 	Hidden     int  // units in each layer
 	Layers     int
 
-	// Tie makes the softmax's matrix serve as the embedding too, which nearly halves
+	// TieEmbedding makes the softmax's matrix serve as the embedding too, which nearly halves
 	// the weights of a model of words. Embedding must then equal Hidden.
-	Tie bool
+	TieEmbedding bool
 
 	Batch     int     // streams that are read side by side
 	Unroll    int     // steps through which gradients flow
 	Dropout   float64 // on the embedding, between the layers and on the output
 	InitRange float64 // every weight starts uniform in ±InitRange; 0 means 0.1
 
-	// Variational holds each stream's dropout masks for all the steps of a batch.
-	Variational bool
+	// VariationalDropout holds each stream's dropout masks for all the steps of a batch.
+	VariationalDropout bool
 
-	// PenaltyOn is what Training's penalty acts on. The default is [Gates].
+	// PenaltyOn is what Training's penalty acts on. The default is [PartGates].
 	PenaltyOn Part
 
 	// Training's rate and clipping apply to the loss summed over the Unroll
@@ -59,10 +59,10 @@ func PTBSmall() Options {
 // variational dropout and averaged weights.
 func PTBTied() Options {
 	o := PTBSmall()
-	o.Tie, o.Variational, o.Dropout, o.Unroll = true, true, 0.25, 35
+	o.TieEmbedding, o.VariationalDropout, o.Dropout, o.Unroll = true, true, 0.25, 35
 	o.Training = lstm.Options[float32]{
 		Optimizer: pgd.Options[float32]{Method: pgd.SGD, Clip: 5},
-		Rate:      1, Average: 1500, Epochs: 14,
+		Rate:      1, AverageSteps: 1500, Epochs: 14,
 	}
 	return o
 }
@@ -92,7 +92,7 @@ func (o *Options) complete() error {
 	o.Batch = cmp.Or(o.Batch, d.Batch)
 	o.Unroll = cmp.Or(o.Unroll, d.Unroll)
 	o.InitRange = cmp.Or(o.InitRange, d.InitRange)
-	o.PenaltyOn = cmp.Or(o.PenaltyOn, Gates)
+	o.PenaltyOn = cmp.Or(o.PenaltyOn, PartGates)
 	switch {
 	case min(o.Embedding, o.Hidden, o.Layers, o.Batch, o.Unroll) < 0:
 		return fmt.Errorf("%w: a size is negative", lstm.ErrOptions)
@@ -100,7 +100,7 @@ func (o *Options) complete() error {
 		return fmt.Errorf("%w: the vocabulary is %d, but must be at least 3", lstm.ErrOptions, o.Vocabulary)
 	case !(o.Dropout >= 0 && o.Dropout < 1):
 		return fmt.Errorf("%w: dropout is %v, but must be at least 0 and below 1", lstm.ErrOptions, o.Dropout)
-	case o.Tie && o.Embedding != o.Hidden:
+	case o.TieEmbedding && o.Embedding != o.Hidden:
 		return fmt.Errorf("%w: tying needs an embedding as large as the hidden layer, but they are %d and %d",
 			lstm.ErrOptions, o.Embedding, o.Hidden)
 	case !slices.Contains(Parts(), o.PenaltyOn):
@@ -128,7 +128,7 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 	}
 	m := &Model{vocabulary: newVocabulary(commonest(text.lines, opts.Characters, opts.Vocabulary), opts.Characters)}
 	config := lstm.Config{Inputs: opts.Embedding, Hidden: opts.Hidden, Layers: opts.Layers}
-	m.shape = shape{m.Vocabulary(), config, opts.Tie}
+	m.shape = shape{m.Vocabulary(), config, opts.TieEmbedding}
 	ids, _ := m.vocabulary.encode(text.lines)
 	opts.Batch, opts.Unroll = min(opts.Batch, len(ids)-1), min(opts.Unroll, len(ids)-1)
 	weights, activations := size(m.Vocabulary(), config)
@@ -180,7 +180,7 @@ func (m *Model) checkLearned(ctx context.Context, text *Text) error {
 // task returns the task of reading text from start to end in each epoch.
 func (m *Model) task(text streams, opts Options) lstm.Task[float32] {
 	n := newNetwork(m.shape, m.weights, make([]float32, len(m.weights)))
-	n.tape.Variational = opts.Variational
+	n.tape.VariationalDropout = opts.VariationalDropout
 	state, w := n.layer.NewState(text.count), new(window)
 	return lstm.Task[float32]{
 		Weights: n.weights, Grad: n.grad, Components: n.components(opts.PenaltyOn),
@@ -206,13 +206,13 @@ func (o Options) identity(tokens int) map[string]any {
 		"batch": o.Batch, "unroll": o.Unroll, "dropout": o.Dropout, "init_range": o.InitRange,
 	}
 	// A checkpoint may lack these keys, and then has their defaults.
-	if o.Tie {
+	if o.TieEmbedding {
 		settings["tie"] = true
 	}
-	if o.Variational {
+	if o.VariationalDropout {
 		settings["variational"] = true
 	}
-	if o.PenaltyOn != Gates {
+	if o.PenaltyOn != PartGates {
 		settings["penalty_on"] = o.PenaltyOn
 	}
 	return settings

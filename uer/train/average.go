@@ -4,7 +4,7 @@ package train
 // a distance that grows with the rate. The mean of its positions is much closer
 // (Polyak and Juditsky, 1992). After step t, the average a of the weights w is
 //
-//	a ← a + (w − a) / min(t, Options.Average).
+//	a ← a + (w − a) / min(t, Options.AverageSteps).
 //
 // This is PyTorch's swa_utils.AveragedModel with that line as its avg_fn. The
 // steps themselves never see the average.
@@ -22,7 +22,8 @@ const averageChunk = 1 << 13
 // updateAverage takes the latest step's weights into the average, if there is one.
 func (t *trainer[T]) updateAverage() {
 	if t.average != nil {
-		share := 1 / T(min(t.at.Steps, t.opts.Average))
+		kept := 1 - 1/T(min(t.at.Steps, t.opts.AverageSteps))
+		share := 1 - kept // so that the two sum to exactly 1, however kept was rounded
 		parallel.For((len(t.average)+averageChunk-1)/averageChunk, averageJob[T]{t.average, t.task.Weights, share})
 	}
 }

@@ -41,8 +41,8 @@ func (t *trainer[T]) identity() (Settings, error) {
 	if t.opts.Cosine {
 		all["cosine_steps"] = t.total
 	}
-	if t.opts.Average > 0 {
-		all["average"] = t.opts.Average
+	if t.opts.AverageSteps > 0 {
+		all["average"] = t.opts.AverageSteps
 	}
 	maps.Copy(all, t.task.Identity)
 	settings, err := identity.Encode(all)

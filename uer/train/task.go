@@ -101,11 +101,11 @@ type Options[T mat.Float] struct {
 	// Cosine also lowers the rate along half a cosine, to reach 0 after the last step.
 	Cosine bool
 
-	// Average, if positive, validates and keeps an average of the weights in place
-	// of the latest ones: their mean over the first Average steps, and from then on
-	// a moving average in which each step has a share of 1/Average. Averaging
+	// AverageSteps, if positive, validates and keeps an average of the weights in place
+	// of the latest ones: their mean over the first AverageSteps steps, and from then on
+	// a moving average in which each step has a share of 1/AverageSteps. Averaging
 	// removes the noise of a large rate. A Table is not averaged.
-	Average int
+	AverageSteps int
 
 	// MeasureRank fills in [Epoch.EffectiveRank].
 	MeasureRank bool
@@ -158,7 +158,7 @@ type Epoch struct {
 	Validation float64 `json:"validation"` // 0 if the task has no Validate
 
 	// EffectiveRank is the mean of [uer.Diagnosis.EffectiveRank] over the task's
-	// Components, if [Options.MeasureRank] is set.
+	// Components, if [Options.MeasureRank] is set. Square matrices are not centred for it.
 	EffectiveRank float64 `json:"effective_rank,omitempty"`
 }
 

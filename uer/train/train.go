@@ -59,7 +59,7 @@ func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (Histo
 	if task.Table != nil {
 		t.optimizer.UseTable(task.Table)
 	}
-	if opts.Average > 0 {
+	if opts.AverageSteps > 0 {
 		t.average = slices.Clone(task.Weights)
 	}
 	if opts.Resume {
@@ -105,7 +105,7 @@ func (o *Options[T]) complete() error {
 	case !(min(o.Optimizer.Clip, o.Optimizer.Lambda) >= 0) || math.IsInf(o.Optimizer.Clip+o.Optimizer.Lambda, 0):
 		return fmt.Errorf("%w: clip is %v and lambda is %v, but both must be finite and not negative",
 			ErrOptions, o.Optimizer.Clip, o.Optimizer.Lambda)
-	case min(o.Epochs, o.Steps, o.Patience, o.DecayAfter, o.Average) < 0:
+	case min(o.Epochs, o.Steps, o.Patience, o.DecayAfter, o.AverageSteps) < 0:
 		return fmt.Errorf("%w: a number of epochs or steps is negative", ErrOptions)
 	case o.Resume && o.Checkpoint == "":
 		return fmt.Errorf("%w: there is no checkpoint to resume from", ErrOptions)

@@ -63,7 +63,7 @@ func TestScheduleAndProgress(t *testing.T) {
 func TestTheAverageIsValidatedAndKeptButNotSteppedFrom(t *testing.T) {
 	// The weight is −t after step t. The mean of four steps is −2.5, and two more
 	// steps with a share of a quarter make −3.125 and −3.84375.
-	task, opts := slope(), Options[float64]{Rate: 1, Epochs: 3, Average: 4}
+	task, opts := slope(), Options[float64]{Rate: 1, Epochs: 3, AverageSteps: 4}
 	history := must(Run(t.Context(), task, opts))
 	if math.Abs(task.Weights[0]+3.84375) > 1e-12 ||
 		!slices.Equal(history.Objectives, []float64{0, -1, -2, -3, -4, -5}) {

@@ -29,7 +29,7 @@ func Check(weights, activations float64, opts lstm.Options[float32], validates b
 	if validates {
 		kept++
 	}
-	if opts.Average > 0 {
+	if opts.AverageSteps > 0 {
 		kept++
 	}
 	saved := 1.0

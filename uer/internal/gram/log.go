@@ -6,11 +6,19 @@ package gram
 // eigendecomposition, the more so as it all runs in float32.
 
 import (
+	"errors"
 	"math"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/mat"
 )
+
+// leastMeanLog is the log of the least geometric mean of X's eigenvalues. Below it most of
+// them are so small that the rounding errors of a reduction in float32 would show.
+const leastMeanLog = -7
+
+// ErrCollapsed says that [FromUniform] has done nothing, and that [OfEigenvalues] must be used.
+var ErrCollapsed = errors.New("the spectrum is too uneven for float32")
 
 // FromUniform adds λ∇R to grad and returns λR, for the R of package uer's Uniform.
 // With t = tr G and X = m·G/t, whose eigenvalues have a mean of 1, and L = log(X + εI),
@@ -41,7 +49,7 @@ func FromUniform(a, grad *mat.Dense[float32], view View, epsilon, lambda float64
 	form.Log(log, epsilon)
 
 	// A trace is the same in any basis, and in this one X is tridiagonal.
-	traceXL, traceL := 0.0, float64(components-order)*math.Log(epsilon) // for the zeros that a wide B leaves out
+	traceXL, traceL := 0.0, 0.0
 	for i := range order {
 		traceL += float64(log.At(i, i))
 		traceXL += float64(form.D[i]) * float64(log.At(i, i))
@@ -49,6 +57,10 @@ func FromUniform(a, grad *mat.Dense[float32], view View, epsilon, lambda float64
 			traceXL += 2 * float64(form.E[i-1]) * float64(log.At(i, i-1))
 		}
 	}
+	if traceL/float64(order) < leastMeanLog {
+		return 0, ErrCollapsed
+	}
+	traceL += float64(components-order) * math.Log(epsilon) // for the zeros that a wide B leaves out
 	if grad != nil {
 		for i := range order {
 			log.Row(i)[i] -= float32(traceXL / m)

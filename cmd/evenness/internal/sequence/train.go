@@ -61,7 +61,7 @@ func AddTrainingFlags(flags *flag.FlagSet, defaults lstm.Options[float32]) *Trai
 		"limit the gradient's norm to `X`; 0 does not")
 	flags.IntVar(&given.Optimizer.Every, "reg-every", defaults.Optimizer.Every,
 		"add a penalty's gradient on weights only on every `N`th step, N times as strongly")
-	flags.IntVar(&given.Average, "average", defaults.Average,
+	flags.IntVar(&given.AverageSteps, "average", defaults.AverageSteps,
 		"keep the mean weights of about the last `N` steps; 0 does not")
 	flags.Uint64Var(&given.Seed, "seed", defaults.Seed, "the seed `N` of every random choice")
 	t.checkpoints.Add(flags)
@@ -83,7 +83,7 @@ func (t *Training) Options(env *cli.Env, preset lstm.Options[float32]) (lstm.Opt
 	cli.Override(env, "decay-after", &o.DecayAfter, given.DecayAfter)
 	cli.Override(env, "clip", &o.Optimizer.Clip, given.Optimizer.Clip)
 	cli.Override(env, "reg-every", &o.Optimizer.Every, given.Optimizer.Every)
-	cli.Override(env, "average", &o.Average, given.Average)
+	cli.Override(env, "average", &o.AverageSteps, given.AverageSteps)
 	cli.Override(env, "seed", &o.Seed, given.Seed)
 	o.Checkpoint = t.checkpoints.Path(t.output)
 	o.CheckpointEvery, o.Resume = t.checkpoints.Every, t.checkpoints.Resume

@@ -62,13 +62,14 @@ func lmFlags(flags *flag.FlagSet) (*sequence.Training, func(*cli.Env) (lm.Option
 	flags.IntVar(&given.Unroll, "unroll", given.Unroll, "let gradients flow back `N` steps")
 	flags.Float64Var(&given.Dropout, "dropout", given.Dropout,
 		"drop a share `X` of each layer's inputs and of the output")
-	flags.BoolVar(&given.Variational, "variational", false, "drop the same inputs at all the steps of a batch")
-	flags.BoolVar(&given.Tie, "tie", false, "use the output layer's matrix as the embedding too")
+	flags.BoolVar(&given.VariationalDropout, "variational", false, "drop the same inputs at all the steps of a batch")
+	flags.BoolVar(&given.TieEmbedding, "tie", false, "use the output layer's matrix as the embedding too")
 	var parts []string
 	for _, part := range lm.Parts() {
 		parts = append(parts, string(part))
 	}
-	penaltyOn := cli.Choice(flags, "reg-on", string(lm.Gates), "apply the penalty to `PART` of the model", parts...)
+	penaltyOn := cli.Choice(flags, "reg-on", string(lm.PartGates),
+		"penalize `PART`: each gate's matrices, the four gates' as one, the embedding or the output layer", parts...)
 
 	return t, func(env *cli.Env) (_ lm.Options, err error) {
 		o := lm.Default()
@@ -79,8 +80,8 @@ func lmFlags(flags *flag.FlagSet) (*sequence.Training, func(*cli.Env) (lm.Option
 			o = lm.PTBTied()
 		}
 		o.Characters, o.PenaltyOn = given.Characters, lm.Part(*penaltyOn)
-		cli.Override(env, "tie", &o.Tie, given.Tie)
-		cli.Override(env, "variational", &o.Variational, given.Variational)
+		cli.Override(env, "tie", &o.TieEmbedding, given.TieEmbedding)
+		cli.Override(env, "variational", &o.VariationalDropout, given.VariationalDropout)
 		cli.Override(env, "vocabulary", &o.Vocabulary, given.Vocabulary)
 		cli.Override(env, "embedding", &o.Embedding, given.Embedding)
 		cli.Override(env, "hidden", &o.Hidden, given.Hidden)

@@ -48,7 +48,7 @@ func setupClozeCompare(flags *flag.FlagSet) cli.Action {
 			return err
 		}
 		return c.Run(env, sequence.Accuracy, func(study *tune.Study, opts ablation.Options) ([]compare.Row, error) {
-			return ablation.Reader(ctx, study, sets[0], sets[1], sets[2], model, opts)
+			return ablation.ClozeReader(ctx, study, sets[0], sets[1], sets[2], model, opts)
 		})
 	}
 }

@@ -16,12 +16,15 @@ import (
 var IndexDelete = &cli.Verb{
 	Name:    "index delete",
 	Summary: "Remove items from a collection",
-	Details: `An id that no item has gets a warning.`,
+	Details: `An id that no item has gets a warning. With --compact, there need be no ids.`,
 	Example: `evenness index delete tickets t17 t20`,
-	Args:    []string{"DIR", "ID..."},
+	Args:    []string{"DIR", "[ID...]"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		compact := addCompactFlag(flags)
 		return func(ctx context.Context, env *cli.Env, args []string) error {
+			if len(args) == 1 && !*compact {
+				return cli.Usagef("ID... is missing")
+			}
 			c, err := openCollection(args[0], collection.Options{})
 			if err != nil {
 				return err
