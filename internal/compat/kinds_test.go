@@ -71,6 +71,7 @@ var kinds = slices.Concat(
 	},
 	sequence("lm-words", pgd.SGD, trainLanguage(false), lm.Load, useLanguage),
 	sequence("lm-characters", pgd.Adam, trainLanguage(true), lm.Load, useLanguage),
+	sequence("lm-tied", pgd.SGD, trainTiedLanguage, lm.Load, useLanguage),
 	sequence("cloze", pgd.AdaDelta, trainReader, bidaf.Load, useReader),
 	sequence("classifier", pgd.Adam, trainClassifier, lstm.LoadClassifier[float32], useClassifier),
 )
@@ -217,6 +218,16 @@ func trainLanguage(characters bool) trainer[*lm.Model] {
 		})
 		return model, err
 	}
+}
+
+func trainTiedLanguage(ctx context.Context, opts lstm.Options[float32]) (*lm.Model, error) {
+	text := must(lm.NewText(rhyme))
+	opts.AverageSteps = 3
+	model, _, err := lm.Train(ctx, text, text, lm.Options{
+		Hidden: 3, Layers: 2, Batch: 2, Unroll: 5, TieEmbedding: true, PenaltyOn: lm.PartOutput,
+		Dropout: 0.1, VariationalDropout: true, InitRange: 1, Training: opts,
+	})
+	return model, err
 }
 
 func useLanguage(model *lm.Model) []float64 {
