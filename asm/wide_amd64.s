@@ -122,6 +122,10 @@ tile6x4:
 	PCALIGN $32
 
 unrolled6x4:
+	TESTQ $12, CX
+	JNZ fetched6x4
+	CMPQ DX, $1
+	JNE fetched6x4
 	LEAQ (BX)(R8*2), R11
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
@@ -135,6 +139,8 @@ unrolled6x4:
 	PREFETCHT1 (R11)
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
+
+fetched6x4:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 0(SI)(R13*1), Z25
 	VMOVUPS 0(R14), Z26
@@ -1255,6 +1261,10 @@ tile6x3:
 	PCALIGN $32
 
 unrolled6x3:
+	TESTQ $12, CX
+	JNZ fetched6x3
+	CMPQ DX, $1
+	JNE fetched6x3
 	LEAQ (BX)(R8*2), R11
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
@@ -1268,6 +1278,8 @@ unrolled6x3:
 	PREFETCHT1 (R11)
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
+
+fetched6x3:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 0(SI)(R13*1), Z25
 	VMOVUPS 0(R14), Z26
@@ -2180,6 +2192,10 @@ tile6x2:
 	PCALIGN $32
 
 unrolled6x2:
+	TESTQ $12, CX
+	JNZ fetched6x2
+	CMPQ DX, $1
+	JNE fetched6x2
 	LEAQ (BX)(R8*2), R11
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
@@ -2193,6 +2209,8 @@ unrolled6x2:
 	PREFETCHT1 (R11)
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
+
+fetched6x2:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 0(SI)(R13*1), Z25
 	VBROADCASTSS (AX), Z28
@@ -3220,6 +3238,10 @@ tile6x4:
 	PCALIGN $32
 
 unrolled6x4:
+	TESTQ $4, CX
+	JNZ fetched6x4
+	CMPQ DX, $1
+	JNE fetched6x4
 	LEAQ (BX)(R8*2), R11
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
@@ -3233,6 +3255,8 @@ unrolled6x4:
 	PREFETCHT1 (R11)
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
+
+fetched6x4:
 	VMOVUPD 0(SI), Z24
 	VMOVUPD 0(SI)(R13*1), Z25
 	VMOVUPD 0(R14), Z26
@@ -4353,6 +4377,10 @@ tile6x3:
 	PCALIGN $32
 
 unrolled6x3:
+	TESTQ $4, CX
+	JNZ fetched6x3
+	CMPQ DX, $1
+	JNE fetched6x3
 	LEAQ (BX)(R8*2), R11
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
@@ -4366,6 +4394,8 @@ unrolled6x3:
 	PREFETCHT1 (R11)
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
+
+fetched6x3:
 	VMOVUPD 0(SI), Z24
 	VMOVUPD 0(SI)(R13*1), Z25
 	VMOVUPD 0(R14), Z26
@@ -5278,6 +5308,10 @@ tile6x2:
 	PCALIGN $32
 
 unrolled6x2:
+	TESTQ $4, CX
+	JNZ fetched6x2
+	CMPQ DX, $1
+	JNE fetched6x2
 	LEAQ (BX)(R8*2), R11
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
@@ -5291,6 +5325,8 @@ unrolled6x2:
 	PREFETCHT1 (R11)
 	ADDQ R8, R11
 	PREFETCHT1 (R11)
+
+fetched6x2:
 	VMOVUPD 0(SI), Z24
 	VMOVUPD 0(SI)(R13*1), Z25
 	VBROADCASTSD (AX), Z28

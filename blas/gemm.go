@@ -27,6 +27,7 @@ package blas
 import (
 	"fmt"
 	"runtime"
+	"strings"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/parallel"
@@ -34,11 +35,19 @@ import (
 
 // The block sizes come from BenchmarkGemm. Tests lower them.
 var (
-	blockDepth = 256       // most rows in a block of B
-	blockBytes = 256 << 10 // its size: half of a small L2 cache
-	blockRows  = 192       // rows of a transposed A that are packed at once
-	threadWork = 100_000   // multiplications that repay another thread
+	blockDepth = 256           // most rows in a block of B
+	blockBytes = halfOfCache() // its size
+	blockRows  = 192           // rows of a transposed A that are packed at once
+	threadWork = 100_000       // multiplications that repay another thread
 )
+
+// halfOfCache returns half the bytes of a small L2 cache. Nearly all processors with AVX-512 have a larger one.
+func halfOfCache() int {
+	if strings.Contains(asm.Kernels(), "avx512") {
+		return 512 << 10
+	}
+	return 256 << 10
+}
 
 // Gemm sets c = alpha·a·b + beta·c. When beta is 0, c is not read. It panics if
 // the shapes disagree or if c overlaps a or b.

@@ -50,14 +50,7 @@ func (m avx2) wideTile(s tileShape) {
 			m.emit("VPXORD Z%d, Z%[1]d, Z%[1]d", 4*i+j)
 		}
 	})
-	m.stepsOfK(s, func() {
-		// Fetch the strip of A below this one.
-		m.emit("LEAQ (BX)(R8*2), R11")
-		for range tileRows {
-			m.emit("ADDQ R8, R11")
-			m.emit("PREFETCHT1 (R11)")
-		}
-	}, func(u int) {
+	m.stepsOfK(s, func() { m.prefetchNextStrip(s) }, func(u int) {
 		for j, panel := range []string{"(SI)", "(SI)(R13*1)", "(R14)", "(R14)(R13*1)"}[:s.width] {
 			m.float("VMOVUP# %d%s, Z%d", u*tileBytes, panel, 24+j)
 		}
@@ -88,4 +81,19 @@ func (m avx2) wideTile(s tileShape) {
 		m.emit("ADDQ R13, SI")
 	}
 	m.nextTile(s, s.width*tileBytes)
+}
+
+// prefetchNextStrip fetches the strip of A below this one. A prefetch competes with
+// the loads of B, so it does so only in the last tile, and once for each cache line.
+func (m avx2) prefetchNextStrip(s tileShape) {
+	m.emit("TESTQ $%d, CX", tileBytes/int(m.p)-unroll)
+	m.emit("JNZ %s", s.label("fetched"))
+	m.emit("CMPQ DX, $1")
+	m.emit("JNE %s", s.label("fetched"))
+	m.emit("LEAQ (BX)(R8*2), R11")
+	for range tileRows {
+		m.emit("ADDQ R8, R11")
+		m.emit("PREFETCHT1 (R11)")
+	}
+	m.label(s.label("fetched"))
 }
