@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// enabled says whether the assembly runs, and wide whether [Tiles] also uses
+// enabled says whether the assembly runs, and wide whether it also uses
 // AVX-512. Tests turn them off to reach the other paths.
 var enabled, wide = supported()
 

@@ -2,9 +2,9 @@
 //
 // Each exported function is a short loop in plain Go, which is both its
 // definition and what runs on most processors. On amd64 with AVX2 and FMA, and
-// on arm64, the function hands over to an assembly twin instead; [Tiles],
-// [SymmetricPass] and [ScoreBytes] also use AVX-512 where there is any. The purego build tag leaves the assembly out,
-// and the noavx512 tag keeps to AVX2.
+// on arm64, the function hands over to an assembly twin instead. Those that do
+// the most arithmetic, such as [Tiles] and [Cell], use AVX-512 where there is any.
+// The purego build tag leaves the assembly out, and the noavx512 tag keeps to AVX2.
 //
 // The twins agree to rounding, not to the bit: assembly fuses multiplications
 // with additions and sums in a different order. On one processor, a result

@@ -32,6 +32,20 @@ func Softmax[T Float](dst, x []T) (logSum T) {
 	return greatest + T(math.Log(float64(sum)))
 }
 
+// SoftmaxTerms adds one class to many softmaxes side by side. It replaces z[i] by
+// e^(z[i] + bias − shifts[i]) + floor, and adds that to sums[i].
+func SoftmaxTerms[T Float](z, shifts, sums []T, bias, floor T) {
+	sameLength(len(z), len(shifts), len(sums))
+	if enabled {
+		softmaxTermsAsm(z, shifts, sums, bias, floor)
+		return
+	}
+	for i, logit := range z {
+		z[i] = T(math.Exp(float64(logit+bias-shifts[i]))) + floor
+		sums[i] += z[i]
+	}
+}
+
 // Log sets dst[i] to the natural logarithm of x[i], within 2 epsilons.
 func Log[T Float](dst, x []T) {
 	sameLength(len(dst), len(x))

@@ -50,6 +50,7 @@ func routines[T Float]() map[string]routine[T] {
 		"MulAdd":          do(func(v [][]T) { MulAdd(v[0], v[1], v[2]) }),
 		"Rotate":          do(func(v [][]T) { Rotate(v[0], v[1], 0.6, -0.8) }),
 		"Exp":             do(func(v [][]T) { Exp(v[0], v[1]) }),
+		"SoftmaxTerms":    do(func(v [][]T) { SoftmaxTerms(v[0], v[1], v[2], 0.3, 0.01) }),
 		"Log":             do(func(v [][]T) { Log(v[0], v[1]) }),
 		"Sigmoid":         do(func(v [][]T) { Sigmoid(v[0], v[1]) }),
 		"Tanh":            do(func(v [][]T) { Tanh(v[0], v[0]) }),
@@ -103,6 +104,29 @@ func TestTwins(t *testing.T) {
 	}
 	t.Run("float32", testTwins[float32])
 	t.Run("float64", testTwins[float64])
+}
+
+func TestAVX512GivesTheSameBits(t *testing.T) {
+	if !wide {
+		t.Skip("no AVX-512 to compare with")
+	}
+	t.Run("float32", testWidths[float32])
+	t.Run("float64", testWidths[float64])
+}
+
+func testWidths[T Float](t *testing.T) {
+	same := func(a, b T) bool { return a == b || math.IsNaN(float64(a)) && math.IsNaN(float64(b)) }
+	for name, f := range routines[T]() {
+		for n := range 70 {
+			got := run(f, n)
+			wide = false
+			want := run(f, n)
+			wide = true
+			if !slices.EqualFunc(got, want, same) {
+				t.Fatalf("%s, length %d: AVX-512 gives %v and AVX2 %v", name, n, got, want)
+			}
+		}
+	}
 }
 
 func testTwins[T Float](t *testing.T) {

@@ -170,6 +170,22 @@ func expAsm[T Float](dst, x []T, shift T) (sum T) {
 }
 
 //go:noescape
+func softmaxTerms32(n int, z, shifts, sums unsafe.Pointer, bias, floor float32)
+
+//go:noescape
+func softmaxTerms64(n int, z, shifts, sums unsafe.Pointer, bias, floor float64)
+
+func softmaxTermsAsm[T Float](z, shifts, sums []T, bias, floor T) {
+	for i, n := 0, len(z); i < n; i += maxCall {
+		if is32[T]() {
+			softmaxTerms32(min(n-i, maxCall), unsafe.Pointer(&z[i]), unsafe.Pointer(&shifts[i]), unsafe.Pointer(&sums[i]), float32(bias), float32(floor))
+		} else {
+			softmaxTerms64(min(n-i, maxCall), unsafe.Pointer(&z[i]), unsafe.Pointer(&shifts[i]), unsafe.Pointer(&sums[i]), float64(bias), float64(floor))
+		}
+	}
+}
+
+//go:noescape
 func log32(n int, dst, x unsafe.Pointer)
 
 //go:noescape

@@ -22,6 +22,8 @@ func mulAddAsm[T Float](dst, x, y []T) { panic(noAssembly) }
 
 func expAsm[T Float](dst, x []T, shift T) (sum T) { panic(noAssembly) }
 
+func softmaxTermsAsm[T Float](z, shifts, sums []T, bias, floor T) { panic(noAssembly) }
+
 func logAsm[T Float](dst, x []T) { panic(noAssembly) }
 
 func sigmoidAsm[T Float](dst, x []T) { panic(noAssembly) }

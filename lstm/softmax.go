@@ -189,12 +189,7 @@ func (j softmaxForward[T]) Do(chunk int) {
 			}
 		}
 		for class := first; class < end; class++ {
-			z := exps.Row(class)
-			asm.Affine(z, 1, z, j.b[class])
-			asm.Axpy(-1, j.shifts, z)
-			asm.Exp(z, z)
-			asm.Affine(z, 1, z, gradientFloor)
-			asm.Axpy(1, z, c.sums)
+			asm.SoftmaxTerms(exps.Row(class), j.shifts, c.sums, j.b[class], gradientFloor)
 		}
 	}
 }

@@ -97,7 +97,13 @@ func New[T mat.Float](weights, grad []T, components []uer.Components[T], opts Op
 // Step takes one step at the given rate. It adds the penalty's gradient, clips,
 // updates the weights, calls the penalty's AfterStep and projects, all without
 // allocating. It may change the gradient, and does not clear it.
-func (o *Optimizer[T]) Step(rate float64) error {
+func (o *Optimizer[T]) Step(rate float64) error { return o.step(rate, false) }
+
+// StepAndClear is [Optimizer.Step], but leaves the gradient zero unless it fails. That is
+// quicker than clearing it afterwards, as each part is cleared while it is in cache.
+func (o *Optimizer[T]) StepAndClear(rate float64) error { return o.step(rate, true) }
+
+func (o *Optimizer[T]) step(rate float64, clearGrad bool) error {
 	if o.steps%o.opts.Every == 0 {
 		parallel.For(len(o.components), penalize[T]{o})
 		total, err := o.gather()
@@ -106,7 +112,7 @@ func (o *Optimizer[T]) Step(rate float64) error {
 		}
 		o.penalty = total / float64(o.opts.Every)
 	}
-	effectiveRate, ok := o.update(rate)
+	effectiveRate, ok := o.update(rate, clearGrad)
 	if !ok {
 		return o.diverged()
 	}

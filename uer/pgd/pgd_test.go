@@ -287,3 +287,26 @@ func BenchmarkStep(b *testing.B) {
 		})
 	}
 }
+
+func TestStepAndClearIsStepThenClear(t *testing.T) {
+	const size = 30000 // several chunks, of which the later ones have a gradient whose square underflows
+	for _, opts := range methods[float32]() {
+		want, wantGrad := make([]float32, size), make([]float32, size)
+		got, gotGrad := make([]float32, size), make([]float32, size)
+		plain, clearing := pgd.New(want, wantGrad, nil, opts), pgd.New(got, gotGrad, nil, opts)
+		for step := range 3 {
+			for i := range 10000 {
+				wantGrad[i] = float32(math.Sin(float64(i + step)))
+			}
+			wantGrad[size-1] = 1e-30
+			copy(gotGrad, wantGrad)
+			mustStep(t, plain, 0.1)
+			if err := clearing.StepAndClear(0.1); err != nil {
+				t.Fatal(err)
+			}
+			if !slices.Equal(got, want) || !slices.Equal(gotGrad, make([]float32, size)) {
+				t.Fatalf("%+v, step %d: the weights differ, or the gradient is not zero", opts, step)
+			}
+		}
+	}
+}

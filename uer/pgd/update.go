@@ -2,9 +2,9 @@ package pgd
 
 // An update does a few operations for each weight, so memory sets its speed.
 // The buffers are cut into chunks that fit in cache, and everything that a chunk
-// needs is done in one visit: scaling a clipped gradient, the update itself, and
-// the check for divergence. Only the norm for clipping takes a pass of its own,
-// since it must be known before any weight moves.
+// needs is done in one visit: scaling a clipped gradient, the update itself, the
+// check for divergence, and clearing the gradient. Only the norm for clipping takes
+// a pass of its own, since it must be known before any weight moves.
 
 import (
 	"math"
@@ -75,10 +75,10 @@ func (o *Optimizer[T]) total() (all sums, finite bool) {
 // effectiveRate is how far a typical weight moves for each unit of a steady gradient.
 // A proximal step of that size weighs λR against the loss as a gradient of λR
 // would, so that λ means about the same under every method.
-func (o *Optimizer[T]) update(rate float64) (effectiveRate float64, finite bool) {
-	job := move[T]{Optimizer: o, rate: rate, clipFactor: 1}
+func (o *Optimizer[T]) update(rate float64, clearGrad bool) (effectiveRate float64, finite bool) {
+	job := move[T]{Optimizer: o, rate: rate, clipFactor: 1, clearGrad: clearGrad}
 	if o.opts.Clip > 0 {
-		parallel.For(len(o.chunks), measure[T]{o})
+		parallel.For(len(o.chunks), measure[T]{o, clearGrad})
 		all, finite := o.total()
 		if !finite {
 			return 0, false
@@ -107,11 +107,23 @@ func (o *Optimizer[T]) update(rate float64) (effectiveRate float64, finite bool)
 }
 
 // measure is the job of finding the squared norm of each chunk of the gradient.
-type measure[T mat.Float] struct{ *Optimizer[T] }
+type measure[T mat.Float] struct {
+	*Optimizer[T]
+	clearGrad bool
+}
 
 func (m measure[T]) Do(i int) {
 	grad := chunk(m.grad, i)
 	m.chunks[i] = sums{squaredNorm: float64(asm.Dot(grad, grad))}
+	if m.clearGrad && m.isIdle(i) {
+		clear(grad) // It may hold numbers whose squares underflow.
+	}
+}
+
+// isIdle reports whether an update may skip a chunk that has been measured. Plain
+// SGD has nothing to do where the gradient is zero, as in most of an embedding.
+func (o *Optimizer[T]) isIdle(i int) bool {
+	return o.opts.Clip > 0 && len(o.state) == 0 && o.chunks[i].squaredNorm == 0
 }
 
 // move is the job of updating each chunk of the weights.
@@ -119,12 +131,13 @@ type move[T mat.Float] struct {
 	*Optimizer[T]
 	rate, epsilon float64
 	clipFactor    float64 // the factor that clips the gradient
+	clearGrad     bool
 }
 
 func (m move[T]) Do(i int) {
 	w, grad := chunk(m.weights, i), chunk(m.grad, i)
-	if m.opts.Clip > 0 && len(m.state) == 0 && m.chunks[i].squaredNorm == 0 {
-		return // Plain SGD has nothing to do here, as in most of an embedding.
+	if m.isIdle(i) {
+		return
 	}
 	if m.clipFactor < 1 && len(m.state) > 0 {
 		asm.Scale(T(m.clipFactor), grad)
@@ -146,4 +159,7 @@ func (m move[T]) Do(i int) {
 	}
 	s.squaredNorm = float64(asm.Dot(w, w))
 	m.chunks[i] = s
+	if m.clearGrad {
+		clear(grad)
+	}
 }

@@ -19,7 +19,6 @@ import (
 
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/nn"
-	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/pgd"
@@ -186,7 +185,9 @@ func (t *trainer[T]) rate(epoch int) float64 {
 func (t *trainer[T]) step() error {
 	began := time.Now()
 	epoch := t.at.Steps / t.task.Batches
-	parallel.For((len(t.task.Grad)+clearChunk-1)/clearChunk, clearJob[T]{t.task.Grad})
+	if t.timing.steps == 0 {
+		clear(t.task.Grad) // Each step leaves it zero, but validation may use it.
+	}
 	loss, items, err := t.task.Gradient(Step[T]{
 		Epoch: epoch, Batch: t.at.Steps % t.task.Batches,
 		Seed: nn.Mix(t.opts.Seed, t.at.Steps), EpochSeed: nn.Mix(t.opts.Seed, -1-epoch),
@@ -202,7 +203,7 @@ func (t *trainer[T]) step() error {
 	if t.opts.Cosine {
 		rate *= pgd.CosineDecay(t.at.Steps, t.total)
 	}
-	if err := t.optimizer.Step(rate); err != nil {
+	if err := t.optimizer.StepAndClear(rate); err != nil {
 		return err
 	}
 	objective := loss + t.optimizer.Penalty()
@@ -295,9 +296,3 @@ func finite(name string, v float64) error {
 	}
 	return nil
 }
-
-const clearChunk = 1 << 16
-
-type clearJob[T mat.Float] struct{ values []T }
-
-func (j clearJob[T]) Do(i int) { clear(j.values[i*clearChunk : min(len(j.values), (i+1)*clearChunk)]) }

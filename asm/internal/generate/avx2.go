@@ -21,7 +21,14 @@ func avx2Vector(o *output) {
 	var constants []uint64
 	for _, k := range kernels {
 		for _, p := range precisions {
-			compile(o, avx2{o, p, &constants}, k, p)
+			m := avx2{o, p, &constants}
+			o.kernelText(k.symbol(p), k, p)
+			m.jumpIfWide(k)
+			compile(m, k, p)
+			if slices.Contains(wideKernels, k.name) {
+				o.kernelText(wideName(k, p), k, p)
+				compile(avx512{m}, k, p)
+			}
 		}
 	}
 	o.WriteString("\n")
@@ -52,15 +59,19 @@ func (m avx2) enter(vectors []string) {
 	m.emit("XORQ AX, AX")
 }
 
-func (m avx2) loop(width int, body func()) {
-	m.emit("JMP test%d", width)
-	m.label(fmt.Sprint("loop", width))
+func (m avx2) loop(width int, body func()) { m.loopOver(32*width, body) }
+
+// loopOver runs body while the given number of bytes remain.
+func (m avx2) loopOver(bytes int, body func()) {
+	elements := bytes / int(m.p)
+	m.emit("JMP test%d", elements)
+	m.label(fmt.Sprint("loop", elements))
 	body()
-	m.emit("ADDQ $%d, AX", 32*width)
-	m.emit("SUBQ $%d, CX", width*m.lanes())
-	m.label(fmt.Sprint("test", width))
-	m.emit("CMPQ CX, $%d", width*m.lanes())
-	m.emit("JGE loop%d", width)
+	m.emit("ADDQ $%d, AX", bytes)
+	m.emit("SUBQ $%d, CX", elements)
+	m.label(fmt.Sprint("test", elements))
+	m.emit("CMPQ CX, $%d", elements)
+	m.emit("JGE loop%d", elements)
 }
 
 func (m avx2) partial(body func()) {

@@ -8,6 +8,12 @@ var functionKernels = []kernel{
 		p.store("dst", y)
 		p.accumulate("sum", y, p.constant(1))
 	}},
+	{"softmaxTerms", "bias floor", "z shifts sums", "", 2, func(p *program) {
+		logit := p.sub(p.add(p.load("z"), p.scalar("bias")), p.load("shifts"))
+		term := p.add(exp(p, logit), p.scalar("floor"))
+		p.store("z", term)
+		p.store("sums", p.add(term, p.load("sums")))
+	}},
 	{"log", "", "dst x", "", 1, func(p *program) { p.store("dst", logarithm(p, p.load("x"))) }},
 	{"sigmoid", "", "dst x", "", 1, func(p *program) { p.store("dst", sigmoid(p, p.load("x"))) }},
 	{"tanh", "", "dst x", "", 1, func(p *program) { p.store("dst", tanh(p, p.load("x"))) }},

@@ -3,8 +3,8 @@
 //
 // There are two kinds of routine. Element-wise kernels (kernels.go,
 // functions.go) are written once, as arithmetic on whole vectors; program.go
-// wraps them in loops and gives them registers, and avx2.go and neon.go spell
-// the instructions. The matrix routines depend on each machine's addressing
+// wraps them in loops and gives them registers, and avx2.go, avx512.go and neon.go
+// spell the instructions. The matrix routines depend on each machine's addressing
 // modes, and are written once per machine, in the *_matrix.go files. So are the
 // scans of quantized rows, in codes.go and bytes.go.
 package main
@@ -102,7 +102,10 @@ func (o *output) text(name string, p precision, words, floats, results string, w
 		p = double
 	}
 	place(results, int(p))
-	fmt.Fprintf(o, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", name, at)
+	if !strings.HasSuffix(name, "<>") {
+		name = "·" + name // Go declares it
+	}
+	fmt.Fprintf(o, "\nTEXT %s(SB), NOSPLIT, $0-%d\n", name, at)
 }
 
 // arg returns the operand for an argument or result of the current function.

@@ -17,7 +17,8 @@ type neon struct {
 func neonVector(o *output) {
 	for _, k := range kernels {
 		for _, p := range precisions {
-			compile(o, &neon{output: o, p: p}, k, p)
+			o.kernelText(k.symbol(p), k, p)
+			compile(&neon{output: o, p: p}, k, p)
 		}
 	}
 }

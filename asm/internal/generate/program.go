@@ -124,7 +124,16 @@ type compiler struct {
 	free    []int
 }
 
-func compile(o *output, m machine, k kernel, p precision) {
+// symbol returns the name of a kernel's function.
+func (k kernel) symbol(p precision) string { return fmt.Sprint(k.name, p.bits()) }
+
+// kernelText opens a function with a kernel's arguments and results.
+func (o *output) kernelText(name string, k kernel, p precision) {
+	o.text(name, p, "n "+k.vectors, k.scalars, k.results, false)
+}
+
+// compile writes the body of a kernel's function.
+func compile(m machine, k kernel, p precision) {
 	prog := &program{precision: p}
 	k.body(prog)
 	c := &compiler{machine: m, code: prog.code, vectors: strings.Fields(k.vectors), pinned: map[string][]int{}}
@@ -132,7 +141,6 @@ func compile(o *output, m machine, k kernel, p precision) {
 		c.free = append(c.free, r)
 	}
 
-	o.text(fmt.Sprint(k.name, p.bits()), p, "n "+k.vectors, k.scalars, k.results, false)
 	m.enter(c.vectors)
 	for _, name := range strings.Fields(k.scalars) {
 		c.pinned[name] = []int{c.take()}
