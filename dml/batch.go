@@ -86,11 +86,21 @@ func (s *source) rescaled(mean, scale []float32) *source {
 
 // read fills b with the given rows, after dropout unless drop is nil.
 func (s *source) read(b *batch[float32], rows []int, drop *nn.Mask[float32]) error {
-	err := s.prepare(&b.Batch, rows, drop)
+	err := s.prepare(&b.Batch, rows, drop, rowPadding(len(s.mean)))
 	if err == nil && s.sparse {
 		b.Sparse.AppendRow(s.columns, s.centre)
 	}
 	return err
+}
+
+// rowPadding returns how many unused values to leave after each dense row of d features. Rows that
+// lie a multiple of 1 KiB apart fall into the same few sets of the cache, and evict one another as
+// a product reads down a column. One cache line between the rows spreads them out.
+func rowPadding(d int) int {
+	if d%256 == 0 {
+		return 16
+	}
+	return 0
 }
 
 // readKept fills b with sparse rows that are scaled but not centred. It omits the values that
@@ -149,10 +159,11 @@ func (b *keptBand) read(s *source, rows []int, drop *nn.Mask[float32], first int
 }
 
 // prepare fills b with standardized rows. Sparse rows are only scaled, and get no extra row.
-func (s *source) prepare(b *data.Batch[float32], rows []int, drop *nn.Mask[float32]) error {
+// Dense rows have padding unused values between them.
+func (s *source) prepare(b *data.Batch[float32], rows []int, drop *nn.Mask[float32], padding int) error {
 	drop.Draw(len(rows))
 	if !s.sparse {
-		return s.prepareDense(b, rows, drop)
+		return s.prepareDense(b, rows, drop, padding)
 	}
 	if err := s.rows.Read(b, rows); err != nil {
 		return err
@@ -174,9 +185,10 @@ const bandValues = 1 << 15
 // A denseBand is scratch space for raw rows.
 type denseBand struct{ data.Batch[float32] }
 
-func (s *source) prepareDense(b *data.Batch[float32], rows []int, drop *nn.Mask[float32]) error {
+func (s *source) prepareDense(b *data.Batch[float32], rows []int, drop *nn.Mask[float32], padding int) error {
 	b.IsSparse = false
-	b.Dense.Resize(len(rows), len(s.mean))
+	b.Dense.Resize(len(rows), len(s.mean)+padding)
+	b.Dense = *b.Dense.Slice(0, len(rows), 0, len(s.mean))
 	size := max(1, bandValues/len(s.mean))
 	return parallel.Try((len(rows)+size-1)/size, func(task int) error {
 		band, first := parallel.Get[denseBand](), task*size

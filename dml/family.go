@@ -145,4 +145,6 @@ type standardRows struct{ *source }
 
 func (s standardRows) Dims() (rows, cols int) { return s.rows.Dims() }
 
-func (s standardRows) Read(b *data.Batch[float32], rows []int) error { return s.prepare(b, rows, nil) }
+func (s standardRows) Read(b *data.Batch[float32], rows []int) error {
+	return s.prepare(b, rows, nil, 0)
+}
