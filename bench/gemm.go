@@ -37,7 +37,7 @@ func benchTransposed(*peer) {
 }
 
 func compareGemm(layouts ...layout) {
-	peers, stop := startBuilds(blasBuilds)
+	peers, stop := startBLAS()
 	defer stop()
 	fmt.Printf("%-36s%9s%9s", "GEMM: GFLOP/s, and ratios", "ours", "% peak")
 	columns := append(slices.Clone(blasBuilds), "fastest")

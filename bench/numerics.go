@@ -14,7 +14,7 @@ import (
 )
 
 func benchEig(*peer) {
-	peers, stop := startBuilds(blasBuilds)
+	peers, stop := startBLAS()
 	defer stop()
 	heading("eig.Sym beside dsyevd, ms", blasBuilds...)
 	for _, n := range []int{50, 100, 200, 500, 1000, 2000} {

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +35,15 @@ var (
 
 // interpreterOf returns the Python of one of the builds.
 func interpreterOf(build string) string { return filepath.Join(*peersFolder, build, "bin", "python") }
+
+// startBLAS starts peer.py with each BLAS library. bench/install says why OpenBLAS has a second build.
+func startBLAS() (peers []*peer, stop func()) {
+	builds := slices.Clone(blasBuilds)
+	if asm.Kernels() == "avx2" {
+		builds[0] = "openblas-avx2"
+	}
+	return startBuilds(builds)
+}
 
 // startBuilds starts peer.py in each of the builds. The caller must call stop.
 func startBuilds(builds []string) (peers []*peer, stop func()) {
@@ -124,7 +135,10 @@ func (p *peer) side(name string, args ...any) side {
 			"case": name, "args": args, "threads": runtime.GOMAXPROCS(0), "seconds": turn.Seconds(),
 		}
 		check(json.NewEncoder(p.requests).Encode(request))
-		p.answers.Scan()
+		answered := p.answers.Scan()
+		if !answered {
+			log.Fatalf("%s stopped in the case %s %v: %v", p.interpreter, name, args, p.command.Wait())
+		}
 		seconds := must(strconv.ParseFloat(p.answers.Text(), 64))
 		if !math.IsNaN(seconds) {
 			time.Sleep(250 * time.Millisecond) // until its threads stop spinning
