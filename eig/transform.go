@@ -18,7 +18,7 @@ var (
 )
 
 // scratch is a task's own memory.
-type scratch struct{ narrow, wide mat.Dense[float64] }
+type scratch struct{ wide mat.Dense[float64] }
 
 // transform sets vectors to A's eigenvectors, as columns and in order.
 func (w *Solver) transform(vectors *mat.Dense[float64]) {
