@@ -71,7 +71,6 @@ func (m *Model) saveClasses(f *modelfile.File) {
 	if m.check == nil {
 		return
 	}
-	f.Require(2)
 	f.Set("classifier", savedClassifier{m.rule, m.voters.ends})
 	modelfile.SetFloats(f, "classifier.prototypes", m.voters.points.Data(), len(m.voters.counts), len(m.bias))
 	modelfile.SetFloats(f, "classifier.counts", m.voters.counts)

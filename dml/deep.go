@@ -77,7 +77,6 @@ func (e *deep) OutputWeights() *mat.Dense[float32] { return e.output.Clone() }
 // Store names the tensors as three of PyTorch's nn.Linear layers would. None is
 // called "weight", so that no program can take the file for a linear metric.
 func (e *deep) Store(f *modelfile.File) {
-	f.Require(2)
 	a, c := splitColumns(e.first.weights, e.Width())
 	nn.StoreColumns(f, "direct.weight", a)
 	nn.StoreColumns(f, "hidden.weight", c)

@@ -124,14 +124,13 @@ func TestDeepMetricTakesAnyRowsAndPenalty(t *testing.T) {
 }
 
 func TestDeepFileCannotPassForALinearOne(t *testing.T) {
-	for hidden, version := range map[int]string{0: "1", 4: "2"} {
+	for _, hidden := range []int{0, 4} {
 		f, err := safetensors.Decode(saved(t, mustFit(t, quadrants(40, 1), dml.Options{Hidden: hidden, Steps: 2})))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, has := f.Tensors["weight"]; has != (hidden == 0) || f.Metadata["format_version"] != version {
-			t.Errorf("with %d hidden units, the format is %s and the tensors are %v",
-				hidden, f.Metadata["format_version"], slices.Collect(maps.Keys(f.Tensors)))
+		if _, has := f.Tensors["weight"]; has != (hidden == 0) {
+			t.Errorf("with %d hidden units, the tensors are %v", hidden, slices.Collect(maps.Keys(f.Tensors)))
 		}
 	}
 }

@@ -65,7 +65,6 @@ func (m *Model) storeQuerySide(f *modelfile.File) {
 		kind = deepKind
 	}
 	f.Set("query_kind", kind)
-	f.Require(2)
 }
 
 func (m *Model) restoreQuerySide(f *modelfile.File) (err error) {
@@ -116,7 +115,6 @@ func storeEncoder(f *modelfile.File, encoder Encoder) {
 			inputs[k] = float32(j)
 		}
 		modelfile.SetFloats(f, inputsTensor, inputs)
-		f.Require(2)
 		encoder = s.narrowed()
 	}
 	encoder.Store(f)

@@ -86,7 +86,6 @@ func (w weightedRows) Read(b *data.Batch[float32], rows []int) error {
 }
 
 func (t *termWeights) store(f *modelfile.File) {
-	f.Require(2)
 	f.Set("terms", t.termLengths)
 	modelfile.SetFloats(f, "terms.weight", t.weights)
 }

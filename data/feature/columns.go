@@ -114,7 +114,6 @@ func storeColumns(f *modelfile.File, kept []int32) {
 	for _, column := range kept {
 		digits = append(digits, float32(column/columnBase), float32(column%columnBase))
 	}
-	f.Require(2)
 	modelfile.SetFloats(f, columnsTensor, digits, len(kept), 2)
 }
 

@@ -47,9 +47,6 @@ func (p *Pipeline) Store(f *modelfile.File) {
 	}
 	if p.words != nil {
 		s.Tokenizer, s.NGrams, s.Counts = tokenizers[p.words.tokens], p.words.nGrams, p.words.counts
-		if p.words.tokens == RichTokens {
-			f.Require(2)
-		}
 		f.Set(vocabularyKey, p.words.words)
 		modelfile.SetFloats(f, idfTensor, p.words.idf)
 		if p.words.vectors != nil {

@@ -30,9 +30,8 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// Version is the newest format version that this package reads and writes. A file
-// is marked with the oldest version that can hold it: see [File.Require].
-const Version = 2
+// Version is the format version that this package writes. It reads every earlier one too.
+const Version = 3
 
 // The reasons for which a file is refused. Errors wrap them.
 var (
@@ -59,7 +58,6 @@ var blankChecksum = strings.Repeat("0", 2*sha256.Size)
 // File is a model's settings and tensors, in memory.
 type File struct {
 	kind     string
-	version  int
 	settings map[string]string
 	tensors  map[string]safetensors.Tensor
 	err      error // the first failure of Set, which Write reports
@@ -67,21 +65,11 @@ type File struct {
 
 // New returns an empty file for a model of the given kind.
 func New(kind string) *File {
-	return &File{kind: kind, version: 1, settings: map[string]string{}, tensors: map[string]safetensors.Tensor{}}
+	return &File{kind: kind, settings: map[string]string{}, tensors: map[string]safetensors.Tensor{}}
 }
 
 // Kind returns the kind of model that f holds.
 func (f *File) Kind() string { return f.kind }
-
-// Require raises f's format version, which starts at 1, to at least the given one.
-// Whoever stores something that an older release would misread must call it, so
-// that such a release refuses the file. It panics if version is above [Version].
-func (f *File) Require(version int) {
-	if version > Version {
-		panic(fmt.Sprintf("modelfile: there is no format version %d", version))
-	}
-	f.version = max(f.version, version)
-}
 
 // Save writes f to path. A failure leaves any file that was there whole.
 func (f *File) Save(path string) error { return atomicfile.Write(path, f.Write) }
@@ -95,16 +83,42 @@ func (f *File) Write(w io.Writer) error {
 	if err := f.checkFinite(); err != nil {
 		return err
 	}
-	metadata := map[string]string{kindKey: f.kind, versionKey: strconv.Itoa(f.version), checksumKey: blankChecksum}
+	metadata := map[string]string{kindKey: f.kind}
 	maps.Copy(metadata, f.settings)
-	b, err := safetensors.Encode(&safetensors.File{Metadata: metadata, Tensors: f.tensors})
+	b, err := encode(&safetensors.File{Metadata: metadata, Tensors: f.tensors}, Version)
 	if err != nil {
 		return err
 	}
-	at := findChecksum(b, blankChecksum)
-	copy(b[at:], checksum(b, at))
 	_, err = w.Write(b)
 	return err
+}
+
+// encode sets raw's format version and checksum, and returns its bytes.
+func encode(raw *safetensors.File, version int) ([]byte, error) {
+	raw.Metadata[versionKey], raw.Metadata[checksumKey] = strconv.Itoa(version), blankChecksum
+	b, err := safetensors.Encode(raw)
+	if err != nil {
+		return nil, err
+	}
+	at := findChecksum(b, blankChecksum)
+	copy(b[at:], checksum(b, at))
+	return b, nil
+}
+
+// Digests returns the hexadecimal SHA-256 of what [File.Write] wrote, as each release from the
+// first format to the newest would have marked it. A digest that was taken of a model in an
+// older format is among them, if the model's settings and tensors are still the same.
+func Digests(written []byte) (digests []string) {
+	raw, err := safetensors.Decode(written)
+	if err != nil {
+		panic(fmt.Sprintf("modelfile: Digests of something other than a model: %v", err))
+	}
+	for version := 1; version <= Version; version++ {
+		b, _ := encode(raw, version) // It was encoded once already.
+		sum := sha256.Sum256(b)
+		digests = append(digests, hex.EncodeToString(sum[:]))
+	}
+	return digests
 }
 
 // Load is [Read] for the file at path, which its errors name.
@@ -152,7 +166,7 @@ func decode(b []byte, kind string) (*File, error) {
 	case n < 1:
 		return nil, fmt.Errorf("%w: its format version is %q", ErrDamaged, version)
 	}
-	f := &File{kind: raw.Metadata[kindKey], version: n, settings: raw.Metadata, tensors: raw.Tensors}
+	f := &File{kind: raw.Metadata[kindKey], settings: raw.Metadata, tensors: raw.Tensors}
 	if kind != "" && f.kind != kind {
 		return nil, fmt.Errorf("%w: it is %q, and %q is needed", ErrKind, f.kind, kind)
 	}

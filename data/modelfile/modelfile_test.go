@@ -58,7 +58,7 @@ func TestReasons(t *testing.T) {
 		kind error
 		says string
 	}{
-		{forge(sample(t), `"format_version":"1"`, `"format_version":"9"`), ErrVersion, "upgrade"},
+		{forge(sample(t), `"format_version":"3"`, `"format_version":"9"`), ErrVersion, "upgrade"},
 		{forge(sample(t), "metric", "topics"), ErrKind, `"topics"`},
 		{forge(sample(t), "\xf0\x3f", "\xf0\x7f"), ErrNotFinite, "element 0"},
 		{[]byte("label,u\na,1\n"), ErrNotModel, ""},

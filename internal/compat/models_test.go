@@ -3,14 +3,16 @@ package compat
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/evenness/evenness/data/safetensors"
+	"github.com/evenness/evenness/data/modelfile"
 )
 
 // A kind is a kind of file that a release can save.
@@ -45,45 +47,35 @@ func savedFiles(name string) []string {
 }
 
 func checkModel(t *testing.T, path string) {
-	original := must(os.ReadFile(path))
-	scratch := filepath.Join(t.TempDir(), "copy") // as resuming writes to a checkpoint
-	check(os.WriteFile(scratch, original, 0o600))
-	var want, got []float64
-	var write func(io.Writer) error
+	var want []float64
 	check(json.Unmarshal(must(os.ReadFile(outputsOf(path))), &want))
-	for _, k := range kinds {
-		if filepath.Base(path) == k.name+".safetensors" {
-			got, write = k.use(scratch)
+	k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return filepath.Base(path) == k.name+".safetensors" })]
+	use := func(file []byte) func(io.Writer) error {
+		scratch := filepath.Join(t.TempDir(), "copy") // as resuming writes to a checkpoint
+		check(os.WriteFile(scratch, file, 0o600))
+		got, write := k.use(scratch)
+		near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-5*max(1, math.Abs(b)) }
+		if !slices.EqualFunc(got, want, near) || len(want) == 0 {
+			t.Fatalf("the outputs are\n%v, and were\n%v", got, want)
 		}
+		return write
 	}
-	if len(got) != len(want) || len(want) == 0 {
-		t.Fatalf("%d outputs, want %d", len(got), len(want))
-	}
-	for i := range want {
-		if !(math.Abs(got[i]-want[i]) <= 1e-5*max(1, math.Abs(want[i]))) {
-			t.Errorf("output %d is %v, want %v", i, got[i], want[i])
-		}
-	}
-	if write != nil {
-		var again bytes.Buffer
-		check(write(&again))
-		if !bytes.Equal(again.Bytes(), original) {
-			t.Error("saving it again gives other bytes: something was lost, " +
-				"or the format has changed and needs a new version")
-		}
+	if write := use(must(os.ReadFile(path))); write != nil {
+		var newest bytes.Buffer
+		check(write(&newest))
+		use(newest.Bytes()) // Nothing is lost on the way to the newest format.
 	}
 }
 
-// recordModels saves a file of each kind that has none, under the format version that it needs.
+// recordModels saves a file of each kind in the newest format, unless there is one.
 func recordModels(t *testing.T) {
 	for _, k := range kinds {
-		if len(savedFiles(k.name)) > 0 {
+		path := filepath.Join("testdata", fmt.Sprint("format", modelfile.Version), k.name+".safetensors")
+		if slices.Contains(savedFiles(k.name), path) {
 			continue
 		}
 		scratch := filepath.Join(t.TempDir(), "model")
 		k.save(scratch)
-		version := must(safetensors.Decode(must(os.ReadFile(scratch)))).Metadata["format_version"]
-		path := filepath.Join("testdata", "format"+version, k.name+".safetensors")
 		check(os.MkdirAll(filepath.Dir(path), 0o777))
 		check(os.WriteFile(path, must(os.ReadFile(scratch)), 0o666))
 		outputs, _ := k.use(scratch)

@@ -27,7 +27,6 @@ func tensorName(i int) string { return fmt.Sprintf("%s.%d", key, i) }
 func (o *Optimizer[T]) Store(f *modelfile.File) {
 	f.Set(key, saved{o.opts.Method, len(o.state), o.steps, o.penalty, o.tablePenalty})
 	if o.table != nil {
-		f.Require(2)
 		modelfile.SetFloats(f, tableTensor, o.table.sums)
 	}
 	for i, state := range o.state {

@@ -137,7 +137,7 @@ func (g *Gallery) verify(ctx context.Context, path string, model *dml.Model, row
 	case saved.Embeddings != embeddings.String():
 		return fmt.Errorf("%s has changed since it was written; %w, or remove %s to use it as it is",
 			path, errEmbedAgain, RecordPath(path))
-	case saved.Model != now.Model:
+	case saved.Model != now.Model && !isOlderDigest(saved.Model, model):
 		return fmt.Errorf("%s holds the embeddings of another model; %w", path, errEmbedAgain)
 	case rows != nil && saved.Rows != now.Rows:
 		return fmt.Errorf("%s is not this model's embedding of %s, but of other rows; %w",

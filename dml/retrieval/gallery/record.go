@@ -3,6 +3,7 @@ package gallery
 // This file holds the record that ties saved embeddings to their model and rows.
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/atomicfile"
 	"github.com/evenness/evenness/internal/fromfile"
@@ -45,6 +47,12 @@ func newRecord(ctx context.Context, model *dml.Model, t *data.Table) (*record, e
 		}
 	}
 	return &record{Version: recordVersion, Model: file.String(), Rows: rows.String()}, nil
+}
+
+// isOlderDigest reports whether digest is that of model's file in an earlier format.
+func isOlderDigest(digest string, model *dml.Model) bool {
+	var file bytes.Buffer
+	return model.Write(&file) == nil && slices.Contains(modelfile.Digests(file.Bytes()), digest)
 }
 
 func (r *record) save(path string) error {
