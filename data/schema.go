@@ -59,6 +59,10 @@ type Schema struct {
 	Categories     []string `json:"categories,omitempty"`      // the names of the categorical columns
 	Texts          []string `json:"texts,omitempty"`           // the names of the text columns
 	TextSeparator  string   `json:"text_separator,omitempty"`  // what lies between a text's tags, if it has tags
+
+	// Group and Time are the columns of [Table.Groups] and [Table.Times]. A later file may lack them.
+	Group string `json:"group,omitempty"`
+	Time  string `json:"time,omitempty"`
 }
 
 // Base says what number a LIBSVM file gives its first column, or a file of pairs
@@ -101,9 +105,10 @@ const (
 type ReadOptions struct {
 	Label  string // the label column, or an archive's array of labels
 	Labels LabelUse
-	ID     string // the column that names each row
+	ID     string // the column that names each row, if it is not called "id" or "_id"
 
 	// Group and Time are the columns for [Table.Groups] and [Table.Times]. They are not features.
+	// The defaults are those of Schema, if the file has them and Ignore does not name them.
 	Group, Time string
 
 	Text        []string // the columns of free text

@@ -21,12 +21,19 @@ import (
 type Table struct {
 	Source string // the file's name, for errors
 
-	IDs []string // what the file calls each row; nil if it does not
+	// IDs name the rows. They come from the column that [ReadOptions] names, or else from
+	// one called "id" or "_id". Without such a column they are nil.
+	IDs []string
+
+	// Keys come, in a table without ids, from a column such as doc_id or pandas' row counter.
+	// A file of pairs may name rows by them, but they say nothing of the rows of another table.
+	Keys []string
 
 	// Groups says whose each row is, such as a patient's. Times says when each row arose, as a
-	// plain number or in days since 1970. Each is nil unless [ReadOptions] names its column.
-	Groups []string
-	Times  []float64
+	// plain number or in days since 1970. Each is nil unless [ReadOptions] or its Schema names the column.
+	Groups                  []string
+	Times                   []float64
+	GroupColumn, TimeColumn string // where they came from, as for the labels
 
 	Labels         []string // spelled as in the file; nil if there are none
 	LabelColumn    string   // where they came from: a column's name, or its number from 1
@@ -86,11 +93,21 @@ func (t *Table) Len() int {
 	return len(t.Labels)
 }
 
+// RowNames returns the names by which a file of pairs or a TREC run refers to t's rows: its
+// ids, or else its keys. It returns nil if the rows go by number.
+func (t *Table) RowNames() []string {
+	if t.IDs != nil {
+		return t.IDs
+	}
+	return t.Keys
+}
+
 // Schema describes t's columns.
 func (t *Table) Schema() Schema {
 	s := Schema{
 		Label: t.LabelColumn, LabelSeparator: t.LabelSeparator, Columns: t.Columns, Counters: t.Counters,
 		Array: t.Array, Base: t.Base, Categories: names(t.Categories), Texts: names(t.Texts),
+		Group: t.GroupColumn, Time: t.TimeColumn,
 	}
 	if t.Numbers != nil {
 		_, s.Numbers = t.Numbers.Dims()
@@ -145,7 +162,7 @@ func (t *Table) Where(i int) string {
 // lie within them. Rows on disk stay there.
 func (t *Table) Subset(rows []int) *Table {
 	s := *t
-	s.IDs, s.Labels = slice.Pick(t.IDs, rows), slice.Pick(t.Labels, rows)
+	s.IDs, s.Keys, s.Labels = slice.Pick(t.IDs, rows), slice.Pick(t.Keys, rows), slice.Pick(t.Labels, rows)
 	s.Pairs = pickPairs(t.Pairs, rows)
 	s.Judgements = pickJudgements(t.Judgements, rows)
 	s.Lines, s.origin = slice.Pick(t.Lines, rows), slice.Pick(t.origin, rows)

@@ -48,11 +48,13 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"pandas":       ",label,u,v\n1,a,1.5,2\n2,b,-3,0.25\n3,a,5,6\n",
 		"pandas twice": ",Unnamed: 0,label,u,v\n1,7,a,1.5,2\n2,8,b,-3,0.25\n3,9,a,5,6\n",
 		"R":            "\"label\",\"u\",\"v\"\n\"1\",\"a\",1.5,2\n\"2\",\"b\",-3,0.25\n\"3\",\"a\",5,6\n",
-		"id":           ",label,u,v,ID\n0,a,1.5,2,1\n1,b,-3,0.25,2\n2,a,5,6,3\n",
 		"patient_id":   "patient_id,label,u,v\n1,a,1.5,2\n2,b,-3,0.25\n3,a,5,6\n",
 	} {
 		table, err := readString(text, data.ReadOptions{})
-		tabletest.Check(t, name, table, err, `id["1" "2" "3"] `+want)
+		tabletest.Check(t, name, table, err, want)
+		if err == nil && !slices.Equal(table.Keys, []string{"1", "2", "3"}) {
+			t.Errorf("%s: the keys are %q", name, table.Keys)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ func knownNames(opts data.ReadOptions) []string {
 	names := slices.Concat([]string{"label", "text", opts.Label, opts.ID, opts.Group, opts.Time},
 		opts.Text, opts.Categorical, opts.Columns, opts.Ignore)
 	if s := opts.Schema; s != nil {
-		names = slices.Concat(names, s.Columns, s.Categories, s.Texts, []string{s.Label})
+		names = slices.Concat(names, s.Columns, s.Categories, s.Texts, []string{s.Label, s.Group, s.Time})
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !isWord(name) })
 }

@@ -77,6 +77,7 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 		return nil, r.Errorf("it is not clear which column holds the labels; " +
 			"name it with Options.Label, or give Options.LabelsFile")
 	}
+	r.TakeKeys(func(int) bool { return true })
 	if hasVectors {
 		r.NoteUnused()
 	} else if !chosen {
@@ -160,32 +161,21 @@ func (r *roles) findVectors() []int {
 	return r.TakeVectors()
 }
 
-// idName matches the names of columns that may identify rows.
-var idName = regexp.MustCompile(`(?i:^(index|row|uuid)$|[_ .-]id$)|[a-z]I[dD]$`)
-
 // findIDs sets aside the columns that only identify the rows, and the empty
 // ones that a trailing separator leaves.
 func (r *roles) findIDs() {
+	r.TakeIDs()
 	for _, j := range r.Left() {
-		name := r.Columns[j].Name
-		isID := strings.EqualFold(name, "id")
-		isBlank := name == "" && r.Columns[j].Kind == column.Empty
 		isTrailing := j == r.width-1 && len(r.rows) > 1 && !r.twoCells
-		isPandasIndex := name == "" && j == 0 || strings.EqualFold(name, "unnamed: 0")
-		switch {
-		case isBlank && (r.header != nil || isTrailing):
+		switch c := r.Columns[j]; {
+		case c.Name != "":
+		case c.Kind == column.Empty && (r.header != nil || isTrailing):
 			r.Take(j)
-		case r.header == nil:
-		case isID, isPandasIndex, idName.MatchString(name) && r.distinct(j) == len(r.rows):
-			r.Take(j)
-			if r.ID < 0 || isID && r.Options.ID == "" {
-				r.ID = j
-			}
-			if r.Options.Schema == nil {
-				r.Notef("column %s identifies rows, and is not used as a feature", r.Quoted(j))
-			}
+		case j == 0 && r.header != nil: // the index of pandas, or R's row names
+			r.TakeKey(j)
 		}
 	}
+	r.TakeKeys(func(j int) bool { return r.distinct(j) == len(r.rows) }) // one that repeats may be the labels
 }
 
 // byName reports whether the file and a model both name their columns, so that

@@ -23,11 +23,11 @@ type rowNames struct {
 
 func newRowNames(t *data.Table, base data.Base) *rowNames {
 	names := &rowNames{table: t, base: base, lowest: t.Len()}
-	if t.IDs == nil || base != "" {
+	if t.RowNames() == nil || base != "" {
 		return names
 	}
-	names.ids = make(map[string]int, len(t.IDs))
-	for i, id := range t.IDs {
+	names.ids = make(map[string]int, t.Len())
+	for i, id := range t.RowNames() {
 		if _, repeated := names.ids[numeral.Whole(id)]; repeated {
 			i = -1
 		}
@@ -45,7 +45,7 @@ func (n *rowNames) mayName(cell string) bool {
 
 // choose switches from ids to row numbers if the first name is a number, and no id is.
 func (n *rowNames) choose(first string) {
-	if numeral.Is(numeral.Whole(first)) && !slices.ContainsFunc(n.table.IDs, numeral.Is) {
+	if numeral.Is(numeral.Whole(first)) && !slices.ContainsFunc(n.table.RowNames(), numeral.Is) {
 		n.ids = nil
 	}
 }
@@ -62,7 +62,7 @@ func (n *rowNames) lacks(cell string) bool {
 // name returns what a file might call row i.
 func (n *rowNames) name(i int) string {
 	if n.ids != nil {
-		return n.table.IDs[i]
+		return n.table.RowNames()[i]
 	}
 	return strconv.Itoa(i + 1)
 }

@@ -164,19 +164,14 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 			r.Label = r.Take(r.Named(name))
 		}
 	}
-	if opts.ID == "" {
-		r.ID = r.Take(r.Named("id"))
-	}
 	// BEIR calls the id "_id", and its documents have a title before their text.
-	mayBeBEIR := r.ID < 0 && opts.Labels != data.LabelsRequired
-	if j := r.Named("_id"); mayBeBEIR && j >= 0 && f.columns[j].Kind == column.Words {
-		r.ID = r.Take(j)
-		hasNumbers := r.Numbers != nil || r.Left(column.Vector) != nil
-		if r.Texts == nil && opts.Schema == nil && r.Named("text") >= 0 && !hasNumbers {
-			r.Texts, _ = r.TakeNamed("title", "text")
-		}
+	isBEIR := r.Named("_id") >= 0 && r.Named("text") >= 0 && opts.Labels != data.LabelsRequired
+	r.TakeIDs()
+	if isBEIR && r.Texts == nil && opts.Schema == nil && r.Numbers == nil && r.Left(column.Vector) == nil {
+		r.Texts, _ = r.TakeNamed("title", "text")
 	}
 	f.infer(r)
+	r.TakeKeys(func(j int) bool { return f.columns[j].Kind == column.Number || f.columns[j].Kind == column.Words })
 
 	if k := slices.IndexFunc(r.Numbers, func(j int) bool { return f.columns[j].Kind > column.Vector }); k >= 0 {
 		return nil, r.Errorf("field %s does not hold numbers; name it with Options.Text or Options.Categorical",
@@ -242,6 +237,7 @@ func (f *fields) infer(r *column.Roles) {
 		}
 	}
 	if needsNumbers() {
+		r.TakeKeys(func(j int) bool { return f.columns[j].Kind == column.Number })
 		r.Numbers = r.TakeAll(r.Left(column.Number))
 	}
 	words := r.Left(column.Words)

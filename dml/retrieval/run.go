@@ -40,11 +40,11 @@ func WriteRun(w io.Writer, lists [][]Match, queries, documents *data.Table) erro
 
 func runName(t *data.Table, i int) (string, error) {
 	switch {
-	case t.IDs == nil:
+	case t.RowNames() == nil:
 		return strconv.Itoa(i + 1), nil
-	case t.IDs[i] == "" || strings.ContainsFunc(t.IDs[i], unicode.IsSpace):
+	case t.RowNames()[i] == "" || strings.ContainsFunc(t.RowNames()[i], unicode.IsSpace):
 		return "", fmt.Errorf("%s: a TREC run cannot hold the id %.40q; give the row one without spaces",
-			t.Where(i), t.IDs[i])
+			t.Where(i), t.RowNames()[i])
 	}
-	return t.IDs[i], nil
+	return t.RowNames()[i], nil
 }

@@ -4,6 +4,7 @@ package array
 // file.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -72,22 +73,33 @@ func (f Archive) Table(opts data.ReadOptions) (*data.Table, error) {
 			t.Notes = append(t.Notes, fmt.Sprintf("the rows get no ids from %v", err))
 		}
 	}
-	if group := f.index(opts.Group); group >= 0 {
+	if group := f.index(groupName(opts)); group >= 0 {
+		t.GroupColumn = f.Names[group]
 		if t.Groups, err = column(group); err != nil {
 			return nil, err
 		}
 	}
-	if time := f.index(opts.Time); time >= 0 {
+	if time := f.index(timeName(opts)); time >= 0 {
+		t.TimeColumn = f.Names[time]
 		cells, err := column(time)
 		if err != nil {
 			return nil, err
 		}
 		t.Source = fmt.Sprintf("array %.40q", f.Names[time]) // until the caller names the file
-		if t.Times, err = dates.Column(t, cells); err != nil {
+		if err := dates.SetTimes(t, cells, opts); err != nil {
 			return nil, err
 		}
 	}
 	return t, nil
+}
+
+// groupName and timeName return the array that the options name, or else the model.
+func groupName(opts data.ReadOptions) string {
+	return cmp.Or(opts.Group, cmp.Or(opts.Schema, &data.Schema{}).Group)
+}
+
+func timeName(opts data.ReadOptions) string {
+	return cmp.Or(opts.Time, cmp.Or(opts.Schema, &data.Schema{}).Time)
 }
 
 // index returns the index of the array that has a name, or -1.
@@ -122,9 +134,9 @@ func (f Archive) choose(opts data.ReadOptions) (x, y, id int, err error) {
 		features, opts.Columns = opts.Columns[0], nil
 	}
 	y = take(opts.Label, labels...)
-	id = take(opts.ID, "id", "ids")
+	id = take(opts.ID, "id", "_id", "ids")
 	x = take(features, arrays...)
-	for _, j := range []int{f.index(opts.Group), f.index(opts.Time)} {
+	for _, j := range []int{f.index(groupName(opts)), f.index(timeName(opts))} {
 		if j >= 0 {
 			taken[j] = true
 		}

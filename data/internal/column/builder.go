@@ -54,6 +54,12 @@ func (r *Roles) Builder(named bool) (*Builder, error) {
 	if r.Label >= 0 {
 		t.LabelColumn = r.Name(r.Label)
 	}
+	if r.Group >= 0 {
+		t.GroupColumn = r.Name(r.Group)
+	}
+	if r.Time >= 0 {
+		t.TimeColumn = r.Name(r.Time)
+	}
 	for _, j := range r.Categories {
 		t.Categories = append(t.Categories, data.TextColumn{Name: r.Name(j)})
 	}
@@ -81,13 +87,15 @@ func (b *Builder) Add(numbers []float64, cell func(j int) string) error {
 	t := b.Table
 	if b.ID >= 0 {
 		t.IDs = append(t.IDs, strings.Clone(cell(b.ID)))
+	} else if b.key >= 0 {
+		t.Keys = append(t.Keys, strings.Clone(cell(b.key)))
 	}
 	if b.Label >= 0 {
 		t.Labels = append(t.Labels, b.pool.Get(cell(b.Label)))
 	}
 	if b.Group >= 0 {
 		group := cell(b.Group)
-		if group == "" {
+		if group == "" && b.Options.Group != "" {
 			return check.Malformed("%s %s has no group; give the row one, or remove it", b.noun, b.Quoted(b.Group))
 		}
 		t.Groups = append(t.Groups, b.pool.Get(numeral.Whole(group)))
@@ -122,7 +130,7 @@ func (b *Builder) Finish(source string) (t *data.Table, err error) {
 		}
 	}
 	if b.Time >= 0 {
-		if t.Times, err = dates.Column(t, b.times); err != nil {
+		if err := dates.SetTimes(t, b.times, b.Options); err != nil {
 			return nil, err
 		}
 	}

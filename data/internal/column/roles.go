@@ -49,11 +49,12 @@ type Roles struct {
 
 	noun  string // "column" or "field"
 	names []string
+	key   int // the column for [data.Table.Keys]
 }
 
 // New returns columns that have no roles yet. noun is what messages call a column.
 func New(noun string, columns []Column, opts data.ReadOptions) *Roles {
-	r := &Roles{Columns: columns, Label: -1, ID: -1, Group: -1, Time: -1, Options: opts, noun: noun}
+	r := &Roles{Columns: columns, Label: -1, ID: -1, Group: -1, Time: -1, key: -1, Options: opts, noun: noun}
 	if opts.Schema != nil {
 		r.Model = *opts.Schema
 	}
@@ -167,6 +168,12 @@ func (r *Roles) FollowOptions() (chosen []int, err error) {
 	}
 	// The group and the time may also be the label or the id.
 	r.Group, r.Time = find("Options.Group", hasModel, opts.Group), find("Options.Time", hasModel, opts.Time)
+	if opts.Group == "" {
+		r.Group = r.remembered(r.Model.Group)
+	}
+	if opts.Time == "" {
+		r.Time = r.remembered(r.Model.Time)
+	}
 	r.Label = r.Take(find("Options.Label", check.MayLackLabel(opts), opts.Label))
 	if r.Label < 0 && opts.Label != "" {
 		r.Notef("it has no %s %q for Options.Label", r.noun, opts.Label)
@@ -184,6 +191,24 @@ func (r *Roles) FollowOptions() (chosen []int, err error) {
 	r.Categories = claim("Options.Categorical", false, opts.Categorical)
 	chosen = claim("Options.Columns", false, opts.Columns)
 	return chosen, err
+}
+
+// remembered returns the column that held the model's groups or times, or -1 if the file lacks
+// it or the options give it another role. A column that the model knows only by its number
+// counts only in a file that has room for all of the model's columns.
+func (r *Roles) remembered(name string) int {
+	m, opts := r.Model, r.Options
+	j := r.Named(name)
+	others := slices.Compact(slices.Sorted(slices.Values([]string{"", m.Label, m.Group, m.Time})))[1:]
+	width := m.Numbers + len(m.Counters) + len(m.Categories) + len(m.Texts) + len(others)
+	if k := r.Find(name); k >= 0 && r.names[k] == "" && len(r.Columns) >= width {
+		j = k
+	}
+	claimed := slices.Concat(opts.Ignore, opts.Text, opts.Categorical, opts.Columns)
+	if slices.ContainsFunc(claimed, func(other string) bool { return r.Find(other) == j }) {
+		return -1
+	}
+	return j
 }
 
 // Name returns column j's name, or its number if it has none.

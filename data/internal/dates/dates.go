@@ -129,3 +129,17 @@ func parseDate(cell string, layouts []string) (days float64, ok bool) {
 	}
 	return 0, false
 }
+
+// SetTimes sets t.Times from its column of times. Times only order a split, so if it is the
+// model that names the column, cells that cannot be read leave the table without any.
+func SetTimes(t *data.Table, cells []string, opts data.ReadOptions) (err error) {
+	t.Times, err = Column(t, cells)
+	if err == nil || opts.Time != "" {
+		return err
+	}
+	if opts.Labels == data.LabelsRequired {
+		t.Warnings = append(t.Warnings, fmt.Sprintf("the model's times, in %.60q, are not used: %v", t.TimeColumn, err))
+	}
+	t.Times, t.TimeColumn = nil, ""
+	return nil
+}
