@@ -4,8 +4,9 @@ package data
 // rows that have one label each.
 
 import (
-	"maps"
 	"slices"
+
+	"github.com/evenness/evenness/internal/unitext"
 )
 
 // A Relation is what is known of two rows.
@@ -39,14 +40,21 @@ type labelGroups struct {
 }
 
 // initGroups makes an empty group for each distinct label, and returns each label's index.
+// Labels that differ only in how an accent is encoded are the same, and are named in NFC.
 func (g *labelGroups) initGroups(labels []string) map[string]int32 {
 	index := map[string]int32{}
 	for _, label := range labels {
 		index[label] = 0
 	}
-	g.names, g.groups = slices.Sorted(maps.Keys(index)), make([][]int, len(index))
-	for k, name := range g.names {
-		index[name] = int32(k)
+	for label := range index {
+		g.names = append(g.names, unitext.NFC(label))
+	}
+	slices.Sort(g.names)
+	g.names = slices.Compact(g.names)
+	g.groups = make([][]int, len(g.names))
+	for label := range index {
+		k, _ := slices.BinarySearch(g.names, unitext.NFC(label))
+		index[label] = int32(k)
 	}
 	return index
 }

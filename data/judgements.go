@@ -21,6 +21,9 @@ type Judgement struct {
 // the query's own row is.
 const Excluded = -1
 
+// AllJudgements returns what a ranking is scored against: t.Judgements and t.Absent.
+func (t *Table) AllJudgements() []Judgement { return slices.Concat(t.Judgements, t.Absent) }
+
 // HasPairs reports whether t has pairs of its own rows, or judgements of them for queries.
 func (t *Table) HasPairs() bool { return t.Pairs != nil || t.Queries != nil }
 
@@ -44,13 +47,18 @@ func (t *Table) SplitPairs(from, to float64, seed uint64) (kept, held *Table) {
 		}
 		slices.Sort(answered)
 		isHeld := drawBetween(slices.Compact(answered), from, to, seed)
-		for _, j := range t.Judgements {
-			if isHeld[j.Query] {
-				held.Judgements = append(held.Judgements, j)
-			} else {
-				kept.Judgements = append(kept.Judgements, j)
+		divide := func(all []Judgement) (kept, held []Judgement) {
+			for _, j := range all {
+				if isHeld[j.Query] {
+					held = append(held, j)
+				} else {
+					kept = append(kept, j)
+				}
 			}
+			return kept, held
 		}
+		kept.Judgements, held.Judgements = divide(t.Judgements)
+		kept.Absent, held.Absent = divide(t.Absent)
 		return kept, held
 	}
 
@@ -93,7 +101,7 @@ func (t *Table) SplitPairs(from, to float64, seed uint64) (kept, held *Table) {
 
 func (t *Table) withoutPairs() *Table {
 	plain := *t
-	plain.Pairs, plain.Queries, plain.Judgements = nil, nil, nil
+	plain.Pairs, plain.Queries, plain.Judgements, plain.Absent = nil, nil, nil, nil
 	return &plain
 }
 

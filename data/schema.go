@@ -7,6 +7,8 @@ import (
 	"errors"
 	"math"
 	"strings"
+
+	"github.com/evenness/evenness/internal/unitext"
 )
 
 // The limits of every reader.
@@ -128,12 +130,12 @@ type ReadOptions struct {
 	Schema *Schema
 }
 
-// MatchColumns returns the index in have of each name in want, or -1. Letter
-// case matters only between names that differ in nothing else.
+// MatchColumns returns the index in have of each name in want, or -1. Letter case, and how
+// an accent is encoded, matter only between names that differ in nothing else.
 func MatchColumns(have, want []string) []int {
 	exact, folded := make(map[string]int, len(have)), make(map[string]int, len(have))
 	for j := len(have) - 1; j >= 0; j-- {
-		exact[have[j]], folded[strings.ToLower(have[j])] = j, j
+		exact[have[j]], folded[foldName(have[j])] = j, j
 	}
 	at := make([]int, len(want))
 	claimed := make([]bool, len(have))
@@ -144,9 +146,11 @@ func MatchColumns(have, want []string) []int {
 		}
 	}
 	for k, name := range want {
-		if j, ok := folded[strings.ToLower(name)]; ok && at[k] < 0 && !claimed[j] {
+		if j, ok := folded[foldName(name)]; ok && at[k] < 0 && !claimed[j] {
 			at[k], claimed[j] = j, true
 		}
 	}
 	return at
 }
+
+func foldName(name string) string { return unitext.NFC(strings.ToLower(name)) }

@@ -45,6 +45,10 @@ type Table struct {
 	Queries    *Table
 	Judgements []Judgement
 
+	// Absent holds the judgements that name a query or a document that the tables lack, which
+	// is numbered from the end of its table. They teach nothing, but they count in a score.
+	Absent []Judgement
+
 	Numbers *mat.Dense[float32] // NaN marks a gap; nil if there are none, or they are sparse
 	Sparse  *mat.CSR[float32]   // in place of Numbers, for a sparse format
 	OnDisk  Rows                // in place of Numbers, for dense rows that are read on demand
@@ -91,15 +95,6 @@ func (t *Table) Len() int {
 		return len(t.Texts[0].Values)
 	}
 	return len(t.Labels)
-}
-
-// RowNames returns the names by which a file of pairs or a TREC run refers to t's rows: its
-// ids, or else its keys. It returns nil if the rows go by number.
-func (t *Table) RowNames() []string {
-	if t.IDs != nil {
-		return t.IDs
-	}
-	return t.Keys
 }
 
 // Schema describes t's columns.

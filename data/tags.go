@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/data/internal/numeral"
+	"github.com/evenness/evenness/internal/unitext"
 )
 
 // NoSeparator, as a separator, says that each row has one label, whatever
@@ -19,12 +20,14 @@ const NoSeparator = "none"
 func (t *Table) HasTags() bool { return cmp.Or(t.LabelSeparator, NoSeparator) != NoSeparator }
 
 // LabelSets returns the labels of each row, which are its entry of t.Labels cut
-// at each t.LabelSeparator. A blank is no label.
+// at each t.LabelSeparator. A blank is no label. They are in Unicode's form NFC.
 func (t *Table) LabelSets() [][]string {
 	sets := make([][]string, len(t.Labels))
 	for i, label := range t.Labels {
-		if t.HasTags() {
-			sets[i] = splitTags(label, t.LabelSeparator)
+		if composed := unitext.NFC(label); t.HasTags() {
+			sets[i] = splitTags(composed, t.LabelSeparator)
+		} else if composed != label {
+			sets[i] = []string{composed}
 		} else if label != "" {
 			sets[i] = t.Labels[i : i+1 : i+1]
 		}
@@ -37,6 +40,7 @@ func (t *Table) LabelSets() [][]string {
 func (t *Table) MatchLabels(known []string) bool {
 	exact, byValue := map[string]bool{}, map[string]string{}
 	for _, label := range slices.Backward(known) {
+		label = unitext.NFC(label)
 		exact[label], byValue[numeral.Whole(label)] = true, label
 	}
 	for i, label := range t.Labels {

@@ -5,7 +5,9 @@ package dml
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
@@ -16,12 +18,13 @@ import (
 type SearchEvaluation struct {
 	Learned   *retrieval.RankReport
 	Untrained *retrieval.RankReport // by the distance between the raw features
-	BM25      *retrieval.RankReport // nil unless the rows have text
+	BM25      *retrieval.RankReport // nil unless the rows have words
 }
 
-// EvaluateSearch ranks all of t's rows for each query that has a match among them, and
-// scores the first K. t must have pairs: see [data.Table.HasPairs]. If model is nil, the
-// learned scores are the untrained ones. Of the options, it uses K and Progress.
+// EvaluateSearch ranks all of t's rows for each query that has a match among them, and scores the
+// first K as trec_eval -c would. Blank rows match nothing. t must have pairs: see
+// [data.Table.HasPairs]. If model is nil, the learned scores are the untrained ones.
+// Of the options, it uses K and Progress.
 func EvaluateSearch(
 	ctx context.Context, model *Model, t *data.Table, opts retrieval.SearchOptions,
 ) (e SearchEvaluation, err error) {
@@ -101,6 +104,7 @@ type searchTest struct {
 	asked              []int            // the rows of the test's queries among all the queries
 	k                  int
 	search             retrieval.SearchOptions
+	filter             *retrieval.Filter
 
 	documentRows, queryRows data.Rows
 }
@@ -109,13 +113,24 @@ func newSearchTest(t *data.Table, opts retrieval.SearchOptions) (*searchTest, er
 	if t.Queries == nil {
 		_, t = t.SplitPairs(0, 1, 0)
 	}
-	s := &searchTest{documents: t, judgements: t.Judgements, k: cmp.Or(opts.K, retrieval.DefaultK)}
-	s.asked, _ = renumbered(topicsOf(t.Judgements))
+	s := &searchTest{documents: t, judgements: t.AllJudgements(), k: cmp.Or(opts.K, retrieval.DefaultK)}
+	excluded, mostExcluded := map[int]int{}, 0
+	for _, j := range t.Judgements {
+		if j.Grade > 0 {
+			s.asked = append(s.asked, j.Query)
+		} else if j.Grade == data.Excluded {
+			excluded[j.Query]++
+			mostExcluded = max(mostExcluded, excluded[j.Query])
+		}
+	}
+	slices.Sort(s.asked)
+	s.asked = slices.Compact(s.asked)
 	if s.asked == nil {
 		return nil, fmt.Errorf("%w: none of the pairs is similar, so there is nothing to find", ErrData)
 	}
 	s.queries = t.Queries.Subset(s.asked)
-	s.search = retrieval.SearchOptions{K: searchDepth(t.Judgements, min(s.k, t.Len())), Progress: opts.Progress}
+	s.search = retrieval.SearchOptions{K: min(s.k, t.Len()) + mostExcluded, Progress: opts.Progress}
+	s.filter = retrieval.NewFilter(s.queries, t)
 	return s, nil
 }
 
@@ -156,7 +171,7 @@ func (s *searchTest) scoreModel(ctx context.Context, model *Model) (*retrieval.R
 }
 
 func (s *searchTest) scoreRows(ctx context.Context, queries, documents data.Rows) (*retrieval.RankReport, error) {
-	lists, err := retrieval.Scan(ctx, queries, documents, s.search)
+	lists, err := s.filter.Scan(ctx, queries, documents, s.search)
 	if err != nil {
 		return nil, err
 	}
@@ -165,10 +180,12 @@ func (s *searchTest) scoreRows(ctx context.Context, queries, documents data.Rows
 
 func (s *searchTest) scoreBM25(ctx context.Context) (*retrieval.RankReport, error) {
 	index, err := retrieval.NewBM25(s.documents)
-	if err != nil {
-		return nil, nil // the texts have no words as BM25 counts them
+	if errors.Is(err, ErrData) {
+		return nil, nil // the texts have no words, so there is no such ranking
+	} else if err != nil {
+		return nil, err
 	}
-	lists, err := index.Search(ctx, s.queries, s.search)
+	lists, err := s.filter.Search(ctx, index, s.search)
 	if err != nil {
 		return nil, err
 	}

@@ -7,19 +7,18 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/asm"
-	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/delimited"
+	"github.com/evenness/evenness/data/load"
 	"github.com/evenness/evenness/dml"
 )
 
 func ExampleFitTable() {
-	table, err := delimited.Read(strings.NewReader(`billing	please refund the payment
+	table, err := load.Read(strings.NewReader(`billing	please refund the payment
 billing	the invoice has the wrong amount
 billing	my card was charged twice
 login	reset my password
 login	my account is locked
 login	the code never arrives
-`), "tickets.tsv", data.ReadOptions{})
+`), "tickets.tsv", load.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,12 +3,20 @@ package fuzz
 import (
 	"bytes"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/delimited"
 	"github.com/evenness/evenness/data/load"
 )
+
+// tableOf returns a file of as many texts as rows, with the ids unless they are nil.
+func tableOf(rows int, ids []string) []byte {
+	if ids == nil {
+		return []byte("text\n" + strings.Repeat("green tea\n", rows))
+	}
+	return []byte("id,text\n" + strings.Join(ids, ",green tea\n") + ",green tea\n")
+}
 
 // FuzzPairs checks that any text gives a known kind of error, or pairs of
 // distinct rows that a similarity takes as they are and a sampler can draw.
@@ -25,20 +33,19 @@ func FuzzPairs(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte, mode uint8) {
 		const rows = 5
-		ids := [][]string{nil, {"p", "q", "7", "#u", ""}, {"p", "q", "r", "s", "s"}}
-		table := &data.Table{Labels: make([]string, rows), IDs: ids[mode%3]}
-		base := []data.Base{"", data.ZeroBased, data.OneBased}[mode/3%3]
-		var pairs []data.Pair
+		ids := [][]string{nil, {"p", "q", "7", "#u", ""}, {"p", "q", "r", "s", "s"}}[mode%3]
+		opts := load.Options{PairsFile: fileOf(t, text)}
+		opts.PairsBase = []data.Base{"", data.ZeroBased, data.OneBased}[mode/3%3]
+		var table *data.Table
 		var err error
-		checkAllocation(t, text, func() {
-			pairs, _, err = delimited.ReadPairs(bytes.NewReader(text), "pairs", table, base)
-		})
+		checkAllocation(t, text, func() { table, err = load.Read(bytes.NewReader(tableOf(rows, ids)), "rows", opts) })
 		if err != nil {
 			if !errors.Is(err, data.ErrFormat) && !errors.Is(err, data.ErrColumns) && !errors.Is(err, data.ErrLimit) {
 				t.Fatalf("an error of no known kind: %v", err)
 			}
 			return
 		}
+		pairs := table.Pairs
 		similarity, relation := data.NewPairs(rows, pairs), make([]data.Relation, 1)
 		for _, pair := range pairs {
 			want := map[bool]data.Relation{true: data.Similar, false: data.Dissimilar}[pair.Similar]
@@ -64,14 +71,15 @@ func FuzzJudgements(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte, mode uint8) {
 		ids := [][]string{{"p", "q", "7"}, nil, nil}[mode%3]
-		queries := &data.Table{Labels: make([]string, 3), IDs: ids}
-		table := &data.Table{Labels: make([]string, 3), IDs: ids, Queries: queries}
+		rows := tableOf(3, ids)
+		opts := load.Options{PairsFile: fileOf(t, text), QueriesFile: fileOf(t, rows)}
+		var table *data.Table
 		var err error
 		checkAllocation(t, text, func() {
 			if mode%3 == 2 {
 				table, err = load.Read(bytes.NewReader(text), "pairs", load.Options{})
 			} else {
-				err = delimited.AddPairs(bytes.NewReader(text), "pairs", table, "")
+				table, err = load.Read(bytes.NewReader(rows), "rows", opts)
 			}
 		})
 		if err != nil {

@@ -6,17 +6,15 @@ import (
 	"compress/gzip"
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/delimited"
 	"github.com/evenness/evenness/data/feature"
-	"github.com/evenness/evenness/data/folder"
-	"github.com/evenness/evenness/data/idx"
 	"github.com/evenness/evenness/data/load"
 	"github.com/evenness/evenness/data/npy"
 	"github.com/evenness/evenness/data/safetensors"
@@ -146,7 +144,7 @@ func FuzzTables(f *testing.F) {
 		opts := readOptions[int(options)%len(readOptions)]
 		var table *data.Table
 		var err error
-		checkAllocation(t, input, func() { table, err = readAs(way%presentations, input, opts) })
+		checkAllocation(t, input, func() { table, err = readAs(t, way%presentations, input, opts) })
 		if err != nil && !errors.Is(err, data.ErrFormat) &&
 			!errors.Is(err, data.ErrLimit) && !errors.Is(err, data.ErrColumns) {
 			t.Fatalf("an error of no documented kind: %v", err)
@@ -157,25 +155,31 @@ func FuzzTables(f *testing.F) {
 	})
 }
 
-func readAs(way uint8, input []byte, opts data.ReadOptions) (*data.Table, error) {
+func readAs(t *testing.T, way uint8, input []byte, opts data.ReadOptions) (*data.Table, error) {
 	switch way {
 	case asMembers:
 		input = npzOf(input)
 	case asFolder:
-		return folder.Read(fstest.MapFS{"a/1": {Data: input}}, "in", opts)
+		return load.File(filepath.Dir(filepath.Dir(fileOf(t, input))), load.Options{ReadOptions: opts})
 	case asLabels:
-		npy.ReadLabels(bytes.NewReader(input), int64(len(input)), "in")
-		idx.ReadLabels(bytes.NewReader(input), int64(len(input)), "in")
-		_, err := delimited.ReadLabels(bytes.NewReader(input), "in")
-		return nil, err
+		return nil, load.Relabel(&data.Table{Labels: make([]string, 2)}, fileOf(t, input))
 	}
 	name := map[uint8]string{asLIBSVM: ".svm", asJSONLines: ".jsonl", asBvecs: ".bvecs"}[way]
 	return load.Read(bytes.NewReader(input), "in"+name, load.Options{ReadOptions: opts})
 }
 
+// fileOf writes input to the only file of a new folder's only subfolder, and returns its path.
+func fileOf(t *testing.T, input []byte) string {
+	path := filepath.Join(t.TempDir(), "a", "1")
+	if err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, input, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 func checkTable(t *testing.T, table *data.Table, opts data.ReadOptions) {
 	n, schema := table.Len(), table.Schema()
-	lengths := []int{len(table.IDs), len(table.Labels), len(table.Lines), len(table.Groups), len(table.Times)}
+	lengths := []int{len(table.RowNames()), len(table.Labels), len(table.Lines), len(table.Groups), len(table.Times)}
 	for _, column := range slices.Concat(table.Categories, table.Texts) {
 		lengths = append(lengths, len(column.Values))
 	}

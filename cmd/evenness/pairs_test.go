@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -173,4 +174,37 @@ func TestBlendZeroIsNoBlendForAnyLearner(t *testing.T) {
 			t.Errorf("%v: %+v", args, result)
 		}
 	}
+}
+
+// The scores are those that trec_eval -c gives the run that search writes.
+func TestAwkwardJudgementsScoreAsInTrecEval(t *testing.T) {
+	documents := writeFile(t, "documents.tsv",
+		"id\ttext\nd1\tred apple pie\nd2\tpear tart\nd3\t\nd4\tblack bean soup\nq3\tripe pear\n")
+	queries := writeFile(t, "queries.tsv", "id\ttext\nq1\tapple pie\nq2\tbean soup\nq3\tripe pear\nq4\t\n")
+	for qrels, want := range map[string]float64{
+		"q1 0 d1 1\nq1 0 d9 1\nq2 0 d4 1\n": (1/(1+1/math.Log2(3)) + 1) / 2, // a document is absent
+		"q1 0 d1 1\nq2 0 d9 1\n":            0.5,
+		"q1 0 d1 1\nq9 0 d4 1\n":            0.5, // a query is absent
+		"q1 0 d1 1\nq2 0 d4 0\n":            0.5, // nothing is relevant
+		"q1 0 d1 1\nq4 0 d3 1\n":            0.5, // blanks do not match
+		"q3 0 d2 1\n":                       1,   // the query is also a document
+		"q3 0 q3 1\n":                       1,   // and is meant to find itself
+	} {
+		var got struct {
+			Untrained, BM25 struct {
+				NDCG float64 `json:"ndcg_at_k"`
+			}
+		}
+		runJSON(t, &got, "eval", queries, "--gallery", documents, "--pairs", writeFile(t, "qrels", qrels))
+		if math.Abs(got.Untrained.NDCG-want) > 1e-9 || math.Abs(got.BM25.NDCG-want) > 1e-9 {
+			t.Errorf("%q: %+v, want %v", qrels, got, want)
+		}
+	}
+	var found rankedJSON
+	runJSON(t, &found, "search", queries, "--gallery", documents, "--run", queries+".run")
+	if own, blank := found.Results[2].Neighbours, found.Results[3].Neighbours; own[0].ID != "d2" || len(blank) > 0 {
+		t.Errorf("a query that is a document finds %v, and a blank one %v", own, blank)
+	}
+	repeated := writeFile(t, "repeated.tsv", "id\ttext\nd1\tred apple pie\nd1\tapple pie with cream\n")
+	mustFail(t, 1, `"d1" twice`, "search", queries, "--gallery", repeated, "--run", repeated+".run")
 }

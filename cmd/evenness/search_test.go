@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"regexp"
@@ -158,5 +159,48 @@ func TestSearchRefusesEmbeddingsOfAnythingElse(t *testing.T) {
 			t.Errorf("no notice in %q", stderr)
 		}
 		mustFail(t, 1, "train: line 8; embed the rows again", append(args, model, "--gallery", train)...)
+	}
+}
+
+func TestSearchLeavesOutBlanksAndTheModelsGroups(t *testing.T) {
+	train := writeFile(t, "train.csv",
+		"label,who,text\na,p,late card\na,q,lost card\nb,r,shut account\nb,s,close account\n")
+	rows := writeFile(t, "rows.csv", "id,who,text\nw,p,late card\nx,p,lost card\ny,q,\nz,r, \nv,s,close account\n")
+	model, embedded := train+".model", rows+".jsonl"
+	mustRun(t, "fit", train, "--group", "who", "-o", model, "--steps", "2", "--check=false")
+	mustRun(t, "embed", rows, "--model", model, "-o", embedded)
+	queries := writeFile(t, "queries.csv", "who,text\np,late card\nq,\n")
+	for _, c := range []struct {
+		args []string
+		want string
+	}{
+		{[]string{rows, "--gallery", rows, "--model", model}, "[v] [v] [] [] [w x]"},
+		{[]string{rows, "--gallery", rows, "--group", "who"}, "[] [] [] [] []"},
+		{[]string{queries, "--gallery", rows, "--embedded", embedded, "--model", model}, "[v] []"},
+		{[]string{queries, "--embedded", embedded, "--model", model}, "[v w x] []"},
+	} {
+		var found rankedJSON
+		runJSON(t, &found, append([]string{"search"}, c.args...)...)
+		var lists []string
+		for _, result := range found.Results {
+			var ids []string
+			for _, n := range result.Neighbours {
+				ids = append(ids, n.ID)
+			}
+			slices.Sort(ids)
+			lists = append(lists, fmt.Sprint(ids))
+		}
+		if got := strings.Join(lists, " "); got != c.want {
+			t.Errorf("%q: %s, want %s", c.args, got, c.want)
+		}
+	}
+}
+
+func TestSearchReadsPlainLinesWhole(t *testing.T) {
+	lines := writeFile(t, "lines.txt", "late card, thank you\nlost pin, thank you\nshut account, thank you\n")
+	var found struct{ Results []struct{ Text string } }
+	runJSON(t, &found, "search", lines, "--gallery", lines)
+	if len(found.Results) != 3 || found.Results[1].Text != "lost pin, thank you" {
+		t.Errorf("%+v", found)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"regexp"
 
 	"github.com/evenness/evenness/data/internal/unpack"
+	"github.com/evenness/evenness/data/internal/vecs"
 	"github.com/evenness/evenness/data/safetensors"
-	"github.com/evenness/evenness/data/vecs"
 )
 
 const saveArrays = "save its vectors with numpy.save"

@@ -52,7 +52,8 @@ func TestPairsNameRowsByKeys(t *testing.T) {
 
 func TestSchemaRemembersGroupAndTime(t *testing.T) {
 	const named, bare = "label,who,when,u\na,p,1,5\nb,q,2,6\n", "a,p,1,5\nb,q,2,6\n"
-	byName, byNumber := data.ReadOptions{Group: "who", Time: "when"}, data.ReadOptions{Label: "1", Group: "2", Time: "3"}
+	byName := data.ReadOptions{Group: "who", Time: "when"}
+	byNumber := data.ReadOptions{Label: "1", Group: "2", Time: "3"}
 	for _, c := range []struct {
 		train string
 		roles data.ReadOptions
@@ -80,5 +81,16 @@ func TestSchemaRemembersGroupAndTime(t *testing.T) {
 		} else if got := fmt.Sprint(later.Groups, later.Times, tabletest.Numbers(later)); got != c.want {
 			t.Errorf("%q gives %s, want %s", c.later, got, c.want)
 		}
+	}
+}
+
+func TestAccentsHaveOneEncoding(t *testing.T) {
+	const composed, decomposed = "caf\u00e9", "cafe\u0301"
+	text := fmt.Sprintf("%[2]s,kind,u\n%[1]s,%[2]s,1\n%[2]s,%[1]s,2\n", composed, decomposed)
+	table, err := Read(strings.NewReader(text), "in", Options{ReadOptions: data.ReadOptions{Label: composed}})
+	tabletest.Check(t, "a file", table, err, fmt.Sprintf(`y[%[1]q %[1]q] [u][[1] [2]] kind=[%[1]q %[1]q]`, composed))
+	classes, tags := data.NewClasses([]string{decomposed, composed}), data.NewTags([][]string{{decomposed}, {composed}})
+	if classes.Counts()[composed] != 2 || tags.Counts()[composed] != 2 {
+		t.Errorf("the classes are %v, and the tags %v", classes.Counts(), tags.Counts())
 	}
 }

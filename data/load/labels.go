@@ -13,7 +13,22 @@ import (
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/column"
 	"github.com/evenness/evenness/data/internal/numeral"
+	"github.com/evenness/evenness/internal/unitext"
 )
+
+// composeAccents puts the labels, groups and categories in Unicode's form NFC, so that those which
+// differ only in how an accent is encoded are equal.
+func composeAccents(t *data.Table) {
+	columns := [][]string{t.Labels, t.Groups}
+	for _, c := range t.Categories {
+		columns = append(columns, c.Values)
+	}
+	for _, values := range columns {
+		for i, value := range values {
+			values[i] = unitext.NFC(value)
+		}
+	}
+}
 
 // clearMissingLabels replaces NA and its like with "", if all the other labels are numbers.
 func (opts Options) clearMissingLabels(t *data.Table) error {

@@ -16,17 +16,17 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/delimited"
-	"github.com/evenness/evenness/data/fasttext"
-	"github.com/evenness/evenness/data/folder"
-	"github.com/evenness/evenness/data/idx"
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/column"
-	"github.com/evenness/evenness/data/jsonl"
-	"github.com/evenness/evenness/data/libsvm"
+	"github.com/evenness/evenness/data/internal/delimited"
+	"github.com/evenness/evenness/data/internal/fasttext"
+	"github.com/evenness/evenness/data/internal/folder"
+	"github.com/evenness/evenness/data/internal/idx"
+	"github.com/evenness/evenness/data/internal/jsonl"
+	"github.com/evenness/evenness/data/internal/libsvm"
+	"github.com/evenness/evenness/data/internal/vecs"
 	"github.com/evenness/evenness/data/npy"
 	"github.com/evenness/evenness/data/safetensors"
-	"github.com/evenness/evenness/data/vecs"
 )
 
 // Options says how to read a file. The zero value reads a labelled one.
@@ -39,12 +39,13 @@ type Options struct {
 	LabelsFile string
 
 	// PairsFile is the path of a text of similar and dissimilar pairs, with which
-	// the rows need no labels. See [delimited.ReadPairs], which takes PairsBase.
+	// the rows need no labels. A line names two rows, by [data.Table.RowNames], and may give a
+	// verdict. If PairsBase is set, or the rows have no names, it gives their numbers instead.
 	PairsFile string
 	PairsBase data.Base
 
 	// QueriesFile is the path of a table of queries, for which the rows are the
-	// documents. PairsFile must then pair the two, as [delimited.AddPairs] describes.
+	// documents. PairsFile must then pair the two, and may be qrels of TREC or BEIR.
 	QueriesFile string
 
 	// QuerySchema, if set, is what a model expects of queries, as Schema is of documents.
@@ -140,7 +141,7 @@ func (opts Options) finish(t *data.Table) (*data.Table, error) {
 		return check.In(t.Source, nil, check.ErrNoRows)
 	}
 	if opts.LabelsFile != "" {
-		if err := relabel(t, opts.LabelsFile); err != nil {
+		if err := Relabel(t, opts.LabelsFile); err != nil {
 			return nil, err
 		}
 	}
@@ -157,6 +158,7 @@ func (opts Options) finish(t *data.Table) (*data.Table, error) {
 	if err := opts.checkColumns(t); err != nil {
 		return check.In(t.Source, nil, err)
 	}
+	composeAccents(t)
 	if err := opts.clearMissingLabels(t); err != nil {
 		return nil, err
 	}
@@ -191,8 +193,8 @@ func (opts Options) checkColumns(t *data.Table) error {
 	return nil
 }
 
-// relabel gives t the labels in the file at path.
-func relabel(t *data.Table, path string) error {
+// Relabel gives t the labels in the file at path, as [Options.LabelsFile] does.
+func Relabel(t *data.Table, path string) error {
 	labels, err := readLabels(path)
 	if err != nil {
 		return err

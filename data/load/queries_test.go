@@ -38,14 +38,21 @@ func describeSearch(t *data.Table, err error) string {
 func TestJudgementsAsTheyCome(t *testing.T) {
 	const graded = "ask one>doc one:2; ask two>doc three:0"
 	for pairs, want := range map[string]string{
-		"query\tdocument\n1\t1\n2\t3\n":                  "ask one>doc one:1; ask two>doc three:1",
-		"doc_id,query_id,relevance\n1,1,2\n3,2,0\n":      graded,
-		"query-id\tcorpus-id\tscore\n1\t1\t2\n2\t3\t0\n": graded,
-		"1 0 1 2\n2  0  3 -2\n":                          graded,
-		"1\tQ0\t1\t2\n2\tQ0\t3\t0\n":                     graded,
-		"1,1,1\n1,1,2\n2,3,no\n":                         graded,
+		"query\tdocument\n1\t1\n2\t3\n":                         "ask one>doc one:1; ask two>doc three:1",
+		"doc_id,query_id,relevance\n1,1,2\n3,2,0\n":             graded,
+		"query-id\tcorpus-id\tscore\n1\t1\t2\n2\t3\t0\n":        graded,
+		"1 0 1 2\n2  0  3 -2\n":                                 graded,
+		"1\tQ0\t1\t2\n2\tQ0\t3\t0\n":                            graded,
+		"1 0\t1 2\n2\t0  3\t0\n":                                graded,
+		"# round 1\n1 0.5 1 2\n#a b\n# second round\n2 1 3 0\n": graded,
+		"query,doc,why,rel\n1,1,same dish,2\n2,3,no,0\n":        graded,
+		"query,document,why\n1,1,same dish\n2,3,the sauce\n":    "ask one>doc one:1; ask two>doc three:1",
+		"query,document,position\n1,1,0\n2,3,3\n": `pairs: cannot match columns: ` +
+			`it is not clear whether column "position"`,
+		"1,1,1\n1,1,2\n2,3,no\n": graded,
 		"1 0 1 2\n2 0 3 0\n2 0 9 1\n": graded + `; in pairs, ` +
-			`pairs that name an unknown id are left out: 1; the first is "2" and "9", on line 3`,
+			`pairs that name an unknown id teach nothing, and are scored as not found: 1; ` +
+			`the first is "2" and "9", on line 3`,
 		"1,1,2\n1,2,1\n2,3,0\n1,2,0\n1,2,1\n": graded + `; in pairs, contradictory pairs are dropped: ` +
 			`1; the first is "1" and "2", on line 4`,
 		"query,document\n1,1\n3,1\n": `pairs: line 3: malformed data: ` +

@@ -6,12 +6,13 @@ package load
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/delimited"
+	"github.com/evenness/evenness/data/internal/delimited"
 )
 
 // chooseSeparator sets t.LabelSeparator from the options or the model, or keeps
@@ -72,5 +73,36 @@ func (opts Options) readPairs(t *data.Table) error {
 	if err != nil {
 		return err
 	}
-	return delimited.AddPairs(in, opts.PairsFile, t, opts.PairsBase)
+	if err := delimited.AddPairs(in, opts.PairsFile, t, opts.PairsBase); err != nil || t.Queries == nil {
+		return err
+	}
+	excludeSelves(t)
+	return nil
+}
+
+// excludeSelves leaves each judged query that is also a document out of its own ranking,
+// unless it is judged to answer itself.
+func excludeSelves(t *data.Table) {
+	selves, judged := t.Selves(t.Queries), map[int]bool{}
+	for _, j := range t.AllJudgements() {
+		judged[j.Query] = true
+	}
+	t.Judgements = slices.DeleteFunc(t.Judgements, func(j data.Judgement) bool {
+		self, ok := selves[j.Query]
+		if ok && self == j.Document && j.Grade > 0 {
+			delete(selves, j.Query)
+		}
+		return ok && self == j.Document && j.Grade == 0
+	})
+	before := len(t.Judgements)
+	for _, query := range slices.Sorted(maps.Keys(selves)) {
+		if judged[query] {
+			t.Judgements = append(t.Judgements,
+				data.Judgement{Query: query, Document: selves[query], Grade: data.Excluded})
+		}
+	}
+	if n := len(t.Judgements) - before; n > 0 {
+		t.Notes = append(t.Notes,
+			fmt.Sprintf("queries that are also documents are left out of their own rankings: %d", n))
+	}
 }

@@ -16,8 +16,8 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/data/internal/jsonl"
 	"github.com/evenness/evenness/data/internal/verdict"
-	"github.com/evenness/evenness/data/jsonl"
 )
 
 // pairNames are the customary names of a query's column and a document's.

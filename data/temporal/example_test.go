@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/delimited"
+	"github.com/evenness/evenness/data/internal/delimited"
 	"github.com/evenness/evenness/data/temporal"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/delimited"
+	"github.com/evenness/evenness/data/internal/delimited"
 )
 
 func features(text string, order Order) (*data.Table, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
+	"github.com/evenness/evenness/internal/unitext"
 )
 
 // OneEach returns labels in the form that allows several a row. The result
@@ -33,6 +34,7 @@ func (c *classes) number(labels [][]string) [][]int32 {
 	for i, row := range labels {
 		start := len(all)
 		for _, name := range row {
+			name = unitext.NFC(name)
 			class, ok := c.numbers[name]
 			if !ok {
 				class = int32(len(c.names))

@@ -9,7 +9,9 @@ package retrieval
 //
 // and nDCG divides that by the DCG of the query's k best documents. The reciprocal
 // rank is 1/i for the first relevant document, and recall is the share of the relevant
-// documents that are found. A document without a judgement is irrelevant.
+// documents that are found. A document without a judgement is irrelevant. As with
+// trec_eval -c, the means are over all the queries that are judged, so one that finds nothing,
+// or has nothing to find, scores 0.
 
 import (
 	"cmp"
@@ -28,9 +30,9 @@ type RankScores struct {
 
 // RankReport says how well some rankings agree with the judgements.
 type RankReport struct {
-	RankScores // the means; NaN if no query has a relevant document
+	RankScores // the means; NaN if no query is judged
 
-	// Queries are the rows of the queries that have a relevant document, ascending,
+	// Queries are the rows of the queries that are judged, ascending,
 	// and Each holds their scores. The other queries are skipped.
 	Queries []int        `json:"-"`
 	Each    []RankScores `json:"-"`
@@ -39,7 +41,8 @@ type RankReport struct {
 // ScoreRankings scores the first k places of each query's ranking, which lists
 // documents with the best first, and may come from any searcher. Documents that are
 // [data.Excluded] for the query take no place, and a repeated one counts once. A query
-// beyond the end of rankings has found nothing. A k of 0 means [DefaultK].
+// beyond the end of rankings has found nothing. A k of 0 means [DefaultK]. A table's
+// judgements are [data.Table.AllJudgements].
 func ScoreRankings(rankings [][]int, judgements []data.Judgement, k int) *RankReport {
 	k = depth(k)
 	sorted := slices.Clone(judgements)
@@ -65,16 +68,17 @@ func ScoreRankings(rankings [][]int, judgements []data.Judgement, k int) *RankRe
 	return r
 }
 
-// scoreRanking returns false if no document is relevant. It changes the grades.
+// scoreRanking returns false if no document is judged. It changes the grades.
 func scoreRanking(ranking []int, grades map[int]int, k int) (s RankScores, ok bool) {
 	var best []int
 	for _, grade := range grades {
+		ok = ok || grade != data.Excluded
 		if grade > 0 {
 			best = append(best, grade)
 		}
 	}
 	if best == nil {
-		return s, false
+		return s, ok
 	}
 	slices.SortFunc(best, func(a, b int) int { return cmp.Compare(b, a) })
 	discounted := func(grade, rank int) float64 { return float64(grade) / math.Log2(float64(rank+1)) }
@@ -90,8 +94,8 @@ func scoreRanking(ranking []int, grades map[int]int, k int) (s RankScores, ok bo
 		rank++
 		if grade > 0 {
 			s.NDCG, s.MRR, s.Recall = s.NDCG+discounted(grade, rank), max(s.MRR, 1/float64(rank)), s.Recall+1
-			grades[document] = 0
 		}
+		grades[document] = data.Excluded // in case it comes again
 	}
 	s.NDCG, s.Recall = s.NDCG/ideal, s.Recall/float64(len(best))
 	return s, true

@@ -19,11 +19,11 @@ func TestRankingsByHand(t *testing.T) {
 	}
 	r := retrieval.ScoreRankings([][]int{{6, 5, 7, 8, 9}, {1}}, judgements, 3)
 	ndcg := (1/math.Log2(3) + 3.0/2) / (3 + 2/math.Log2(3) + 1.0/2)
-	if len(r.Each) != 2 || r.Queries[1] != 2 || math.Abs(r.NDCG-ndcg/2) > 1e-12 || r.MRR != 0.25 || r.Recall != 0.25 {
-		t.Errorf("%+v, want an nDCG of %v for the first query and nothing for the last", r, ndcg)
+	if len(r.Each) != 3 || math.Abs(r.NDCG-ndcg/3) > 1e-12 || r.MRR != 0.5/3 || r.Recall != 0.5/3 {
+		t.Errorf("%+v, want an nDCG of %v for the first query and 0 for the others", r, ndcg)
 	}
 	nothing := retrieval.ScoreRankings(nil, judgements, 3)
-	if low, high := r.Gain(nothing); math.Abs(high-ndcg/2*2.96) > 1e-12 || math.Abs(low+high-ndcg) > 1e-12 {
+	if low, high := r.Gain(nothing); math.Abs(high-ndcg/3*2.96) > 1e-12 || math.Abs(low+high-2*ndcg/3) > 1e-12 {
 		t.Errorf("the gain is from %v to %v", low, high)
 	}
 	if twice := retrieval.ScoreRankings([][]int{2: {1, 1}}, judgements[:1], 3); twice.Recall != 1 || twice.NDCG != 1 {
@@ -53,8 +53,10 @@ func TestBM25ByHandAndAsARun(t *testing.T) {
 	if err != nil || run.String() != "1 Q0 d 1 1 evenness\n1 Q0 a 2 0.99999994 evenness\n" {
 		t.Errorf("%q, %v", &run, err)
 	}
-	documents.IDs[0] = "a b"
-	if err := retrieval.WriteRun(&run, lists, queries, documents); err == nil {
-		t.Error("an id with a space was written")
+	for _, id := range []string{"a b", "", "b"} {
+		documents.IDs[0] = id
+		if err := retrieval.WriteRun(&run, lists, queries, documents); err == nil {
+			t.Errorf("the id %q was written beside b", id)
+		}
 	}
 }

@@ -62,7 +62,8 @@ func Rename(t *data.Table, model data.Schema) {
 // options chose it or either name says nothing of what the array holds.
 func Array(t *data.Table, opts data.ReadOptions) error {
 	bothNamed := opts.Schema != nil && opts.Schema.Array != "" && t.Array != ""
-	if !bothNamed || len(opts.Columns) > 0 || strings.EqualFold(t.Array, opts.Schema.Array) {
+	if !bothNamed || len(opts.Columns) > 0 ||
+		data.MatchColumns([]string{t.Array}, []string{opts.Schema.Array})[0] == 0 {
 		return nil
 	}
 	isGeneric := func(name string) bool {

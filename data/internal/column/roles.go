@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/internal/unitext"
 )
 
 // Kind is what a column holds.
@@ -106,12 +107,12 @@ func (r *Roles) TakeNamed(names ...string) (found []int, missing []string) {
 	vectors := map[string]int{}
 	for j, c := range r.Columns {
 		if c.Kind == Vector {
-			vectors[strings.ToLower(c.Name)] = j
+			vectors[unitext.NFC(strings.ToLower(c.Name))] = j
 		}
 	}
 	for k, j := range data.MatchColumns(r.names, names) {
 		whole := names[k][:max(0, strings.LastIndexByte(names[k], '['))]
-		if vector, ok := vectors[strings.ToLower(whole)]; j < 0 && ok && whole != "" {
+		if vector, ok := vectors[unitext.NFC(strings.ToLower(whole))]; j < 0 && ok && whole != "" {
 			j = vector
 		}
 		switch {

@@ -64,6 +64,11 @@ func Save(ctx context.Context, path string, model *dml.Model, t *data.Table, z d
 		return err
 	}
 	r.Embeddings = written.digest.String()
+	for i := range t.Len() {
+		if t.IsBlank(i) {
+			r.Blank = append(r.Blank, i)
+		}
+	}
 	return r.save(RecordPath(path))
 }
 
@@ -86,6 +91,9 @@ type Gallery struct {
 	// Verified says that the file has a record. Without one, only a sample of
 	// [Options.Rows] has been compared, and without those, only the shape.
 	Verified bool
+
+	// Blank lists the rows that the record says were blank, and so should match nothing.
+	Blank []int
 }
 
 // Load reads a file that [Save] wrote. It returns [ErrMismatch] if the record is of
@@ -143,7 +151,7 @@ func (g *Gallery) verify(ctx context.Context, path string, model *dml.Model, row
 		return fmt.Errorf("%s is not this model's embedding of %s, but of other rows; %w",
 			path, rows.Source, errEmbedAgain)
 	}
-	g.Verified = true
+	g.Verified, g.Blank = true, saved.Blank
 	return nil
 }
 

@@ -33,6 +33,7 @@ type record struct {
 	Model      string `json:"model"`
 	Rows       string `json:"rows"`
 	Embeddings string `json:"embeddings"`
+	Blank      []int  `json:"blank,omitempty"` // the rows that have nothing to match
 }
 
 // newRecord returns the record of a model and a table, which may be nil.
@@ -62,7 +63,7 @@ func (r *record) save(path string) error {
 func loadRecord(path string) (*record, error) {
 	return fromfile.Read(path, func(file io.Reader) (*record, error) {
 		r := new(record)
-		if err := json.NewDecoder(io.LimitReader(file, 1<<16)).Decode(r); err != nil {
+		if err := json.NewDecoder(io.LimitReader(file, data.MaxLine)).Decode(r); err != nil {
 			return nil, fmt.Errorf("%w: it is not a record of embeddings (%v); remove it", data.ErrFormat, err)
 		}
 		if r.Version != recordVersion {

@@ -154,6 +154,7 @@ func (f *GalleryFlags) loadEmbedded(
 	if opts.Rows == nil {
 		g.Table.LabelSeparator = cmp.Or(f.Roles.LabelSeparator, e.Pipeline.Schema().LabelSeparator)
 	}
-	e.matchLabels(env, g.Table)
-	return &StreamedTable{g.Table, g.Embeddings}, nil
+	t := cmp.Or(opts.Rows, g.Table)
+	e.matchLabels(env, t)
+	return &StreamedTable{Table: t, Embeddings: g.Embeddings, Blank: g.Blank, file: g.Table}, nil
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -74,11 +75,18 @@ func (e Embedder) stream(
 type StreamedTable struct {
 	*data.Table
 	Embeddings data.Rows
+
+	// These two are set if the embeddings come from a file that embed wrote.
+	Blank []int       // the rows that were blank
+	file  *data.Table // that file
 }
+
+// Close closes the files that t reads from.
+func (t *StreamedTable) Close() error { return cmp.Or(t.file, t.Table).Close() }
 
 // NewStreamedTable joins t to its embeddings, whose errors will then name t's file.
 func NewStreamedTable(t *data.Table, embeddings data.Rows) *StreamedTable {
-	return &StreamedTable{t, namedRows{embeddings, t}}
+	return &StreamedTable{Table: t, Embeddings: namedRows{embeddings, t}}
 }
 
 // namedRows adds the name of a table's file to the errors from reading its embeddings.

@@ -21,8 +21,12 @@ import (
 type SearchResult struct {
 	K         int `json:"k"`
 	Queries   int `json:"queries"`
-	Skipped   int `json:"skipped"`
+	Skipped   int `json:"skipped"` // the queries that are not judged
 	Documents int `json:"documents"`
+
+	// Unanswerable counts the scored queries that have no relevant document among these.
+	Unanswerable int `json:"unanswerable"`
+
 	retrieval.RankScores
 	Untrained retrieval.RankScores  `json:"untrained"`
 	BM25      *retrieval.RankScores `json:"bm25,omitempty"`
@@ -49,13 +53,20 @@ func (e Scorer) EvaluateSearch(ctx context.Context, env *cli.Env, t *data.Table,
 	} else if err != nil {
 		return nil, input.NameSource(err, t)
 	}
-	judged := map[int]bool{}
+	answerable, unjudged := map[int]bool{}, t.Queries.Len()
 	for _, j := range t.Judgements {
-		judged[j.Query] = true
+		if j.Grade > 0 {
+			answerable[j.Query] = true
+		}
+	}
+	for _, query := range scores.Learned.Queries {
+		if query < t.Queries.Len() {
+			unjudged--
+		}
 	}
 	scored := len(scores.Learned.Queries)
 	r := &SearchResult{
-		K: k, Queries: scored, Skipped: len(judged) - scored, Documents: t.Len(),
+		K: k, Queries: scored, Skipped: unjudged, Documents: t.Len(), Unanswerable: scored - len(answerable),
 		RankScores: scores.Learned.RankScores, Untrained: scores.Untrained.RankScores, Evaluation: scores,
 	}
 	gain := func(name string, other *retrieval.RankReport) *interval {
@@ -104,9 +115,10 @@ func (r *SearchResult) Cells() [][]string {
 // Remarks returns the sentences that go below that table.
 func (r *SearchResult) Remarks() []string {
 	remarks := []string{fmt.Sprintf("Each of %d queries ranked %d documents.", r.Queries, r.Documents)}
-	if r.Skipped > 0 {
-		remarks = append(remarks,
-			fmt.Sprintf("Skipped %d queries, whose judged documents are all irrelevant.", r.Skipped))
+	if r.Unanswerable > 0 {
+		remarks = append(remarks, fmt.Sprintf(
+			"Of those queries, %d have no relevant document to find, and score 0, as with trec_eval -c.",
+			r.Unanswerable))
 	}
 	addGain := func(baseline string, gain *interval) {
 		if gain != nil && !math.IsNaN(gain.Low) {

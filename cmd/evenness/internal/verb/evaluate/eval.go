@@ -34,7 +34,7 @@ Accuracy and macro-F1 are those of predict without a gallery. Coverage is the sh
 of the rows that are answered, if only the most confident are.
 
 With --gallery and --pairs, TEST holds queries, and each ranks all the documents. The
-scores are nDCG, MRR and recall as trec_eval defines them, beside those of the raw
+scores are nDCG, MRR and recall as trec_eval -c gives them, beside those of the raw
 features and of BM25. A folder in BEIR's layout, or a table of paired texts, needs neither flag.
 
 An autoencoder is also scored on tags that are hidden from it, and a topic model by

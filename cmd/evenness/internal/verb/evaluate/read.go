@@ -3,6 +3,8 @@ package evaluate
 import (
 	"cmp"
 	"flag"
+	"fmt"
+	"slices"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/input"
@@ -10,6 +12,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // testFlags are the flags that eval and report share.
@@ -70,12 +73,33 @@ func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t 
 	if t.rows, err = f.Read(env, path, schema, labels); err != nil {
 		return t, err
 	}
+	if !t.rows.HasPairs() {
+		t.rows = withoutBlanks(env, t.rows)
+	}
+	if t.gallery != nil {
+		t.gallery = withoutBlanks(env, t.gallery)
+	}
+	for _, table := range []*data.Table{t.rows, t.gallery} {
+		if table != nil && table.Len() == 0 {
+			return t, fmt.Errorf("%s: every row is blank", table.Source)
+		}
+	}
 	if t.scorer.Model == nil && t.rows.Queries == nil {
 		// The raw features are those that fit would start from.
 		defaults := dml.Options{Features: feature.Options{FillMissing: f.FillMissing}}
 		t.scorer.Pipeline, err = feature.Fit(cmp.Or(t.gallery, t.rows), defaults.FeatureOptions())
 	}
 	return t, err
+}
+
+// withoutBlanks leaves out the blank rows, which would otherwise be each other's nearest neighbours.
+func withoutBlanks(env *cli.Env, t *data.Table) *data.Table {
+	kept := slices.DeleteFunc(slice.UpTo(t.Len()), t.IsBlank)
+	if len(kept) == t.Len() {
+		return t
+	}
+	env.Notef("%s: blank rows match nothing, and are left out: %d", t.Source, t.Len()-len(kept))
+	return t.Subset(kept)
 }
 
 // readSearch reads the gallery as documents, with the queries at path and the pairs that

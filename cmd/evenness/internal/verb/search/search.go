@@ -22,7 +22,8 @@ var Search = &cli.Verb{
 	Summary: "Show the gallery's nearest rows to each query",
 	Details: `The queries are the rows of QUERIES, or one that is typed after --query: a text,
 or numbers between commas or spaces. The search is exact. If QUERIES is also the
-gallery, each row is left out of its own list.
+gallery, each row is left out of its own list. So are the rows of a query's --group.
+Blank rows match nothing.
 
 --embedded saves embedding the gallery again. Alone, it shows the ids and labels
 that its file holds. Give --gallery as well to see the texts. The file is refused
@@ -34,7 +35,8 @@ larger than memory.
 
 Without --model, texts are ranked by BM25, whose scores fall with the rank, and
 anything else by the distance between the raw features. --run also writes the
-results in the format that trec_eval reads.
+results in the format that trec_eval reads. As in eval, a query that is also in the
+gallery, with the same id and content, is then left out of its own list.
 
 The table counts rows from 1. In JSON, "index" counts from 0, as arrays do.`,
 	Example: `evenness search queries.csv --model metric.safetensors --gallery train.csv -k 5
@@ -55,6 +57,9 @@ evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
 				return cli.Usagef("name the rows to search with --gallery FILE or --embedded FILE")
 			}
 			if q.path == "" {
+				if f.Roles.Group != "" {
+					return cli.Usagef("--query has no group, so --group does not apply")
+				}
 				f.GalleryLabels = cmp.Or(f.GalleryLabels, f.LabelsFile) // there is no other file to label
 			}
 			return search(ctx, env, f, q, *run)
@@ -81,6 +86,10 @@ func search(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFl
 	if err != nil {
 		return err
 	}
+	if f.Roles.Group != "" && (found.queries.Groups == nil || found.gallery.Groups == nil) {
+		return fmt.Errorf("--group %s needs that column in both %s and %s",
+			input.QuoteArgument(f.Roles.Group), found.queries.Source, found.gallery.Source)
+	}
 	if run != "" {
 		if err := found.writeRun(run); err != nil {
 			return err
@@ -88,7 +97,7 @@ func search(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFl
 	}
 	result := searchResult{K: f.K, Queries: make([]searchAnswer, len(found.hits))}
 	for i, hits := range found.hits {
-		result.Queries[i] = searchAnswer{show.NewRow(found.queries, i), hits}
+		result.Queries[i] = searchAnswer{namedRow(found.queries, i), hits}
 	}
 	return env.Result(result, func(w io.Writer) {
 		for i, answer := range result.Queries {
@@ -138,28 +147,38 @@ func searchByModel(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *
 func findNearest(
 	ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions,
 ) (*findings, error) {
-	lists, err := scanGallery(ctx, env, queries, gallery, opts)
+	bar := term.NewProgress(env.Stderr, "searching")
+	defer bar.Clear()
+	opts.Progress = bar.Count
+	filter := newFilter(env, queries.Table, gallery.Table)
+	filter.LeaveOut(gallery.Blank)
+	lists, err := filter.Scan(ctx, queries.Embeddings, gallery.Embeddings, opts)
 	found := &findings{queries.Table, gallery.Table, make([][]searchHit, len(lists))}
 	for i, list := range lists {
 		for _, n := range list {
-			found.hits[i] = append(found.hits[i],
-				searchHit{Row: show.NewRow(gallery.Table, n.Row), Distance: n.Distance})
+			found.hits[i] = append(found.hits[i], searchHit{Row: namedRow(gallery.Table, n.Row), Distance: n.Distance})
 		}
 	}
-	return found, err
+	return found, input.Locate(err, queries.Table, gallery.Table)
 }
 
-// scanGallery returns each query's nearest rows of the gallery. If that is the
-// queries' own table, each is left out of its own list, as is its group.
-func scanGallery(
-	ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions,
-) ([][]retrieval.Neighbour, error) {
-	bar := term.NewProgress(env.Stderr, "searching")
-	defer bar.Clear()
-	opts.Self = queries.Table == gallery.Table
-	opts.Progress = bar.Count
-	lists, err := retrieval.ScanSets(ctx,
-		retrieval.Set{Rows: queries.Embeddings, Groups: queries.Groups},
-		retrieval.Set{Rows: gallery.Embeddings, Groups: gallery.Groups}, opts)
-	return lists, input.Locate(err, queries.Table, gallery.Table)
+// newFilter returns the filter of a search. A run is for scoring, so there a query does not find itself.
+func newFilter(env *cli.Env, queries, gallery *data.Table) *retrieval.Filter {
+	filter := retrieval.NewFilter(queries, gallery)
+	if !env.Given("run") {
+		return filter
+	}
+	if n := filter.LeaveOutSelves(); n > 0 {
+		env.Notef("queries that are also in the gallery are left out of their own lists: %d", n)
+	}
+	return filter
+}
+
+// namedRow returns a row to show, under the name that a run would give it.
+func namedRow(t *data.Table, i int) show.Row {
+	row := show.NewRow(t, i)
+	if names := t.RowNames(); names != nil {
+		row.ID = names[i]
+	}
+	return row
 }

@@ -47,7 +47,7 @@ func (q searchAnswer) print(w io.Writer, heading string, hasLabels, hasTexts boo
 		fmt.Fprint(w, ": ", show.Text(q.Text))
 	}
 	fmt.Fprintln(w)
-	if q.Neighbours == nil {
+	if len(q.Neighbours) == 0 {
 		fmt.Fprintln(w, "no good match")
 		return
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/input"
-	"github.com/evenness/evenness/cmd/evenness/internal/show"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
@@ -37,6 +36,9 @@ func searchUntrained(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q
 		queries, err = f.Read(env, q.path, &schema, data.LabelsOptional)
 	case !f.OwnGallery:
 		queries, err = load.Queries(q.path, gallery, load.Options{ReadOptions: f.Roles})
+		if err == nil && f.LabelsFile != "" {
+			err = load.Relabel(queries, f.LabelsFile)
+		}
 		if err == nil {
 			input.PrintNotes(env, queries)
 		}
@@ -50,8 +52,6 @@ func searchUntrained(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q
 	case q.maxDistance > 0:
 		return nil, cli.Usagef("without --model, texts have BM25's scores and no distances, " +
 			"so --threshold does not apply")
-	case gallery.Groups != nil:
-		return nil, cli.Usagef("--group needs --model when the rows are texts")
 	}
 	return findByBM25(ctx, env, queries, gallery, f.K)
 }
@@ -87,13 +87,13 @@ func findByBM25(ctx context.Context, env *cli.Env, queries, gallery *data.Table,
 	}
 	bar := term.NewProgress(env.Stderr, "searching")
 	defer bar.Clear()
-	lists, err := index.Search(ctx, queries, retrieval.SearchOptions{
-		K: k, Self: queries == gallery, Progress: bar.Count,
+	lists, err := newFilter(env, queries, gallery).Search(ctx, index, retrieval.SearchOptions{
+		K: k, Progress: bar.Count,
 	})
 	found := &findings{queries, gallery, make([][]searchHit, len(lists))}
 	for i, list := range lists {
 		for _, match := range list {
-			found.hits[i] = append(found.hits[i], searchHit{show.NewRow(gallery, match.Row), -match.Score, match.Score})
+			found.hits[i] = append(found.hits[i], searchHit{namedRow(gallery, match.Row), -match.Score, match.Score})
 		}
 	}
 	return found, err

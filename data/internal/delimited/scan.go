@@ -13,7 +13,7 @@ import (
 
 // dialect is a way of dividing a line into cells.
 type dialect struct {
-	separator byte // a space stands for any run of spaces, and 0 for none
+	separator byte // a space stands for any run of spaces and tabs, and 0 for none
 	twoCells  bool // only the first separator divides the line
 	literal   bool // quotes are ordinary characters
 }
@@ -38,7 +38,7 @@ func (d dialect) read(l *lines.Reader, r *record) bool {
 		}
 		r.line, r.cells = l.Number, r.cells[:0]
 		if d.separator == ' ' {
-			line, r.comment = strings.CutPrefix(strings.TrimSpace(line), "# ")
+			line, r.comment = strings.CutPrefix(strings.TrimSpace(strings.ReplaceAll(line, "\t", " ")), "# ")
 		}
 		for more := true; more && l.Err == nil; {
 			var cell string

@@ -12,6 +12,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
@@ -22,34 +24,46 @@ import (
 const prefix = "__label__"
 
 // Detect reports whether a file that begins with start is in this format: its first line has
-// a label, and is not a row of a table whose labels have that prefix.
+// a label, and its lines are not all rows of a table whose labels have that prefix.
 func Detect(start []byte) bool {
-	line := strings.TrimSpace(strings.TrimPrefix(string(start), "\ufeff"))
-	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
-		line = line[:end]
+	text := strings.TrimSpace(strings.TrimPrefix(string(start), "\ufeff"))
+	sample := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	if len(sample) == 0 {
+		return false
 	}
-	labels, text := split(line)
-	isNumbers := text != "" && !slices.ContainsFunc(strings.Fields(text), func(s string) bool { return !numeral.Is(s) })
-	isTable := isNumbers || strings.ContainsAny(strings.Join(labels, ""), `,;|"`) ||
-		strings.Contains(text, "\t") || strings.Contains(text, prefix)
-	return labels != nil && !isTable
+	if len(sample) > 8 {
+		sample = sample[:len(sample)-1] // it may be cut short
+	}
+	labels, _ := split(sample[0])
+	return labels != nil && slices.ContainsFunc(sample, isExample)
 }
 
-// split returns the labels on a line, and the rest of it.
+// isExample reports whether a line is labels and a text, and not the cells of a table.
+func isExample(line string) bool {
+	labels, text := split(line)
+	isNumbers := text != "" && !slices.ContainsFunc(strings.Fields(text), func(s string) bool { return !numeral.Is(s) })
+	firstCell, _, _ := strings.Cut(line, "\t")
+	labelsInCell, textInCell := split(firstCell)
+	hasCells := strings.Contains(text, "\t") && (labelsInCell == nil || textInCell == "")
+	return labels != nil && !isNumbers && !hasCells && !strings.ContainsAny(strings.Join(labels, ""), `,;|"`) &&
+		!strings.Contains(text, prefix)
+}
+
+// split returns the labels on a line, and the rest of it. Any white space ends a label.
 func split(line string) (labels []string, text string) {
 	var rest strings.Builder
 	for line != "" {
-		end := strings.IndexAny(line, " \t")
+		end := strings.IndexFunc(line, unicode.IsSpace)
 		if end < 0 {
 			end = len(line)
 		}
-		word, next := line[:end], min(end+1, len(line))
-		if strings.HasPrefix(word, prefix) {
-			labels = append(labels, word)
+		_, space := utf8.DecodeRuneInString(line[end:])
+		if strings.HasPrefix(line, prefix) {
+			labels = append(labels, line[:end])
 		} else {
-			rest.WriteString(line[:next])
+			rest.WriteString(line[:end+space])
 		}
-		line = line[next:]
+		line = line[end+space:]
 	}
 	return labels, strings.TrimSpace(rest.String())
 }

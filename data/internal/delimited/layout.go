@@ -6,6 +6,7 @@ package delimited
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/evenness/evenness/data"
@@ -22,6 +23,7 @@ type layout struct {
 	header  []string // nil if there is none
 	rows    []record // the sampled records below the header
 	tooWide bool     // a sampled line has too many cells
+	isTight bool     // no space follows a separator on the first line, as one would in a sentence
 
 	headerNote    string // tells the user if the presence or absence of a header is a guess
 	separatorNote string // tells the user if dividing the lines, or not dividing them, is a guess
@@ -65,45 +67,44 @@ func findLayout(sample []string, opts data.ReadOptions) *layout {
 		}
 	}
 
-	// One text a line is a table too, though its commas may suggest otherwise.
 	single := try(dialect{})
 	if single.header == nil {
 		single = try(dialect{literal: true})
 	}
-	switch s := opts.Schema; {
-	case best == nil:
-		return single
-	case opts.Labels == data.LabelsRequired || mentions(best.header, knownNames(opts)):
-		return best
-	case s == nil && (check.Picks(opts) || slices.ContainsFunc(best.kinds(), isNumeric)):
-		return best
-	case s != nil && (s.Numbers > 0 ||
-		picksColumns(data.ReadOptions{Schema: s, ID: opts.ID, Group: opts.Group, Time: opts.Time, Text: opts.Text})):
+	if best != nil {
+		best.isTight = !strings.Contains(sample[slices.IndexFunc(sample, isFilled)], string(best.separator)+" ")
+	}
+	if best != nil && isTable(best, opts) {
 		return best
 	}
-	return tableOrLines(best, single)
-}
-
-// tableOrLines chooses between two readings of a file of texts that may lack
-// labels. It is a table if all its lines divide alike, and either it has a header
-// or one of its two columns repeats as labels do.
-func tableOrLines(table, single *layout) *layout {
-	regular := table.regularity() == 1
-	holdsLabels := func(j int) bool { return table.repeats(j) && table.distinct(j) < table.distinct(1-j) }
-	switch {
-	case single.header != nil && (table.header == nil || table.titles != nil): // the first line names one column
-	case regular && table.header != nil:
-		return table
-	case regular && table.width == 2 && (holdsLabels(0) || holdsLabels(1)):
-		table.separatorNote = fmt.Sprintf(`each line is taken for a label and a text, divided at %q; `+
-			`if it is all one text, put the line "text" above the first`, table.separator)
-		return table
-	case regular || holdsLabels(0):
-		single.separatorNote = fmt.Sprintf(
-			"each line is taken for one text; if %q divides it into columns, give the text's number with Options.Text",
-			table.separator)
+	if best != nil && best.regularity() == 1 && single.header == nil {
+		single.separatorNote = fmt.Sprintf("each line is taken for one text; "+
+			"if %q divides it into columns, give the text's number with Options.Text", best.separator)
 	}
 	return single
+}
+
+// isTable reports whether lines that can be divided are meant to be. Sentences have commas too,
+// so where one text a row is all that is needed, it takes a header or an option to divide them.
+func isTable(l *layout, opts data.ReadOptions) bool {
+	s := opts.Schema
+	isPhrase := func(cell string) bool { return strings.Contains(cell, " ") }
+	switch {
+	case opts.Labels == data.LabelsRequired, mentions(l.header, knownNames(opts)):
+		return true
+	case opts.ID != "" || opts.Text != nil || opts.Label != "" && !check.IsName(opts.Label):
+		return true
+	case l.header != nil && l.titles == nil && l.regularity() == 1 &&
+		(opts.Header == data.WithHeader || l.isTight && !slices.ContainsFunc(l.header, isPhrase)):
+		return true
+	case s == nil:
+		return check.Picks(opts) || l.regularity() > 0.9 && slices.ContainsFunc(l.kinds(), isNumeric)
+	case s.Numbers+len(s.Categories) > 0 || len(s.Texts) != 1:
+		return true
+	}
+	// A model that was trained on three or more columns without a header knows its text by number.
+	place, _ := strconv.Atoi(s.Texts[0])
+	return place > 0 && l.isTight && l.width >= max(place, 3) && l.regularity() == 1
 }
 
 // picksColumns reports whether the options look for more than a label and a

@@ -12,6 +12,12 @@ func fiveRows(ids ...string) *data.Table {
 	return &data.Table{Source: "rows.csv", Labels: make([]string, 5), IDs: ids}
 }
 
+func readPairs(text string, rows *data.Table, base data.Base) ([]data.Pair, []string, error) {
+	t := *rows
+	err := AddPairs(strings.NewReader(text), "pairs.csv", &t, base)
+	return t.Pairs, t.Notes, err
+}
+
 func TestPairsAsPeopleWriteThem(t *testing.T) {
 	const want = "[{0 1 true} {2 4 false}]"
 	letters, numbers := fiveRows("p", "q", "r s", "t", "#u"), fiveRows("50", "40", "30", "20", "10")
@@ -34,7 +40,7 @@ func TestPairsAsPeopleWriteThem(t *testing.T) {
 		{"1,2,1\n3,5,0\n", letters, ""},
 		{"1,2,1\n3,5,0\n", numbers, data.OneBased},
 	} {
-		got, _, err := ReadPairs(strings.NewReader(c.text), "pairs.csv", c.table, c.base)
+		got, _, err := readPairs(c.text, c.table, c.base)
 		if err != nil || fmt.Sprint(got) != want {
 			t.Errorf("%q: %v, %v", c.text, got, err)
 		}
@@ -45,7 +51,7 @@ func TestPairsPointOutAnUnknownBase(t *testing.T) {
 	for base, want := range map[data.Base]string{
 		"": "[{0 1 true}] true", data.OneBased: "[{0 1 true}] false", data.ZeroBased: "[{1 2 true}] false",
 	} {
-		pairs, notes, err := ReadPairs(strings.NewReader("1,2\n"), "pairs.csv", fiveRows(), base)
+		pairs, notes, err := readPairs("1,2\n", fiveRows(), base)
 		got := fmt.Sprint(pairs, strings.Contains(fmt.Sprint(notes), `Options.PairsBase = "zero"`))
 		if err != nil || got != want {
 			t.Errorf("base %q: %s, %v", base, got, err)
@@ -69,11 +75,13 @@ func TestBadPairs(t *testing.T) {
 		"1,2,1\n1,6,1\n":             "there is no row 6",
 		"0,2,1\n1,5,1\n":             "rows 0 and 5 are both named",
 		"a,b,is_different\np,q,1\n":  "not clear what a yes means",
+		"a,b,position\np,q,0\n":      `column "position"`,
+		"a,b,clicks\n1,2,1\n":        `column "clicks"`,
 		"a,b,c,same\np,q,r,1\n":      "and 3 do",
 		"p,q,1\n\xff,q,1\n":          "not UTF-8",
 		strings.Repeat("p,", 100000): "64 columns",
 	} {
-		_, _, err := ReadPairs(strings.NewReader(text), "pairs.csv", fiveRows("p", "q", "r", "s", "s"), "")
+		_, _, err := readPairs(text, fiveRows("p", "q", "r", "s", "s"), "")
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "pairs.csv: ") {
 			t.Errorf("%.40q: %v, want %q", text, err, want)
 		}

@@ -18,7 +18,7 @@ import (
 
 // knownNames returns the column names whose presence shows that a line is a header.
 func knownNames(opts data.ReadOptions) []string {
-	names := slices.Concat([]string{"label", "text", opts.Label, opts.ID, opts.Group, opts.Time},
+	names := slices.Concat([]string{"label", "text", "id", "_id", opts.Label, opts.ID, opts.Group, opts.Time},
 		opts.Text, opts.Categorical, opts.Columns, opts.Ignore)
 	if s := opts.Schema; s != nil {
 		names = slices.Concat(names, s.Columns, s.Categories, s.Texts, []string{s.Label, s.Group, s.Time})
@@ -84,9 +84,10 @@ func newLayout(sample []string, d dialect, opts data.ReadOptions) *layout {
 // isFull reports whether r is a whole row of the table. A title is not, even though a
 // spreadsheet pads it to the table's width with empty cells.
 func (l *layout) isFull(r record) bool {
-	isFilled := func(cell string) bool { return cell != "" }
 	return len(r.cells) == l.width && (l.width == 1 || slices.ContainsFunc(r.cells[1:], isFilled))
 }
+
+func isFilled(cell string) bool { return cell != "" }
 
 // mayBeData returns a test that tells a row with gaps from a title: the row has
 // a number, or begins as one of the full rows does.

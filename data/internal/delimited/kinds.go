@@ -3,11 +3,11 @@ package delimited
 // This file infers what each column holds from the sampled rows.
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/evenness/evenness/data/internal/column"
 	"github.com/evenness/evenness/data/internal/numeral"
+	"github.com/evenness/evenness/internal/unitext"
 )
 
 // cellsOf returns the cells of column j that are not gaps.
@@ -66,7 +66,11 @@ func isWord(cell string) bool {
 }
 
 func countDistinct(cells []string) int {
-	return len(slices.Compact(slices.Sorted(slices.Values(cells))))
+	seen := map[string]bool{}
+	for _, cell := range cells {
+		seen[unitext.NFC(cell)] = true
+	}
+	return len(seen)
 }
 
 // distinct counts the values of column j in the sample.

@@ -6,6 +6,7 @@ package delimited
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
@@ -14,15 +15,16 @@ import (
 
 // rowNames finds the rows of a table that another file names, by id or by number.
 type rowNames struct {
-	table *data.Table
-	base  data.Base
-	ids   map[string]int // nil if rows go by number; -1 for an id that several rows have
+	table  *data.Table
+	base   data.Base
+	ids    map[string]int // nil if rows go by number; -1 for an id that several rows have
+	absent map[string]int // the ids that no row has, numbered from the end of the table
 
 	lowest, highest int // the range of the row numbers that find has returned
 }
 
 func newRowNames(t *data.Table, base data.Base) *rowNames {
-	names := &rowNames{table: t, base: base, lowest: t.Len()}
+	names := &rowNames{table: t, base: base, lowest: t.Len(), absent: map[string]int{}}
 	if t.RowNames() == nil || base != "" {
 		return names
 	}
@@ -51,13 +53,13 @@ func (n *rowNames) choose(first string) {
 }
 
 // has reports whether a cell is an id, or a number if rows go by those.
-func (n *rowNames) has(cell string) bool { return n.mayName(cell) && !n.lacks(cell) }
-
-// lacks reports whether rows go by id, and none has this one.
-func (n *rowNames) lacks(cell string) bool {
+func (n *rowNames) has(cell string) bool {
 	_, ok := n.ids[numeral.Whole(cell)]
-	return n.ids != nil && !ok
+	return ok || n.ids == nil && n.mayName(cell)
 }
+
+// isAbsent reports whether what find returned stands for an id that no row has.
+func (n *rowNames) isAbsent(found int) bool { return n.ids != nil && found >= n.table.Len() }
 
 // name returns what a file might call row i.
 func (n *rowNames) name(i int) string {
@@ -67,11 +69,17 @@ func (n *rowNames) name(i int) string {
 	return strconv.Itoa(i + 1)
 }
 
-// find returns the row that has an id, or else the number as it is written.
-func (n *rowNames) find(cell string) (int, error) {
+// find returns the row that has an id, or else the number as it is written. If mayLack is
+// true, an id that no row has is given a row past the last.
+func (n *rowNames) find(cell string, mayLack bool) (int, error) {
 	t := n.table
 	if n.ids != nil {
 		switch row, ok := n.ids[numeral.Whole(cell)]; {
+		case !ok && mayLack:
+			if _, seen := n.absent[cell]; !seen {
+				n.absent[strings.Clone(cell)] = t.Len() + len(n.absent)
+			}
+			return n.absent[cell], nil
 		case !ok:
 			return 0, check.Malformed("no row of %s has the id %.40q; "+
 				"correct it, or to name rows by number, give Options.PairsBase",
