@@ -12,19 +12,20 @@ import (
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/pgd"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // FuzzCheckpoint resumes from any bytes. The run must fail, or end at its last step.
 func FuzzCheckpoint(f *testing.F) {
 	series := []lstm.Series[float32]{{Steps: mat.New[float32](2, 1)}, {Steps: mat.New[float32](1, 1), Class: 1}}
-	train := func(opts lstm.Options[float32]) (lstm.History, error) {
+	run := func(opts lstm.Options[float32]) (train.History, error) {
 		opts.Optimizer.Method = pgd.Adam
 		tiny := lstm.ClassifierOptions[float32]{Hidden: 1, Batch: 1, Training: opts}
 		_, history, err := lstm.TrainClassifier(context.Background(), series, series, tiny)
 		return history, err
 	}
 	addModel(f, func(path string) error {
-		_, err := train(lstm.Options[float32]{Epochs: 1, Checkpoint: path})
+		_, err := run(lstm.Options[float32]{Epochs: 1, Checkpoint: path})
 		return err
 	})
 	path := filepath.Join(f.TempDir(), "checkpoint")
@@ -32,7 +33,7 @@ func FuzzCheckpoint(f *testing.F) {
 		if err := os.WriteFile(path, signed(header, tensors), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		history, err := train(lstm.Options[float32]{Epochs: 2, Checkpoint: path, Resume: true})
+		history, err := run(lstm.Options[float32]{Epochs: 2, Checkpoint: path, Resume: true})
 		if err == nil && (history.Steps != 4 || history.Best < 1 || history.Best > len(history.Epochs)) {
 			t.Fatalf("the run ended with %+v", history)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // Series is a sequence of vectors and its class.
@@ -49,7 +50,7 @@ type Classifier[T mat.Float] struct {
 	weights, grad []T
 	layer         *Layer[T]
 	output        *Softmax[T]
-	settings      Settings
+	settings      train.Settings
 
 	// The current batch.
 	lengths     []int
@@ -72,33 +73,33 @@ func newClassifier[T mat.Float](shape Config, classes int) *Classifier[T] {
 // TrainClassifier learns to classify series, which may differ in length. If
 // valid is not empty, it returns the classifier with the least loss on valid.
 func TrainClassifier[T mat.Float](
-	ctx context.Context, train, valid []Series[T], opts ClassifierOptions[T],
-) (*Classifier[T], History, error) {
+	ctx context.Context, training, valid []Series[T], opts ClassifierOptions[T],
+) (*Classifier[T], train.History, error) {
 	if min(opts.Hidden, opts.Layers, opts.Batch) < 0 || !(opts.Dropout >= 0 && opts.Dropout < 1) {
-		return nil, History{}, fmt.Errorf("%w: a size is negative, or dropout is outside [0, 1)", ErrOptions)
+		return nil, train.History{}, fmt.Errorf("%w: a size is negative, or dropout is outside [0, 1)", ErrOptions)
 	}
-	if len(train) == 0 {
-		return nil, History{}, fmt.Errorf("%w: there are no series to train on", ErrData)
+	if len(training) == 0 {
+		return nil, train.History{}, fmt.Errorf("%w: there are no series to train on", ErrData)
 	}
 	shape := Config{Hidden: cmp.Or(opts.Hidden, 32), Layers: opts.Layers, Bidirectional: opts.Bidirectional}
-	_, shape.Inputs = train[0].Steps.Dims()
-	classes := 1 + slices.MaxFunc(train, func(a, b Series[T]) int { return cmp.Compare(a.Class, b.Class) }).Class
-	if classes < 2 || classes > len(train) {
-		return nil, History{}, fmt.Errorf("%w: the greatest class of %d series is %d; "+
-			"number two or more classes from 0", ErrData, len(train), classes-1)
+	_, shape.Inputs = training[0].Steps.Dims()
+	classes := 1 + slices.MaxFunc(training, func(a, b Series[T]) int { return cmp.Compare(a.Class, b.Class) }).Class
+	if classes < 2 || classes > len(training) {
+		return nil, train.History{}, fmt.Errorf("%w: the greatest class of %d series is %d; "+
+			"number two or more classes from 0", ErrData, len(training), classes-1)
 	}
-	trainDigest, err := checkSeries("training", train, shape.Inputs, classes)
+	trainDigest, err := checkSeries("training", training, shape.Inputs, classes)
 	if err != nil {
-		return nil, History{}, err
+		return nil, train.History{}, err
 	}
 	validDigest, err := checkSeries("validation", valid, shape.Inputs, classes)
 	if err != nil {
-		return nil, History{}, err
+		return nil, train.History{}, err
 	}
 
-	c, batch := newClassifier[T](shape, classes), min(cmp.Or(opts.Batch, 24), len(train))
+	c, batch := newClassifier[T](shape, classes), min(cmp.Or(opts.Batch, 24), len(training))
 	Randomize(c.weights, 1/math.Sqrt(float64(shape.Hidden)), rand.New(rand.NewPCG(opts.Training.Seed, 1)))
-	task := c.task(train, batch, opts.Dropout)
+	task := c.task(training, batch, opts.Dropout)
 	task.Identity = map[string]any{
 		"training_data": trainDigest, "validation_data": validDigest,
 		"inputs": shape.Inputs, "hidden": shape.Hidden, "layers": max(1, shape.Layers),
@@ -107,7 +108,7 @@ func TrainClassifier[T mat.Float](
 	if len(valid) > 0 {
 		task.Validate = func(ctx context.Context) (float64, error) { return c.meanLoss(ctx, valid, batch) }
 	}
-	history, err := Train(ctx, task, opts.Training)
+	history, err := train.Run(ctx, task, opts.Training)
 	if err != nil {
 		return nil, history, err
 	}
@@ -138,19 +139,19 @@ func checkSeries[T mat.Float](set string, all []Series[T], inputs, classes int) 
 	return hash.Labelled(), nil
 }
 
-func (c *Classifier[T]) task(train []Series[T], size int, dropout float64) Task[T] {
-	order, batch, shuffled := make([]int, len(train)), make([]Series[T], 0, size), -1
-	return Task[T]{
+func (c *Classifier[T]) task(training []Series[T], size int, dropout float64) train.Task[T] {
+	order, batch, shuffled := make([]int, len(training)), make([]Series[T], 0, size), -1
+	return train.Task[T]{
 		Weights: c.weights, Grad: c.grad, Components: c.layer.Components(),
-		Batches: (len(train) + size - 1) / size,
-		Gradient: func(step Step[T]) (float64, int, error) {
+		Batches: (len(training) + size - 1) / size,
+		Gradient: func(step train.Step[T]) (float64, int, error) {
 			if step.Epoch != shuffled {
 				step.Shuffle(order)
 				shuffled = step.Epoch
 			}
 			batch = batch[:0]
 			for _, i := range order[step.Batch*size : min(len(order), (step.Batch+1)*size)] {
-				batch = append(batch, train[i])
+				batch = append(batch, training[i])
 			}
 			loss, err := c.gradient(batch, dropout, step)
 			return loss, len(batch), err
@@ -186,7 +187,7 @@ func (c *Classifier[T]) forward(batch []Series[T], inputDropout, dropout float64
 }
 
 // gradient adds the gradient of a batch's mean loss, and returns that loss.
-func (c *Classifier[T]) gradient(batch []Series[T], dropout float64, step Step[T]) (float64, error) {
+func (c *Classifier[T]) gradient(batch []Series[T], dropout float64, step train.Step[T]) (float64, error) {
 	c.tape.Seed = step.Seed
 	y := c.forward(batch, step.Dropout(0), dropout)
 	c.dMean.Resize(c.mean.Dims())

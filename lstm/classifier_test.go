@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenness/evenness/internal/gradcheck"
 	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // noise returns random series of six inputs, in three classes that shift their first input.
@@ -26,7 +27,7 @@ func noise[T mat.Float](n int, seed uint64) []Series[T] {
 func TestClassifierGradient(t *testing.T) {
 	c, batch := newClassifier[float64](Config{6, 2, 2, true}, 3), noise[float64](11, 1)
 	Randomize(c.weights, 0.8, rand.New(rand.NewPCG(1, 2)))
-	loss := func() float64 { return must(c.gradient(batch, 0.3, Step[float64]{Seed: 4})) }
+	loss := func() float64 { return must(c.gradient(batch, 0.3, train.Step[float64]{Seed: 4})) }
 	loss()
 	gradcheck.Check(t, "weights", c.weights, c.grad, loss)
 }

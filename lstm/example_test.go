@@ -11,6 +11,7 @@ import (
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/pgd"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // waves returns noisy sine waves of unequal lengths. Class 0 is slow and class 1
@@ -64,7 +65,7 @@ func ExampleTrain() {
 	const length = 30
 	var tape lstm.Tape[float64]
 	x, dy := mat.New[float64](length, 1), mat.New[float64](length, shape.Outputs())
-	gradient := func(step lstm.Step[float64]) (loss float64, items int, err error) {
+	gradient := func(step train.Step[float64]) (loss float64, items int, err error) {
 		lstm.Randomize(x.Data(), 0.5, rand.New(rand.NewPCG(step.Seed, 0)))
 		y := layer.Forward(&tape, x, []int{length}, nil)
 		for t := 1; t < length; t++ {
@@ -75,9 +76,9 @@ func ExampleTrain() {
 		layer.Backward(&tape, dy, nil, nil)
 		return loss, length - 1, nil
 	}
-	task := lstm.Task[float64]{Weights: weights, Grad: grad, Batches: 50, Gradient: gradient}
+	task := train.Task[float64]{Weights: weights, Grad: grad, Batches: 50, Gradient: gradient}
 	opts := lstm.Options[float64]{Optimizer: pgd.Options[float64]{Method: pgd.Adam}, Rate: 0.02}
-	if _, err := lstm.Train(context.Background(), task, opts); err != nil {
+	if _, err := train.Run(context.Background(), task, opts); err != nil {
 		log.Fatal(err)
 	}
 

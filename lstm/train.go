@@ -1,7 +1,6 @@
 package lstm
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/evenness/evenness/internal/fault"
@@ -15,24 +14,13 @@ var (
 	ErrOptions  = train.ErrOptions
 	ErrData     = fault.ErrData // a series, a text or a question
 	ErrDiverged = train.ErrDiverged
-	ErrOtherRun = train.ErrOtherRun
 )
 
-// An LSTM is trained by package train, which describes these types.
-type (
-	Task[T mat.Float]    = train.Task[T]
-	Step[T mat.Float]    = train.Step[T]
-	Options[T mat.Float] = train.Options[T]
-	Progress             = train.Progress
-	Epoch                = train.Epoch
-	History              = train.History
-	Settings             = train.Settings
-)
+// Options says how to train an LSTM.
+type Options[T mat.Float] = train.Options[T]
 
-// Train is [train.Run].
-func Train[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (History, error) {
-	return train.Run(ctx, task, opts)
-}
+// Progress is what [Options] reports after each step.
+type Progress = train.Progress
 
 // Dropout sets dst to x with each element zeroed with probability rate, and the
 // rest scaled up so that the expected value is unchanged. dst may be x.

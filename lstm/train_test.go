@@ -18,6 +18,7 @@ import (
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/pgd"
 	"github.com/evenness/evenness/uer/rival"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // small returns options for three epochs of three batches, given 30 series.
@@ -28,7 +29,7 @@ func small() ClassifierOptions[float32] {
 	}}
 }
 
-func classify(ctx context.Context, opts ClassifierOptions[float32]) (*Classifier[float32], History, error) {
+func classify(ctx context.Context, opts ClassifierOptions[float32]) (*Classifier[float32], train.History, error) {
 	return TrainClassifier(ctx, noise[float32](30, 1), noise[float32](9, 2), opts)
 }
 
@@ -72,7 +73,7 @@ func TestResumingGivesTheSameBits(t *testing.T) {
 	for runs := 0; ; runs++ {
 		runtime.GOMAXPROCS([]int{1, 2, 8}[runs%3])
 		ctx, cancel := context.WithCancel(t.Context())
-		opts.Training.Resume, opts.Training.Progress = runs > 0, func(Progress) { cancel() }
+		opts.Training.Resume, opts.Training.Progress = runs > 0, func(train.Progress) { cancel() }
 		got, history, err := classify(ctx, opts)
 		cancel()
 		if err == context.Canceled && runs < 9 {
@@ -110,10 +111,10 @@ func TestOtherCheckpointsAreRefused(t *testing.T) {
 		opts := base
 		change(&opts)
 		_, _, err := classify(t.Context(), opts)
-		refused(err, ErrOtherRun, want)
+		refused(err, train.ErrOtherRun, want)
 	}
 	_, _, err := TrainClassifier(t.Context(), noise[float32](30, 3), noise[float32](9, 2), base)
-	refused(err, ErrOtherRun, "training_data was")
+	refused(err, train.ErrOtherRun, "training_data was")
 
 	contents := must(os.ReadFile(base.Training.Checkpoint))
 	contents[len(contents)-1]++
@@ -136,19 +137,19 @@ func TestAStepAllocatesNothing(t *testing.T) {
 	c.layer.Init(p.rng)
 	task := c.task(noise[float32](30, 1), 30, 0.1)
 	stream := p.NewStream()
-	opts.Progress = func(Progress) {
+	opts.Progress = func(train.Progress) {
 		p.run()
 		stream.Step(p.x.Row(0))
 	}
 	task.Batches = 1000 // so that no epoch ends
 	gradient := task.Gradient
-	task.Gradient = func(step Step[float32]) (float64, int, error) {
+	task.Gradient = func(step train.Step[float32]) (float64, int, error) {
 		step.Batch = 0
 		return gradient(step)
 	}
 	allocations := func(steps int) float64 {
 		opts.Steps = steps
-		return testing.AllocsPerRun(5, func() { must(Train(t.Context(), task, opts)) })
+		return testing.AllocsPerRun(5, func() { must(train.Run(t.Context(), task, opts)) })
 	}
 	if few, many := allocations(2), allocations(12); many != few {
 		t.Errorf("%v allocations in 2 steps, and %v in 12", few, many)

@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/evenness/evenness/dml/tune/compare"
-	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // These types decode what the verbs print under --json. They are declared apart from the
@@ -53,7 +53,7 @@ type comparedPenaltyJSON struct {
 
 type inspectedLSTMJSON struct {
 	Kind          string
-	Settings      lstm.Settings
+	Settings      train.Settings
 	EffectiveRank float64 `json:"effective_rank"`
 }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/lm"
+	"github.com/evenness/evenness/uer/train"
 )
 
 var lmRhyme = strings.Repeat("one two\tthree\nfour five\n", 30)
@@ -75,7 +75,7 @@ func TestLMFlagsWinOverThePreset(t *testing.T) {
 	text := writeFile(t, "text", lmRhyme)
 	train := func(flags ...string) (rates []float64, contents []byte) {
 		args, model := lmCommand(t, text, append(flags, "--preset", "ptb-small")...)
-		var result struct{ Epochs []lstm.Epoch }
+		var result struct{ Epochs []train.Epoch }
 		runJSON(t, &result, args...)
 		for _, e := range result.Epochs {
 			rates = append(rates, e.Rate)

@@ -40,7 +40,11 @@ func executablePaths() []string {
 
 func identifyProgram(info *debug.BuildInfo, executables []string) string {
 	if info != nil && versionsDetermineSource(info) {
-		return Describe([]any{info.Path, info.Main.Version, info.Deps})
+		versions := []string{info.Path, info.Main.Version}
+		for _, module := range info.Deps {
+			versions = append(versions, module.Path, module.Version, module.Sum)
+		}
+		return strings.Join(versions, " ")
 	}
 	for _, path := range executables {
 		if digest, err := digestFile(path); err == nil {

@@ -17,9 +17,9 @@ import (
 
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/dml/tune/compare"
-	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/uer/rival"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // Options says what to compare, and how much work each penalty gets. The zero value works.
@@ -55,7 +55,7 @@ type task struct {
 	fromValidation func(score float64) float64
 
 	// train trains a model, and returns the function that scores it on the test data.
-	train func(ctx context.Context, opts lstm.Options[float32]) (scorer, lstm.History, error)
+	train func(ctx context.Context, opts lstm.Options[float32]) (scorer, train.History, error)
 }
 
 // A scorer returns a trained model's figure on the test data.
@@ -70,14 +70,14 @@ func (t task) run(ctx context.Context, study *tune.Study, opts Options) ([]compa
 	shared := t.training
 	shared.Checkpoint, shared.CheckpointEvery, shared.Resume = "", 0, false
 	shared.Optimizer.Penalty, shared.Progress, shared.OnEpoch = nil, nil, nil
-	study, err = study.With(t.identity, identity.Describe(shared))
-	if err != nil {
-		return nil, err
+	study, err = study.With(t.identity, shared)
+	if err != nil { // Only a number that is not finite has no JSON.
+		return nil, fmt.Errorf("%w: %w", lstm.ErrOptions, err)
 	}
 	plan := compare.Plan{Trials: opts.Trials, Seeds: opts.Seeds, Seed: shared.Seed}
 	if opts.Progress != nil {
 		plan.Progress = func(runsDone, runs int, penalty string) {
-			shared.Progress = func(p lstm.Progress) {
+			shared.Progress = func(p train.Progress) {
 				ticks := int(ticksPerRun * float64(p.Step) / float64(p.Steps))
 				opts.Progress(ticksPerRun*runsDone+ticks, ticksPerRun*runs, penalty)
 			}

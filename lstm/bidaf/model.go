@@ -5,6 +5,7 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // MaxSize is the limit on Hidden, Embedding and Filters.
@@ -42,7 +43,7 @@ func (c Config) check() error {
 type Model struct {
 	layout
 	weights  []float32
-	settings lstm.Settings
+	settings train.Settings
 }
 
 // layout is all of a reader but its weights.

@@ -22,8 +22,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/evenness/evenness/internal/nn"
-	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // network is the layers over a model's weights, with the memory for one batch.
@@ -86,7 +86,7 @@ func (n *network[T]) forward(rate float64) {
 
 // gradient adds to n.Grad the gradient of the batch's mean loss, and of the
 // step's penalty if that is one on activations. It returns both values.
-func (n *network[T]) gradient(step lstm.Step[T], ownDropout float64) (loss, penalty float64, err error) {
+func (n *network[T]) gradient(step train.Step[T], ownDropout float64) (loss, penalty float64, err error) {
 	b := &n.batch
 	n.source.Seed(step.Seed, 0)
 	b.encode(n.config, n.ids, n.rng)

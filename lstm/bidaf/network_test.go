@@ -14,6 +14,7 @@ import (
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/rival"
+	"github.com/evenness/evenness/uer/train"
 )
 
 func parse(t testing.TB, texts ...string) (list cloze.List) {
@@ -65,7 +66,7 @@ func TestGradient(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		n, step := tiny(t, c), lstm.Step[float64]{Seed: 7, Penalty: penalty, Lambda: 0.01}
+		n, step := tiny(t, c), train.Step[float64]{Seed: 7, Penalty: penalty, Lambda: 0.01}
 		components := n.components()
 		loss := func() float64 {
 			clear(n.Grad)
@@ -86,7 +87,7 @@ func TestGradient(t *testing.T) {
 			}
 			return total
 		}
-		if plain, _, _ := n.gradient(lstm.Step[float64]{Seed: step.Seed}, 0.2); penalised() <= plain {
+		if plain, _, _ := n.gradient(train.Step[float64]{Seed: step.Seed}, 0.2); penalised() <= plain {
 			t.Errorf("%s adds nothing to the loss", name)
 		}
 		// Each matrix is held to the scale of its own gradient.
@@ -237,7 +238,7 @@ func TestLossOfAVeryUnlikelyAnswerIsFinite(t *testing.T) {
 	n := tiny(t, Config{Hidden: 2, Embedding: 2, Filters: 2})
 	for _, scale := range []float64{1e7, -1} { // one sign or the other puts the answer last
 		mat.Scale(scale, n.output.w.Value)
-		loss, _, err := n.gradient(lstm.Step[float64]{}, 0)
+		loss, _, err := n.gradient(train.Step[float64]{}, 0)
 		if sum := loss + mat.SumSquares(n.attention.w.Grad); err != nil || math.IsNaN(sum) || math.IsInf(sum, 0) {
 			t.Errorf("got %v, %v", loss, err)
 		}

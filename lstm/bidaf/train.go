@@ -11,22 +11,23 @@ import (
 	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/internal/memory"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // Train returns a reader trained on a corpus. If valid is not nil, it is scored
 // after each epoch, by the share of wrong answers, and the reader that is returned
 // is the one that did best on it. Checkpoints, cancellation and errors are those
-// of [lstm.Train].
-func Train(ctx context.Context, corpus *Corpus, valid cloze.Set, opts Options) (*Model, lstm.History, error) {
+// of [train.Run].
+func Train(ctx context.Context, corpus *Corpus, valid cloze.Set, opts Options) (*Model, train.History, error) {
 	t, err := newTrainer(corpus, opts)
 	if err != nil {
-		return nil, lstm.History{}, err
+		return nil, train.History{}, err
 	}
 	task, err := t.task(ctx, valid)
 	if err != nil {
-		return nil, lstm.History{}, err
+		return nil, train.History{}, err
 	}
-	history, err := lstm.Train(ctx, task, opts.Training)
+	history, err := train.Run(ctx, task, opts.Training)
 	if err != nil {
 		return nil, history, err
 	}
@@ -93,9 +94,9 @@ func checkMemory(corpus *Corpus, l layout, opts Options) error {
 	return memory.Check(float64(weights), tokens*perUnit*float64(opts.Hidden), opts.Training, true)
 }
 
-func (t *trainer) task(ctx context.Context, valid cloze.Set) (lstm.Task[float32], error) {
+func (t *trainer) task(ctx context.Context, valid cloze.Set) (train.Task[float32], error) {
 	o := t.opts
-	task := lstm.Task[float32]{
+	task := train.Task[float32]{
 		Weights: t.net.Weights, Grad: t.net.Grad, Components: t.net.components(),
 		Batches: len(t.batches), Gradient: t.gradient,
 		Identity: map[string]any{
@@ -123,7 +124,7 @@ func (t *trainer) task(ctx context.Context, valid cloze.Set) (lstm.Task[float32]
 	return task, nil
 }
 
-func (t *trainer) gradient(step lstm.Step[float32]) (loss float64, questions int, err error) {
+func (t *trainer) gradient(step train.Step[float32]) (loss float64, questions int, err error) {
 	if step.Epoch != t.epoch {
 		t.plan(step)
 	}
@@ -150,7 +151,7 @@ const poolBatches = 8
 // only while many passages are still running, so a batch's should be of similar
 // length. Sorting within small random pools gives that, and still makes
 // different batches in every epoch.
-func (t *trainer) plan(step lstm.Step[float32]) {
+func (t *trainer) plan(step train.Step[float32]) {
 	t.epoch = step.Epoch
 	step.Shuffle(t.order)
 	for pool := range slices.Chunk(t.order, poolBatches*t.opts.Batch) {

@@ -18,6 +18,7 @@ import (
 	"github.com/evenness/evenness/data/wordvec"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/uer/rival"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // stories returns questions in which two entities each do something, and the
@@ -51,7 +52,7 @@ func quick() Options {
 	return opts
 }
 
-func train(t *testing.T, corpus *Corpus, valid cloze.Set, opts Options) (*Model, lstm.History) {
+func mustTrain(t *testing.T, corpus *Corpus, valid cloze.Set, opts Options) (*Model, train.History) {
 	t.Helper()
 	m, history, err := Train(t.Context(), corpus, valid, opts)
 	if err != nil {
@@ -65,7 +66,7 @@ func TestLearnsToReadTheQuery(t *testing.T) {
 	opts := quick()
 	opts.Hidden, opts.Embedding, opts.Hints, opts.Dropout = 12, 12, false, 0
 	opts.Training.Rate, opts.Training.Decay, opts.Training.Epochs = 0.01, 1, 6
-	m, history := train(t, scan(t, stories(t, 320, 1)), stories(t, 60, 2), opts)
+	m, history := mustTrain(t, scan(t, stories(t, 320, 1)), stories(t, 60, 2), opts)
 	score, err := m.Evaluate(t.Context(), stories(t, 400, 3), nil)
 	if err != nil || score.Accuracy < 0.95 || score.Baseline > 0.6 || score.Questions != 400 {
 		t.Errorf("got %+v, %v after %+v", score, err, history)
@@ -78,7 +79,7 @@ func TestEarlyStoppingKeepsTheBestEpoch(t *testing.T) {
 		q.Answer = 1 - q.Answer
 	}
 	opts.Training.Epochs, opts.Training.Patience = 50, 2
-	m, history := train(t, scan(t, stories(t, 40, 1)), contrary, opts)
+	m, history := mustTrain(t, scan(t, stories(t, 40, 1)), contrary, opts)
 	score, err := m.Evaluate(t.Context(), contrary, nil)
 	if err != nil || len(history.Epochs) != history.Best+2 ||
 		1-score.Accuracy != history.Epochs[history.Best-1].Validation {
@@ -92,13 +93,13 @@ func TestSameBitsAfterResumingAndForAnyThreads(t *testing.T) {
 	valid := stories(t, 10, 2)
 	opts.Batch = 32
 	opts.Training.Optimizer.Penalty, _ = rival.ByName[float32]("uer")
-	whole, _ := train(t, corpus, valid, opts)
+	whole, _ := mustTrain(t, corpus, valid, opts)
 
 	runtime.GOMAXPROCS(3)
 	opts.Training.Checkpoint = filepath.Join(t.TempDir(), "checkpoint")
 	for _, stop := range []int{2, 3, 4} { // within an epoch, at its end, and in the next
 		ctx, cancel := context.WithCancel(t.Context())
-		opts.Training.Progress = func(p lstm.Progress) {
+		opts.Training.Progress = func(p train.Progress) {
 			if p.Step == stop {
 				cancel()
 			}
@@ -108,23 +109,23 @@ func TestSameBitsAfterResumingAndForAnyThreads(t *testing.T) {
 		}
 		opts.Training.Resume = true
 	}
-	if _, _, err := Train(t.Context(), scan(t, stories(t, 90, 5)), valid, opts); !errors.Is(err, lstm.ErrOtherRun) {
+	if _, _, err := Train(t.Context(), scan(t, stories(t, 90, 5)), valid, opts); !errors.Is(err, train.ErrOtherRun) {
 		t.Errorf("resuming with other questions: got %v", err)
 	}
-	if resumed, _ := train(t, corpus, valid, opts); !slices.Equal(resumed.weights, whole.weights) {
+	if resumed, _ := mustTrain(t, corpus, valid, opts); !slices.Equal(resumed.weights, whole.weights) {
 		t.Error("a run on three threads that was resumed differs from an unbroken one on one")
 	}
 }
 
 func TestEveryKindOfPenaltyActs(t *testing.T) {
 	corpus, opts := scan(t, stories(t, 8, 1)), quick()
-	plain, _ := train(t, corpus, nil, opts)
+	plain, _ := mustTrain(t, corpus, nil, opts)
 	for _, name := range []string{"uer", "l1", "decov", "dropout"} {
 		var err error
 		if opts.Training.Optimizer.Penalty, err = rival.ByName[float32](name); err != nil {
 			t.Fatal(err)
 		}
-		if m, _ := train(t, corpus, nil, opts); slices.Equal(m.weights, plain.weights) {
+		if m, _ := mustTrain(t, corpus, nil, opts); slices.Equal(m.weights, plain.weights) {
 			t.Errorf("%s changed nothing", name)
 		}
 	}
@@ -139,7 +140,7 @@ func TestEpochReadsEveryQuestionOnce(t *testing.T) {
 	}
 	seen := map[*cloze.Question]int{}
 	for batch := range trainer.batches {
-		if _, _, err := trainer.gradient(lstm.Step[float32]{Batch: batch, EpochSeed: 3}); err != nil {
+		if _, _, err := trainer.gradient(train.Step[float32]{Batch: batch, EpochSeed: 3}); err != nil {
 			t.Fatal(err)
 		}
 		for _, q := range trainer.net.batch.questions {
@@ -164,7 +165,7 @@ func TestStepAllocatesNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var step lstm.Step[float32]
+	var step train.Step[float32]
 	steps := func() {
 		for step.Batch = range trainer.batches {
 			step.Seed++
@@ -200,7 +201,7 @@ func TestPretrainedVectors(t *testing.T) {
 }
 
 func TestSaveAndLoad(t *testing.T) {
-	m, _ := train(t, scan(t, mixed(t)), nil, Options{Training: lstm.Options[float32]{Steps: 1}})
+	m, _ := mustTrain(t, scan(t, mixed(t)), nil, Options{Training: lstm.Options[float32]{Steps: 1}})
 	path := filepath.Join(t.TempDir(), "model")
 	if err := m.Save(path); err != nil {
 		t.Fatal(err)
@@ -253,7 +254,7 @@ func BenchmarkStep(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		if _, _, err := trainer.gradient(lstm.Step[float32]{}); err != nil {
+		if _, _, err := trainer.gradient(train.Step[float32]{}); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/uer"
+	"github.com/evenness/evenness/uer/train"
 )
 
 func must[V any](v V, err error) V {
@@ -203,7 +204,7 @@ func TestResumingGivesTheSameBytes(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		opts.Training.Checkpoint, opts.Training.Resume = filepath.Join(t.TempDir(), "checkpoint"), false
-		opts.Training.Progress = func(p lstm.Progress) {
+		opts.Training.Progress = func(p train.Progress) {
 			if p.Step == stop {
 				cancel()
 			}
@@ -247,7 +248,7 @@ func BenchmarkPTBSmall(b *testing.B) {
 		s.WriteString(strconv.Itoa(i*7919%9998) + " ")
 	}
 	opts, speed := PTBSmall(), 0.0
-	opts.Training.Steps, opts.Training.Progress = 100, func(p lstm.Progress) { speed = p.Speed }
+	opts.Training.Steps, opts.Training.Progress = 100, func(p train.Progress) { speed = p.Speed }
 	text := must(NewText(s.String()))
 	for b.Loop() {
 		if _, _, err := Train(b.Context(), text, nil, opts); err != nil {
@@ -267,7 +268,7 @@ func TestAStepAllocatesNothing(t *testing.T) {
 	ids, _ := m.vocabulary.encode(text.lines)
 	task := m.task(streams{ids, 7}, tiny())
 	if n := testing.AllocsPerRun(10, func() {
-		if _, _, err := task.Gradient(lstm.Step[float32]{}); err != nil {
+		if _, _, err := task.Gradient(train.Step[float32]{}); err != nil {
 			t.Fatal(err)
 		}
 	}); n != 0 {

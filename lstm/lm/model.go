@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/internal/atomicfile"
 	"github.com/evenness/evenness/internal/fromfile"
 	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // kind marks a model file as a language model's.
@@ -25,7 +26,7 @@ type Model struct {
 	vocabulary *vocabulary
 	shape      shape
 	weights    []float32
-	settings   lstm.Settings
+	settings   train.Settings
 }
 
 // Characters reports whether the model's tokens are characters rather than words.

@@ -13,6 +13,7 @@ import (
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // network is the model's weights, with the memory for one pass over a window.
@@ -80,7 +81,7 @@ func (n *network[T]) forward(w *window, state *lstm.State[T]) *mat.Dense[T] {
 // over steps and averaged over streams, plus any penalty on the LSTM's output.
 // It returns the loss summed over all tokens, and that penalty.
 func (n *network[T]) gradient(
-	w *window, state *lstm.State[T], dropout float64, step lstm.Step[T],
+	w *window, state *lstm.State[T], dropout float64, step train.Step[T],
 ) (loss, penalty float64, err error) {
 	n.tape.InputDropout, n.tape.Dropout, n.tape.Seed = step.Dropout(dropout), dropout, step.Seed
 	y := n.forward(w, state)

@@ -9,6 +9,7 @@ import (
 	"github.com/evenness/evenness/internal/gradcheck"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/uer/rival"
+	"github.com/evenness/evenness/uer/train"
 )
 
 func TestGradient(t *testing.T) {
@@ -42,7 +43,7 @@ func TestGradient(t *testing.T) {
 		objective := func() float64 {
 			clear(n.grad)
 			state := &lstm.State[float64]{H: initial.H.Clone(), C: initial.C.Clone()}
-			loss, sum, err := n.gradient(w, state, 0.2, lstm.Step[float64]{Seed: 3, Penalty: penalty, Lambda: 0.4})
+			loss, sum, err := n.gradient(w, state, 0.2, train.Step[float64]{Seed: 3, Penalty: penalty, Lambda: 0.4})
 			if err != nil {
 				t.Fatal(err)
 			}

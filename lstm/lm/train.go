@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/internal/memory"
 	"github.com/evenness/evenness/uer/pgd"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // Options describes a model and how to train it. A size of 0 means that of
@@ -122,9 +123,9 @@ func size(tokens int, c lstm.Config) (weights, activations float64) {
 // epoch, and the model that is returned is the one that did best on it.
 //
 // A run that needs over 4 GiB, or the Go runtime's memory limit if one is set, is refused.
-func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.History, error) {
+func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, train.History, error) {
 	if err := opts.complete(); err != nil {
-		return nil, lstm.History{}, err
+		return nil, train.History{}, err
 	}
 	m := &Model{vocabulary: newVocabulary(commonest(text.lines, opts.Characters, opts.Vocabulary), opts.Characters)}
 	config := lstm.Config{Inputs: opts.Embedding, Hidden: opts.Hidden, Layers: opts.Layers}
@@ -134,10 +135,10 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 	weights, activations := size(m.Vocabulary(), config)
 	activations *= min(float64(len(ids)), float64(opts.Batch)*float64(opts.Unroll))
 	if err := memory.Check(weights, activations, opts.Training, valid != nil); err != nil {
-		return nil, lstm.History{}, err
+		return nil, train.History{}, err
 	}
 	if weights > maxWeights {
-		return nil, lstm.History{}, fmt.Errorf("%w: the model would have over %d weights; choose smaller sizes",
+		return nil, train.History{}, fmt.Errorf("%w: the model would have over %d weights; choose smaller sizes",
 			lstm.ErrOptions, maxWeights)
 	}
 	m.weights = make([]float32, m.shape.weightCount())
@@ -152,7 +153,7 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, lstm.H
 			return score.Perplexity, err
 		}
 	}
-	history, err := lstm.Train(ctx, task, opts.Training)
+	history, err := train.Run(ctx, task, opts.Training)
 	if err != nil {
 		return nil, history, err
 	}
@@ -178,15 +179,15 @@ func (m *Model) checkLearned(ctx context.Context, text *Text) error {
 }
 
 // task returns the task of reading text from start to end in each epoch.
-func (m *Model) task(text streams, opts Options) lstm.Task[float32] {
+func (m *Model) task(text streams, opts Options) train.Task[float32] {
 	n := newNetwork(m.shape, m.weights, make([]float32, len(m.weights)))
 	n.tape.VariationalDropout = opts.VariationalDropout
 	state, w := n.layer.NewState(text.count), new(window)
-	return lstm.Task[float32]{
+	return train.Task[float32]{
 		Weights: n.weights, Grad: n.grad, Components: n.components(opts.PenaltyOn),
 		Batches: text.windows(opts.Unroll),
 		Carried: [][]float32{state.H.Data(), state.C.Data()},
-		Gradient: func(step lstm.Step[float32]) (float64, int, error) {
+		Gradient: func(step train.Step[float32]) (float64, int, error) {
 			if step.Batch == 0 {
 				state.Reset()
 			}

@@ -74,6 +74,9 @@ func (t *trainer[T]) save() error {
 	if t.opts.Checkpoint == "" {
 		return nil
 	}
+	if err := t.checkpoint.CheckWritable(t.opts.Checkpoint); err != nil {
+		return err
+	}
 	f := modelfile.New(checkpointKind)
 	f.Set("settings", t.settings)
 	f.Set("position", t.at)
@@ -86,7 +89,7 @@ func (t *trainer[T]) save() error {
 		return fmt.Errorf("writing a checkpoint: %w", err)
 	}
 	t.saved = time.Now()
-	return nil
+	return t.checkpoint.claim(t.opts.Checkpoint, t.at.Steps)
 }
 
 func (t *trainer[T]) restore() error {
@@ -97,7 +100,7 @@ func (t *trainer[T]) restore() error {
 	if err := t.restoreFrom(f); err != nil {
 		return fmt.Errorf("%s: %w", t.opts.Checkpoint, err)
 	}
-	return nil
+	return t.checkpoint.claim(t.opts.Checkpoint, t.at.Steps)
 }
 
 func (t *trainer[T]) restoreFrom(f *modelfile.File) error {

@@ -124,6 +124,7 @@ type Options[T mat.Float] struct {
 
 	// Checkpoint, if not empty, is the file to which the whole state of the run is
 	// written after each epoch, after each CheckpointEvery, and on cancellation.
+	// Without Resume, a file that is already there is an [ErrCheckpointExists].
 	Checkpoint string
 
 	// CheckpointEvery is the time between checkpoints within an epoch. The default is
@@ -135,8 +136,8 @@ type Options[T mat.Float] struct {
 	// and under Cosine only Patience.
 	Resume bool
 
-	Progress func(Progress) // if not nil, called after each step
-	OnEpoch  func(Epoch)    // if not nil, called after each epoch and its validation
+	Progress func(Progress) `json:"-"` // if not nil, called after each step
+	OnEpoch  func(Epoch)    `json:"-"` // if not nil, called after each epoch and its validation
 }
 
 // Progress describes a run after one of its steps.

@@ -44,7 +44,7 @@ func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (Histo
 	if err := opts.complete(); err != nil {
 		return History{}, err
 	}
-	t := &trainer[T]{task: task, opts: opts, saved: time.Now()}
+	t := &trainer[T]{task: task, opts: opts, checkpoint: checkpointOf(ctx), saved: time.Now()}
 	t.total = min(opts.Epochs, math.MaxInt/task.Batches) * task.Batches
 	if opts.Steps > 0 {
 		t.total = min(t.total, opts.Steps)
@@ -62,9 +62,12 @@ func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (Histo
 		t.average = slices.Clone(task.Weights)
 	}
 	if opts.Resume {
-		if err := t.restore(); err != nil {
-			return History{}, err
-		}
+		err = t.restore()
+	} else {
+		err = t.checkpoint.CheckWritable(opts.Checkpoint)
+	}
+	if err != nil {
+		return History{}, err
 	}
 	err = t.run(ctx)
 	if err == nil {
@@ -122,8 +125,10 @@ type trainer[T mat.Float] struct {
 	best      []T // the weights that validated best, if any have
 	average   []T // nil unless the weights are averaged
 
-	saved  time.Time // when the latest checkpoint was written
-	timing struct {  // totals over the steps that this process has taken in this epoch
+	checkpoint *Checkpoint
+	saved      time.Time // when the latest checkpoint was written
+
+	timing struct { // totals over the steps that this process has taken in this epoch
 		elapsed      time.Duration
 		steps, items float64
 	}

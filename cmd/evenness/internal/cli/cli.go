@@ -43,9 +43,19 @@ type Verb struct {
 	// Required names the flags that must be given, without dashes.
 	Required []string
 
+	// FlagGroups, if not nil, arranges the flags in the help. A flag is listed in the first group
+	// that names it, or else at the end. Names that the verb lacks are skipped, so verbs can share groups.
+	FlagGroups []FlagGroup
+
 	// Setup declares the verb's flags, apart from --json, and returns the action
 	// that reads them. A `WORD` in a flag's usage names its value in the help.
 	Setup func(flags *flag.FlagSet) Action
+}
+
+// A FlagGroup is the flags that help lists under one heading, in order and without dashes.
+type FlagGroup struct {
+	Heading string
+	Names   []string
 }
 
 // Group returns copies of the verbs, which help lists together under a heading.

@@ -129,3 +129,27 @@ func TestHelpGroupsVerbs(t *testing.T) {
 		}
 	}
 }
+
+func TestHelpGroupsFlags(t *testing.T) {
+	verb := *program.Verbs[0]
+	verb.FlagGroups = []FlagGroup{
+		{"Flags", []string{"rate", "o"}}, {"Empty", []string{"absent"}}, {"Training", []string{"rate", "loss"}},
+	}
+	var out strings.Builder
+	(&Program{Verbs: []*Verb{&verb}}).Run(t.Context(), []string{"fit", "-h"}, nil, &out, &out)
+	want := `
+Flags:
+  --rate FLOAT  a rate (default 0.5)
+  -o FILE       the FILE to write
+
+Training:
+  --loss VALUE  the loss: nca, pair (default nca)
+
+Other flags:
+  --fast        hurry
+  --json        print the result as one JSON object
+`
+	if !strings.HasSuffix(out.String(), want) {
+		t.Errorf("got %s", out.String())
+	}
+}

@@ -29,6 +29,32 @@ func (e *Env) Given(name string) (given bool) {
 	return given
 }
 
+// Declares reports whether the verb has the named flag.
+func (e *Env) Declares(name string) bool { return e.flags.Lookup(name) != nil }
+
+// A Rule says when some flags would have no effect.
+type Rule struct {
+	holds  bool
+	reason string
+	names  []string
+}
+
+// Ignored returns the rule that the named flags have no effect if a condition holds. reason
+// completes the message "--flag does not apply", as in "without --valid".
+func Ignored(condition bool, reason string, names ...string) Rule {
+	return Rule{condition, reason, names}
+}
+
+// RefuseIgnored returns a usage error for the first flag that was given and that a rule says is ignored.
+func (e *Env) RefuseIgnored(rules ...Rule) error {
+	for _, rule := range rules {
+		if i := slices.IndexFunc(rule.names, e.Given); rule.holds && i >= 0 {
+			return Usagef("%s does not apply %s", dashed(rule.names[i]), rule.reason)
+		}
+	}
+	return nil
+}
+
 // Result prints a verb's result, once: value as a JSON object under --json,
 // with null for NaN and infinities, and otherwise what text writes.
 func (e *Env) Result(value any, text func(w io.Writer)) error {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 )
 
 // printVerbs lists the verbs whose names begin with prefix, under their groups' headings.
@@ -31,24 +30,51 @@ func (p *Program) printVerbs(w io.Writer, prefix string) {
 }
 
 func (p *Program) printHelp(w io.Writer, v *Verb, flags *flag.FlagSet) {
-	usage := append([]string{p.Name, v.Name}, v.Args...)
+	command := append([]string{p.Name, v.Name}, v.Args...)
 	for _, name := range v.Required {
-		usage = append(usage, synopsis(flags.Lookup(name)))
+		command = append(command, synopsis(flags.Lookup(name)))
 	}
-	fmt.Fprintf(w, "%s.\n\nUsage: %s [FLAGS]\n", v.Summary, strings.Join(usage, " "))
+	fmt.Fprintf(w, "%s.\n\nUsage: %s [FLAGS]\n", v.Summary, strings.Join(command, " "))
 	if v.Details != "" {
 		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(v.Details))
 	}
-	fmt.Fprintf(w, "\nExample:\n  %s\n\nFlags:\n", strings.ReplaceAll(strings.TrimSpace(v.Example), "\n", "\n  "))
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "\nExample:\n  %s\n", strings.ReplaceAll(strings.TrimSpace(v.Example), "\n", "\n  "))
+	printFlags(w, flags, v.FlagGroups)
+}
+
+// printFlags lists each flag once, under the heading of its group.
+func printFlags(w io.Writer, flags *flag.FlagSet, groups []FlagGroup) {
+	rest := FlagGroup{Heading: "Flags"}
+	if groups != nil {
+		rest.Heading = "Other flags"
+	}
+	width := 0
 	flags.VisitAll(func(f *flag.Flag) {
-		_, text := flag.UnquoteUsage(f)
-		if !slices.Contains([]string{"", "0", "0s", "false", "default"}, f.DefValue) {
-			text += " (default " + f.DefValue + ")"
-		}
-		fmt.Fprintf(columns, "  %s\t%s\n", synopsis(f), text)
+		rest.Names = append(rest.Names, f.Name)
+		width = max(width, len(synopsis(f)))
 	})
-	columns.Flush()
+	listed := map[string]bool{}
+	for _, group := range append(slices.Clone(groups), rest) {
+		lines := ""
+		for _, name := range group.Names {
+			if f := flags.Lookup(name); f != nil && !listed[name] {
+				listed[name] = true
+				lines += fmt.Sprintf("  %-*s  %s\n", width, synopsis(f), usage(f))
+			}
+		}
+		if lines != "" {
+			fmt.Fprintf(w, "\n%s:\n%s", group.Heading, lines)
+		}
+	}
+}
+
+// usage returns what a flag does, with its default.
+func usage(f *flag.Flag) string {
+	_, text := flag.UnquoteUsage(f)
+	if slices.Contains([]string{"", "0", "0s", "false", "default"}, f.DefValue) {
+		return text
+	}
+	return text + " (default " + f.DefValue + ")"
 }
 
 // synopsis returns a flag with the name of its value, such as "--model FILE".

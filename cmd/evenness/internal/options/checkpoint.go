@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/internal/atomicfile"
 	"github.com/evenness/evenness/uer/train"
 )
@@ -38,48 +39,70 @@ func (c *CheckpointFlags) Path(output string) string {
 	return c.file
 }
 
-// Check makes sure that the model and the checkpoint can be written without harm to the inputs, and
-// reports whether the checkpoint exists.
-func (c *CheckpointFlags) Check(output string, inputs ...string) (exists bool, err error) {
+// Check makes sure that the model and the checkpoint can be written without harm to the inputs or
+// to another run's checkpoint. Call it before any long work.
+func (c *CheckpointFlags) Check(env *cli.Env, output string, inputs ...string) error {
+	if err := cli.CheckOutput(output, inputs...); err != nil {
+		return err
+	}
 	path := c.Path(output)
-	if err := cli.CheckOutput(output, inputs...); err != nil || path == "" {
-		return false, err
+	if path == "" {
+		return env.RefuseIgnored(cli.Ignored(true,
+			"when -o is a device or a pipe; name a file with --checkpoint", "checkpoint-every", "resume"))
 	}
 	if err := cli.CheckOutput(path, append(inputs, output)...); err != nil {
-		return false, err
+		return err
 	}
 	model, _ := filepath.Abs(output)
 	checkpoint, _ := filepath.Abs(path)
-	_, err = os.Stat(path)
+	_, err := os.Stat(path)
 	switch {
 	case c.Every <= 0:
-		return false, cli.Usagef("--checkpoint-every must be a positive number")
+		return cli.Usagef("--checkpoint-every must be a positive number")
 	case model == checkpoint:
-		return false, cli.Usagef("the model and the checkpoint cannot both be %s", output)
+		return cli.Usagef("the model and the checkpoint cannot both be %s", output)
 	case c.Resume && errors.Is(err, fs.ErrNotExist):
-		return false, fmt.Errorf("there is no checkpoint %s; leave out --resume to start afresh", path)
+		return fmt.Errorf("there is no checkpoint %s; leave out --resume to start afresh", path)
+	case !c.Resume && new(train.Checkpoint).CheckWritable(path) != nil:
+		return fmt.Errorf("the checkpoint %s already exists; add --resume to continue from it, "+
+			"or to start afresh delete it or name another with --checkpoint", path)
 	}
-	return err == nil, nil
+	return nil
 }
 
-// ExplainStop adds the remedy to an error that has to do with a checkpoint.
-func ExplainStop(err error, checkpoint string, steps int) error {
+// A Training trains a model under ctx, and returns the function that saves it.
+type Training func(ctx context.Context) (save func(path string) error, err error)
+
+// Run trains a model, saves it as output, and then removes the checkpoint that this run wrote or
+// resumed from. It adds the remedy to an error that has to do with the checkpoint.
+func (c *CheckpointFlags) Run(ctx context.Context, env *cli.Env, output string, training Training) error {
+	var own train.Checkpoint
+	remove := func() {
+		if err := own.Remove(); err != nil {
+			env.Warnf("%v", err)
+		}
+	}
+	save, err := training(train.WithCheckpoint(ctx, &own))
+	if err == nil && c.Resume && own == (train.Checkpoint{}) { // This model needed no training steps.
+		err = fmt.Errorf("%s: %w", c.Path(output), train.ErrOtherRun)
+	}
 	switch {
 	case errors.Is(err, train.ErrOtherRun):
 		return fmt.Errorf("%w; repeat the original command, or delete the checkpoint to start afresh", err)
-	case errors.Is(err, context.Canceled):
-		if _, statErr := os.Stat(checkpoint); statErr == nil {
-			return fmt.Errorf("interrupted after %d steps; to continue from %s, repeat the command with --resume",
-				steps, checkpoint)
-		}
-		return context.Canceled
+	case errors.Is(err, train.ErrCheckpointExists):
+		return fmt.Errorf("%w; another run has written it, so give each its own with --checkpoint", err)
+	case errors.Is(err, context.Canceled) && own.Exists():
+		return fmt.Errorf("interrupted after %s; to continue from %s, repeat the command with --resume",
+			term.Count(own.Steps, "step"), c.Path(output))
+	case errors.Is(err, train.ErrDiverged) && !c.Resume:
+		remove() // It could only diverge again, and would block a run at another rate.
+		return err
+	case err != nil:
+		return err
 	}
-	return err
-}
-
-// RemoveCheckpoint removes a checkpoint that is no longer needed. A failure is only a warning.
-func RemoveCheckpoint(env *cli.Env, path string) {
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		env.Warnf("%v", err)
+	if err := save(output); err != nil {
+		return err
 	}
+	remove()
+	return nil
 }

@@ -17,9 +17,10 @@ import (
 // These are the flags of [AddMetricFlags] that do not apply to a baseline, or to a latent space model.
 var (
 	notForBaselines = []string{
-		"loss", "reg", "project", "paper", "steps", "batch", "rate", "dropout", "temperature", "hidden", "resume",
+		"loss", "reg", "project", "paper", "steps", "batch", "rate", "dropout", "temperature", "hidden", "negatives",
+		"checkpoint", "checkpoint-every", "resume",
 	}
-	notForFamilies = []string{"loss", "paper", "temperature", "hidden"}
+	notForFamilies = []string{"loss", "paper", "temperature", "hidden", "negatives"}
 )
 
 // methodFlag declares --method, and returns the function that sets o's Learner or
@@ -45,11 +46,9 @@ func methodFlag(flags *flag.FlagSet) func(env *cli.Env, o *dml.Options) error {
 			refused = notForBaselines
 			o.Learner, err = baseline.ByName(*name)
 		}
-		for _, other := range refused {
-			if env.Given(other) {
-				return cli.Usagef("--%s does not apply to --method %s; leave one of them out", other, *name)
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		return env.RefuseIgnored(cli.Ignored(true, "to --method "+*name+"; leave one of them out", refused...))
 	}
 }

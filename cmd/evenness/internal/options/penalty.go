@@ -18,14 +18,15 @@ func AddPenaltyFlags(flags *flag.FlagSet, defaultName string) PenaltyReader {
 	name := cli.Choice(flags, "reg", defaultName, "the `PENALTY` on the components", rival.Names()...)
 	lambda := flags.Float64("lambda", 0,
 		"the penalty's `STRENGTH`; 0 turns it off (default: one that suits the penalty)")
-	project := flags.Bool("project", false, "centre the components after every step, as the UER paper does")
+	project := flags.Bool("project", false,
+		"centre the components after every step, as the UER paper does, if they are fewer than the features")
 
 	return func(env *cli.Env) (uer.Penalty[float32], float64, bool, error) {
 		if !(*lambda >= 0) || math.IsInf(*lambda, 0) {
 			return nil, 0, false, cli.Usagef("--lambda cannot be %v: it takes a finite number, zero or more", *lambda)
 		}
 		if *name == "none" && *lambda > 0 {
-			env.Warnf("--lambda has no effect without a penalty; choose one with --reg")
+			return nil, 0, false, cli.Usagef("--lambda has no effect without a penalty; choose one with --reg")
 		}
 		if *name == "none" || *lambda == 0 && env.Given("lambda") {
 			return uer.None[float32]{}, 0, *project, nil

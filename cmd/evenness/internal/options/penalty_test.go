@@ -29,7 +29,7 @@ func TestPenaltyFlags(t *testing.T) {
 		{"", 0, "uer 0 false"},
 		{"--reg ACS --lambda 2 --project", 0, "acs 2 true"},
 		{"--lambda 0 --project", 0, "none 0 true"},
-		{"--reg none --lambda 1", 0, "no effect"},
+		{"--reg none --lambda 1", 2, "no effect"},
 		{"--reg dropout --lambda 0.5", 0, "dropout 0.5 false"},
 		{"--reg dropout --lambda 1", 2, "at most 0.95"},
 		{"--reg decv", 2, "did you mean decov?"},

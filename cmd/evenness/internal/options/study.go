@@ -57,8 +57,8 @@ func (f *StudyFlags) Pending(env *cli.Env, study *tune.Study) error {
 		Dir     string `json:"dir"`
 	}{true, f.shard.Index, f.shard.Count, study.Ran(), f.dir}
 	return env.Result(r, func(w io.Writer) {
-		fmt.Fprintf(w, "Shard %d/%d has done its part, and added %d results to %s.\n",
-			r.Shard, r.Shards, r.Ran, term.Escape(r.Dir))
+		fmt.Fprintf(w, "Shard %d/%d has done its part, and added %s to %s.\n",
+			r.Shard, r.Shards, term.Count(r.Ran, "result"), term.Escape(r.Dir))
 		fmt.Fprintln(w, "When all the shards have ended, run the same command without --shard to finish and merge.")
 	})
 }

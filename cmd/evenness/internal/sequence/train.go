@@ -3,6 +3,7 @@
 package sequence
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/uer/pgd"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // TrainingHelp is the paragraph of help that every verb with AddTrainingFlags shares.
@@ -97,23 +99,21 @@ func (t *Training) Options(env *cli.Env, preset lstm.Options[float32]) (lstm.Opt
 	}
 	cli.Override(env, "project", &o.Optimizer.Project, project)
 
-	return o, cli.MustBePositive(env, map[string]float64{
+	err = cli.MustBePositive(env, map[string]float64{
 		"epochs": float64(given.Epochs), "steps": float64(given.Steps), "rate": given.Rate,
 		"decay": given.Decay, "decay-after": float64(given.DecayAfter),
 		"reg-every": float64(given.Optimizer.Every),
 	})
+	if err != nil {
+		return o, err
+	}
+	return o, t.refuseIgnored(env, o)
 }
 
 // CheckFiles checks that the model and the checkpoint can be written without
 // harm to the inputs. Call it before any long work.
-func (t *Training) CheckFiles(o lstm.Options[float32], inputs ...string) error {
-	exists, err := t.checkpoints.Check(t.output, append(inputs, t.Valid)...)
-	if exists && !o.Resume {
-		return fmt.Errorf(
-			"the checkpoint %s already exists; add --resume to continue from it, or delete it to start afresh",
-			o.Checkpoint)
-	}
-	return err
+func (t *Training) CheckFiles(env *cli.Env, inputs ...string) error {
+	return t.checkpoints.Check(env, t.output, append(inputs, t.Valid)...)
 }
 
 // Job is what differs from one training verb to another.
@@ -122,43 +122,38 @@ type Job struct {
 	Measure Measure
 
 	// Train trains with opts, and returns the function that saves the model.
-	Train func(opts lstm.Options[float32]) (save func(path string) error, history lstm.History, err error)
+	Train func(ctx context.Context, opts lstm.Options[float32]) (save func(path string) error, _ train.History, _ error)
 }
 
 // Run trains with progress on standard error, saves the model, removes the
 // checkpoint and prints the result. opts comes from [Training.Options].
-func (t *Training) Run(env *cli.Env, opts lstm.Options[float32], job Job) error {
+func (t *Training) Run(ctx context.Context, env *cli.Env, opts lstm.Options[float32], job Job) error {
 	bar, speed := term.NewProgress(env.Stderr, "training"), ""
-	opts.Progress = func(p lstm.Progress) {
+	opts.Progress = func(p train.Progress) {
 		speed = fmt.Sprintf("%.0f %s/s", p.Speed, job.Items)
 		bar.Update(p.Step, p.Steps, fmt.Sprintf("loss %.3f  %s", p.Loss, speed))
 	}
-	opts.OnEpoch = func(e lstm.Epoch) {
+	opts.OnEpoch = func(e train.Epoch) {
 		bar.Clear()
 		line := fmt.Sprintf("epoch %d: %s  %s", e.Number, t.describe(e, job.Measure), speed)
 		env.Notef("%s", strings.TrimSpace(line))
 	}
-	save, history, err := job.Train(opts)
-	bar.Clear()
-	switch {
-	case errors.Is(err, lstm.ErrOptions):
+	var history train.History
+	err := t.checkpoints.Run(ctx, env, t.output, func(ctx context.Context) (save func(string) error, err error) {
+		defer bar.Clear()
+		save, history, err = job.Train(ctx, opts)
+		return save, err
+	})
+	if errors.Is(err, lstm.ErrOptions) {
 		return cli.Usagef("%v", err)
-	case errors.Is(err, lstm.ErrDiverged) && !opts.Resume:
-		// The checkpoint could only diverge again, and would block a run at another rate.
-		options.RemoveCheckpoint(env, opts.Checkpoint)
-		return err
-	case err != nil:
-		return options.ExplainStop(err, opts.Checkpoint, history.Steps)
-	}
-	if err := save(t.output); err != nil {
+	} else if err != nil {
 		return err
 	}
-	options.RemoveCheckpoint(env, opts.Checkpoint)
 	return t.printResult(env, history, job.Measure)
 }
 
 // describe returns an epoch's loss, and its figure on the validation data if there is any.
-func (t *Training) describe(e lstm.Epoch, measure Measure) string {
+func (t *Training) describe(e train.Epoch, measure Measure) string {
 	if t.Valid == "" {
 		return fmt.Sprintf("loss %.3f", e.Loss)
 	}
@@ -166,12 +161,12 @@ func (t *Training) describe(e lstm.Epoch, measure Measure) string {
 	return fmt.Sprintf("loss %.3f, validation %s %s", e.Loss, measure.name, figure)
 }
 
-func (t *Training) printResult(env *cli.Env, history lstm.History, measure Measure) error {
+func (t *Training) printResult(env *cli.Env, history train.History, measure Measure) error {
 	result := struct {
 		Model    string               `json:"model"`
 		Steps    int                  `json:"steps"`
 		Best     int                  `json:"best_epoch"`
-		Settings lstm.Settings        `json:"settings"`
+		Settings train.Settings       `json:"settings"`
 		Epochs   []map[string]float64 `json:"epochs"`
 	}{Model: t.output, Steps: history.Steps, Best: history.Best, Settings: history.Settings}
 	for _, e := range history.Epochs {

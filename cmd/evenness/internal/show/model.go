@@ -11,9 +11,9 @@ import (
 // Settings describes how a metric was trained, as in "3 components, nca loss, no penalty, 20
 // steps".
 func Settings(s dml.Settings) string {
-	text := fmt.Sprintf("%d components, ", s.Components)
+	text := term.Count(s.Components, "component") + ", "
 	if s.Hidden > 0 {
-		text += fmt.Sprintf("%d hidden units, ", s.Hidden)
+		text += term.Count(s.Hidden, "hidden unit") + ", "
 	}
 	if s.Blend > 0 {
 		text += fmt.Sprintf("blend %v, ", s.Blend)
@@ -42,7 +42,7 @@ func Settings(s dml.Settings) string {
 	if s.Loss != "" {
 		method = string(s.Loss) + " loss"
 	}
-	return term.Escape(text + fmt.Sprintf("%s, %s, %d steps", method, penalty, s.Steps))
+	return term.Escape(text + fmt.Sprintf("%s, %s, %s", method, penalty, term.Count(s.Steps, "step")))
 }
 
 // Diversity is a uer.Diagnosis with its JSON keys.

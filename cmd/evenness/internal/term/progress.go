@@ -12,13 +12,13 @@ import (
 // redrawn in place. Elsewhere it is a plain line now and then, which suits a
 // log. A job that ends before the first interval prints nothing.
 type Progress struct {
-	w            io.Writer
-	title        string
-	terminal     bool
-	now          func() time.Time
-	began, shown time.Time
-	first        int // the steps that were done at the first update, or -1
-	drawn        int // the columns that the bar covers on the screen
+	w        io.Writer
+	title    string
+	terminal bool
+	now      func() time.Time
+	shown    time.Time // zero until the first update
+	pace     pace
+	drawn    int // the columns that the bar covers on the screen
 }
 
 const (
@@ -30,7 +30,7 @@ const (
 
 // NewProgress returns a display that writes to w, normally standard error.
 func NewProgress(w io.Writer, title string) *Progress {
-	return &Progress{w: w, title: Escape(title), terminal: isTerminal(w), now: time.Now, first: -1}
+	return &Progress{w: w, title: Escape(title), terminal: isTerminal(w), now: time.Now}
 }
 
 func isTerminal(w io.Writer) bool {
@@ -43,13 +43,13 @@ func isTerminal(w io.Writer) bool {
 }
 
 // Update records that done of total steps are finished, with a note such as
-// the loss. It is cheap enough to call at every step. The time left comes from
-// the speed since the first call, so it is right for a resumed job too.
+// the loss. It is cheap enough to call at every step.
 func (p *Progress) Update(done, total int, note string) {
 	now := p.now()
-	if p.first < 0 {
-		p.first, p.began, p.shown = done, now, now
+	if p.shown.IsZero() {
+		p.shown = now
 	}
+	p.pace.record(done, total, now)
 	interval := lineInterval
 	if p.terminal {
 		interval = barInterval
@@ -61,9 +61,8 @@ func (p *Progress) Update(done, total int, note string) {
 	done = max(0, min(done, total))
 	share := float64(done) / float64(total)
 	status := fmt.Sprintf("%3d%%", int(100*share))
-	if done > p.first {
-		left := float64(now.Sub(p.began)) * float64(total-done) / float64(done-p.first)
-		status += fmt.Sprintf("  %v left", time.Duration(left).Round(time.Second))
+	if left, ok := p.pace.timeLeft(now); ok {
+		status += fmt.Sprintf("  %v left", left.Round(time.Second))
 	}
 	status = strings.TrimRight(status+"  "+Escape(note), " ")
 	if !p.terminal {

@@ -30,6 +30,8 @@ func TestText(t *testing.T) {
 		{Sparkline([]float64{7, 0, 3, math.NaN()}, 10), "█▁▄▁"},
 		{Sparkline([]float64{8, 6, 1, 1}, 2), "█▂"},
 		{Sparkline(nil, 5), ""},
+		{Count(1, "class") + ", " + Count(2, "class") + ", " + Count(0, "query"), "1 class, 2 classes, 0 queries"},
+		{Size(1) + ", " + Size(40_000) + ", " + Size(999_999), "1 byte, 40.0 kB, 1.0 MB"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
@@ -44,10 +46,12 @@ func TestProgress(t *testing.T) {
 		true:  "\r" + bar + "\r" + strings.Repeat(" ", len([]rune(bar))) + "\r",
 	} {
 		var got strings.Builder
-		var clock time.Time
+		clock := time.Unix(0, 0)
 		p := NewProgress(&got, "fit")
 		p.terminal, p.now = terminal, func() time.Time { return clock }
-		p.Update(50, 100, "resumed")
+		for _, done := range []int{49, 50, 51, 52} { // as after resuming
+			p.Update(done, 100, "")
+		}
 		clock = clock.Add(10 * time.Second)
 		p.Update(75, 100, "loss 1")
 		p.Update(76, 100, "too soon")
@@ -55,5 +59,21 @@ func TestProgress(t *testing.T) {
 		if got.String() != want {
 			t.Errorf("got %q, want %q", got.String(), want)
 		}
+	}
+}
+
+func TestTimeLeftLeavesOutPreparationAndWaitsForEvidence(t *testing.T) {
+	var got strings.Builder
+	clock := time.Unix(0, 0)
+	p := NewProgress(&got, "fit")
+	p.now = func() time.Time { return clock }
+	p.Update(0, 1, "")
+	clock = clock.Add(time.Minute)
+	for step := 1; step <= 300; step++ {
+		p.Update(step, 400, "")
+		clock = clock.Add(50 * time.Millisecond)
+	}
+	if want := "fit   0%\nfit  50%  10s left\n"; got.String() != want {
+		t.Errorf("got %q, want %q", got.String(), want)
 	}
 }

@@ -85,6 +85,33 @@ func Percent(rate float64) string {
 	return fmt.Sprintf("%.1f", 100*rate)
 }
 
+// Count returns a number with a noun that agrees with it, as in "1 query" and "2 queries".
+// The noun is singular, and has a regular plural.
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	case strings.HasSuffix(noun, "ry"):
+		noun = strings.TrimSuffix(noun, "y") + "ies"
+	default:
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Size formats a number of bytes in the largest unit that it fills, as in "12 bytes" and "3.4 MB".
+func Size(bytes int64) string {
+	if bytes < 1000 {
+		return Count(int(bytes), "byte")
+	}
+	size, units := float64(bytes)/1000, []string{"kB", "MB", "GB", "TB"}
+	for size >= 999.95 && len(units) > 1 {
+		size, units = size/1000, units[1:]
+	}
+	return fmt.Sprintf("%.1f %s", size, units[0])
+}
+
 // Sparkline draws values as bars from zero to the largest, in at most the
 // given number of columns. With more values than that, a bar is a run's mean.
 func Sparkline(values []float64, columns int) string {

@@ -36,7 +36,8 @@ largest size to try. The other flags of fit apply to all the penalties alike, so
 	Example: `evenness compare train.csv test.csv --html study.html
 evenness compare tickets.tsv --methods euclidean,none,uer --loss pair --seeds 5
 evenness compare train.csv test.csv --dir study --shard 1/4`,
-	Args: []string{"TRAIN", "[TEST]"},
+	Args:       []string{"TRAIN", "[TEST]"},
+	FlagGroups: options.MetricFlagGroups("methods", "label", "text", "seeds", "html", "format"),
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		c := &compareCommand{
 			Flags: comparison.AddFlags(flags, compare.Names(), compare.Names(), compare.DefaultTrials),
@@ -84,6 +85,14 @@ func (c *compareCommand) run(ctx context.Context, env *cli.Env, args []string) e
 		return err
 	}
 	train, test, err := c.read(env, args)
+	if err != nil {
+		return err
+	}
+	if err := options.RefuseIgnored(env, fit, train); err != nil {
+		return err
+	}
+	err = env.RefuseIgnored(
+		cli.Ignored(train.HasPairs(), "to pairs, which have no classes", "class", "frequent", "test-labels"))
 	if err != nil {
 		return err
 	}

@@ -116,11 +116,12 @@ func inspect(model *dml.Model) (*inspectResult, error) {
 func (r *inspectResult) print(w io.Writer) {
 	source := "rows without labels"
 	if r.Classes > 0 {
-		source = fmt.Sprintf("%d classes", r.Classes)
+		source = term.Count(r.Classes, "class")
 	} else if r.Settings.Method == "dml" {
 		source = "pairs"
 	}
-	fmt.Fprintf(w, "A model of %d features, learned from %s:\n%s.\n", r.Features, source, show.Settings(r.Settings))
+	fmt.Fprintf(w, "A model of %s, learned from %s:\n%s.\n",
+		term.Count(r.Features, "feature"), source, show.Settings(r.Settings))
 	if r.Settings.Blend > 0 {
 		fmt.Fprintf(w, "With the blend, an embedding has %d numbers. These figures are for the learned part.\n",
 			r.Width)

@@ -13,6 +13,7 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // gateMeans holds the means of some gates' diagnoses.
@@ -34,13 +35,13 @@ type inspectedLSTM struct {
 }
 
 type inspectedSequenceModel struct {
-	Kind     string        `json:"kind"`
-	Settings lstm.Settings `json:"settings"`
+	Kind     string         `json:"kind"`
+	Settings train.Settings `json:"settings"`
 	gateMeans
 	LSTMs []inspectedLSTM `json:"lstms"`
 }
 
-// inspectSequenceModel describes a model that lstm.Train trained, or one of its checkpoints.
+// inspectSequenceModel describes a model that train.Run trained, or one of its checkpoints.
 func inspectSequenceModel(env *cli.Env, path string) error {
 	f, err := modelfile.Load(path, "")
 	if err != nil {

@@ -117,8 +117,9 @@ func (r labelReport) page(model *inspectResult) *page.Page {
 
 	return &page.Page{
 		Notes: []string{
-			fmt.Sprintf("A metric on %d features, learned from %d classes: %s.",
-				model.Features, model.Classes, show.Settings(model.Settings)),
+			fmt.Sprintf("A metric on %s, learned from %s: %s.",
+				term.Count(model.Features, "feature"), term.Count(model.Classes, "class"),
+				show.Settings(model.Settings)),
 			fmt.Sprintf("Its weights have an effective rank of %.1f and a mean |cosine| of %.3f.",
 				model.EffectiveRank, model.MeanAbsCosine),
 		},

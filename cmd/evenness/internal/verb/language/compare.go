@@ -14,13 +14,14 @@ import (
 
 // Compare is the verb "lm compare".
 var Compare = &cli.Verb{
-	Name:     "lm compare",
-	Summary:  "Compare penalties on a language model",
-	Details:  sequence.CompareHelp,
-	Example:  "evenness lm compare train.txt test.txt --valid valid.txt --methods none,uer,dc --dir study",
-	Args:     []string{"TRAIN", "TEST"},
-	Required: []string{"valid"},
-	Setup:    setupLMCompare,
+	Name:       "lm compare",
+	Summary:    "Compare penalties on a language model",
+	Details:    sequence.CompareHelp,
+	Example:    "evenness lm compare train.txt test.txt --valid valid.txt --methods none,uer,dc --dir study",
+	Args:       []string{"TRAIN", "TEST"},
+	Required:   []string{"valid"},
+	FlagGroups: sequence.FlagGroups("valid", "methods", "dir", "preset", "html", "format"),
+	Setup:      setupLMCompare,
 }
 
 func setupLMCompare(flags *flag.FlagSet) cli.Action {

@@ -36,11 +36,14 @@ func sampleLM(ctx context.Context, env *cli.Env, modelPath string, o lm.SampleOp
 	if err := cli.MustBePositive(env, map[string]float64{"length": float64(o.Length)}); err != nil {
 		return err
 	}
+	o.Greedy = o.Temperature == 0
+	if err := env.RefuseIgnored(cli.Ignored(o.Greedy, "to --temperature 0, which draws nothing", "seed")); err != nil {
+		return err
+	}
 	model, err := lm.Load(modelPath)
 	if err != nil {
 		return err
 	}
-	o.Greedy = o.Temperature == 0
 	text, unknown, err := model.Sample(ctx, o)
 	if errors.Is(err, lstm.ErrOptions) {
 		return cli.Usagef("%v", err)

@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/sequence"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/lm"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // Train is the verb "lm train".
@@ -27,9 +28,10 @@ and --average, and scores much better. Flags win over a preset.
 ` + sequence.TrainingHelp,
 	Example: `evenness lm train book.txt -o book.model --chars
 evenness lm train train.txt -o ptb.model --preset ptb-small --valid valid.txt --reg uer`,
-	Args:     []string{"TRAIN"},
-	Required: []string{"o"},
-	Setup:    setupLMTrain,
+	Args:       []string{"TRAIN"},
+	Required:   []string{"o"},
+	FlagGroups: sequence.FlagGroups("o", "valid", "epochs", "preset", "chars"),
+	Setup:      setupLMTrain,
 }
 
 func setupLMTrain(flags *flag.FlagSet) cli.Action {
@@ -39,7 +41,7 @@ func setupLMTrain(flags *flag.FlagSet) cli.Action {
 		if err != nil {
 			return err
 		}
-		if err := t.CheckFiles(o.Training, args[0]); err != nil {
+		if err := t.CheckFiles(env, args[0]); err != nil {
 			return err
 		}
 		return trainLM(ctx, env, t, args[0], o)
@@ -97,8 +99,15 @@ func lmFlags(flags *flag.FlagSet) (*sequence.Training, func(*cli.Env) (lm.Option
 		if err != nil {
 			return o, err
 		}
-		o.Training, err = t.Options(env, o.Training)
-		return o, err
+		if o.Training, err = t.Options(env, o.Training); err != nil {
+			return o, err
+		}
+		mayDrop := o.Dropout > 0 || !env.Declares("reg") // A comparison tries several penalties.
+		if penalty := o.Training.Optimizer.Penalty; penalty != nil {
+			mayDrop = mayDrop || penalty.Dropout(penalty.DefaultLambda()) > 0
+		}
+		isIgnored := given.VariationalDropout && !mayDrop
+		return o, env.RefuseIgnored(cli.Ignored(isIgnored, "without --dropout", "variational"))
 	}
 }
 
@@ -113,10 +122,10 @@ func trainLM(ctx context.Context, env *cli.Env, t *sequence.Training, path strin
 			return err
 		}
 	}
-	return t.Run(env, o.Training, sequence.Job{
+	return t.Run(ctx, env, o.Training, sequence.Job{
 		Items:   "tokens",
 		Measure: sequence.Perplexity,
-		Train: func(opts lstm.Options[float32]) (func(string) error, lstm.History, error) {
+		Train: func(ctx context.Context, opts lstm.Options[float32]) (func(string) error, train.History, error) {
 			o.Training = opts
 			model, history, err := lm.Train(ctx, text, valid, o)
 			return model.Save, history, err

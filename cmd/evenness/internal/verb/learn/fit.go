@@ -47,8 +47,9 @@ defaults of their own for the flags below.`,
 		"evenness fit tickets.tsv -o model.safetensors --holdout 0.2\n" +
 		"evenness fit items.csv -o model.safetensors --pairs pairs.csv\n" +
 		"evenness fit documents.tsv -o model.safetensors --queries queries.tsv --pairs pairs.tsv",
-	Args:     []string{"TRAIN"},
-	Required: []string{"o"},
+	Args:       []string{"TRAIN"},
+	Required:   []string{"o"},
+	FlagGroups: options.MetricFlagGroups("o", "label", "text", "pairs", "holdout", "components"),
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		f := &fitCommand{input: input.AddFlags(flags), metricOptions: options.AddMetricFlags(flags)}
 		flags.StringVar(&f.output, "o", "", "the `MODEL` file to write")
@@ -87,6 +88,9 @@ func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error
 		return err
 	}
 	defer all.Close()
+	if err := options.RefuseIgnored(env, opts, all); err != nil {
+		return err
+	}
 	if all.Pairs != nil && !slices.ContainsFunc(all.Pairs, scoring.IsDissimilar) {
 		env.Notef("no pair is dissimilar, so rows that are not paired are pushed apart")
 	}
@@ -97,14 +101,14 @@ func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error
 	if opts.Features.Vectors, err = f.words.Vectors(ctx, env, train, opts.Seed); err != nil {
 		return err
 	}
-	model, err := fitWithProgress(ctx, env, train, opts)
+	var model *dml.Model
+	err = f.checkpoints.Run(ctx, env, f.output, func(ctx context.Context) (_ func(string) error, err error) {
+		model, err = fitWithProgress(ctx, env, train, opts)
+		return model.Save, err
+	})
 	if err != nil {
 		return err
 	}
-	if err := model.Save(f.output); err != nil {
-		return err
-	}
-	options.RemoveCheckpoint(env, opts.Checkpoint)
 
 	r := describeFit(env, model, train, opts)
 	r.Model, r.Seconds = f.output, time.Since(began).Seconds()
@@ -126,17 +130,18 @@ func (f *fitCommand) options(env *cli.Env, path string) (dml.Options, error) {
 	if !(f.holdout >= 0 && f.holdout < 1) {
 		return opts, cli.Usagef("--holdout cannot be %v: it takes a share below 1, such as 0.2", f.holdout)
 	}
-	exists, err := f.checkpoints.Check(f.output, path, f.input.LabelsFile,
+	hasCheck := !opts.Paper && opts.Learner == nil && opts.Family == nil
+	err = env.RefuseIgnored(cli.Ignored(f.check && !hasCheck, "to --paper or another --method", "check"))
+	if err != nil {
+		return opts, err
+	}
+	err = f.checkpoints.Check(env, f.output, path, f.input.LabelsFile,
 		f.input.PairsFile, f.input.QueriesFile, f.init, f.words.File)
 	if err != nil {
 		return opts, err
 	}
 	opts.Checkpoint = f.checkpoints.Path(f.output)
 	opts.CheckpointEvery, opts.Resume = f.checkpoints.Every, f.checkpoints.Resume
-	if exists && !opts.Resume {
-		env.Warnf("starting afresh, although there is a checkpoint %s; --resume would continue from it",
-			opts.Checkpoint)
-	}
 	if f.init == "" {
 		return opts, nil
 	}
@@ -194,9 +199,7 @@ func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts 
 	bar := term.NewProgress(env.Stderr, "fit")
 	defer bar.Clear()
 	bar.Update(0, 1, "starting")
-	steps := 0
 	opts.Progress = func(p dml.Progress) {
-		steps = p.Step
 		bar.Update(p.Step, p.Steps, fmt.Sprintf("loss %.4f", p.Loss))
 	}
 	model, err := dml.FitTable(ctx, train, opts)
@@ -206,5 +209,5 @@ func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts 
 	case errors.Is(err, dml.ErrData):
 		return nil, input.WithSource(err, train)
 	}
-	return model, options.ExplainStop(err, opts.Checkpoint, steps)
+	return model, err
 }

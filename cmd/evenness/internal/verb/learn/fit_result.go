@@ -74,8 +74,8 @@ func describeFit(env *cli.Env, model *dml.Model, train *data.Table, opts dml.Opt
 	}
 	m := r.Settings.Components
 	if opts.Components == 0 && opts.Init == nil && opts.Hidden == 0 && m < dml.DefaultComponents {
-		env.Notef("components: %d rather than %d, as %d rows of %d features support no more",
-			m, dml.DefaultComponents, r.Rows, r.Features)
+		env.Notef("components: %d rather than %d, as %d rows of %s support no more",
+			m, dml.DefaultComponents, r.Rows, term.Count(r.Features, "feature"))
 	}
 	return r
 }
@@ -108,18 +108,20 @@ func warnOfCheck(env *cli.Env, check dml.Check, s dml.Settings, opts dml.Options
 }
 
 func (r *fitResult) print(w io.Writer) {
-	supervision, held := fmt.Sprintf("in %d classes", r.Classes), "rows"
+	supervision, held := "in "+term.Count(r.Classes, "class"), "rows"
 	if r.Classes == 0 {
 		supervision = "without labels"
 	}
 	if r.SimilarPairs > 0 {
-		supervision = fmt.Sprintf("in %d similar and %d dissimilar pairs", r.SimilarPairs, r.DissimilarPairs)
+		supervision = fmt.Sprintf("in %d similar and %s",
+			r.SimilarPairs, term.Count(r.DissimilarPairs, "dissimilar pair"))
 		held = "pairs"
 	}
 	if r.Queries > 0 {
-		supervision, held = fmt.Sprintf("%s with %d queries", supervision, r.Queries), "queries"
+		supervision, held = supervision+" with "+term.Count(r.Queries, "query"), "queries"
 	}
-	fmt.Fprintf(w, "Learned from %d rows of %d features %s, in %.1f s.\n", r.Rows, r.Features, supervision, r.Seconds)
+	fmt.Fprintf(w, "Learned from %d rows of %s %s, in %.1f s.\n",
+		r.Rows, term.Count(r.Features, "feature"), supervision, r.Seconds)
 	if c := r.Check; c != nil && c.Measure != "" {
 		fmt.Fprintf(w, "Checked on %d held-out queries: nDCG@%d was %s untrained and %s learned.\n",
 			c.Queries, c.K, term.Percent(c.Untrained), term.Percent(c.Learned))

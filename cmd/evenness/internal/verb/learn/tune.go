@@ -36,8 +36,9 @@ the trials; when they have ended, run the same command without --shard.`,
 	Example: `evenness tune train.csv -o model.safetensors --budget 5m
 evenness tune tickets.tsv -o model.safetensors --aim tail --components 64
 evenness tune train.csv -o model.safetensors --trials 40 --dir study --shard 1/4`,
-	Args:     []string{"TRAIN"},
-	Required: []string{"o"},
+	Args:       []string{"TRAIN"},
+	Required:   []string{"o"},
+	FlagGroups: options.MetricFlagGroups("o", "label", "text", "pairs", "budget", "aim"),
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		c := &tuneCommand{
 			input: input.AddFlags(flags), fit: options.AddMetricFlags(flags), study: options.AddStudyFlags(flags),
@@ -100,15 +101,18 @@ func (c *tuneCommand) options(env *cli.Env) (err error) {
 
 func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) error {
 	began := time.Now()
+	if err := c.options(env); err != nil {
+		return err
+	}
 	err := cli.CheckOutput(c.output, args[0], c.input.LabelsFile, c.input.PairsFile, c.input.QueriesFile)
 	if err != nil {
 		return err
 	}
-	if err := c.options(env); err != nil {
-		return err
-	}
 	train, err := c.input.Read(env, args[0], nil, data.LabelsRequired)
 	if err != nil {
+		return err
+	}
+	if err := options.RefuseIgnored(env, c.opts.Fit, train); err != nil {
 		return err
 	}
 	found, err := c.search(ctx, env, train, began)

@@ -99,8 +99,8 @@ func (r *tuneResult) print(w io.Writer) {
 		}
 		fmt.Fprintf(w, "Best for %s %s: %s, at %s against %s untrained.\n",
 			aim, measure, changes(r.Best.Point), term.Percent(r.Best.Score), term.Percent(*r.Untrained))
-		fmt.Fprintf(w, "Smallest within half a point: %.0f components (%s), at %s.\n",
-			r.Smallest.Size, changes(r.Smallest.Point), term.Percent(r.Smallest.Score))
+		fmt.Fprintf(w, "Smallest within half a point: %s (%s), at %s.\n",
+			term.Count(int(r.Smallest.Size), "component"), changes(r.Smallest.Point), term.Percent(r.Smallest.Score))
 	}
 	fmt.Fprintf(w, "Saved %s after %.0f s: %s.\n", term.Escape(r.Model), r.Seconds, show.Settings(r.Settings))
 }

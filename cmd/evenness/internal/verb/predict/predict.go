@@ -72,13 +72,22 @@ func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path stri
 	if !byVotes && env.Given("k") {
 		return cli.Usagef("-k needs a gallery of neighbours; name one, such as the training file, with --gallery FILE")
 	}
+	suggests := !byVotes && e.Suggests()
+	err = env.RefuseIgnored(
+		cli.Ignored(true, "to predict, which holds no rows out", "time"),
+		cli.Ignored(!byVotes, "without --gallery", "group"),
+		cli.Ignored(suggests, "to an autoencoder's suggestions", "reject", "label", "labels", "label-separator"),
+	)
+	if err != nil {
+		return err
+	}
 	queryEmbedder := f.QueryEmbedder(e)
 	queries, err := f.Read(env, path, queryEmbedder.Pipeline.Schema(), data.LabelsOptional)
 	if err != nil {
 		return err
 	}
 	defer queries.Close()
-	if !byVotes && e.Suggests() {
+	if suggests {
 		return suggestTags(ctx, env, e, queries, cmp.Or(opts.Top, defaultSuggestions))
 	}
 	if opts.Top == 0 && queries.HasTags() {

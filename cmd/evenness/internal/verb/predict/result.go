@@ -108,9 +108,10 @@ func (r *predictResult) print(w io.Writer) {
 	}
 	table.Print(w)
 	if hasLabels {
-		fmt.Fprintf(w, "Accuracy: %s%% of %d rows\n", term.Percent(r.Accuracy), r.Labelled)
+		fmt.Fprintf(w, "Accuracy: %s%% of %s\n", term.Percent(r.Accuracy), term.Count(r.Labelled, "row"))
 	}
 	if r.Rejected > 0 && hasLabels {
-		fmt.Fprintf(w, "Rejected %d rows. Accuracy on the others: %s%%\n", r.Rejected, term.Percent(r.AcceptedAccuracy))
+		fmt.Fprintf(w, "Rejected %s. Accuracy on the others: %s%%\n",
+			term.Count(r.Rejected, "row"), term.Percent(r.AcceptedAccuracy))
 	}
 }

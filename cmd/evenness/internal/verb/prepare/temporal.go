@@ -86,7 +86,8 @@ func (c *temporalCommand) run(_ context.Context, env *cli.Env, args []string) er
 	}
 	result := map[string]any{"output": c.output, "rows": wide.Len(), "features": len(wide.Columns)}
 	return env.Result(result, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrote %d rows of %d features to %s\n", wide.Len(), len(wide.Columns), term.Escape(c.output))
+		fmt.Fprintf(w, "Wrote %s of %s to %s\n",
+			term.Count(wide.Len(), "row"), term.Count(len(wide.Columns), "feature"), term.Escape(c.output))
 	})
 }
 

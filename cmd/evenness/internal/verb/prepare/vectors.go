@@ -63,7 +63,8 @@ fit --train-vectors.`,
 			}
 			result := map[string]any{"output": *output, "words": len(vectors.Words), "width": opts.Width}
 			return env.Result(result, func(w io.Writer) {
-				fmt.Fprintf(w, "Wrote vectors for %d words to %s\n", len(vectors.Words), term.Escape(*output))
+				fmt.Fprintf(w, "Wrote vectors for %s to %s\n",
+					term.Count(len(vectors.Words), "word"), term.Escape(*output))
 			})
 		}
 	},

@@ -80,8 +80,8 @@ func evaluateReader(ctx context.Context, env *cli.Env, model *bidaf.Model, set c
 			score.Unanswerable, score.Questions)
 	}
 	return env.Result(score, func(w io.Writer) {
-		fmt.Fprintf(w, "accuracy %s%% on %d questions (loss %.3f)\n",
-			term.Percent(score.Accuracy), score.Questions, score.Loss)
+		fmt.Fprintf(w, "accuracy %s%% on %s (loss %.3f)\n",
+			term.Percent(score.Accuracy), term.Count(score.Questions, "question"), score.Loss)
 		fmt.Fprintf(w, "the most mentioned entity that is not in the question: %s%%\n", term.Percent(score.Baseline))
 	})
 }

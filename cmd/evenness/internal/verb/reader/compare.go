@@ -15,13 +15,14 @@ import (
 
 // Compare is the verb "cloze compare".
 var Compare = &cli.Verb{
-	Name:     "cloze compare",
-	Summary:  "Compare penalties on the BiDAF reader",
-	Details:  sequence.CompareHelp,
-	Example:  "evenness cloze compare news/training news/test --valid news/validation --dir study",
-	Args:     []string{"TRAIN", "TEST"},
-	Required: []string{"valid"},
-	Setup:    setupClozeCompare,
+	Name:       "cloze compare",
+	Summary:    "Compare penalties on the BiDAF reader",
+	Details:    sequence.CompareHelp,
+	Example:    "evenness cloze compare news/training news/test --valid news/validation --dir study",
+	Args:       []string{"TRAIN", "TEST"},
+	Required:   []string{"valid"},
+	FlagGroups: sequence.FlagGroups("valid", "methods", "dir", "preset", "html", "format"),
+	Setup:      setupClozeCompare,
 }
 
 func setupClozeCompare(flags *flag.FlagSet) cli.Action {

@@ -13,6 +13,7 @@ import (
 	"github.com/evenness/evenness/data/wordvec"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/bidaf"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // Train is the verb "cloze train".
@@ -27,9 +28,10 @@ for 8 epochs, or until --valid stops improving. Flags win over a preset.
 ` + sequence.TrainingHelp,
 	Example: `evenness cloze train news/training -o reader.model --valid news/validation
 evenness cloze train cnn/training -o cnn.model --preset paper --vectors glove.6B.100d.txt --reg uer`,
-	Args:     []string{"TRAIN"},
-	Required: []string{"o"},
-	Setup:    setupClozeTrain,
+	Args:       []string{"TRAIN"},
+	Required:   []string{"o"},
+	FlagGroups: sequence.FlagGroups("o", "valid", "epochs", "preset", "vectors"),
+	Setup:      setupClozeTrain,
 }
 
 func setupClozeTrain(flags *flag.FlagSet) cli.Action {
@@ -39,7 +41,7 @@ func setupClozeTrain(flags *flag.FlagSet) cli.Action {
 		if err != nil {
 			return err
 		}
-		if err := t.CheckFiles(o.Training, args[0], *vectors); err != nil {
+		if err := t.CheckFiles(env, args[0], *vectors); err != nil {
 			return err
 		}
 		return trainReader(ctx, env, t, args[0], *vectors, o)
@@ -114,10 +116,10 @@ func trainReader(ctx context.Context, env *cli.Env, t *sequence.Training, path, 
 	if err != nil {
 		return err
 	}
-	return t.Run(env, o.Training, sequence.Job{
+	return t.Run(ctx, env, o.Training, sequence.Job{
 		Items:   "questions",
 		Measure: sequence.Accuracy,
-		Train: func(opts lstm.Options[float32]) (func(string) error, lstm.History, error) {
+		Train: func(ctx context.Context, opts lstm.Options[float32]) (func(string) error, train.History, error) {
 			o.Training = opts
 			model, history, err := bidaf.Train(ctx, corpus, valid, o)
 			return model.Save, history, err

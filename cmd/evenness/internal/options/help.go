@@ -1,0 +1,33 @@
+package options
+
+import "github.com/evenness/evenness/cmd/evenness/internal/cli"
+
+// SavedWork is the group in the help for the flags of checkpoints and studies.
+var SavedWork = cli.FlagGroup{
+	Heading: "Stopping and resuming",
+	Names:   []string{"resume", "checkpoint", "checkpoint-every", "dir", "shard"},
+}
+
+// MetricFlagGroups arranges the help of a verb that learns a metric. first names the flags that most users need.
+func MetricFlagGroups(first ...string) []cli.FlagGroup {
+	return []cli.FlagGroup{
+		{Heading: "Flags", Names: first},
+		{Heading: "The search", Names: []string{"trials", "folds", "k", "preset", "unseen", "deep"}},
+		{Heading: "Reading the file", Names: []string{
+			"columns", "ignore", "categorical", "id", "group", "time", "header", "labels", "test-labels",
+			"label-separator", "fill-missing",
+		}},
+		{Heading: "Features of text", Names: []string{
+			"tokens", "ngrams", "vocabulary", "text-separator", "vectors", "train-vectors",
+		}},
+		{Heading: "Pairs and queries", Names: []string{
+			"pairs", "test-pairs", "queries", "first-row", "negatives", "query-only", "symmetric",
+		}},
+		{Heading: "The model", Names: []string{"method", "components", "hidden", "normalize", "blend", "init"}},
+		{Heading: "Training", Names: []string{
+			"check", "loss", "temperature", "steps", "batch", "rate", "balance", "paper", "seed",
+		}},
+		{Heading: "Regularization", Names: []string{"dropout", "reg", "lambda", "project"}},
+		SavedWork,
+	}
+}

@@ -1,0 +1,35 @@
+package options
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml"
+)
+
+// RefuseIgnored refuses the flags of [AddMetricFlags] that a fit to t with o would ignore.
+func RefuseIgnored(env *cli.Env, o dml.Options, t *data.Table) error {
+	return env.RefuseIgnored(
+		cli.Ignored(t.Texts == nil, "to "+t.Source+", which has no column of text; name one with --text",
+			"tokens", "ngrams", "vocabulary", "text-separator"),
+		cli.Ignored(t.HasPairs(), "to pairs, which have no classes", "balance"),
+		cli.Ignored(!t.HasPairs(), "without --pairs", "negatives"),
+		cli.Ignored(o.Paper || o.Loss == dml.Pair, "to --paper or --loss pair", "negatives"),
+		cli.Ignored(t.Queries == nil, "without --queries", "symmetric"),
+		cli.Ignored(usesPairLoss(o, t), "to the pair loss, which this fit uses; choose --loss nca", "temperature"),
+	)
+}
+
+// usesPairLoss reports whether the pair loss was chosen, or is the default for t and o.
+func usesPairLoss(o dml.Options, t *data.Table) bool {
+	hasDissimilar := slices.ContainsFunc(t.Pairs, func(pair data.Pair) bool { return !pair.Similar })
+	loss := dml.NCA
+	if o.Paper || hasDissimilar && t.Texts == nil {
+		loss = dml.Pair
+	} else if o.Init != nil {
+		loss = o.Init.Settings().Loss
+	}
+	return cmp.Or(o.Loss, loss) == dml.Pair
+}
