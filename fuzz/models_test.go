@@ -44,23 +44,61 @@ func signed(header, tensors []byte) []byte {
 	return b
 }
 
-// addModel makes a seed of a model's header and tensors.
-func addModel(f *testing.F, save func(path string) error) {
+func split(file []byte) (header, tensors []byte) {
+	end := 8 + binary.LittleEndian.Uint64(file)
+	return file[8:end], file[end:]
+}
+
+// addModel makes a seed of a model's header and tensors, and returns its file.
+func addModel(f *testing.F, save func(path string) error) []byte {
 	path := filepath.Join(f.TempDir(), "model")
 	if err := save(path); err != nil {
 		f.Fatal(err)
 	}
 	file, _ := os.ReadFile(path)
-	end := 8 + binary.LittleEndian.Uint64(file)
-	if !bytes.Equal(signed(file[8:end], file[end:]), file) {
+	header, tensors := split(file)
+	if !bytes.Equal(signed(header, tensors), file) {
 		f.Fatal("the checksum is not the documented one")
 	}
-	f.Add(file[8:end], file[end:])
+	f.Add(header, tensors)
+	return file
 }
 
-// FuzzModelFile loads any bytes as a metric or a latent space model. If they
-// load, the model must embed finitely or return an error.
+// addEdit makes a seed of a model's file with one change to its header.
+func addEdit(f *testing.F, file []byte, old, new string) {
+	header, tensors := split(file)
+	if !bytes.Contains(header, []byte(old)) {
+		f.Fatalf("there is no %s in %s", old, header)
+	}
+	f.Add(bytes.Replace(header, []byte(old), []byte(new), 1), tensors)
+}
+
+// isBadModelFile reports whether err is one of the documented reasons to refuse a model's file.
+func isBadModelFile(err error) bool {
+	reasons := []error{
+		modelfile.ErrNotModel, modelfile.ErrDamaged, modelfile.ErrVersion, modelfile.ErrKind, modelfile.ErrNotFinite,
+	}
+	return slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) })
+}
+
+// answers returns a model's embeddings of the rows of each table that it accepts. They must be finite.
+func answers(t testing.TB, model *dml.Model, tables []*data.Table) (all []float32) {
+	for _, table := range tables {
+		if z, err := model.EmbedTable(t.Context(), table); err == nil {
+			all = append(all, z.Clone().Data()...)
+		}
+	}
+	if slices.ContainsFunc(all, func(v float32) bool { return v-v != 0 }) {
+		t.Fatalf("the embeddings are %v", all)
+	}
+	return all
+}
+
+// FuzzModelFile loads any bytes as a metric or a latent space model. If they load, the model must embed
+// finitely or return an error, and do just the same after it is saved and loaded again. A file that a
+// fit wrote must load, and give the embeddings of the model in memory.
 func FuzzModelFile(f *testing.F) {
+	fitted := map[string]*dml.Model{}
 	var tables []*data.Table
 	for _, text := range []string{
 		"label,u,v\na,1,2\na,2,2\nb,5,1\nb,6,0\n",
@@ -70,30 +108,36 @@ func FuzzModelFile(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		for _, family := range append(dml.Families(), nil) {
-			if family != nil && table.Texts != nil { // centred numbers would be negative
-				continue
+		kinds := []dml.Options{{}, {Hidden: 2}, {Blend: 0.5}}
+		for _, family := range dml.Families() {
+			if table.Texts == nil { // Beside text, numbers are centred, and so may be negative.
+				kinds = append(kinds, dml.Options{Family: family})
 			}
-			model, err := dml.FitTable(f.Context(), table, dml.Options{Steps: 2, Components: 2, Family: family})
+		}
+		for _, opts := range kinds {
+			opts.Steps, opts.Components = 2, 2
+			model, err := dml.FitTable(f.Context(), table, opts)
 			if err != nil {
 				f.Fatal(err)
 			}
-			addModel(f, model.Save)
+			if len(answers(f, model, []*data.Table{table})) == 0 {
+				f.Fatalf("a model of kind %s cannot embed its own table", model.Kind())
+			}
+			file := addModel(f, model.Save)
+			fitted[string(file)] = model
+			addEdit(f, file, `\"components\":2`, `\"components\":3`)
 		}
 		tables = append(tables, table)
 	}
 	f.Fuzz(func(t *testing.T, header, tensors []byte) {
 		file := signed(header, tensors)
+		original := fitted[string(file)]
 		var model *dml.Model
 		var err error
 		checkAllocation(t, file, func() { model, err = dml.Read(bytes.NewReader(file)) })
 		if err != nil {
-			reasons := []error{
-				modelfile.ErrNotModel, modelfile.ErrDamaged, modelfile.ErrVersion,
-				modelfile.ErrKind, modelfile.ErrNotFinite,
-			}
-			if !slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) }) {
-				t.Fatalf("an error of no documented kind: %v", err)
+			if original != nil || !isBadModelFile(err) {
+				t.Fatalf("a good file was refused, or a bad one with an error of no documented kind: %v", err)
 			}
 			return
 		}
@@ -101,10 +145,16 @@ func FuzzModelFile(f *testing.F) {
 		if features, _ := model.Dims(); len(model.Pipeline().Names()) != features {
 			t.Fatalf("%d features are named %q", features, model.Pipeline().Names())
 		}
-		for _, table := range tables {
-			if z, err := model.EmbedTable(t.Context(), table); err == nil {
-				checkFinite32(t, z.Row(0))
-			}
+		got := answers(t, model, tables)
+		if original != nil && !slices.Equal(got, answers(t, original, tables)) {
+			t.Fatal("the file embeds differently from the model that wrote it")
+		}
+		var saved bytes.Buffer
+		if err := model.Write(&saved); err != nil {
+			t.Fatalf("a model that loaded cannot be saved: %v", err)
+		}
+		if again, err := dml.Read(&saved); err != nil || !slices.Equal(got, answers(t, again, tables)) {
+			t.Fatalf("after saving again, the model does not load or embeds differently: %v", err)
 		}
 	})
 }

@@ -43,7 +43,7 @@ var codeBlock = regexp.MustCompile("(?s)```(\\w*)\n(.*?)```")
 
 // readGuide fails if the page has code that the test would not run.
 func readGuide(t *testing.T, path string) guide {
-	g := guide{name: strings.TrimSuffix(filepath.Base(path), ".md")}
+	g := guide{name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}
 	for _, block := range codeBlock.FindAllStringSubmatch(string(must(os.ReadFile(path))), -1) {
 		language, code := block[1], block[2]
 		switch {
@@ -62,6 +62,34 @@ func readGuide(t *testing.T, path string) guide {
 		t.Fatalf("%s does not run a Go program", path)
 	}
 	return g
+}
+
+// covers reports whether following g runs the program and, in order, all the commands of another guide.
+func (g guide) covers(other guide) bool {
+	left := other.steps
+	for _, s := range g.steps {
+		if len(left) > 0 && s.command == left[0].command {
+			left = left[1:]
+		}
+	}
+	return len(left) == 0 && g.program == other.program
+}
+
+// releasedGuides returns the README and the guides of each release that differ from today's guides.
+// Their copies in testdata show no output, since a later release may print better results.
+func releasedGuides(t *testing.T, today []guide) (guides []guide) {
+	paths := must(filepath.Glob("testdata/*/*.txt"))
+	if len(paths) == 0 {
+		t.Fatal("testdata has no release's guides")
+	}
+	for _, path := range paths {
+		old := readGuide(t, path)
+		old.name = filepath.Base(filepath.Dir(path)) + "-" + old.name
+		if !slices.ContainsFunc(today, func(g guide) bool { return g.covers(old) }) {
+			guides = append(guides, old)
+		}
+	}
+	return guides
 }
 
 // build returns a folder with two executables: evenness, and programs, which runs the Go
@@ -139,6 +167,7 @@ func (g guide) run(t *testing.T, bin, dir, command string) string {
 
 // Each guide is followed from top to bottom, in its own copy of the sample data. The
 // lines that it shows must be printed, in order. A line of three dots stands for others.
+// The commands and programs of earlier releases must still succeed.
 func TestGuidesPrintWhatTheyShow(t *testing.T) {
 	var guides []guide
 	for _, path := range must(filepath.Glob("../*.md")) {
@@ -147,6 +176,7 @@ func TestGuidesPrintWhatTheyShow(t *testing.T) {
 	if len(guides) == 0 {
 		t.Fatal("docs/guides has no pages")
 	}
+	guides = append(guides, releasedGuides(t, guides)...)
 	bin := build(t, guides)
 	for _, g := range guides {
 		t.Run(g.name, func(t *testing.T) {
@@ -213,6 +243,24 @@ func TestWrongOutputIsNoticed(t *testing.T) {
 	} {
 		if _, got := firstMissing(strings.Split(shown, "\n"), output); got != missing {
 			t.Errorf("%q: missing is %t", shown, got)
+		}
+	}
+}
+
+func TestAChangedGuideNoLongerCoversItsRelease(t *testing.T) {
+	fit, look, eval := step{command: "evenness fit a"}, step{command: "cat a"}, step{command: "evenness eval a"}
+	old := guide{program: "old", steps: []step{fit, eval}}
+	for _, c := range []struct {
+		today guide
+		want  bool
+	}{
+		{guide{program: "old", steps: []step{fit, look, eval}}, true},
+		{guide{program: "new", steps: []step{fit, eval}}, false},
+		{guide{program: "old", steps: []step{fit}}, false},
+		{guide{program: "old", steps: []step{eval, fit}}, false},
+	} {
+		if c.today.covers(old) != c.want {
+			t.Errorf("%+v: want %t", c.today, c.want)
 		}
 	}
 }

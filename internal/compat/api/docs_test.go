@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,9 +35,14 @@ func register(...any) {}
 
 // pages returns the text of the README and of each page of the manual, by path.
 func pages(t *testing.T) map[string]string {
+	return readAll(t, root+"/README.md", root+"/docs/*.md", root+"/docs/*/*.md")
+}
+
+// readAll returns the text of the files that match the patterns, by path.
+func readAll(t *testing.T, patterns ...string) map[string]string {
 	var paths []string
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
-		matches, _ := filepath.Glob(filepath.Join(root, pattern))
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(filepath.Clean(pattern))
 		if len(matches) == 0 {
 			t.Fatalf("no page matches %s", pattern)
 		}
@@ -53,7 +59,8 @@ func pages(t *testing.T) map[string]string {
 	return texts
 }
 
-// A whole program must compile as it is. A fragment may leave things unused.
+// A whole program must compile as it is. A fragment may leave things unused. That also holds for
+// those of earlier releases' reference pages.
 func TestSnippetsCompile(t *testing.T) {
 	packages, from := load(t)
 	imports := "package snippet\nimport (\"context\"; \"math/rand/v2\"; \"time\")\n"
@@ -62,7 +69,9 @@ func TestSnippetsCompile(t *testing.T) {
 			imports += fmt.Sprintf("import %q\n", p.ImportPath)
 		}
 	}
-	for path, text := range pages(t) {
+	texts := pages(t)
+	maps.Copy(texts, readAll(t, "testdata/*/snippets.txt"))
+	for path, text := range texts {
 		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
 			source, whole := block[1], strings.HasPrefix(block[1], "package ")
 			if strings.HasPrefix(source, "func ") {
@@ -84,6 +93,29 @@ func TestSnippetsCompile(t *testing.T) {
 			config.Check("snippet", files, []*ast.File{file}, nil)
 		}
 	}
+}
+
+// Each line of a release's names.txt is a package, and a name or a Type.Member that its docs show in their text.
+func TestNamesInReleasedDocsExist(t *testing.T) {
+	_, from := load(t)
+	for release, text := range readAll(t, "testdata/*/names.txt") {
+		for line := range strings.Lines(text) {
+			path, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+			pkg, err := from.Import(modulePath + path)
+			if err != nil || !declares(pkg, name) {
+				t.Errorf("%s: %s no longer has %s", release, path, name)
+			}
+		}
+	}
+}
+
+func declares(pkg *types.Package, name string) bool {
+	name, member, hasMember := strings.Cut(name, ".")
+	object := pkg.Scope().Lookup(name)
+	if object != nil && hasMember {
+		object, _, _ = types.LookupFieldOrMethod(object.Type(), true, pkg, member)
+	}
+	return object != nil
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
