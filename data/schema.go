@@ -34,8 +34,8 @@ var (
 	ErrColumns = errors.New("cannot match columns")
 )
 
-// An OptionError is an error that other options may mend. Its message names them
-// as a Go program does, such as Options.Label, and so do a [Table]'s Notes.
+// An OptionError names the options that would make an input acceptable. Its message writes
+// them as a Go program does, such as Options.Label, and so do a [Table]'s Notes.
 type OptionError struct {
 	// Options are the names of the fields to set or correct, such as "Label". They are
 	// fields of [ReadOptions], or of the Options of package load, feature or temporal.

@@ -130,6 +130,7 @@ func newSearchTest(t *data.Table, opts retrieval.SearchOptions) (*searchTest, er
 	}
 	s.queries = t.Queries.Subset(s.asked)
 	s.search = retrieval.SearchOptions{K: min(s.k, t.Len()) + mostExcluded, Progress: opts.Progress}
+	s.queries.Groups = nil // the judgements alone say what a query should find
 	s.filter = retrieval.NewFilter(s.queries, t)
 	return s, nil
 }

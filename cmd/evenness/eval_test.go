@@ -128,3 +128,11 @@ func TestEvalRefusesBadInput(t *testing.T) {
 	mustFail(t, 1, "g.csv: line 3: a value is", "eval", points,
 		"--gallery", writeFile(t, "g.csv", "label,x\na,1\na,1e30\n"))
 }
+
+func TestEvalLeavesOutBlankRows(t *testing.T) {
+	rows := writeFile(t, "rows.csv", "label,text\na,late card\na,lost card\nb,\nb, \nb,card shop\n")
+	var got struct{ Queries, Skipped int }
+	if stderr := runJSON(t, &got, "eval", rows, "-k", "1"); got.Queries != 2 || got.Skipped != 1 {
+		t.Errorf("%+v\n%s", got, stderr)
+	}
+}

@@ -175,6 +175,7 @@ func TestSearchLeavesOutBlanksAndTheModelsGroups(t *testing.T) {
 		want string
 	}{
 		{[]string{rows, "--gallery", rows, "--model", model}, "[v] [v] [] [] [w x]"},
+		{[]string{rows, "--gallery", rows, "--embedded", embedded, "--model", model}, "[v] [v] [] [] [w x]"},
 		{[]string{rows, "--gallery", rows, "--group", "who"}, "[] [] [] [] []"},
 		{[]string{queries, "--gallery", rows, "--embedded", embedded, "--model", model}, "[v] []"},
 		{[]string{queries, "--embedded", embedded, "--model", model}, "[v w x] []"},

@@ -50,6 +50,17 @@ func TestPairsNameRowsByKeys(t *testing.T) {
 	}
 }
 
+func TestPairsGoByNumberBesideAKeyThatRepeats(t *testing.T) {
+	for _, documents := range []string{
+		"shop_id,text\n2,b c\n2,d e\n", `{"shop_id":2,"text":"b c"}` + "\n" + `{"shop_id":2,"text":"d e"}`,
+	} {
+		table, err := readJudged(t, documents, "b f\nd g\n", "1,1\n2,2\n")
+		if err != nil || fmt.Sprint(table.Judgements) != "[{0 0 1} {1 1 1}]" {
+			t.Errorf("%+v, %v", table, err)
+		}
+	}
+}
+
 func TestSchemaRemembersGroupAndTime(t *testing.T) {
 	const named, bare = "label,who,when,u\na,p,1,5\nb,q,2,6\n", "a,p,1,5\nb,q,2,6\n"
 	byName := data.ReadOptions{Group: "who", Time: "when"}

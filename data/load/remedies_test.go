@@ -10,7 +10,7 @@ import (
 	"github.com/evenness/evenness/data/feature"
 )
 
-func TestErrorsTellWhichOptionsMendThem(t *testing.T) {
+func TestErrorsNameTheOptionsToChange(t *testing.T) {
 	for _, c := range []struct {
 		text    string
 		roles   data.ReadOptions
@@ -31,10 +31,10 @@ func TestErrorsTellWhichOptionsMendThem(t *testing.T) {
 		if err == nil {
 			_, _, err = feature.FitTransform(table, feature.Options{})
 		}
-		mendable := new(data.OptionError)
-		found := errors.As(err, &mendable)
-		if !errors.Is(err, c.kind) || found != (c.options != nil) || !slices.Equal(mendable.Options, c.options) {
-			t.Errorf("%q: %v, with the options %q; want %q with %q", c.text, err, mendable.Options, c.kind, c.options)
+		named := new(data.OptionError)
+		found := errors.As(err, &named)
+		if !errors.Is(err, c.kind) || found != (c.options != nil) || !slices.Equal(named.Options, c.options) {
+			t.Errorf("%q: %v, with the options %q; want %q with %q", c.text, err, named.Options, c.kind, c.options)
 		}
 	}
 }

@@ -23,6 +23,9 @@ var kinds = map[DType]byte{
 // Detect reports whether a file that begins with start is in this format.
 func Detect(start []byte) bool { return len(start) > 8 && string(start[4:9]) == "\x00\x00\x00\x00{" }
 
+// ErrModel is the [data.ErrFormat] for a model that is read as a table.
+var ErrModel = check.Malformed("it is a model, not a table")
+
 // ReadTable reads the file b as a table. The features are the tensor that
 // opts.Columns names, or X, or else the only one beside the labels. The labels
 // are opts.Label, or else y, label or labels. source names the file in errors.
@@ -32,7 +35,7 @@ func ReadTable(b []byte, source string, opts data.ReadOptions) (*data.Table, err
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 	if f.Metadata["format_version"] != "" && f.Metadata["checksum"] != "" {
-		return check.In(source, nil, check.Malformed("it is a model, not a table"))
+		return check.In(source, nil, ErrModel)
 	}
 	names := slices.Sorted(maps.Keys(f.Tensors))
 	open := func(i int) (*array.Array, error) { return f.Tensors[names[i]].open() }

@@ -104,7 +104,7 @@ func Evaluate(ctx context.Context, queries Set, gallery *Set, opts Options) (*Re
 			panic(fmt.Sprintf("retrieval: %d rows with labels for %d", n, len(set.Labels)))
 		}
 	}
-	index, err := NewIndexFromRows(gallery.Rows)
+	index, err := newIndexFromRows(gallery.Rows)
 	if err != nil {
 		return nil, err
 	}

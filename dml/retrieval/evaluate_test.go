@@ -156,7 +156,7 @@ func TestVote(t *testing.T) {
 		{[]Neighbour{{0, 1}, {1, 2}, {2, 2}}, []Candidate{{"rare", .5}, {"common", .5}}},
 		{[]Neighbour{{3, 0}, {0, 0}, {1, 1e-9}}, []Candidate{{"rare", 1}, {"tag", .5}}},
 	} {
-		if got := Vote(c.neighbours, labels); !slices.Equal(got, c.want) {
+		if got := vote(c.neighbours, labels, len(c.neighbours)); !slices.Equal(got, c.want) {
 			t.Errorf("%v: %v, want %v", c.neighbours, got, c.want)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 
 func Example() {
 	gallery := mat.FromSlice(4, 2, []float32{0, 0, 3, 4, 0, 2, 9, 9})
-	labels := retrieval.OneEach([]string{"cat", "dog", "cat", "dog"})
 	index, err := retrieval.NewIndex(gallery)
 	if err != nil {
 		log.Fatal(err)
@@ -24,12 +23,10 @@ func Example() {
 	for _, n := range neighbours {
 		fmt.Printf("row %d at %.2f\n", n.Row, n.Distance)
 	}
-	fmt.Println(retrieval.Vote(neighbours, labels)[0].Label)
 	// Output:
 	// row 0 at 1.00
 	// row 2 at 1.00
 	// row 1 at 4.24
-	// cat
 }
 
 func ExampleEvaluate() {

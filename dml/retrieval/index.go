@@ -3,7 +3,7 @@
 //
 // An [Index] holds a gallery of dense or sparse vectors, such as a model's
 // embeddings, and searches it by Euclidean distance. [Evaluate] scores the
-// rankings, and [Vote] turns one into a predicted label. [Scan] searches a gallery
+// rankings, and [Votes] turns them into predicted labels. [Scan] searches a gallery
 // that is larger than memory, and [Verify] finds the distance up to which two
 // rows should count as the same.
 //
@@ -66,8 +66,8 @@ func NewIndex(gallery *mat.Dense[float32]) (*Index, error) {
 	return newIndex(&data.Batch[float32]{Dense: *gallery})
 }
 
-// NewIndexFromRows returns an index of a copy of gallery. Sparse rows stay sparse.
-func NewIndexFromRows(gallery data.Rows) (*Index, error) {
+// newIndexFromRows returns an index of a copy of gallery. Sparse rows stay sparse.
+func newIndexFromRows(gallery data.Rows) (*Index, error) {
 	n, _ := gallery.Dims()
 	var all data.Batch[float32]
 	if err := gallery.Read(&all, slice.UpTo(n)); err != nil {

@@ -76,7 +76,7 @@ func naive(
 
 func search(t testing.TB, gallery, queries data.Rows, opts SearchOptions) [][]Neighbour {
 	t.Helper()
-	index, err := NewIndexFromRows(gallery)
+	index, err := newIndexFromRows(gallery)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -187,8 +187,8 @@ func TestUnrankableRowsAreNamed(t *testing.T) {
 		bad.Set(17, 2, float32(v))
 		bad.Set(50, 0, float32(v))
 		for name, rows := range storages {
-			_, galleryErr := NewIndexFromRows(rows(bad))
-			index, _ := NewIndexFromRows(rows(good))
+			_, galleryErr := newIndexFromRows(rows(bad))
+			index, _ := newIndexFromRows(rows(good))
 			_, queryErr := index.Search(t.Context(), rows(bad), SearchOptions{})
 			for i, err := range []error{galleryErr, queryErr} {
 				var where *RowError

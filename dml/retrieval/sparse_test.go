@@ -64,7 +64,7 @@ func TestCommonAndRareColumnsAddUp(t *testing.T) {
 func BenchmarkSparseSearch(b *testing.B) {
 	for _, full := range []int{20, 100, 400} {
 		b.Run(fmt.Sprintf("full=%d", full), func(b *testing.B) {
-			index, err := NewIndexFromRows(data.Sparse(zipf(1, 6000, 10_000, full)))
+			index, err := newIndexFromRows(data.Sparse(zipf(1, 6000, 10_000, full)))
 			if err != nil {
 				b.Fatal(err)
 			}

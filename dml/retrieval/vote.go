@@ -17,18 +17,15 @@ type Candidate struct {
 	Share float64 // of the neighbours' votes, from 0 to 1
 }
 
-// Vote returns the labels of a query's neighbours, likeliest first. neighbours
+// vote returns the labels of a query's neighbours, likeliest first. neighbours
 // must be nearest first, and labels holds each gallery row's labels.
 //
 // A neighbour's vote goes to each of its labels, and weighs the inverse of its
 // distance, so that a close row of a rare class can beat several far ones of a
 // common class. If any are at distance zero, they alone vote. Of two labels with
 // equal shares, the one with the nearer row comes first.
-func Vote(neighbours []Neighbour, labels [][]string) []Candidate {
-	return vote(neighbours, labels, len(neighbours))
-}
-
-// vote counts the votes of the k nearest. The rows that tie for the last places share them equally.
+//
+// Only the k nearest vote. The rows that tie for the last places share them equally.
 func vote(neighbours []Neighbour, labels [][]string, k int) []Candidate {
 	k = min(k, len(neighbours))
 	if k == 0 {
@@ -75,9 +72,9 @@ func vote(neighbours []Neighbour, labels [][]string, k int) []Candidate {
 // maxTied bounds the neighbours that [Votes] holds for all the queries that have ties.
 const maxTied = 1 << 24
 
-// Votes returns the [Vote] of each query's K nearest rows in a gallery, which it reads
-// as [Scan] does. Rows that tie for the last places share them, so the order of the
-// gallery does not matter. The queries need no labels.
+// Votes returns, likeliest first, the labels of each query's K nearest rows in a gallery, which it
+// reads as [Scan] does. A row's vote weighs the inverse of its distance. Rows that tie for the last
+// places share them, so the order of the gallery does not matter. The queries need no labels.
 func Votes(ctx context.Context, queries, gallery Set, opts SearchOptions) ([][]Candidate, error) {
 	n, _ := queries.Rows.Dims()
 	k, votes, asked := depth(opts.K), make([][]Candidate, n), slice.UpTo(n)

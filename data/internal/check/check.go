@@ -6,29 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/remedy"
 )
 
-// Errorf is [fmt.Errorf], but returns a [data.OptionError] if the message names any option.
-//
-// A message or a note writes an option as Options.Label, or with a value as
-// Options.Header = "no". The command prints its flags in place of these.
+// Errorf is [fmt.Errorf], but returns a [data.OptionError] if the message names any option,
+// as package remedy describes.
 func Errorf(format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
 	var options []string
-	for rest := err.Error(); rest != ""; rest = rest[1:] {
-		if rest[0] == '"' { // what is quoted comes from the file, and is skipped
-			quoted, _ := strconv.QuotedPrefix(rest)
-			rest = rest[max(len(quoted)-1, 0):]
-		} else if after, ok := strings.CutPrefix(rest, "Options."); ok {
-			name := strings.TrimSuffix(after, strings.TrimLeftFunc(after, unicode.IsLetter))
-			if name != strings.ToLower(name) && !slices.Contains(options, name) { // Options.csv is a file
-				options = append(options, name)
-			}
+	for _, part := range remedy.Parse(err.Error()) {
+		if part.Option != nil && !slices.Contains(options, part.Option.Name) {
+			options = append(options, part.Option.Name)
 		}
 	}
 	if options == nil {

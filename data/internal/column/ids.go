@@ -19,20 +19,37 @@ func (r *Roles) TakeIDs() {
 	}
 }
 
-// keyName matches the names of columns that identify something, such as customer_id.
-var keyName = regexp.MustCompile(`(?i:^(index|row|uuid|qid|pid|docid|docno|unnamed: 0(\.\d+)?)$|[_ .-]id$)|[a-z]I[dD]$`)
+// The names of the columns that always identify something, such as customer_id, and of those
+// that do if their values never repeat.
+var (
+	idName  = regexp.MustCompile(`(?i:[_ .-]id$|^unnamed: 0(\.\d+)?$)|[a-z]I[dD]$`)
+	keyName = regexp.MustCompile(`(?i)^(index|row|uuid|qid|pid|docid|docno)$`)
+)
 
-// TakeKeys takes the free columns that have the name of an identifier and pass a test. The
-// first that is more than pandas' row counter gives the table its keys.
-func (r *Roles) TakeKeys(test func(j int) bool) {
+// TakeKeys takes the free columns that have an identifier's name and distinct values. The
+// first that is more than a row counter gives the table its keys.
+func (r *Roles) TakeKeys(isDistinct func(j int) bool) {
 	for _, j := range r.Left() {
-		if keyName.MatchString(r.names[j]) && test(j) {
+		if (idName.MatchString(r.names[j]) || keyName.MatchString(r.names[j])) && isDistinct(j) {
 			r.TakeKey(j)
 		}
 	}
 }
 
-// TakeKey takes one column that identifies something.
+// TakeForeignKeys takes the free columns, of the given kinds or of any, that identify something
+// other than the row, such as its customer.
+func (r *Roles) TakeForeignKeys(kinds ...Kind) {
+	for _, j := range r.Left(kinds...) {
+		if idName.MatchString(r.names[j]) {
+			r.Take(j)
+			if r.Options.Schema == nil {
+				r.Notef("%s %s is not used as a feature; Options.Categorical would take it", r.noun, r.Quoted(j))
+			}
+		}
+	}
+}
+
+// TakeKey takes a column that identifies the rows within their file.
 func (r *Roles) TakeKey(j int) {
 	isCounter := func(j int) bool {
 		name := strings.ToLower(r.names[j])

@@ -48,6 +48,9 @@ func findLayout(sample []string, opts data.ReadOptions) *layout {
 			// Only a writer that quotes everything would quote the labels.
 			pairs := try(dialect{separator: '\t', twoCells: true, literal: true})
 			pairs.literal = pairs.share(func(r record) bool { return strings.HasPrefix(r.cells[0], `"`) }) < 1
+			if pairs.startsWithText(opts) {
+				return try(dialect{literal: true})
+			}
 			return pairs
 		}
 		return tabs
@@ -82,6 +85,14 @@ func findLayout(sample []string, opts data.ReadOptions) *layout {
 			"if %q divides it into columns, give the text's number with Options.Text", best.separator)
 	}
 	return single
+}
+
+// startsWithText reports whether lines that need no labels have, where the model's training file
+// had them, phrases that are longer than what follows. The tab is then part of the text.
+func (l *layout) startsWithText(opts data.ReadOptions) bool {
+	length := func(j int) int { return len(strings.Join(cellsOf(l.rows, j), "")) }
+	return opts.Labels != data.LabelsRequired && opts.Schema != nil && opts.Schema.Label == "1" &&
+		l.header == nil && l.kinds()[0] == column.Prose && length(0) > length(1)
 }
 
 // isTable reports whether lines that can be divided are meant to be. Sentences have commas too,

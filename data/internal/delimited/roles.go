@@ -77,7 +77,7 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 		return nil, r.Errorf("it is not clear which column holds the labels; " +
 			"name it with Options.Label, or give Options.LabelsFile")
 	}
-	r.TakeKeys(func(int) bool { return true })
+	r.TakeForeignKeys()
 	if hasVectors {
 		r.NoteUnused()
 	} else if !chosen {

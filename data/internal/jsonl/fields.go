@@ -23,6 +23,8 @@ type fields struct {
 	columns []column.Column
 	paths   [][]string  // the keys that lead to each
 	numbers [][]float64 // the single numbers that each holds
+	values  [][]string  // the single numbers and strings that each holds, as they are written
+	records int         // how many were sampled
 	index   map[string]int
 	base64  string // the name of one that holds base64
 
@@ -37,7 +39,7 @@ const (
 )
 
 func findFields(sample []record) (*fields, error) {
-	f := &fields{index: map[string]int{}, several: map[string]bool{}}
+	f := &fields{index: map[string]int{}, several: map[string]bool{}, records: len(sample)}
 	for _, rec := range sample {
 		if _, err := parse(rec.text); err != nil {
 			return nil, fmt.Errorf("%s: %w", rec.where(), err)
@@ -49,6 +51,11 @@ func findFields(sample []record) (*fields, error) {
 	}
 	f.isOneValue = len(sample) == 1 && !sample[0].inList
 	return f, nil
+}
+
+// isDistinct reports whether field j has a value of its own in every sampled record.
+func (f *fields) isDistinct(j int) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(f.values[j])))) == f.records
 }
 
 func isOuterValue(c column.Column) bool { return !c.Inner && c.Kind != column.Nested }
@@ -63,7 +70,7 @@ func (f *fields) observe(parent []string, value json.RawMessage) {
 			j = len(f.columns)
 			f.index[name] = j
 			f.columns = append(f.columns, column.Column{Name: name, Inner: parent != nil})
-			f.paths, f.numbers = append(f.paths, path), append(f.numbers, nil)
+			f.paths, f.numbers, f.values = append(f.paths, path), append(f.numbers, nil), append(f.values, nil)
 		}
 		kind, width := kindOf(member)
 		c := &f.columns[j]
@@ -73,6 +80,9 @@ func (f *fields) observe(parent []string, value json.RawMessage) {
 			if kind == column.Words && f.base64 == "" && column.IsBase64(asText(member, " ")) {
 				f.base64 = name
 			}
+		}
+		if kind == column.Number || kind == column.Words {
+			f.values[j] = append(f.values[j], string(member))
 		}
 		if v, err := strconv.ParseFloat(string(member), 64); err == nil {
 			f.numbers[j] = append(f.numbers[j], v)
@@ -171,7 +181,7 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 		r.Texts, _ = r.TakeNamed("title", "text")
 	}
 	f.infer(r)
-	r.TakeKeys(func(j int) bool { return f.columns[j].Kind == column.Number || f.columns[j].Kind == column.Words })
+	r.TakeKeys(f.isDistinct)
 
 	if k := slices.IndexFunc(r.Numbers, func(j int) bool { return f.columns[j].Kind > column.Vector }); k >= 0 {
 		return nil, r.Errorf("field %s does not hold numbers; name it with Options.Text or Options.Categorical",
@@ -237,7 +247,8 @@ func (f *fields) infer(r *column.Roles) {
 		}
 	}
 	if needsNumbers() {
-		r.TakeKeys(func(j int) bool { return f.columns[j].Kind == column.Number })
+		r.TakeKeys(func(j int) bool { return f.columns[j].Kind == column.Number && f.isDistinct(j) })
+		r.TakeForeignKeys(column.Number)
 		r.Numbers = r.TakeAll(r.Left(column.Number))
 	}
 	words := r.Left(column.Words)

@@ -23,6 +23,8 @@ type GalleryFlags struct {
 	Embedded      string
 	K             int
 	OwnGallery    bool // whether the gallery is the queries' own file; Check sets it
+
+	ownEmbedded string // what --embedded names, if so
 }
 
 // AddGalleryFlags declares the flags of [AddFlags], with --model, --gallery, --gallery-labels and
@@ -67,7 +69,7 @@ func (f *GalleryFlags) Check(env *cli.Env, queries string) error {
 		if f.LabelsFile == "" {
 			f.LabelsFile = f.GalleryLabels
 		}
-		f.Gallery, f.Embedded, f.OwnGallery = "", "", true
+		f.Gallery, f.Embedded, f.ownEmbedded, f.OwnGallery = "", "", f.Embedded, true
 	}
 	return nil
 }
@@ -132,6 +134,21 @@ func (f *GalleryFlags) EmbedGallery(
 			"if embed wrote it, give it as --embedded, not --gallery", g.Source)
 	}
 	return g, err
+}
+
+// EmbedOwnGallery returns the queries as the rows of their own gallery. The caller closes it.
+func (f *GalleryFlags) EmbedOwnGallery(
+	ctx context.Context, env *cli.Env, e Embedder, queries *StreamedTable,
+) (*StreamedTable, error) {
+	switch {
+	case f.ownEmbedded != "":
+		own := *f
+		own.Embedded = f.ownEmbedded
+		return own.loadEmbedded(ctx, env, e, gallery.Options{Rows: queries.Table})
+	case e.Model.Symmetric():
+		return queries, nil
+	}
+	return e.StreamSparsely(env, queries.Table)
 }
 
 // loadEmbedded reads the file that embed wrote.

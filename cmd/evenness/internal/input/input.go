@@ -5,12 +5,14 @@ package input
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/load"
+	"github.com/evenness/evenness/data/safetensors"
 	"github.com/evenness/evenness/dml"
 )
 
@@ -127,6 +129,9 @@ func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.La
 		t, err = load.Read(env.Stdin, "standard input", opts)
 	} else {
 		t, err = load.File(path, opts)
+	}
+	if errors.Is(err, safetensors.ErrModel) {
+		err = fmt.Errorf("%w; give it with --model", err)
 	}
 	if err == nil && !f.Quiet {
 		PrintNotes(env, t)

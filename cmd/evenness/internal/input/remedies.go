@@ -1,9 +1,14 @@
 package input
 
+// This file words the library's remedies for the command line.
+
 import (
-	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/remedy"
 )
 
 // flagOf gives the flag for each option that the library's errors and notes name.
@@ -14,43 +19,30 @@ var flagOf = map[string]string{
 	"Order": "--dates", "Group": "--group", "Time": "--time",
 }
 
-// rewordings holds the remedies that need more than a flag in place of an option's name.
-var rewordings = strings.NewReplacer(
-	"--first-row zero", "--first-row 0",
-	"it is a model, not a table", "it is a model, not a table; give it with --model")
-
-const (
-	optionName = `\b(?:Read|Table)?Options\.(\w+(?:[./]\w+)*)`
-	quotedText = `"(?:[^"\\]|\\.)*"`
-)
-
-var (
-	// optionOrQuoted matches an option with its value, if it has one. It also matches
-	// quoted text, so that a cell or a column's name is never taken for an option.
-	optionOrQuoted = regexp.MustCompile(optionName + `(?: = (` + quotedText + `))?|\B` + quotedText)
-	plainWord      = regexp.MustCompile(`^[\pL\pN_.-]+$`)
-)
-
 // OptionsToFlags puts flags in place of the options that an error or a note of the
 // library names, so that Options.Header = "no" becomes --header no.
 func OptionsToFlags(message string) string {
-	return rewordings.Replace(optionOrQuoted.ReplaceAllStringFunc(message, func(match string) string {
-		parts := optionOrQuoted.FindStringSubmatch(match)
-		flag, known := flagOf[parts[1]]
-		if !known {
-			return match
+	var b strings.Builder
+	for _, part := range remedy.Parse(message) {
+		switch option := part.Option; {
+		case option == nil || flagOf[option.Name] == "":
+			b.WriteString(part.Text)
+		case option.Name == "PairsBase" && option.Value == string(data.ZeroBased):
+			b.WriteString("--first-row 0")
+		case option.HasValue:
+			b.WriteString(flagOf[option.Name] + " " + QuoteArgument(option.Value))
+		default:
+			b.WriteString(flagOf[option.Name])
 		}
-		if value, err := strconv.Unquote(parts[2]); err == nil {
-			return flag + " " + QuoteArgument(value)
-		}
-		return flag
-	}))
+	}
+	return b.String()
 }
 
 // QuoteArgument returns a flag's value as a user would type it: in quotes, unless it is one plain word.
 func QuoteArgument(value string) string {
-	if plainWord.MatchString(value) {
-		return value
+	isSpecial := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) && !strings.ContainsRune("_.-", r) }
+	if value == "" || strings.ContainsFunc(value, isSpecial) {
+		return strconv.Quote(value)
 	}
-	return strconv.Quote(value)
+	return value
 }

@@ -55,8 +55,10 @@ func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t 
 	}
 	f.Split = "test"
 	if f.PairsFile != "" && (f.HasGallery() || f.OwnGallery) {
-		t.rows, err = f.readSearch(env, path, schema)
-		return t, err
+		if t.rows, err = f.readSearch(env, path, schema); err != nil {
+			return t, err
+		}
+		return t, refuseLabelFlags(env, t.rows)
 	}
 	if f.HasGallery() {
 		if t.gallery, err = f.ReadGallery(env, schema, data.LabelsRequired); err != nil {
@@ -71,6 +73,9 @@ func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t 
 		labels = data.LabelsRequired
 	}
 	if t.rows, err = f.Read(env, path, schema, labels); err != nil {
+		return t, err
+	}
+	if err := refuseLabelFlags(env, t.rows); err != nil {
 		return t, err
 	}
 	if !t.rows.HasPairs() {
@@ -90,6 +95,13 @@ func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t 
 		t.scorer.Pipeline, err = feature.Fit(cmp.Or(t.gallery, t.rows), defaults.FeatureOptions())
 	}
 	return t, err
+}
+
+// refuseLabelFlags refuses the flags that only a test by labels uses, if t has pairs.
+func refuseLabelFlags(env *cli.Env, t *data.Table) error {
+	return env.RefuseIgnored(
+		cli.Ignored(t.HasPairs(), "to a test by pairs", "sample", "per-class", "labels", "gallery-labels"),
+		cli.Ignored(t.HasPairs() && env.Given("model"), "to a test by pairs", "group"))
 }
 
 // withoutBlanks leaves out the blank rows, which would otherwise be each other's nearest neighbours.

@@ -56,10 +56,13 @@ evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
 			if !f.HasGallery() {
 				return cli.Usagef("name the rows to search with --gallery FILE or --embedded FILE")
 			}
+			err := env.RefuseIgnored(
+				cli.Ignored(q.path == "", "to --query, which has no group", "group"),
+				cli.Ignored(q.path == "" && f.GalleryLabels != "", "to --query, which has no label", "labels"))
+			if err != nil {
+				return err
+			}
 			if q.path == "" {
-				if f.Roles.Group != "" {
-					return cli.Usagef("--query has no group, so --group does not apply")
-				}
 				f.GalleryLabels = cmp.Or(f.GalleryLabels, f.LabelsFile) // there is no other file to label
 			}
 			return search(ctx, env, f, q, *run)
@@ -130,15 +133,14 @@ func searchByModel(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *
 	if err != nil {
 		return nil, suggestTyping(err)
 	}
-	if f.OwnGallery && !e.Model.Symmetric() {
-		gallery, err = e.StreamSparsely(env, queries.Table)
+	if f.OwnGallery {
+		gallery, err = f.EmbedOwnGallery(ctx, env, e, queries)
 	} else {
 		gallery, err = f.EmbedGallery(ctx, env, e, data.LabelsOptional)
 	}
 	if err != nil {
 		return nil, err
 	}
-	gallery = cmp.Or(gallery, queries)
 	defer gallery.Close()
 	return findNearest(ctx, env, queries, gallery, retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
 }

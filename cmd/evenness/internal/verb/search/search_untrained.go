@@ -16,7 +16,7 @@ import (
 
 // searchUntrained ranks texts by BM25, and anything else by the distance between the raw features.
 func searchUntrained(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags) (*findings, error) {
-	if f.Embedded != "" {
+	if env.Given("embedded") {
 		return nil, cli.Usagef("--embedded needs --model, to embed the queries")
 	}
 	in := *f
@@ -52,6 +52,8 @@ func searchUntrained(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q
 	case q.maxDistance > 0:
 		return nil, cli.Usagef("without --model, texts have BM25's scores and no distances, " +
 			"so --threshold does not apply")
+	case f.FillMissing:
+		return nil, cli.Usagef("without --model, only the texts are searched, so --fill-missing does not apply")
 	}
 	return findByBM25(ctx, env, queries, gallery, f.K)
 }
