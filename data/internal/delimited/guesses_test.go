@@ -61,7 +61,7 @@ func TestGuessesAreNoted(t *testing.T) {
 			queries(filmModel), `overview:["hello, there"`, "one text"},
 		{"a numbered text", "a, b, c d\ne, f, g h\n", queries(&data.Schema{Label: "2", Texts: []string{"3"}}),
 			`3:["a, b, c d"`, "one text"},
-		{"tabs in texts", "b c d\tthanks\ne f g\tthanks\n", queries(bareModel), `text:["b c d\tthanks"`, ""},
+		{"tabs in texts", "b c d\tok\ne f g\tok\n", queries(bareModel), `text:["b c d\tok"`, ""},
 		{"commas in texts", "oil up, gold down\ncorn up, tin down\n", queries(bareModel), `text:["oil up, gold down"`,
 			"one text"},
 		{"said to be texts", "text\nso, b c\nso, d e\n", queries(bareModel), `text:["so, b c"`, ""},
