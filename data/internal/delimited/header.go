@@ -51,6 +51,7 @@ func newLayout(sample []string, d dialect, opts data.ReadOptions) *layout {
 		return l
 	}
 	above, top, below := l.rows[:first], l.rows[first].cells, l.rows[first+1:]
+	l.isTight = !strings.Contains(sample[l.rows[first].line-1], string(d.separator)+" ")
 	// R writes no name above its row names.
 	fromR := opts.Header != data.WithoutHeader && first > 0 && l.width > 2 &&
 		len(above[first-1].cells) == l.width-1 && !slices.ContainsFunc(above[first-1].cells, numeral.Is)
@@ -84,10 +85,9 @@ func newLayout(sample []string, d dialect, opts data.ReadOptions) *layout {
 // isFull reports whether r is a whole row of the table. A title is not, even though a
 // spreadsheet pads it to the table's width with empty cells.
 func (l *layout) isFull(r record) bool {
+	isFilled := func(cell string) bool { return cell != "" }
 	return len(r.cells) == l.width && (l.width == 1 || slices.ContainsFunc(r.cells[1:], isFilled))
 }
-
-func isFilled(cell string) bool { return cell != "" }
 
 // mayBeData returns a test that tells a row with gaps from a title: the row has
 // a number, or begins as one of the full rows does.
@@ -118,6 +118,8 @@ func judgeHeader(top []string, below *layout, opts data.ReadOptions) (isHeader, 
 		return false, true // one of its words comes again in the same column
 	case countsUp && (top[0] == "" || e.wordsOverNumbers > 0 || e.fractions && counted > 2):
 		return true, true // it counts from 0, and is unlike the rows in another way
+	case top[0] == "" && len(numbers) == 0 && len(below.rows) > 0 && below.rows[0].cells[0] == "0":
+		return true, true // it has no name above pandas' row counter
 	case len(below.rows) == 0 && len(top) > 2 && !strings.Contains(strings.Join(top, ""), " "):
 		return len(numbers) == 0, true // it is the only line
 	case mentions(top, knownNames(opts)):

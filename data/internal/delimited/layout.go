@@ -23,7 +23,7 @@ type layout struct {
 	header  []string // nil if there is none
 	rows    []record // the sampled records below the header
 	tooWide bool     // a sampled line has too many cells
-	isTight bool     // no space follows a separator on the first line, as one would in a sentence
+	isTight bool     // no space follows a separator on the first full line, as one would in a sentence
 
 	headerNote    string // tells the user if the presence or absence of a header is a guess
 	separatorNote string // tells the user if dividing the lines, or not dividing them, is a guess
@@ -74,9 +74,6 @@ func findLayout(sample []string, opts data.ReadOptions) *layout {
 	if single.header == nil {
 		single = try(dialect{literal: true})
 	}
-	if best != nil {
-		best.isTight = !strings.Contains(sample[slices.IndexFunc(sample, isFilled)], string(best.separator)+" ")
-	}
 	if best != nil && isTable(best, opts) {
 		return best
 	}
@@ -99,14 +96,14 @@ func (l *layout) startsWithText(opts data.ReadOptions) bool {
 // so where one text a row is all that is needed, it takes a header or an option to divide them.
 func isTable(l *layout, opts data.ReadOptions) bool {
 	s := opts.Schema
-	isPhrase := func(cell string) bool { return strings.Contains(cell, " ") }
+	// A sentence may have "id" or "text" between two commas, but then it has phrases and spaces too.
+	onlyWords := !slices.ContainsFunc(l.header, func(cell string) bool { return strings.Contains(cell, " ") })
 	switch {
-	case opts.Labels == data.LabelsRequired, mentions(l.header, knownNames(opts)):
+	case opts.Labels == data.LabelsRequired, opts.ID != "", opts.Text != nil, numeral.Is(opts.Label):
 		return true
-	case opts.ID != "" || opts.Text != nil || opts.Label != "" && !check.IsName(opts.Label):
+	case mentions(l.header, knownNames(opts)) && (l.isTight || onlyWords):
 		return true
-	case l.header != nil && l.titles == nil && l.regularity() == 1 &&
-		(opts.Header == data.WithHeader || l.isTight && !slices.ContainsFunc(l.header, isPhrase)):
+	case l.header != nil && l.regularity() == 1 && (opts.Header == data.WithHeader || l.isTight && onlyWords):
 		return true
 	case s == nil:
 		return check.Picks(opts) || l.regularity() > 0.9 && slices.ContainsFunc(l.kinds(), isNumeric)

@@ -198,13 +198,7 @@ func (p *pairReader) findColumns() error {
 		p.notes = append(p.notes, `no column is called "grade", so every pair is taken for a match`)
 	}
 	p.a, p.b = named[0], named[1]
-
-	// The query comes first, unless the headings or the ids say that it comes second.
-	fit := func(a, b int) float64 {
-		return p.share(func(r record) bool { return p.queries.has(r.cells[a]) && p.names.has(r.cells[b]) })
-	}
-	isQuery := func(j int) bool { return queryHeading.MatchString(p.heading(j)) }
-	if p.hasQueries() && !isQuery(p.a) && (isQuery(p.b) || fit(p.a, p.b) < 0.5 && fit(p.b, p.a) > 0.5) {
+	if p.hasQueries() && !queryHeading.MatchString(p.heading(p.a)) && queryHeading.MatchString(p.heading(p.b)) {
 		p.a, p.b = p.b, p.a
 	}
 	p.isQrels = p.hasQueries() && p.heading(p.a) == "query-id" && p.heading(p.b) == "corpus-id"
