@@ -12,13 +12,13 @@ func Rotate[T Float](x, y []T, c, s T) {
 	}
 }
 
-// SymmetricRows does two rows' share of A += v·wᵀ + w·vᵀ followed by y += A·u,
+// symmetricRows does two rows' share of A += v·wᵀ + w·vᵀ followed by y += A·u,
 // for a symmetric A of which only the lower triangle is stored.
 //
 // With i = len(a0), the rows are i and i+1, and a0 and a1 hold their columns
 // before i. Each element serves twice: for itself, adding to y[i] or y[i+1],
 // and for its mirror image, adding to y[:i]. The vectors need i+2 elements.
-func SymmetricRows[T Float](a0, a1, v, w, u, y []T) {
+func symmetricRows[T Float](a0, a1, v, w, u, y []T) {
 	i := len(a0)
 	sameLength(i, len(a1))
 	v0, w0, u0, v1, w1, u1 := v[i], w[i], u[i], v[i+1], w[i+1], u[i+1]

@@ -39,7 +39,7 @@ func updateAndMultiply[T Float](a []T, aRow, from, to int, v, w, u, y []T) {
 		a1[j] += 2 * v[j] * w[j]
 		y[i] += a0[i]*u[i] + a1[i]*u[j]
 		y[j] += a1[i]*u[i] + a1[j]*u[j]
-		SymmetricRows(a0[:i], a1[:i], v, w, u, y)
+		symmetricRows(a0[:i], a1[:i], v, w, u, y)
 	}
 }
 

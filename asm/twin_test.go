@@ -65,9 +65,9 @@ func routines[T Float]() map[string]routine[T] {
 		},
 		"PoleVector": get(func(v [][]T) T { return PoleVector(v[0], v[1], v[2], 0.25, -0.25) }),
 		"PoleRatios": do(func(v [][]T) { PoleRatios(v[0], v[1], 0.25, -0.125, 0) }),
-		"SymmetricRows": func(v [][]T, n int) []T {
+		"symmetricRows": func(v [][]T, n int) []T {
 			if n >= 2 {
-				SymmetricRows(v[0][:n-2], v[1][:n-2], v[2], v[3], v[4], v[5])
+				symmetricRows(v[0][:n-2], v[1][:n-2], v[2], v[3], v[4], v[5])
 			}
 			return nil
 		},

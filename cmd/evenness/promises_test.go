@@ -15,6 +15,7 @@ import (
 )
 
 func TestFlagsAndKeysAreKept(t *testing.T) {
+	shortenDemo(t)
 	lines := jsonKeys(t)
 	for _, verb := range program.Verbs {
 		if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, verb.Name+": key") }) {

@@ -8,8 +8,8 @@ import (
 	"github.com/evenness/evenness/uer/train"
 )
 
-// MaxSize is the limit on Hidden, Embedding and Filters.
-const MaxSize = 2048
+// maxSize is the limit on Hidden, Embedding and Filters.
+const maxSize = 2048
 
 // Config is the shape of a reader.
 type Config struct {
@@ -28,10 +28,10 @@ type Config struct {
 
 func (c Config) check() error {
 	switch {
-	case min(c.Hidden, c.Embedding, c.Filters) < 1 || max(c.Hidden, c.Embedding, c.Filters) > MaxSize:
+	case min(c.Hidden, c.Embedding, c.Filters) < 1 || max(c.Hidden, c.Embedding, c.Filters) > maxSize:
 		return fmt.Errorf("%w: the hidden size, embedding size and number of filters are %d, %d and %d, "+
 			"but each must be from 1 to %d",
-			lstm.ErrOptions, c.Hidden, c.Embedding, c.Filters, MaxSize)
+			lstm.ErrOptions, c.Hidden, c.Embedding, c.Filters, maxSize)
 	case c.Window != 0 && c.Window%2 != 1:
 		return fmt.Errorf("%w: the window is %d, but must be an odd number of tokens, or 0 for whole passages",
 			lstm.ErrOptions, c.Window)

@@ -212,7 +212,7 @@ func TestSaveAndLoad(t *testing.T) {
 		t.Fatalf("the loaded model differs: %v", err)
 	}
 	for key, value := range map[string]any{
-		"config": Config{Hidden: MaxSize, Embedding: 1, Filters: 1}, "entity_ids": 0, "vocabulary": []string{"a", "a"},
+		"config": Config{Hidden: maxSize, Embedding: 1, Filters: 1}, "entity_ids": 0, "vocabulary": []string{"a", "a"},
 	} {
 		f, err := modelfile.Load(path, kind)
 		if err != nil {
@@ -233,7 +233,7 @@ func TestRefusals(t *testing.T) {
 	corpus := scan(t, mixed(t))
 	for _, opts := range []Options{
 		{Dropout: 1}, {Batch: -1}, {MinCount: -1},
-		{Config: Config{Window: 4}}, {Config: Config{Window: -1}}, {Config: Config{Hidden: MaxSize + 1}},
+		{Config: Config{Window: 4}}, {Config: Config{Window: -1}}, {Config: Config{Hidden: maxSize + 1}},
 		{Config: Config{Hidden: 1500}}, // too large for memory
 	} {
 		if _, _, err := Train(t.Context(), corpus, nil, opts); !errors.Is(err, lstm.ErrOptions) {

@@ -11,6 +11,7 @@ import (
 
 // RefuseIgnored refuses the flags of [AddMetricFlags] that a fit to t with o would ignore.
 func RefuseIgnored(env *cli.Env, o dml.Options, t *data.Table) error {
+	mayNormalize := o.Learner == nil && o.Loss != dml.EuclideanNCA && !usesPairLoss(o, t)
 	return env.RefuseIgnored(
 		cli.Ignored(t.Texts == nil, "to "+t.Source+", which has no column of text; name one with --text",
 			"tokens", "ngrams", "vocabulary", "text-separator"),
@@ -19,6 +20,8 @@ func RefuseIgnored(env *cli.Env, o dml.Options, t *data.Table) error {
 		cli.Ignored(o.Paper || o.Loss == dml.Pair, "to --paper or --loss pair", "negatives"),
 		cli.Ignored(t.Queries == nil, "without --queries", "symmetric"),
 		cli.Ignored(usesPairLoss(o, t), "to the pair loss, which this fit uses; choose --loss nca", "temperature"),
+		cli.Ignored(mayNormalize && !o.Normalize, "as false to --loss nca or a latent space model", "normalize"),
+		cli.Ignored(o.Paper && !o.Project, "as false to --paper", "project"),
 	)
 }
 

@@ -30,6 +30,9 @@ var Demo = &cli.Verb{
 	},
 }
 
+// DemoSteps is the number of steps in each of the demo's fits, or 0 for the default. Tests lower it.
+var DemoSteps int
+
 var demoRuns = []struct {
 	name    string
 	options dml.Options
@@ -70,6 +73,7 @@ func runDemo(ctx context.Context, env *cli.Env, seed uint64) error {
 	queries := dml.Test{Queries: retrieval.Set{Rows: data.Dense(test.Numbers), Labels: test.LabelSets()}}
 	for _, run := range demoRuns {
 		run.options.Seed, run.options.NoCheck = seed, true // so that the runs differ only as their names say
+		run.options.Steps = DemoSteps
 		model, err := fitWithProgress(ctx, env, train, run.options)
 		if err != nil {
 			return err
