@@ -13,7 +13,7 @@ var preparations = []string{
 	"fit $texts -o $autoencoder --text text --ignore who,when,kind --steps 2 --method autoencoder --components 3",
 	"index add $index $numbers --model $metric --meta kind",
 	"lm train $plain -o $lm --hidden 2 --steps 1",
-	"lm train $plain -o $lm2 --hidden 3 --steps 1",
+	"lm train $plain -o $lm2 --hidden 3 --steps 1 --chars",
 	"cloze train $stories -o $reader --hidden 2 --steps 1",
 	"cloze train $stories -o $reader2 --hidden 3 --steps 1",
 }

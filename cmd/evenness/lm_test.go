@@ -100,6 +100,34 @@ func TestLMFlagsWinOverThePreset(t *testing.T) {
 	}
 }
 
+func TestLMOptimizerAndRateGoTogether(t *testing.T) {
+	text := writeFile(t, "text", lmRhyme)
+	optimizerOf := func(args []string) string {
+		var result struct{ Settings train.Settings }
+		runJSON(t, &result, args...)
+		return string(result.Settings["optimizer"]) + " " + string(result.Settings["rate"])
+	}
+	for flags, want := range map[string]string{
+		"":                               `"sgd" 1`,
+		"--rate 0.5":                     `"sgd" 0.5`,
+		"--rate 0.02":                    `"adam" 0.02`,
+		"--optimizer adam":               `"adam" 0.002`,
+		"--rate 0.02 --optimizer sgd":    `"sgd" 0.02`,
+		"--rate 0.02 --preset ptb-small": `"sgd" 0.02`,
+	} {
+		if args, _ := lmCommand(t, text, strings.Fields("--steps 1 "+flags)...); optimizerOf(args) != want {
+			t.Errorf("%q: got %s, want %s", flags, optimizerOf(args), want)
+		}
+	}
+
+	args, _ := lmCommand(t, text, "--epochs", "2")
+	ctx, cancel := context.WithCancel(t.Context())
+	program.Run(ctx, append(args, "--optimizer", "adam"), nil, new(bytes.Buffer), &lmInterrupter{cancel: cancel})
+	if got := optimizerOf(append(args, "--resume")); got != `"adam" 0.002` {
+		t.Errorf("a run that began with Adam resumed with %s", got)
+	}
+}
+
 // lmInterrupter is a standard error that presses Ctrl-C when an epoch is reported.
 type lmInterrupter struct {
 	strings.Builder

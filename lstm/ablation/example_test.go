@@ -21,7 +21,6 @@ func ExampleLanguageModel() {
 	}
 	model := lm.Default()
 	model.Hidden, model.Layers, model.Batch, model.Unroll = 8, 1, 2, 10
-	model.Training.Rate = 0.05
 
 	study, err := tune.Open("", tune.Shard{}) // given a folder, it could be stopped and resumed
 	if err != nil {

@@ -16,7 +16,6 @@ func Example() {
 	}
 	opts := lm.Default()
 	opts.Characters, opts.Hidden, opts.Layers, opts.Batch, opts.Unroll = true, 16, 1, 4, 18
-	opts.Training.Rate = 0.03
 	model, _, err := lm.Train(context.Background(), text, nil, opts)
 	if err != nil {
 		log.Fatal(err)

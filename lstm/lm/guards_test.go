@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/evenness/evenness/lstm"
+	"github.com/evenness/evenness/uer/pgd"
 )
 
 func TestGuards(t *testing.T) {
@@ -21,7 +22,7 @@ func TestGuards(t *testing.T) {
 
 	// There are 400 million weights, of 1.5 GiB. Adam holds four copies, and saving makes two more.
 	opts = Default()
-	opts.Hidden = 5000
+	opts.Hidden, opts.Training.Optimizer.Method = 5000, pgd.Adam
 	_, _, err = Train(t.Context(), text, nil, opts)
 	if !errors.Is(err, lstm.ErrOptions) || !strings.Contains(err.Error(), "needs about 9.2 GiB") {
 		t.Errorf("a large network: got %v", err)

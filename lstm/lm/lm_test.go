@@ -19,6 +19,7 @@ import (
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/uer"
+	"github.com/evenness/evenness/uer/pgd"
 	"github.com/evenness/evenness/uer/train"
 )
 
@@ -46,6 +47,7 @@ func tiny() Options {
 	o := Default()
 	o.Hidden, o.Layers, o.Batch, o.Unroll, o.Dropout = 12, 1, 7, 8, 0.05
 	o.InitRange, o.Training.Rate, o.Training.Epochs = 0.5, 0.02, 8
+	o.Training.Optimizer.Method = pgd.Adam
 	return o
 }
 

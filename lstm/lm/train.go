@@ -68,14 +68,14 @@ func PTBTied() Options {
 	return o
 }
 
-// Default returns [PTBSmall]'s network with settings that forgive more, for
-// words or characters of any text: Adam, some dropout, and early stopping.
+// Default returns [PTBSmall]'s network with settings that suit words or characters
+// of any text: some dropout, a slower decay of the rate, and early stopping.
 func Default() Options {
 	o := PTBSmall()
 	o.Unroll, o.Dropout = 35, 0.2
 	o.Training = lstm.Options[float32]{
-		Optimizer: pgd.Options[float32]{Method: pgd.Adam, Clip: 5},
-		Rate:      0.002, Decay: 0.7, DecayAfter: 5, Epochs: 10, Patience: 2,
+		Optimizer: pgd.Options[float32]{Method: pgd.SGD, Clip: 5},
+		Rate:      1, Decay: 0.7, DecayAfter: 5, Epochs: 10, Patience: 2,
 	}
 	return o
 }

@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/options"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/lstm"
-	"github.com/evenness/evenness/uer/pgd"
 	"github.com/evenness/evenness/uer/train"
 )
 
@@ -24,9 +22,6 @@ import (
 const TrainingHelp = `A checkpoint is written after each epoch, every few minutes, and on Ctrl-C. The same
 command with --resume continues from it, and gives the model that an unbroken run would
 have. The checkpoint is removed once the model is saved.`
-
-// optimizerNames is indexed by pgd.Method.
-var optimizerNames = []string{pgd.SGD.String(), pgd.Adam.String(), pgd.AdaDelta.String()}
 
 // Training is the part of a command line that "lm train" and "cloze train" share.
 type Training struct {
@@ -56,7 +51,8 @@ func AddTrainingFlags(flags *flag.FlagSet, defaults lstm.Options[float32]) *Trai
 	flags.IntVar(&given.Steps, "steps", 0, "stop after `N` batches, even within an epoch")
 	flags.IntVar(&given.Patience, "patience", defaults.Patience,
 		"stop after `N` epochs with no better score on --valid; 0 never does")
-	flags.Float64Var(&given.Rate, "rate", defaults.Rate, "the step size `X`")
+	flags.Float64Var(&given.Rate, "rate", defaults.Rate,
+		"the step size `X`; one below 0.1 means adam, unless --optimizer or --preset says otherwise")
 	flags.Float64Var(&given.Decay, "decay", defaults.Decay, "multiply the rate by `X` at each later epoch")
 	flags.IntVar(&given.DecayAfter, "decay-after", defaults.DecayAfter, "keep the full rate for `N` epochs")
 	flags.Float64Var(&given.Optimizer.Clip, "clip", defaults.Optimizer.Clip,
@@ -73,14 +69,9 @@ func AddTrainingFlags(flags *flag.FlagSet, defaults lstm.Options[float32]) *Trai
 // Options returns preset with the given flags laid over it.
 func (t *Training) Options(env *cli.Env, preset lstm.Options[float32]) (lstm.Options[float32], error) {
 	o, given := preset, t.given
-	method := pgd.Method(slices.Index(optimizerNames, *t.optimizer))
-	if env.Given("optimizer") && method != o.Optimizer.Method {
-		o.Optimizer.Method, o.Rate = method, 0 // the preset's rate was for another rule
-	}
 	cli.Override(env, "epochs", &o.Epochs, given.Epochs)
 	cli.Override(env, "steps", &o.Steps, given.Steps)
 	cli.Override(env, "patience", &o.Patience, given.Patience)
-	cli.Override(env, "rate", &o.Rate, given.Rate)
 	cli.Override(env, "decay", &o.Decay, given.Decay)
 	cli.Override(env, "decay-after", &o.DecayAfter, given.DecayAfter)
 	cli.Override(env, "clip", &o.Optimizer.Clip, given.Optimizer.Clip)
@@ -89,6 +80,7 @@ func (t *Training) Options(env *cli.Env, preset lstm.Options[float32]) (lstm.Opt
 	cli.Override(env, "seed", &o.Seed, given.Seed)
 	o.Checkpoint = t.checkpoints.Path(t.output)
 	o.CheckpointEvery, o.Resume = t.checkpoints.Every, t.checkpoints.Resume
+	t.chooseOptimizer(env, &o)
 
 	penalty, lambda, project, err := t.penalty(env)
 	if err != nil {
