@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -76,7 +75,7 @@ func classify(
 
 func accuracyOf(t *testing.T, model *dml.Model, table *data.Table) float64 {
 	predictions, _ := classify(t, model, table, dml.ClassifyOptions{})
-	return dml.ScorePredictions(predictions, table.LabelSets()).Accuracy
+	return dml.ScorePredictions(predictions, table.LabelSets(), nil).Accuracy
 }
 
 func TestDefaultsRouteShortTexts(t *testing.T) {
@@ -91,7 +90,7 @@ func TestDefaultsRouteShortTexts(t *testing.T) {
 	}
 	test, opts := requests(600, 2, 0, 1, 2, 3, 4), dml.ClassifyOptions{Top: 5, Reject: 0.1}
 	predictions, refused := classify(t, model, test, opts)
-	scores := dml.ScorePredictions(predictions, test.LabelSets())
+	scores := dml.ScorePredictions(predictions, test.LabelSets(), nil)
 	_, caught := classify(t, model, requests(200, 3, 7, 8), opts)
 	if scores.Accuracy < 0.97 || scores.CalibrationError > 0.05 || refused < 0.02 || refused > 0.17 || caught < 0.8 {
 		t.Errorf("accuracy %v, calibration error %v; it rejects %v of its own rows, and %v of others",
@@ -236,24 +235,6 @@ func TestClassifyOneMixedRow(t *testing.T) {
 	in.Categories["town"] = "Ely"
 	if _, err := model.Classify(in, dml.ClassifyOptions{}); !errors.Is(err, data.ErrColumns) {
 		t.Errorf("an unknown column gives %v", err)
-	}
-}
-
-func TestScorePredictions(t *testing.T) {
-	var predictions []dml.Prediction
-	for i, label := range []string{"a", "a", "b", "a", "c"} {
-		guess := dml.Guess{Label: label, Confidence: 0.9 - 0.1*float64(i)}
-		predictions = append(predictions, dml.Prediction{Guess: guess})
-	}
-	s := dml.ScorePredictions(predictions, [][]string{{"a"}, {"b"}, {"c", "b"}, {"a"}, nil})
-	// F1 is 4/5 for a and 2/3 for b. The gaps in confidence are 0.1, 0.8, 0.3 and 0.4.
-	got, want := []float64{s.Accuracy, s.MacroF1, s.CalibrationError}, []float64{0.75, (0.8 + 2.0/3) / 2, 0.4}
-	confusions := []dml.Confusion{{Actual: "b", Predicted: "a", Rows: 1}}
-	if asm.SquaredDistance(got, want) > 1e-20 || s.Rows != 4 || !slices.Equal(s.Confusions, confusions) {
-		t.Errorf("got %+v", s)
-	}
-	if len(s.Coverage) != 4 || s.Coverage[2] != (dml.Coverage{Share: 0.5, Confidence: 0.8, Accuracy: 0.5}) {
-		t.Errorf("the coverage is %+v", s.Coverage)
 	}
 }
 

@@ -1,16 +1,16 @@
 package dml
 
-// This file labels new rows. The rule by which it does so is in vote.go.
+// This file labels new rows.
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/internal/classify"
+	"github.com/evenness/evenness/dml/internal/rowview"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
@@ -43,30 +43,22 @@ type ClassifyOptions struct {
 	Reject float64
 }
 
-// Guess is one label that a row may have.
-type Guess struct {
-	Label string
+// These are the results of classifying, and of scoring that.
+type (
+	Prediction  = classify.Prediction // a row's likeliest label, the runners-up, and whether it is rejected
+	Guess       = classify.Guess      // a label, with its confidence
+	ClassScores = classify.Scores     // accuracy, F1, calibration and coverage
+)
 
-	// Confidence is the probability that the label is right. It is calibrated on
-	// held-out rows if the model has a [Model.Check].
-	Confidence float64
-
-	// Distance is the distance from the row's embedding to the class's mean.
-	Distance float32
-}
-
-// Prediction is a model's classification of a row.
-type Prediction struct {
-	Guess          // the likeliest label, which a rejected row has too
-	Others []Guess // the runners-up, likeliest first
-
-	// Rejected says that the answer is "none of these". Unknown says that this is
-	// because a text has no feature that the model knows; it is then always rejected.
-	Rejected, Unknown bool
-
-	// Familiarity is the share of held-out rows that were less like the training rows
-	// than this one, or NaN if the model has no [Model.Check].
-	Familiarity float64
+// ClassMeans returns the labels of the latest training rows, sorted, and the
+// mean embedding of each, so that the nearest mean can label a new row. They
+// leave out any blend: compare them with the embeddings of m.WithBlend(0). Both
+// are nil if the model was learned without labels.
+func (m *Model) ClassMeans() (labels []string, means *mat.Dense[float32]) {
+	if c := m.core.Classifier; c != nil {
+		return slices.Clone(c.Labels), c.Means.Clone()
+	}
+	return nil, nil
 }
 
 // Classify ranks the labels for a text, a vector, or a row of mixed columns.
@@ -74,45 +66,43 @@ func (m *Model) Classify(in Input, opts ClassifyOptions) (Prediction, error) {
 	if err := m.canClassify(opts); err != nil {
 		return Prediction{}, err
 	}
-	columns, values, err := m.pipeline.Row(in.Text, in.Vector, in.Categories)
+	columns, values, err := m.core.Pipeline.Row(in.Text, in.Vector, in.Categories)
 	if err != nil {
 		return Prediction{}, err
 	}
-	z := make([]float32, len(m.bias))
-	if err := m.encodeRow(z, columns, values); err != nil {
+	z, err := m.core.Map.WithBlend(0).EmbedRow(columns, values)
+	if err != nil {
 		return Prediction{}, err
 	}
 	var own []float32
-	if classifier, ok := m.encoder.(Classifier); ok {
-		own = make([]float32, len(m.labels))
-		classifier.Probabilities(mat.FromSlice(1, len(own), own), m.batchOf(columns, values))
+	if classifier, ok := m.core.Map.Encoder.(Classifier); ok {
+		own = make([]float32, len(m.core.Classifier.Labels))
+		classifier.Probabilities(mat.FromSlice(1, len(own), own), m.core.Map.BatchOf(columns, values))
 	}
-	return m.predict(z, own, m.pipeline.HasText() && !m.pipeline.Recognizes(columns), opts), nil
+	return m.predict(z, own, m.core.Pipeline.HasText() && !m.core.Pipeline.Recognizes(columns), opts), nil
 }
 
 // ClassifyRows is [Model.Classify] for feature vectors, such as the model's pipeline gives.
 func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyOptions) ([]Prediction, error) {
 	n, d := rows.Dims()
-	if err := errors.Join(m.canClassify(opts), m.checkWidth(d)); err != nil {
+	if err := errors.Join(m.canClassify(opts), m.core.CheckWidth(d)); err != nil {
 		return nil, err
 	}
 	predictions, all := make([]Prediction, n), slice.UpTo(n)
 	var b data.Batch[float32]
 	var z, own mat.Dense[float32]
-	classifier, hasOwn := m.encoder.(Classifier)
-	err := inChunks(ctx, n, false, d, func(first, end int) error {
+	metric := m.core.Map.WithBlend(0)
+	classifier, hasOwn := metric.Encoder.(Classifier)
+	err := rowview.InChunks(ctx, n, false, d, func(first, end int) error {
 		if err := rows.Read(&b, all[first:end]); err != nil {
 			return err
 		}
-		z.Resize(end-first, len(m.bias))
-		m.encoder.Encode(&z, &b)
-		for i := range end - first {
-			if err := m.finish(z.Row(i)); err != nil {
-				return fmt.Errorf("row %d: %w", first+i+1, err)
-			}
+		z.Resize(end-first, metric.Components())
+		if err := metric.EmbedBatch(&z, &b, all[first:end]); err != nil {
+			return err
 		}
 		if hasOwn {
-			own.Resize(end-first, len(m.labels))
+			own.Resize(end-first, len(m.core.Classifier.Labels))
 			classifier.Probabilities(&own, &b)
 		}
 		parallel.For(end-first, parallel.Func(func(i int) {
@@ -121,9 +111,9 @@ func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyO
 				probabilities = own.Row(i)
 			}
 			unknown := false
-			if b.IsSparse && m.pipeline.HasText() {
+			if b.IsSparse && m.core.Pipeline.HasText() {
 				columns, _ := b.Sparse.Row(i)
-				unknown = !m.pipeline.Recognizes(columns)
+				unknown = !m.core.Pipeline.Recognizes(columns)
 			}
 			predictions[first+i] = m.predict(z.Row(i), probabilities, unknown, opts)
 		}))
@@ -137,40 +127,23 @@ func (m *Model) canClassify(opts ClassifyOptions) error {
 	case opts.Top < 0 || !(opts.Reject >= 0 && opts.Reject < 1):
 		return fmt.Errorf("%w: the number of labels cannot be negative, "+
 			"and the share to reject must be at least 0 and below 1", ErrOptions)
-	case m.means == nil:
+	case m.core.Classifier == nil:
 		return ErrNoClasses
-	case opts.Reject > 0 && m.rule.Quantiles == nil:
+	case opts.Reject > 0 && !m.core.Classifier.Calibrated():
 		return ErrUncalibrated
 	}
 	return nil
 }
 
-type voteScratch struct{ closeness, scores, confidences []float32 }
-
 // predict classifies an embedding. own holds the encoder's own probabilities, if it has any.
 func (m *Model) predict(z, own []float32, unknown bool, opts ClassifyOptions) Prediction {
-	s := parallel.Get[voteScratch]()
-	defer parallel.Put(s)
-	s.closeness = slice.Resize(s.closeness, len(m.voters.counts))
-	s.scores, s.confidences = slice.Resize(s.scores, len(m.labels)), slice.Resize(s.confidences, len(m.labels))
-	familiarity := m.rule.familiarity(m.voters.closeness(s.closeness, z))
-	if own != nil {
-		copy(s.scores, own)
-		copy(s.confidences, own)
-	} else {
-		m.voters.score(s.scores, s.closeness, &m.rule)
-		m.rule.setConfidences(s.confidences, s.scores)
-	}
-	guesses := make([]Guess, min(max(opts.Top, 1), len(m.labels)))
-	for k := range guesses {
-		class := max(0, slices.Index(s.scores, asm.Max(s.scores)))
-		s.scores[class] = float32(math.Inf(-1))
-		distance := math.Sqrt(float64(asm.SquaredDistance(z, m.means.Row(class))))
-		guesses[k] = Guess{m.labels[class], float64(s.confidences[class]), float32(distance)}
-	}
-	rejected := unknown || familiarity < opts.Reject
-	return Prediction{
-		Guess: guesses[0], Others: guesses[1:],
-		Rejected: rejected, Unknown: unknown, Familiarity: familiarity,
-	}
+	p := m.core.Classifier.Predict(z, own, opts.Top)
+	p.Unknown, p.Rejected = unknown, unknown || p.Familiarity < opts.Reject
+	return p
+}
+
+// ScorePredictions scores predictions against each row's labels. It ignores rejection. counts, as from
+// [Model.ClassCounts], tells the head classes from the tail, and may be nil.
+func ScorePredictions(predictions []Prediction, labels [][]string, counts map[string]int) ClassScores {
+	return classify.Score(predictions, labels, counts)
 }

@@ -50,8 +50,8 @@ type Evaluation struct{ Learned, Untrained Scores }
 // Evaluate scores a metric beside the untrained features. If metric is nil, both
 // sets of scores are the untrained ones.
 func Evaluate(ctx context.Context, metric Embedder, test Test) (e Evaluation, err error) {
-	if model, ok := metric.(*Model); ok && test.ClassCounts == nil && len(model.classes) > 0 {
-		test.ClassCounts = model.classes
+	if model, ok := metric.(*Model); ok && test.ClassCounts == nil && len(model.core.Classes) > 0 {
+		test.ClassCounts = model.core.Classes
 	}
 	if test.Untrained != nil {
 		e.Untrained = *test.Untrained
@@ -80,7 +80,7 @@ func Evaluate(ctx context.Context, metric Embedder, test Test) (e Evaluation, er
 }
 
 func embedSet(ctx context.Context, metric Embedder, set retrieval.Set) (retrieval.Set, error) {
-	if model, ok := metric.(*Model); ok && model.settings.Blend > 0 {
+	if model, ok := metric.(*Model); ok && model.core.Map.Blend > 0 {
 		rows, err := model.SparseEmbeddings(set.Rows)
 		return retrieval.Set{Rows: rows, Labels: set.Labels, Groups: set.Groups}, err
 	}

@@ -11,6 +11,10 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/dml/internal/embedding"
+	"github.com/evenness/evenness/dml/internal/learn"
+	"github.com/evenness/evenness/dml/internal/rank"
+	"github.com/evenness/evenness/dml/internal/rowview"
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
@@ -33,7 +37,7 @@ func EvaluateSearch(
 		return e, err
 	}
 	if model != nil {
-		err = s.read(model.pipeline)
+		err = s.read(model.core.Pipeline)
 	} else {
 		err = s.fitAndRead()
 	}
@@ -42,7 +46,7 @@ func EvaluateSearch(
 	}
 	queries, documents := s.queryRows, s.documentRows
 	if t.Texts != nil {
-		queries, documents = weightedRows{queries, new(termWeights)}, weightedRows{documents, new(termWeights)}
+		queries, documents = new(embedding.Terms).Weigh(queries), new(embedding.Terms).Weigh(documents)
 		if e.BM25, err = s.scoreBM25(ctx); err != nil {
 			return e, err
 		}
@@ -62,7 +66,7 @@ func (m *Model) ScoreSearch(
 ) (*retrieval.RankReport, error) {
 	s, err := newSearchTest(t, opts)
 	if err == nil {
-		err = s.read(m.pipeline)
+		err = s.read(m.core.Pipeline)
 	}
 	if err != nil {
 		return nil, err
@@ -90,7 +94,7 @@ func (m *Model) VerifySearch(ctx context.Context, t *data.Table) (Evaluation, er
 		}
 	}
 	s := &searchTest{queries: t.Queries.Subset(rows[0]), documents: t.Subset(rows[1])}
-	if err := s.read(m.pipeline); err != nil {
+	if err := s.read(m.core.Pipeline); err != nil {
 		return Evaluation{}, err
 	}
 	test.Queries.Rows, test.Gallery = s.queryRows, &retrieval.Set{Rows: s.documentRows}
@@ -136,7 +140,7 @@ func newSearchTest(t *data.Table, opts retrieval.SearchOptions) (*searchTest, er
 }
 
 func (s *searchTest) fitAndRead() error {
-	pipeline, err := feature.Fit(s.documents, searchFeatures(s.documents, feature.Options{}))
+	pipeline, err := feature.Fit(s.documents, learn.SearchFeatures(s.documents, feature.Options{}))
 	if err != nil {
 		return err
 	}
@@ -161,7 +165,7 @@ func (s *searchTest) scoreModel(ctx context.Context, model *Model) (*retrieval.R
 	if err != nil {
 		return nil, err
 	}
-	queries, err := readAll(lazy) // Otherwise they would be embedded again for each block of documents.
+	queries, err := rowview.ReadAll(lazy) // Otherwise they would be embedded again for each block of documents.
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.queries.Source, err)
 	}
@@ -176,7 +180,7 @@ func (s *searchTest) scoreRows(ctx context.Context, queries, documents data.Rows
 	if err != nil {
 		return nil, err
 	}
-	return s.score(func(place int) []int { return rowsOf(lists[place]) }), nil
+	return s.score(func(place int) []int { return rank.RowsOf(lists[place]) }), nil
 }
 
 func (s *searchTest) scoreBM25(ctx context.Context) (*retrieval.RankReport, error) {

@@ -9,12 +9,15 @@ import (
 
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/data/modelfile"
+	"github.com/evenness/evenness/dml/internal/classify"
+	"github.com/evenness/evenness/dml/internal/embedding"
+	"github.com/evenness/evenness/dml/internal/layers"
+	"github.com/evenness/evenness/dml/internal/learn"
 	"github.com/evenness/evenness/internal/fromfile"
-	"github.com/evenness/evenness/mat"
 )
 
 // Kind returns the kind that the model's file records: "metric", "deep", or its family's name.
-func (m *Model) Kind() string { return m.kind }
+func (m *Model) Kind() string { return m.core.Kind }
 
 // Save writes the model to path as a safetensors file, whose "weight" and "bias" suit
 // PyTorch's nn.Linear if the model is linear. If it fails, any existing file is left intact.
@@ -24,25 +27,22 @@ func (m *Model) Save(path string) error { return m.file().Save(path) }
 func (m *Model) Write(w io.Writer) error { return m.file().Write(w) }
 
 func (m *Model) file() *modelfile.File {
-	components := len(m.bias)
-	f := modelfile.New(m.kind)
-	storeEncoder(f, m.encoder)
-	modelfile.SetFloats(f, "bias", m.bias)
-	modelfile.SetFloats(f, "training.covariance", m.covariance.Data(), components, components)
-	modelfile.SetFloats(f, "training.losses", m.losses)
-	f.Set("raw_scale", m.rawScale)
-	f.Set("normalize", m.normalize)
-	f.Set("settings", m.settings)
-	f.Set("classes", m.classes)
-	m.saveClasses(f)
-	m.storeQuerySide(f)
-	if m.terms != nil {
-		m.terms.store(f)
+	c := &m.core
+	f := modelfile.New(c.Kind)
+	c.Pipeline.Store(f)
+	c.Map.Store(f)
+	if c.Classifier != nil {
+		c.Classifier.Store(f)
 	}
-	if m.check != nil {
-		f.Set("check", m.check)
+	modelfile.SetFloats(f, "training.losses", c.Losses)
+	f.Set("settings", c.Settings)
+	f.Set("classes", c.Classes)
+	if c.QueryTexts != nil {
+		f.Set("query_texts", c.QueryTexts)
 	}
-	m.pipeline.Store(f)
+	if c.Check != nil {
+		f.Set("check", c.Check)
+	}
 	return f
 }
 
@@ -59,58 +59,38 @@ func Read(r io.Reader) (*Model, error) {
 	return fromFile(f)
 }
 
-func fromFile(f *modelfile.File) (m *Model, err error) {
-	if _, known := restorers[f.Kind()]; !known {
+func fromFile(f *modelfile.File) (_ *Model, err error) {
+	if !layers.Knows(f.Kind()) {
 		return nil, fmt.Errorf("%w: it is %.40q, which is neither a metric "+
 			"nor a latent space model that this program imports", modelfile.ErrKind, f.Kind())
 	}
-	m = &Model{kind: f.Kind()}
-	if m.pipeline, err = feature.Restore(f); err != nil {
+	c := learn.Model{Kind: f.Kind()}
+	if c.Pipeline, err = feature.Restore(f); err != nil {
 		return nil, err
 	}
-	if m.bias, err = modelfile.Floats[float32](f, "bias", -1); err != nil {
+	if c.Map, err = embedding.Restore(f, c.Pipeline.Width()); err != nil {
 		return nil, err
 	}
-	d, components := m.pipeline.Width(), len(m.bias)
-	if d == 0 || components == 0 {
-		return nil, fmt.Errorf("%w: it has %d features and %d components", modelfile.ErrDamaged, d, components)
-	}
-	if m.encoder, err = restoreEncoder(f, d, components); err != nil {
+	if c.Classifier, err = classify.Restore(f, c.Map); err != nil {
 		return nil, err
 	}
-	if m.terms, err = restoreTerms(f, d); err != nil {
+	if c.Losses, err = modelfile.Floats[float64](f, "training.losses", -1); err != nil {
 		return nil, err
 	}
-	if err := m.restoreQuerySide(f); err != nil {
-		return nil, err
-	}
-	if f.Has("check") {
-		if err := f.Get("check", &m.check); err != nil {
-			return nil, err
+	optional := func(key string, value any) error {
+		if !f.Has(key) {
+			return nil
 		}
+		return f.Get(key, value)
 	}
-	covariance, err := modelfile.Floats[float64](f, "training.covariance", components, components)
+	err = errors.Join(f.Get("settings", &c.Settings), f.Get("classes", &c.Classes),
+		optional("query_texts", &c.QueryTexts), optional("check", &c.Check))
 	if err != nil {
 		return nil, err
 	}
-	if m.losses, err = modelfile.Floats[float64](f, "training.losses", -1); err != nil {
-		return nil, err
+	c.Map.Blend = c.Settings.Blend
+	if c.Map.Blend < 0 || c.Map.Blend > 1 {
+		return nil, fmt.Errorf("%w: its blend is %v", modelfile.ErrDamaged, c.Map.Blend)
 	}
-	err = errors.Join(
-		f.Get("normalize", &m.normalize),
-		f.Get("raw_scale", &m.rawScale),
-		f.Get("settings", &m.settings),
-		f.Get("classes", &m.classes),
-	)
-	if err != nil {
-		return nil, err
-	}
-	if blend := m.settings.Blend; blend < 0 || blend > 1 {
-		return nil, fmt.Errorf("%w: its blend is %v", modelfile.ErrDamaged, blend)
-	}
-	m.covariance = mat.FromSlice(components, components, covariance)
-	if err := m.loadClasses(f); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return &Model{c}, nil
 }

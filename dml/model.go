@@ -4,16 +4,13 @@ package dml
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
-	"github.com/evenness/evenness/internal/fault"
-	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/dml/internal/learn"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
@@ -28,49 +25,39 @@ var ErrNotFinite = mat.ErrNotFinite
 // for models in which an encoder takes the place of weight·x.
 //
 // A Model never changes, and is safe for concurrent use.
-type Model struct {
-	kind      string
-	encoder   Encoder
-	bias      []float32
-	normalize bool
-	pipeline  *feature.Pipeline
-	rawScale  float64      // brings raw distances to the size of learned ones, for a blend
-	terms     *termWeights // for a blend's features, in a model that searches text; or nil
-	query     querySide
-
-	labels []string
-	means  *mat.Dense[float32] // a row for each label; nil if there are none
-	voters prototypes          // the means, unless the fit was checked
-	rule   votingRule
-	check  *Check // or nil
-
-	// What training left, for inspection.
-	settings   Settings
-	classes    map[string]int
-	covariance *mat.Dense[float64]
-	losses     []float64
-}
+type Model struct{ core learn.Model }
 
 // Dims returns the numbers of features and of learned outputs. There is an output
 // for each component, unless the model's [Encoder] has another width.
-func (m *Model) Dims() (features, outputs int) { return m.pipeline.Width(), len(m.bias) }
+func (m *Model) Dims() (features, outputs int) { return m.core.Map.Features, m.core.Map.Components() }
 
 // Normalized reports whether embeddings have unit length.
-func (m *Model) Normalized() bool { return m.normalize }
+func (m *Model) Normalized() bool { return m.core.Map.Normalize }
 
 // Pipeline returns the pipeline from a table's columns to the model's features.
-func (m *Model) Pipeline() *feature.Pipeline { return m.pipeline }
+func (m *Model) Pipeline() *feature.Pipeline { return m.core.Pipeline }
 
 // Settings returns how the model was trained.
-func (m *Model) Settings() Settings { return m.settings }
+func (m *Model) Settings() Settings { return m.core.Settings }
+
+// Check is what a fit measured on the rows that it held out, before it learned from all.
+type Check = learn.Check
+
+// Check returns what the fit measured, and false if it held no rows out.
+func (m *Model) Check() (Check, bool) {
+	if m.core.Check == nil {
+		return Check{}, false
+	}
+	return *m.core.Check, true
+}
 
 // ClassCounts returns the number of training rows that had each label.
-func (m *Model) ClassCounts() map[string]int { return maps.Clone(m.classes) }
+func (m *Model) ClassCounts() map[string]int { return maps.Clone(m.core.Classes) }
 
 // Components returns a copy of the weights as the penalty saw them, with a column
 // for each component. They are those for the standardized features, so that a
 // feature's unit does not count. For an encoder, they are its [Encoder.Components].
-func (m *Model) Components() *mat.Dense[float32] { return m.encoder.Components().Clone() }
+func (m *Model) Components() *mat.Dense[float32] { return m.core.Map.Encoder.Components().Clone() }
 
 // Cosines returns the cosine between each two columns of [Model.Components], as
 // [uer.Diagnose] sees them: centred, if there are more features than components.
@@ -91,67 +78,34 @@ func (m *Model) Cosines() *mat.Dense[float64] {
 
 // Covariance returns the covariance of the training rows' embeddings, as
 // estimated from a sample of them.
-func (m *Model) Covariance() *mat.Dense[float64] { return m.covariance.Clone() }
+func (m *Model) Covariance() *mat.Dense[float64] { return m.core.Map.Covariance.Clone() }
 
 // Losses returns the learning curve: the mean training objective over each of up to 100 equal
 // runs of steps.
-func (m *Model) Losses() []float64 { return slices.Clone(m.losses) }
+func (m *Model) Losses() []float64 { return slices.Clone(m.core.Losses) }
 
 // Embed returns the embedding of one row of numbers.
 func (m *Model) Embed(x []float32) ([]float32, error) {
-	x, err := m.pipeline.Vector(x)
+	x, err := m.core.Pipeline.Vector(x)
 	if err != nil {
 		return nil, err
 	}
-	return m.embedRow(nil, x)
+	return m.core.Map.EmbedRow(nil, x)
 }
 
 // EmbedText returns the embedding of one text, in time proportional to its
 // length. All texts without a known word have the same embedding.
 func (m *Model) EmbedText(text string) ([]float32, error) {
-	columns, values, err := m.pipeline.Text(text, nil)
+	columns, values, err := m.core.Pipeline.Text(text, nil)
 	if err != nil {
 		return nil, err
 	}
-	return m.embedRow(columns, values)
-}
-
-// A rowEncoder is an [Encoder] that can encode one row faster than a batch of one.
-type rowEncoder interface {
-	encodeRow(z []float32, columns []int32, values []float32)
-}
-
-// embedRow returns the embedding of one row of features, which is dense if columns is nil.
-func (m *Model) embedRow(columns []int32, values []float32) ([]float32, error) {
-	z := make([]float32, m.Width())
-	err := m.encodeRow(z[:len(m.bias)], columns, values)
-	m.blend(z, columns, values)
-	return z, err
-}
-
-// encodeRow sets z to the learned part of that embedding.
-func (m *Model) encodeRow(z []float32, columns []int32, values []float32) error {
-	if encoder, ok := m.encoder.(rowEncoder); ok {
-		encoder.encodeRow(z, columns, values)
-	} else {
-		m.encoder.Encode(mat.FromSlice(1, len(z), z), m.batchOf(columns, values))
-	}
-	return m.finish(z)
-}
-
-// batchOf returns one row of features, which is dense if columns is nil, as a batch.
-func (m *Model) batchOf(columns []int32, values []float32) *data.Batch[float32] {
-	if columns == nil {
-		return &data.Batch[float32]{Dense: *mat.FromSlice(1, len(values), values)}
-	}
-	x := &data.Batch[float32]{IsSparse: true, Sparse: *mat.NewCSR[float32](m.pipeline.Width())}
-	x.Sparse.AppendRow(columns, values)
-	return x
+	return m.core.Map.EmbedRow(columns, values)
 }
 
 // EmbedTable returns the embeddings of a table's rows.
 func (m *Model) EmbedTable(ctx context.Context, t *data.Table) (*mat.Dense[float32], error) {
-	rows, err := m.pipeline.Transform(t)
+	rows, err := m.core.Pipeline.Transform(t)
 	if err != nil {
 		return nil, err
 	}
@@ -162,87 +116,63 @@ func (m *Model) EmbedTable(ctx context.Context, t *data.Table) (*mat.Dense[float
 // pipeline gives.
 func (m *Model) EmbedRows(ctx context.Context, rows data.Rows) (*mat.Dense[float32], error) {
 	n, d := rows.Dims()
-	if err := m.checkWidth(d); err != nil {
+	if err := m.core.CheckWidth(d); err != nil {
 		return nil, err
 	}
-	z := mat.New[float32](n, m.Width())
-	if err := m.embedInto(ctx, z, rows, slice.UpTo(n)); err != nil {
-		return nil, err
-	}
-	return z, nil
+	return m.core.Map.Embed(ctx, rows, slice.UpTo(n))
 }
 
 // Embeddings returns the embeddings of more rows than memory holds. Unlike [Model.EmbedRows],
 // it stores nothing: each row of the result is read and embedded when it is asked for.
 func (m *Model) Embeddings(rows data.Rows) (data.Rows, error) {
 	_, d := rows.Dims()
-	if err := m.checkWidth(d); err != nil {
+	if err := m.core.CheckWidth(d); err != nil {
 		return nil, err
 	}
-	return embeddings{m, rows}, nil
+	return m.core.Map.Lazy(rows), nil
 }
 
-// embeddings are rows that are embedded as they are read.
-type embeddings struct {
-	model    *Model
-	features data.Rows
-}
-
-func (e embeddings) Dims() (rows, cols int) {
-	rows, _ = e.features.Dims()
-	return rows, e.model.Width()
-}
-
-func (e embeddings) Read(b *data.Batch[float32], rows []int) error {
-	b.IsSparse = false
-	b.Dense.Resize(len(rows), e.model.Width())
-	clear(b.Dense.Data())
-	return e.model.embedInto(context.Background(), &b.Dense, e.features, rows)
-}
-
-type embedScratch struct{ data.Batch[float32] }
-
-// embedInto sets z, which is zero, to the embeddings of the given rows.
-func (m *Model) embedInto(ctx context.Context, z *mat.Dense[float32], features data.Rows, rows []int) error {
-	b := parallel.Get[embedScratch]()
-	defer parallel.Put(b)
-	d, components := m.Dims()
-	return inChunks(ctx, len(rows), false, d, func(first, end int) error {
-		if err := features.Read(&b.Batch, rows[first:end]); err != nil {
-			return err
-		}
-		m.encoder.Encode(z.Slice(first, end, 0, components), &b.Batch)
-		for i := first; i < end; i++ {
-			if err := m.finish(z.Row(i)); err != nil {
-				return fmt.Errorf("row %d: %w", rows[i]+1, err)
-			}
-			if b.IsSparse {
-				columns, values := b.Sparse.Row(i - first)
-				m.blend(z.Row(i), columns, values)
-			} else {
-				m.blend(z.Row(i), nil, b.Dense.Row(i-first))
-			}
-		}
-		return nil
-	})
-}
-
-func (m *Model) checkWidth(d int) error {
-	if features, _ := m.Dims(); d != features {
-		return fmt.Errorf("%w: the rows have %d features, and the model has %d", data.ErrColumns, d, features)
+// SparseEmbeddings is [Model.Embeddings], except that a blended model gives
+// sparse embeddings for sparse rows. The numbers, and so the distances, are the
+// same, but a row takes memory only for its components and its nonzero features.
+func (m *Model) SparseEmbeddings(rows data.Rows) (data.Rows, error) {
+	_, d := rows.Dims()
+	if err := m.core.CheckWidth(d); err != nil {
+		return nil, err
 	}
-	return nil
+	return m.core.Map.LazySparse(rows)
 }
 
-// finish turns a code, at the start of z, into the learned part of an embedding.
-func (m *Model) finish(z []float32) error {
-	z = z[:len(m.bias)]
-	asm.Axpy(1, m.bias, z)
-	if !(asm.Dot(z, z) <= math.MaxFloat32/4) { // which leaves room for a squared distance
-		return fault.Errorf(ErrNotFinite, "a feature is not finite, or far larger than any in training")
+// WithBlend returns a copy of m whose squared distance is a weighted mean of the raw features'
+// and the learned one. The raw part has the weight share, from 0 to 1. If share is not 0, an
+// embedding is the components followed by all the features, each part rescaled. It panics if
+// share is out of range.
+func (m *Model) WithBlend(share float64) *Model {
+	if !(share >= 0 && share <= 1) {
+		panic("dml: a blend must be between 0 and 1")
 	}
-	if m.normalize {
-		asm.Normalize(z, z)
+	blended := m.core
+	blended.Map, blended.Settings.Blend = blended.Map.WithBlend(share), share
+	return &Model{blended}
+}
+
+// Width returns the length of an embedding: the number of components, plus that
+// of the features if the model is blended. A blended model that searches text has one more.
+func (m *Model) Width() int { return m.core.Map.Width() }
+
+// Symmetric reports whether m embeds a query as it does a document. Only a model that
+// was learned from queries may not.
+func (m *Model) Symmetric() bool { return m.core.Map.Symmetric() }
+
+// ForQueries returns the model with which to embed queries, while m itself embeds
+// documents. The metric is the Euclidean distance between the two embeddings. If m is
+// [Model.Symmetric], the result differs at most in the names of its text columns.
+func (m *Model) ForQueries() *Model {
+	if m.Symmetric() && m.core.QueryTexts == nil {
+		return m
 	}
-	return nil
+	side := m.core
+	side.Map, side.Settings.QueryOnly = side.Map.ForQueries(), false
+	side.Pipeline, side.QueryTexts = side.Pipeline.WithTexts(side.QueryTexts), nil
+	return &Model{side}
 }

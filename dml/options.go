@@ -1,14 +1,21 @@
 package dml
 
-// This file defines the options of a fit, checks them, and fills in their defaults.
+// This file defines the options of a fit, checks them, and passes on those that were given.
 
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/dml/internal/layers"
+	"github.com/evenness/evenness/dml/internal/learn"
+	"github.com/evenness/evenness/dml/internal/objective"
+	"github.com/evenness/evenness/dml/internal/rank"
+	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/uer"
@@ -25,11 +32,37 @@ var (
 
 // Defaults and limits of [Options].
 const (
-	DefaultComponents = 100
-	MaxComponents     = 4096
-	MaxHidden         = 16384
-	MaxBatch          = 8192
+	DefaultComponents = learn.DefaultComponents
+
+	maxHidden = 16384
+	maxBatch  = 8192
 )
+
+// None, as the value of an option that can be turned off, turns it off. A 0 would ask for its default.
+const None = -1
+
+// Loss names the function that training minimizes.
+type Loss = learn.Loss
+
+const (
+	// NCA is the loss of neighbourhood components analysis. Each row picks a
+	// neighbour by a softmax of cosines, and the loss is −log of the probability
+	// that it picks a similar one. Embeddings have unit length.
+	NCA Loss = objective.NCA
+
+	// EuclideanNCA is NCA with a softmax of −½ the squared distances, and
+	// embeddings of any length. It suits data of few features, where the length
+	// carries information that normalizing would lose.
+	EuclideanNCA Loss = objective.EuclideanNCA
+
+	// Pair is the loss of Xie, Singh and Xing: the mean squared distance of
+	// similar pairs, plus the mean by which that of dissimilar pairs falls
+	// short of 1.
+	Pair Loss = objective.Pair
+)
+
+// Losses returns the names of all the losses, sorted.
+func Losses() []string { return objective.Names() }
 
 // Options controls a fit. The zero value is the default recipe, and a zero in
 // any field is that field's default.
@@ -75,11 +108,11 @@ type Options struct {
 	Rate float64
 
 	// Dropout is the share of the features that is hidden at each step. The default is 0.3 for NCA
-	// on more than 100 features, and otherwise none. Negative means none.
+	// on more than 100 features, and otherwise none. It may be [None].
 	Dropout float64
 
 	// Balance favours rare classes: a row is drawn with a probability proportional to its class's
-	// size to the power −Balance. The default is 0.5, and negative means 0.
+	// size to the power −Balance. The default is 0.5, and it may be [None].
 	Balance float64
 
 	// Temperature divides the logits of NCA's softmax. The default is 0.15.
@@ -94,11 +127,11 @@ type Options struct {
 
 	// Blend is the share of the raw features' squared distance in the metric,
 	// for queries from classes that training never saw. See [Model.WithBlend].
-	// With a table of queries the check chooses it. Negative means none.
+	// With a table of queries the check chooses it, unless it is [None].
 	Blend float64
 
 	// Negatives is the number of hard negatives that each query adds to its batch, when learning
-	// from pairs. The default is 2, and negative means none.
+	// from pairs. The default is 2, and it may be [None].
 	Negatives int
 
 	// Symmetric makes a model embed queries as it does documents. Otherwise the check may
@@ -154,38 +187,13 @@ type Progress struct {
 }
 
 // Settings records how a model was trained, with every default filled in.
-type Settings struct {
-	Method      string  `json:"method"` // "dml", or a Learner's or Family's name
-	Components  int     `json:"components"`
-	Hidden      int     `json:"hidden,omitempty"`
-	Loss        Loss    `json:"loss"`
-	Penalty     string  `json:"penalty"`
-	Lambda      float64 `json:"lambda"`
-	Project     bool    `json:"project"`
-	Paper       bool    `json:"paper"`
-	Steps       int     `json:"steps"` // the number actually taken
-	Batch       int     `json:"batch"`
-	Rate        float64 `json:"rate"`
-	Dropout     float64 `json:"dropout"`
-	Balance     float64 `json:"balance"`
-	Temperature float64 `json:"temperature"`
-	Seed        uint64  `json:"seed"`
-	Blend       float64 `json:"blend"`
-	Negatives   int     `json:"negatives,omitempty"`
-	QueryOnly   bool    `json:"query_only,omitempty"`
-}
+type Settings = learn.Settings
 
-// FeatureOptions returns o.Features with its defaults for this kind of model. A
-// metric has [feature.RichTokens], unless its texts are tags or it follows the
-// paper. A Family has words, and counts of them if it asks.
+// FeatureOptions returns o.Features with its defaults for a labelled table: the options of the raw
+// features with which a model is compared. A metric has [feature.RichTokens], unless its texts are
+// tags or it follows the paper.
 func (o Options) FeatureOptions() feature.Options {
-	features := o.Features
-	features.DropUnused = true
-	features.Counts = features.Counts || o.method().needs().Counts
-	if features.Tokens == "" && o.Family == nil && !o.Paper && features.TextSeparator == "" {
-		features.Tokens = feature.RichTokens
-	}
-	return features
+	return learn.LabelFeatures(o.Features, o.Family == nil && !o.Paper)
 }
 
 // String describes every setting that can change a fit's result
@@ -197,39 +205,26 @@ func (o Options) String() string {
 
 // check reports an option that is invalid whatever the data.
 func (o *Options) check() error {
-	if o.Loss != "" && o.Loss != NCA && o.Loss != EuclideanNCA && o.Loss != Pair {
-		return fmt.Errorf("%w: the loss is %q, but must be %q, %q or %q", ErrOptions, o.Loss, NCA, EuclideanNCA, Pair)
+	if o.Loss != "" && !slices.Contains(Losses(), string(o.Loss)) {
+		return fmt.Errorf("%w: the loss is %q, but must be one of %q", ErrOptions, o.Loss, Losses())
 	}
-	if o.Init != nil {
-		if _, ok := o.Init.encoder.(trainable); !ok {
-			return fmt.Errorf("%w: only a metric can be trained further, and this model is from %s",
-				ErrOptions, o.Init.settings.Method)
-		}
-		if m := len(o.Init.bias); o.Learner != nil || cmp.Or(o.Components, m) != m {
-			return fmt.Errorf("%w: a model is trained further only by gradient descent, and keeps its %d components",
-				ErrOptions, m)
-		}
-		if h := o.Init.settings.Hidden; h > 0 && cmp.Or(o.Hidden, h) != h {
-			return fmt.Errorf("%w: a model that is trained further keeps its %d hidden units", ErrOptions, h)
-		}
-	}
-	if o.Hidden != 0 && (o.Learner != nil || o.Family != nil) {
-		return fmt.Errorf("%w: only this package's own method has a hidden layer", ErrOptions)
+	if err := o.checkMethod(); err != nil {
+		return err
 	}
 	for _, s := range []struct {
 		name             string
 		value, low, high float64
 	}{
-		{"the number of components", float64(o.Components), 1, MaxComponents},
-		{"the number of hidden units", float64(o.Hidden), 1, MaxHidden},
+		{"the number of components", float64(o.Components), 1, learn.MaxComponents},
+		{"the number of hidden units", float64(o.Hidden), 1, maxHidden},
 		{"lambda", o.Lambda, 0, 1e12},
 		{"the number of steps", float64(o.Steps), 1, math.MaxInt32},
-		{"the batch size", float64(o.Batch), 4, MaxBatch},
+		{"the batch size", float64(o.Batch), 4, maxBatch},
 		{"the rate", o.Rate, 0, math.MaxFloat32},
 		{"dropout", max(o.Dropout, 0), 0, 0.95},
 		{"balance", max(o.Balance, 0), 0, 1},
 		{"the blend", max(o.Blend, 0), 0, 1},
-		{"the number of hard negatives", float64(max(o.Negatives, 0)), 1, nearDocuments},
+		{"the number of hard negatives", float64(max(o.Negatives, 0)), 1, rank.NearDocuments},
 		{"the temperature", o.Temperature, 0.025, 100}, // Below 0.025, e^(−2/t) underflows.
 	} {
 		if s.value != 0 && !(s.value >= s.low && s.value <= s.high) {
@@ -239,76 +234,69 @@ func (o *Options) check() error {
 	return nil
 }
 
-// MostComponents returns the most components that data of the given size supports.
-func (o Options) MostComponents(rows, features int) int {
-	if o.method().needs().Members {
-		return MaxComponents
+// checkMethod reports options that conflict with the method.
+func (o *Options) checkMethod() error {
+	switch {
+	case o.QueryOnly && o.Symmetric:
+		return fmt.Errorf("%w: a map for the queries alone cannot be symmetric", ErrOptions)
+	case o.Hidden > 0 && (o.Learner != nil || o.Family != nil):
+		return fmt.Errorf("%w: only this package's own method has a hidden layer", ErrOptions)
+	case o.Family != nil && (o.Learner != nil || o.Init != nil || o.Paper || o.QueryOnly):
+		return fmt.Errorf("%w: %s has an algorithm of its own, and always starts afresh", ErrOptions, o.Family.Name())
+	case o.Family != nil && !o.Family.Needs().Objective && (o.Loss != "" || o.Temperature != 0):
+		return fmt.Errorf("%w: %s has a loss of its own", ErrOptions, o.Family.Name())
+	case o.Init == nil:
+		return nil
 	}
-	return min(features+o.Hidden, rows-1, MaxComponents)
+	init := &o.Init.core
+	if !layers.Resumable(init.Map.Encoder) {
+		return fmt.Errorf("%w: only a metric can be trained further, and this model is from %s",
+			ErrOptions, init.Settings.Method)
+	}
+	if m := init.Map.Components(); o.Learner != nil || cmp.Or(o.Components, m) != m {
+		return fmt.Errorf("%w: a model is trained further only by gradient descent, and keeps its %d components",
+			ErrOptions, m)
+	}
+	if h := init.Settings.Hidden; h > 0 && cmp.Or(o.Hidden, h) != h {
+		return fmt.Errorf("%w: a model that is trained further keeps its %d hidden units", ErrOptions, h)
+	}
+	return nil
 }
 
-// Settings returns o with every default filled in, for labelled data of the given size.
-func (o Options) Settings(rows, features int) (Settings, error) {
-	if err := o.check(); err != nil {
-		return Settings{}, err
+// config returns o as a fit takes it. This is the one place where 0 stands for a default, and
+// [None] for zero: from here on, a setting is either present or absent.
+func (o *Options) config() learn.Config {
+	c := learn.Config{
+		Penalty: o.Penalty, Learner: adaptLearner(o.Learner), Family: o.Family, Features: o.Features,
+		NoCheck:    o.NoCheck,
+		Checkpoint: o.Checkpoint, CheckpointEvery: o.CheckpointEvery, Resume: o.Resume,
+		Given: tune.Point{
+			"components": o.Components, "hidden": o.Hidden, "loss": string(o.Loss), "lambda": o.Lambda,
+			"project": o.Project, "paper": o.Paper, "steps": o.Steps, "batch": o.Batch, "rate": o.Rate,
+			"dropout": o.Dropout, "balance": o.Balance, "temperature": o.Temperature, "seed": o.Seed,
+			"normalize": o.Normalize, "blend": o.Blend, "negatives": o.Negatives, "symmetric": o.Symmetric,
+			"query_only": o.QueryOnly, "tokens": string(o.Features.Tokens), "vocabulary": o.Features.Vocabulary,
+			"ngrams": o.Features.NGrams,
+		},
 	}
-	if limit := o.MostComponents(rows, features); o.Components > limit && o.Init == nil {
-		return Settings{}, tooManyComponents(o.Components, rows, features, limit)
+	maps.DeleteFunc(c.Given, func(_ string, value any) bool {
+		return slices.Contains([]any{0, 0.0, uint64(0), "", false}, value)
+	})
+	for name, value := range map[string]float64{
+		"dropout": o.Dropout, "balance": o.Balance, "blend": o.Blend, "negatives": float64(o.Negatives),
+	} {
+		if value < 0 {
+			c.Given[name] = 0
+		}
 	}
-	return o.method().settings(&o, rows, features)
-}
-
-func tooManyComponents(asked, rows, features, limit int) error {
-	return fmt.Errorf("%w: %d components were asked for, but %d rows of %d features support at most %d",
-		ErrOptions, asked, rows, features, limit)
-}
-
-// trainsByDefault reports whether every option that affects training has its default.
-func (o *Options) trainsByDefault() bool {
-	_, uniform := o.penalty().(uer.Uniform[float32])
-	sizes := o.Hidden == 0 && o.Steps == 0 && o.Batch == 0
-	numbers := o.Lambda == 0 && o.Rate == 0 && o.Dropout == 0 && o.Balance == 0 && o.Temperature == 0
-	form := o.Blend <= 0 && o.Loss == "" && o.Init == nil && !o.Project && !o.Normalize
-	return uniform && sizes && numbers && form
-}
-
-// forTrials returns a copy of o that reports no progress and uses no checkpoints.
-func (o *Options) forTrials() *Options {
-	quiet := *o
-	quiet.Progress, quiet.Checkpoint, quiet.Resume = nil, "", false
-	return &quiet
-}
-
-// penalty returns o.Penalty, or the default one.
-func (o *Options) penalty() uer.Penalty[float32] {
-	if o.Penalty == nil {
-		return uer.Uniform[float32]{}
+	if c.Penalty == nil {
+		c.Penalty = uer.Uniform[float32]{}
 	}
-	return o.Penalty
-}
-
-// withDefaults returns o's settings, with a method's defaults for those that o leaves at zero.
-func (o *Options) withDefaults(def Settings) Settings {
-	penalty := o.penalty()
-	if _, uniform := penalty.(uer.Uniform[float32]); !uniform {
-		def.Lambda = penalty.DefaultLambda()
+	if o.Init != nil {
+		c.Init = &o.Init.core
 	}
-	return Settings{
-		Method:      def.Method,
-		Components:  cmp.Or(o.Components, def.Components),
-		Hidden:      def.Hidden,
-		Loss:        def.Loss,
-		Penalty:     penalty.Name(),
-		Lambda:      cmp.Or(o.Lambda, def.Lambda),
-		Project:     o.Project || o.Paper,
-		Paper:       o.Paper,
-		Steps:       cmp.Or(o.Steps, def.Steps),
-		Batch:       cmp.Or(o.Batch, def.Batch),
-		Rate:        cmp.Or(o.Rate, def.Rate),
-		Dropout:     max(0, cmp.Or(o.Dropout, def.Dropout)),
-		Balance:     max(0, cmp.Or(o.Balance, def.Balance)),
-		Temperature: cmp.Or(o.Temperature, def.Temperature),
-		Seed:        o.Seed,
-		Blend:       max(0, o.Blend),
+	if report := o.Progress; report != nil {
+		c.Progress = func(step, steps int, loss float64) { report(Progress{step, steps, loss}) }
 	}
+	return c
 }

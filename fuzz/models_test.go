@@ -27,6 +27,7 @@ import (
 	_ "github.com/evenness/evenness/uer/lsm/ensemble"
 	_ "github.com/evenness/evenness/uer/lsm/rbm"
 	_ "github.com/evenness/evenness/uer/lsm/topic"
+	"github.com/evenness/evenness/uer/network"
 )
 
 var checksumEntry = regexp.MustCompile(`"checksum":"([0-9a-f]{64})`)
@@ -109,7 +110,7 @@ func FuzzModelFile(f *testing.F) {
 			f.Fatal(err)
 		}
 		kinds := []dml.Options{{}, {Hidden: 2}, {Blend: 0.5}}
-		for _, family := range dml.Families() {
+		for _, family := range network.Families() {
 			if table.Texts == nil { // Beside text, numbers are centred, and so may be negative.
 				kinds = append(kinds, dml.Options{Family: family})
 			}

@@ -14,15 +14,11 @@ func ExampleSearch() {
 	objective := func(_ context.Context, p tune.Point, _ int) (tune.Score, error) {
 		return tune.Score{Values: []float64{-math.Abs(math.Log(p["lambda"].(float64) / 8))}}, nil
 	}
-	up := tune.Ladder{{"lambda": 3.0}, {"lambda": 10.0}, {"lambda": 30.0}}
-	down := tune.Ladder{{"lambda": 0.3}, {"lambda": 0.1}}
-
-	study, err := tune.Open("", tune.Shard{}) // in memory
-	if err != nil {
-		log.Fatal(err)
+	times := func(factor float64) tune.Move {
+		return func(from tune.Point) tune.Point { return tune.Point{"lambda": factor * from["lambda"].(float64)} }
 	}
-	start, ladders := tune.Point{"lambda": 1.0}, []tune.Ladder{up, down}
-	result, err := tune.Search(context.Background(), study, start, ladders, objective, tune.Options{Folds: 3})
+	start, stages := tune.Point{"lambda": 1.0}, [][]tune.Move{{times(10), times(0.1)}, {times(2), times(0.5)}}
+	result, err := tune.Search(context.Background(), start, stages, objective, tune.Options{Folds: 3})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -32,9 +28,10 @@ func ExampleSearch() {
 	fmt.Println("best:", result.Trials[result.Best].Point)
 	// Output:
 	// lambda=1 finished
-	// lambda=3 finished
-	// lambda=0.3 dropped
 	// lambda=10 finished
-	// lambda=30 dropped
+	// lambda=0.1 dropped
+	// lambda=100 dropped
+	// lambda=20 dropped
+	// lambda=5 dropped
 	// best: lambda=10
 }

@@ -31,9 +31,12 @@ func (p Point) String() string {
 
 func (p Point) equals(q Point) bool { return p.String() == q.String() }
 
-// A Ladder is one direction in which to search: changes of settings, each going
-// further than the one before, such as λ = 1, 3, 10.
-type Ladder []Point
+// A Move is one direction in which to search. It returns the settings to change in a point, or nil
+// if it can go no further.
+type Move func(from Point) Point
+
+// To returns the move that always makes the same change.
+func To(change Point) Move { return func(Point) Point { return change } }
 
 // Score is how well some settings did on one fold.
 type Score struct {
@@ -45,16 +48,22 @@ type Score struct {
 	Size    float64            // the size of the model, in any unit
 	Figures map[string]float64 // any other numbers to report
 
-	// Variant names any further choice that the objective made by itself.
-	Variant string
+	// Chosen holds any further settings that the objective chose by itself, such as those that
+	// need no training.
+	Chosen Point
+
+	// Model is whatever the caller wants back from the winning trial. A [Study] does not keep it.
+	Model any
 }
 
 // An Objective trains with some settings on one fold, and scores the result. It
 // should give the same score whenever it is called. See also [ErrFailed].
 type Objective func(ctx context.Context, p Point, fold int) (Score, error)
 
-// Options controls [Search], [Grid] and [LineSearch]. The zero value works.
+// Options controls [Search]. The zero value works.
 type Options struct {
+	Study *Study // Study, if not nil, keeps the trials and names the shard.
+
 	Folds  int // Folds is the number of folds that the objective has. The default is 1.
 	Trials int // Trials is the most settings to try. The default is no limit.
 
@@ -63,13 +72,29 @@ type Options struct {
 	Deadline time.Time
 	Refit    float64
 
-	// Margin is the least gain that is worth a change, however sure it is.
-	Margin float64
+	// Cost, if set, estimates the work of a trial, and Work is the most to spend on all of them.
+	// Unlike a deadline, this budget gives the same result on every machine. The start is
+	// tried whatever it costs.
+	Cost func(Point) float64
+	Work float64
+
+	// A change is kept only if it gains more than Margin, and more than Significance standard errors.
+	Margin, Significance float64
+
+	// Revisit tries all the moves of a stage again whenever one has gained, since settings
+	// interact. Otherwise only the moves that gained are repeated.
+	Revisit bool
+
+	// Exhaustive scores every trial on every fold, and tries all the smaller variants.
+	Exhaustive bool
+
+	// Parallel runs the trials of a round at the same time. There must be no Study or Deadline.
+	Parallel bool
 
 	// Tolerance is how far below the best score [Result.Smallest] may be. Smaller,
-	// if set, gives ever smaller variants of the winner for Search or LineSearch to try.
+	// if set, gives ever smaller variants of the winner to try, as changes to it.
 	Tolerance float64
-	Smaller   func(best Point) Ladder
+	Smaller   func(best Point) []Point
 
 	Progress func(Trial) // called as each trial ends, if not nil
 }
@@ -100,9 +125,8 @@ type Trial struct {
 	Size    float64            `json:"size"`
 	Figures map[string]float64 `json:"figures,omitempty"`
 	Seconds float64            `json:"seconds_per_fold"`
-	Variant string             `json:"variant,omitempty"` // the [Score.Variant] of the first fold
 
-	scores []Score
+	Scores []Score `json:"-"` // of each fold. Only the best trial keeps their Model.
 }
 
 // Result is the outcome of a search.

@@ -1,11 +1,8 @@
 package tune
 
-// Every search in this package is a race between challengers and an incumbent, the
-// best trial so far. Two settings are compared by their paired differences on the
-// same held-out items. Most of an item's score is its own difficulty, which cancels
-// in the difference, so the mean difference has a far smaller standard error than
-// either score. A challenger is scored fold by fold, and is dropped as soon as an
-// upper confidence bound on its gain is too low.
+// A search is a race between challengers and an incumbent, the best trial so far. A challenger is
+// scored fold by fold, and is dropped as soon as an upper confidence bound on its gain (gain.go)
+// is too low.
 //
 // A challenger races only the incumbent, which was chosen before the round began,
 // and never another challenger. So its outcome does not depend on the order in
@@ -19,33 +16,37 @@ import (
 	"slices"
 	"time"
 
+	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
 )
-
-// neverDrop is a required gain that every trial meets.
-var neverDrop = math.Inf(-1)
 
 // A race holds the trials of a search so far.
 type race struct {
 	Options
-	study     *Study
 	objective Objective
 	trials    []Trial
 	incumbent int     // the index of the trial to beat
 	reserve   float64 // the seconds kept for the final fit of any trial that may yet win
 	timedOut  bool    // whether the deadline has stopped or prevented a trial
+	spent     float64 // the work of the trials so far
 }
 
 // newRace scores the first point. Every shard needs that score, so each runs what is missing.
-func newRace(ctx context.Context, s *Study, start Point, objective Objective, opts Options) (*race, error) {
+func newRace(ctx context.Context, start Point, objective Objective, opts Options) (*race, error) {
 	opts.Folds = max(opts.Folds, 1)
 	if opts.Trials <= 0 {
 		opts.Trials = math.MaxInt32
 	}
-	r := &race{Options: opts, study: s, objective: objective}
+	if opts.Cost == nil {
+		opts.Cost, opts.Work = func(Point) float64 { return 0 }, 0
+	}
+	r := &race{Options: opts, objective: objective, spent: opts.Cost(start)}
 	first, err := r.runTrial(ctx, start, 0, true)
-	r.trials = append(r.trials, first)
-	return r, err
+	if err != nil {
+		return nil, err
+	}
+	r.trials = append(r.trials, r.record(first))
+	return r, nil
 }
 
 // A budget ends a stage of a search, when the whole search has so many trials or has only so many seconds left.
@@ -77,20 +78,43 @@ func (r *race) runRound(ctx context.Context, points []Point, requiredGain float6
 	var untried []Point
 	for _, p := range points {
 		isNew := r.find(p) == nil && !slices.ContainsFunc(untried, p.equals)
-		if isNew && len(r.trials)+len(untried) < limit.trials {
-			untried = append(untried, p)
+		if isNew && len(r.trials)+len(untried) < limit.trials && r.spent+r.Cost(p) <= r.Work {
+			untried, r.spent = append(untried, p), r.spent+r.Cost(p)
 		}
 	}
-	trials, err := distribute(r.study, untried, func(p Point, owned bool) (Trial, error) {
+	if r.Parallel {
+		return r.runTogether(ctx, untried, requiredGain)
+	}
+	trials, err := distribute(r.Study, untried, func(p Point, owned bool) (Trial, error) {
 		if r.secondsLeft()-r.reserve <= limit.secondsLeft {
 			r.timedOut = true
 			return Trial{}, nil
 		}
-		return r.runTrial(ctx, p, requiredGain, owned)
+		t, err := r.runTrial(ctx, p, requiredGain, owned)
+		if err != nil {
+			return t, err
+		}
+		return r.record(t), nil
 	})
 	skipped := func(t Trial) bool { return t.Status == "" }
 	r.trials = append(r.trials, slices.DeleteFunc(trials, skipped)...)
 	return err
+}
+
+// runTogether runs the trials of some points at the same time.
+func (r *race) runTogether(ctx context.Context, points []Point, requiredGain float64) error {
+	trials := make([]Trial, len(points))
+	err := parallel.Try(len(points), func(i int) (err error) {
+		trials[i], err = r.runTrial(ctx, points[i], requiredGain, true)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, t := range trials {
+		r.trials = append(r.trials, r.record(t))
+	}
+	return nil
 }
 
 // runTrial scores a point on each fold in turn, until it seems unable to reach the
@@ -98,7 +122,7 @@ func (r *race) runRound(ctx context.Context, points []Point, requiredGain float6
 func (r *race) runTrial(ctx context.Context, p Point, requiredGain float64, owned bool) (Trial, error) {
 	t := Trial{Point: p, Status: Finished, Figures: map[string]float64{}}
 	for fold := 0; fold < r.Folds && t.Status == Finished; fold++ {
-		ranBefore := r.study.Ran()
+		ranBefore := r.Study.Ran()
 		o, err := r.runFold(ctx, p, fold, owned)
 		switch {
 		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
@@ -109,10 +133,15 @@ func (r *race) runTrial(ctx context.Context, p Point, requiredGain float64, owne
 			t.Status, t.Failure = Failed, o.Failure
 		default:
 			t.addFold(o.Value, o.Seconds)
-			cached := r.study.Ran() == ranBefore
+			cached := r.Study != nil && r.Study.Ran() == ranBefore
 			t.Status = r.statusAfterFold(&t, requiredGain, cached)
 		}
 	}
+	return t, nil
+}
+
+// record takes account of a trial that has ended, and returns it with its gain over the first.
+func (r *race) record(t Trial) Trial {
 	if t.Status == OutOfTime {
 		r.timedOut = true
 	}
@@ -120,12 +149,13 @@ func (r *race) runTrial(ctx context.Context, p Point, requiredGain float64, owne
 		r.reserve = max(r.reserve, r.Refit*t.Seconds)
 	}
 	if len(r.trials) > 0 {
-		t.Gain, t.Noise = difference(&t, &r.trials[0])
+		gain := difference(t.Scores, r.trials[0].Scores)
+		t.Gain, t.Noise = gain.Mean, gain.Noise
 	}
 	if r.Progress != nil {
 		r.Progress(t)
 	}
-	return t, nil
+	return t
 }
 
 // runFold scores a point on one fold, and gives up when only the reserve of time is left.
@@ -135,13 +165,16 @@ func (r *race) runFold(ctx context.Context, p Point, fold int, owned bool) (Outc
 		ctx, cancel = context.WithDeadline(ctx, r.Deadline.Add(-time.Duration(r.reserve*float64(time.Second))))
 		defer cancel()
 	}
-	return findOrRun(ctx, r.study, []any{p, fold}, owned, func(ctx context.Context) (Score, error) {
+	return findOrRun(ctx, r.Study, []any{p, fold}, owned, func(ctx context.Context) (Score, error) {
 		score, err := r.objective(ctx, p, fold)
 		if err != nil {
 			return score, err
 		}
 		if mean := slice.Mean(score.Values); math.IsNaN(mean) || math.IsInf(mean, 0) {
 			return score, fmt.Errorf("%w: it has no finite score", ErrFailed)
+		}
+		if r.Study != nil {
+			score.Model = nil
 		}
 		return score, nil
 	})
@@ -150,9 +183,9 @@ func (r *race) runFold(ctx context.Context, p Point, fold int, owned bool) (Outc
 // statusAfterFold returns Finished if a trial may go on. If its latest fold was
 // cached, the remaining ones are expected to take no time either.
 func (r *race) statusAfterFold(t *Trial, requiredGain float64, cached bool) Status {
-	if r.hasIncumbent() && t.Folds < r.Folds {
-		gain, noise := difference(t, &r.trials[r.incumbent])
-		if gain+dropThreshold*noise < requiredGain {
+	if r.hasIncumbent() && t.Folds < r.Folds && !r.Exhaustive {
+		gain := difference(t.Scores, r.trials[r.incumbent].Scores)
+		if gain.Mean+dropThreshold*gain.Noise < requiredGain {
 			return Dropped
 		}
 	}
@@ -168,7 +201,7 @@ func (r *race) statusAfterFold(t *Trial, requiredGain float64, cached bool) Stat
 
 // addFold takes one more fold into t's means.
 func (t *Trial) addFold(score Score, seconds float64) {
-	t.scores = append(t.scores, score)
+	t.Scores = append(t.Scores, score)
 	t.Folds++
 	update := func(mean, x float64) float64 { return mean + (x-mean)/float64(t.Folds) }
 	t.Score = update(t.Score, slice.Mean(score.Values))
@@ -176,43 +209,26 @@ func (t *Trial) addFold(score Score, seconds float64) {
 	for name, x := range score.Figures {
 		t.Figures[name] = update(t.Figures[name], x)
 	}
-	t.Variant = t.scores[0].Variant
-}
-
-// difference returns the mean by which a beats b on the folds that both have,
-// and its standard error. All folds have the same weight.
-func difference(a, b *Trial) (gain, noise float64) {
-	folds := min(a.Folds, b.Folds)
-	var meanSquare, squaredWeights, n float64
-	for f, score := range a.scores[:folds] {
-		weight := 1 / float64(folds*len(score.Values))
-		for i, value := range score.Values {
-			d := value - b.scores[f].Values[i]
-			gain += weight * d
-			meanSquare += weight * d * d
-			squaredWeights += weight * weight
-			n++
-		}
-	}
-	if n < 2 {
-		return gain, 0
-	}
-	return gain, math.Sqrt(max(0, meanSquare-gain*gain) * squaredWeights * n / (n - 1))
 }
 
 // promote replaces the incumbent by the finished trial with the highest score, among
-// those that beat it both by the margin and by so many standard errors.
-func (r *race) promote(standardErrors float64) {
+// those that beat it by enough. It lets go of the other trials' models.
+func (r *race) promote() {
 	best := r.incumbent
 	for i := range r.trials {
 		t := &r.trials[i]
-		gain, noise := difference(t, &r.trials[r.incumbent])
-		wins := t.Status == Finished && (!r.hasIncumbent() || gain > max(r.Margin, standardErrors*noise))
+		gain := difference(t.Scores, r.trials[r.incumbent].Scores)
+		wins := t.Status == Finished && (!r.hasIncumbent() || gain.Exceeds(r.Margin, r.Significance))
 		if wins && (r.trials[best].Status != Finished || t.Score > r.trials[best].Score) {
 			best = i
 		}
 	}
 	r.incumbent, r.reserve = best, r.Refit*r.trials[best].Seconds
+	for i, t := range r.trials {
+		for fold := 0; fold < len(t.Scores) && i != best; fold++ {
+			t.Scores[fold].Model = nil
+		}
+	}
 }
 
 // hasIncumbent reports whether there is a finished trial to beat.

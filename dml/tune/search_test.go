@@ -15,15 +15,22 @@ import (
 )
 
 var (
-	start   = tune.Point{"x": 0, "y": 0, "z": 0, "size": 64}
-	ladders = []tune.Ladder{
-		{{"x": -1}, {"x": -2}}, {{"x": 1}, {"x": 2}, {"x": 3}, {"x": 4}},
-		{{"y": -1}, {"y": -2}}, {{"y": 1}}, {{"z": 1}}, {{"z": 2}}, {{"z": -1}},
-	}
-	options = tune.Options{Folds: 3, Margin: 0.002, Tolerance: 0.005, Smaller: func(tune.Point) tune.Ladder {
-		return tune.Ladder{{"size": 32}, {"size": 16}, {"size": 8}, {"size": 4}}
+	start  = tune.Point{"x": 0, "y": 0, "z": 0, "size": 64}
+	stages = [][]tune.Move{{
+		step("x", -1), step("x", 1), step("y", -1), step("y", 1),
+		tune.To(tune.Point{"z": 1}), tune.To(tune.Point{"z": 2}), tune.To(tune.Point{"z": -1}),
 	}}
+	options = tune.Options{
+		Folds: 3, Margin: 0.002, Significance: 1.5, Revisit: true, Tolerance: 0.005,
+		Smaller: func(tune.Point) []tune.Point {
+			return []tune.Point{{"size": 32}, {"size": 16}, {"size": 8}, {"size": 4}}
+		},
+	}
 )
+
+func step(name string, by int) tune.Move {
+	return func(from tune.Point) tune.Point { return tune.Point{name: from[name].(int) + by} }
+}
 
 // hill is highest at x = 2 and y = −1, with a size of 16 or more. z changes only
 // the noise, and fails if negative. Items differ far more than points do.
@@ -43,7 +50,8 @@ func hill(_ context.Context, p tune.Point, fold int) (tune.Score, error) {
 
 func mustSearch(t *testing.T, s *tune.Study, objective tune.Objective, opts tune.Options) *tune.Result {
 	t.Helper()
-	r, err := tune.Search(t.Context(), s, start, ladders, objective, opts)
+	opts.Study = s
+	r, err := tune.Search(t.Context(), start, stages, objective, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,8 +111,8 @@ func TestKilledShardChangesNothing(t *testing.T) {
 			return hill(ctx, p, fold)
 		}
 		for _, index := range []int{3, 1, 2, 3, 1, 2} {
-			shard := open(t, dir, tune.Shard{Index: index, Count: 3})
-			_, err := tune.Search(t.Context(), shard, start, ladders, interrupted, opts)
+			opts.Study = open(t, dir, tune.Shard{Index: index, Count: 3})
+			_, err := tune.Search(t.Context(), start, stages, interrupted, opts)
 			if err != nil && !errors.Is(err, tune.ErrPending) && !errors.Is(err, killed) {
 				t.Fatal(err)
 			}
@@ -146,10 +154,10 @@ func TestDeadline(t *testing.T) {
 }
 
 func TestGridOutlivesItsFirstPoint(t *testing.T) {
-	points := []tune.Point{
-		start.With(tune.Point{"z": -1}), start, start.With(tune.Point{"x": 2}), start.With(tune.Point{"x": 9}),
-	}
-	r, err := tune.Grid(t.Context(), open(t, "", tune.Shard{}), points, hill, options)
+	grid := []tune.Move{tune.To(start), tune.To(start.With(tune.Point{"x": 2})),
+		tune.To(start.With(tune.Point{"x": 9}))}
+	opts := tune.Options{Folds: 3, Exhaustive: true}
+	r, err := tune.Search(t.Context(), start.With(tune.Point{"z": -1}), [][]tune.Move{grid}, hill, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,16 +166,26 @@ func TestGridOutlivesItsFirstPoint(t *testing.T) {
 	}
 }
 
-func TestLineSearchEndsWhenTwoDigitsCannotNarrowTheBracket(t *testing.T) {
-	peak := func(_ context.Context, p tune.Point, _ int) (tune.Score, error) {
-		return tune.Score{Values: []float64{-math.Abs(math.Log(p["x"].(float64) / 47))}}, nil
+func TestABudgetOfWorkSkipsWhatItCannotAffordAndKeepsOnlyTheWinnersModel(t *testing.T) {
+	withModel := func(ctx context.Context, p tune.Point, fold int) (tune.Score, error) {
+		score, err := hill(ctx, p, fold)
+		score.Model = p.String()
+		return score, err
 	}
-	study := open(t, "", tune.Shard{})
-	r, err := tune.LineSearch(t.Context(), study, tune.Point{"x": 1.0}, "x", 1e6, peak, tune.Options{})
+	cost := func(p tune.Point) float64 { return 1 + math.Abs(float64(p["x"].(int))) }
+	coordinates := [][]tune.Move{{step("x", 1), step("x", -1)}, {step("y", -1)}}
+	opts := tune.Options{Cost: cost, Work: 7, Margin: 0.002, Parallel: true}
+	r, err := tune.Search(t.Context(), start, coordinates, withModel, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if best := r.Trials[r.Best].Point["x"].(float64); math.Abs(best-47) > 1 || len(r.Trials) > 20 || r.TimedOut {
+	// The start costs 1 and its neighbours 2 each. That leaves too little for x = 2, but enough for y.
+	if best := r.Trials[r.Best].Point.String(); best != "size=64 x=1 y=-1 z=0" || len(r.Trials) != 4 {
 		t.Error(table(r))
+	}
+	for i, trial := range r.Trials {
+		if kept := trial.Scores[0].Model == trial.Point.String(); kept != (i == r.Best) {
+			t.Errorf("trial %d has the model %v", i, trial.Scores[0].Model)
+		}
 	}
 }

@@ -3,7 +3,8 @@
 //
 // A [Study] remembers each trial's outcome, so that work can be stopped, resumed
 // and shared among machines with no scheduler. [Do] runs one trial and [Each] a
-// list of them. [Search], [Grid] and [LineSearch] compare settings on the same [Folds].
+// list of them. [Search] compares settings on the same folds: the check of
+// a fit runs it briefly, tuning goes on from there, and a comparison uses it for each method.
 package tune
 
 // Nothing is locked, and no process talks to another. A trial's file is named by a
@@ -100,8 +101,13 @@ func (s *Study) Whole() *Study {
 }
 
 // Ran returns how many trials s and the studies made from it have run, as
-// opposed to found finished.
-func (s *Study) Ran() int { return *s.ran }
+// opposed to found finished. It is 0 if s is nil.
+func (s *Study) Ran() int {
+	if s == nil {
+		return 0
+	}
+	return *s.ran
+}
 
 // owns reports whether the i-th trial of a list belongs to this shard. Trials are
 // assigned round-robin. The identity of the first one decides where to begin, so
@@ -119,7 +125,7 @@ type Outcome[R any] struct {
 }
 
 // Do returns the outcome of the trial with the given key, and calls run only if
-// it is not yet known, whatever the shard. The key must marshal as JSON, and R
+// it is not yet known, whatever the shard. If s is nil, it always does. The key must marshal as JSON, and R
 // must suit package gob.
 func Do[R any](ctx context.Context, s *Study, key any, run func(context.Context) (R, error)) (Outcome[R], error) {
 	return findOrRun(ctx, s, key, true, run)
@@ -137,10 +143,13 @@ func Each[K, R any](
 }
 
 // distribute calls do for this shard's keys, and then for the others, which by then
-// have had the longest time to finish.
+// have had the longest time to finish. Without a study, every key is this shard's.
 func distribute[K, R any](s *Study, keys []K, do func(key K, owned bool) (R, error)) ([]R, error) {
 	if len(keys) == 0 {
 		return nil, nil
+	}
+	if s == nil {
+		s = new(Study)
 	}
 	first, err := s.sum.With(keys[0])
 	if err != nil {
@@ -162,9 +171,13 @@ func distribute[K, R any](s *Study, keys []K, do func(key K, owned bool) (R, err
 }
 
 // findOrRun is [Do], but returns [ErrPending] rather than run a trial that this shard does not own.
+// Without a study, it always runs the trial.
 func findOrRun[R any](
 	ctx context.Context, s *Study, key any, owned bool, run func(context.Context) (R, error),
 ) (Outcome[R], error) {
+	if s == nil {
+		return runTimed(ctx, run)
+	}
 	var fresh Outcome[R]
 	id, err := s.sum.With(key)
 	if err != nil {
@@ -176,18 +189,7 @@ func findOrRun[R any](
 	if !owned {
 		return fresh, ErrPending
 	}
-	if err := ctx.Err(); err != nil {
-		return fresh, err
-	}
-	began := time.Now()
-	value, err := run(ctx)
-	fresh.Seconds = time.Since(began).Seconds()
-	switch {
-	case err == nil:
-		fresh.Value = value
-	case errors.Is(err, ErrFailed):
-		fresh.Failure = err.Error()
-	default:
+	if fresh, err = runTimed(ctx, run); err != nil {
 		return fresh, err
 	}
 	var record bytes.Buffer
@@ -201,6 +203,25 @@ func findOrRun[R any](
 
 	// The caller gets what a later run would read, so the two cannot differ.
 	return decodeOutcome[R](record.Bytes())
+}
+
+// runTimed runs a trial. Its failure is an outcome, and any other error is returned.
+func runTimed[R any](ctx context.Context, run func(context.Context) (R, error)) (o Outcome[R], err error) {
+	if err := ctx.Err(); err != nil {
+		return o, err
+	}
+	began := time.Now()
+	value, err := run(ctx)
+	o.Seconds = time.Since(began).Seconds()
+	switch {
+	case err == nil:
+		o.Value = value
+	case errors.Is(err, ErrFailed):
+		o.Failure = err.Error()
+	default:
+		return o, err
+	}
+	return o, nil
 }
 
 // decodeOutcome returns the outcome in a record. An empty record is an error.

@@ -1,7 +1,7 @@
 // Package lsm describes what the components of a latent space model have learned.
 //
 // The models are in the packages below it. Each of autoencoder, rbm, topic and
-// ensemble has a [dml.Family]. Give one as [dml.Options.Family], and the resulting
+// ensemble has a [network.Family]. Give one as dml.Options.Family, and the resulting
 // model embeds, saves and is tuned like a learned metric, under any penalty. Their
 // sources give few details, so they are reconstructions.
 package lsm
@@ -12,9 +12,11 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/asm"
-	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
 )
+
+// A Model is a trained model, such as a *dml.Model.
+type Model = latent.Model
 
 // Description says what a model's components have learned.
 type Description struct {
@@ -36,7 +38,7 @@ type Overlap struct {
 // Describe describes any model's components, a linear metric's too. Where a
 // feature has several weights in a component, the greatest counts. Runs of
 // characters are left out, since they say little to a reader.
-func Describe(model *dml.Model) Description {
+func Describe(model Model) Description {
 	var d Description
 	names, rare := model.Pipeline().Names(), latent.Rare(model.Pipeline().Frequencies())
 	weights, covered := model.Components().T().Clone(), map[int]bool{}

@@ -18,6 +18,7 @@ import (
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
 	_ "github.com/evenness/evenness/uer/lsm/rbm"
 	"github.com/evenness/evenness/uer/lsm/topic"
+	"github.com/evenness/evenness/uer/network"
 	"github.com/evenness/evenness/uer/rival"
 )
 
@@ -36,7 +37,7 @@ func saved(model *dml.Model) []byte {
 func TestEachFamilyLearnsSavesAndEmbeds(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	test := fixture.Documents(80, 2)
-	for _, family := range dml.Families() {
+	for _, family := range network.Families() {
 		train := fixture.Documents(200, 1)
 		if !family.Needs().Labels {
 			train.Labels = nil
@@ -64,7 +65,7 @@ func TestEachFamilyLearnsSavesAndEmbeds(t *testing.T) {
 
 func TestEveryPenaltyActsOnEveryFamily(t *testing.T) {
 	train := fixture.Documents(40, 1)
-	for _, family := range dml.Families() {
+	for _, family := range network.Families() {
 		fit := func(penalty uer.Penalty[float32], lambda float64) *dml.Model {
 			return must(dml.FitTable(t.Context(), train, dml.Options{
 				Family: family, Components: 3, Steps: 12, Penalty: penalty, Lambda: lambda,
@@ -88,7 +89,7 @@ func TestEveryPenaltyActsOnEveryFamily(t *testing.T) {
 }
 
 func TestUERLowersItsFigure(t *testing.T) {
-	for _, family := range dml.Families() {
+	for _, family := range network.Families() {
 		figure := func(penalty uer.Penalty[float32]) float64 {
 			opts := dml.Options{Family: family, Components: 8, Steps: 150, Batch: 32, Penalty: penalty}
 			return must(uer.Diagnose(must(dml.FitTable(t.Context(), fixture.Documents(100, 1), opts)).Components())).UER

@@ -77,9 +77,9 @@ func TestRunBracketsAndThenBisectsLambda(t *testing.T) {
 	plan.Progress = func(done, _ int, _ string) { reported = append(reported, done) }
 	rows := must(Run(t.Context(), inMemory(), methods, plan, hill))
 	for i, want := range [][]float64{
-		{0.1, 1, 10, 100, 32, 18, 32},
+		{0.1, 1, 10, 100, 32, 57, 32},
 		{1e4, 1000, 100, 10, 1, 32, 32},
-		{0.1, 0.95, 0.31, 0.54, 0.72, 0.83, 0.95},
+		{0.1, 0.95, 0.095, 0.3, 0.53, 0.71, 0.95},
 	} {
 		var got []float64
 		for _, tried := range rows[i].Tunings[0].Tried {
@@ -161,7 +161,7 @@ func TestMetrics(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := score(t, data.Dense(must(Embed(t.Context(), model, features, row.Variant))), test.Labels).All.Precision
+		got := score(t, data.Dense(must(model.EmbedRows(t.Context(), features))), test.Labels).All.Precision
 		if got != row.Figures["precision_at_k"].Mean || got <= raw.All.Precision {
 			t.Errorf("%s scores %v, %v when refitted, and %v untrained",
 				row.Method, row.Figures["precision_at_k"], got, raw.All.Precision)

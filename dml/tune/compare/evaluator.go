@@ -1,10 +1,8 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -12,10 +10,9 @@ import (
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/baseline"
-	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
-	"github.com/evenness/evenness/dml/tune/internal/trial"
-	"github.com/evenness/evenness/uer"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/uer/rival"
 )
 
@@ -29,17 +26,21 @@ type evaluator struct {
 	train, test *data.Table
 	opts        Options
 
-	// The latest datasets for tuning and for final runs are kept, since consecutive trials use the same split.
-	tuning, final *dataset
+	// shared is what the check of one default fit chose for pairs, such as the blend. All methods share it.
+	shared tune.Point
+
+	latest *dataset // It is kept, since consecutive trials use the same split.
 }
 
-// A dataset holds the rows that some trials train and score on, already turned into features.
+// A dataset is one split of the data.
 type dataset struct {
-	split         int
-	rows, queries data.Rows
-	similarity    data.Similarity
-	counts        map[string]int // the number of training rows with each label
-	train, test   *data.Table
+	split       int
+	train, test *data.Table
+	trainer     *dml.Trainer
+	counts      map[string]int // the number of training rows with each label
+
+	pipeline *feature.Pipeline // the latest with which the test rows were read
+	rows     data.Rows
 }
 
 // identity returns all that decides a trial's outcome, apart from the [Trial].
@@ -53,81 +54,92 @@ func (ev *evaluator) identity() []any {
 	return identity
 }
 
-// dataset returns the data of one split, for its final runs or for tuning.
-func (ev *evaluator) dataset(split int, final bool) (*dataset, error) {
-	kept := &ev.tuning
-	if final {
-		kept = &ev.final
+// dataset returns one split of the data.
+func (ev *evaluator) dataset(ctx context.Context, split int) (s *dataset, err error) {
+	if ev.latest != nil && ev.latest.split == split {
+		return ev.latest, nil
 	}
-	if *kept != nil && (*kept).split == split {
-		return *kept, nil
+	s = &dataset{split: split, train: ev.train, test: ev.test}
+	if seed := ev.opts.Fit.Seed + uint64(split); s.test == nil && s.train.HasPairs() {
+		s.train, s.test = s.train.SplitPairs(0, heldShare, seed)
+	} else if s.test == nil {
+		parts, err := s.train.HoldOut(ctx, heldShare, seed)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.train.Source, err)
+		}
+		s.train, s.test = parts.Train, parts.Test
 	}
-	train, test, seed := ev.train, ev.test, ev.opts.Fit.Seed+uint64(split)
-	var err error
-	if test == nil {
-		train, test, err = divide(train, heldShare, seed)
-	}
-	if err == nil && !final {
-		train, test, err = divide(train, min(heldShare, maxValidation/float64(train.Len())), seed)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if !slices.ContainsFunc(test.Similarity().Groups(), func(rows []int) bool { return len(rows) > 1 }) {
+	s.counts = labelCounts(s.train)
+	several := func(rows []int) bool { return len(rows) > 1 }
+	if !s.test.HasPairs() && !slices.ContainsFunc(s.test.Similarity().Groups(), several) {
 		return nil, fmt.Errorf("%s: %w: no two of the %d rows kept for scoring share a label; "+
-			"more rows of each class are needed", test.Source, dml.ErrData, test.Len())
+			"more rows of each class are needed", s.test.Source, dml.ErrData, s.test.Len())
 	}
-	s := &dataset{split: split, similarity: train.Similarity(), counts: labelCounts(train), train: train, test: test}
-	pipeline, rows, err := feature.FitTransform(train, ev.opts.Fit.FeatureOptions())
-	if err != nil {
-		return nil, err
+	fit := ev.opts.Fit
+	fit.Penalty, fit.Lambda = nil, 0
+	if s.trainer, err = dml.NewTrainer(s.train, fit); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.train.Source, err)
 	}
-	s.rows = rows
-	s.queries, err = pipeline.Transform(test)
-	if err != nil {
-		return nil, err
-	}
-	*kept = s
+	ev.latest = s
 	return s, nil
+}
+
+// testRows returns the features of the test rows.
+func (s *dataset) testRows(pipeline *feature.Pipeline) (data.Rows, error) {
+	if pipeline != s.pipeline {
+		rows, err := pipeline.Transform(s.test)
+		if err != nil {
+			return nil, err
+		}
+		s.pipeline, s.rows = pipeline, rows
+	}
+	return s.rows, nil
+}
+
+// validation returns the plan by which a split's settings are chosen.
+func (ev *evaluator) validation(s *dataset) validate.Plan {
+	plan := validate.Plan{
+		Share: heldShare, K: ev.opts.K, LeastK: ev.opts.K, Aim: validate.Overall,
+		Seed: ev.opts.Fit.Seed + uint64(s.split),
+	}
+	if !s.train.HasPairs() {
+		plan.Share = min(heldShare, maxValidation/float64(s.train.Len()))
+	}
+	return plan
+}
+
+// prepare finds what all methods share, from the first split. It returns the default settings,
+// with the most components that tuning supports.
+func (ev *evaluator) prepare(ctx context.Context) (defaults dml.Settings, err error) {
+	s, err := ev.dataset(ctx, 0)
+	if err != nil {
+		return defaults, err
+	}
+	if s.train.HasPairs() {
+		if _, ev.shared, err = s.trainer.Fit(ctx); err != nil {
+			return defaults, fmt.Errorf("%s: %w", s.train.Source, err)
+		}
+	}
+	if defaults, err = s.trainer.Settings(ctx, ev.shared); err != nil {
+		return defaults, err
+	}
+	trials, err := s.trainer.Trials(ctx, ev.validation(s))
+	if err != nil {
+		return defaults, fmt.Errorf("%s: %w", s.train.Source, err)
+	}
+	members := ev.opts.Fit.Family != nil && ev.opts.Fit.Family.Needs().Members
+	if rows := len(trials.Folds[0].Rows); rows > 0 && defaults.Components >= rows && !members {
+		if ev.opts.Fit.Components != 0 {
+			return defaults, fmt.Errorf("%w: %d components were asked for, "+
+				"but the rows left for tuning support at most %d", dml.ErrOptions, defaults.Components, rows-1)
+		}
+		defaults.Components = rows - 1
+	}
+	return defaults, nil
 }
 
 // labelCounts returns the number of t's rows that have each label.
 func labelCounts(t *data.Table) map[string]int { return data.NewTags(t.LabelSets()).Counts() }
-
-func divide(t *data.Table, share float64, seed uint64) (kept, held *data.Table, err error) {
-	splitter, err := t.Splitter(context.Background())
-	if err != nil {
-		return nil, nil, err
-	}
-	fold, err := splitter.Split(share, seed)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", t.Source, err)
-	}
-	return t.Subset(fold.Train), t.Subset(fold.Held), nil
-}
-
-// maxComponents returns the most components that the dataset supports.
-func (ev *evaluator) maxComponents(s *dataset) int { return ev.opts.Fit.MostComponents(s.rows.Dims()) }
-
-// sizes returns the largest number of components and its halves, up to n in all.
-func (ev *evaluator) sizes(n int) ([]int, error) {
-	s, err := ev.dataset(0, false)
-	if err != nil {
-		return nil, err
-	}
-	fit := ev.opts.Fit
-	fit.Components = 0
-	defaults, err := fit.Settings(s.rows.Dims())
-	if err != nil {
-		return nil, err
-	}
-	largest := cmp.Or(ev.opts.Fit.Components, defaults.Components)
-	if largest > ev.maxComponents(s) {
-		return nil, fmt.Errorf("%w: %d components were asked for, but the rows left for tuning support at most %d",
-			dml.ErrOptions, largest, ev.maxComponents(s))
-	}
-	return halves(largest, n), nil
-}
 
 // halves returns the largest size, half of it, and so on: at least one size, and at most n.
 func halves(largest, n int) []int {
@@ -138,123 +150,83 @@ func halves(largest, n int) []int {
 	return sizes
 }
 
-// options returns the options of a trial's fit.
-func (ev *evaluator) options(t Trial) (opts dml.Options, err error) {
-	opts = ev.opts.Fit
-	opts.Components, opts.Lambda, opts.Seed, opts.NoCheck = t.Components, t.Lambda, t.Seed, true
-	opts.Learner, err = baseline.ByName(t.Method)
-	if err != nil { // The method is not a baseline, so it must be a penalty.
+// trainer returns the trainer of a trial's method, and the trial's changes to its defaults.
+func (ev *evaluator) trainer(s *dataset, t Trial) (_ *dml.Trainer, changes tune.Point, err error) {
+	opts := ev.opts.Fit
+	opts.Seed, opts.NoCheck, opts.Normalize = t.Seed, true, opts.Normalize || t.Variant == Cosine
+	if slices.Contains(baseline.Names(), t.Method) {
+		opts.Learner, err = baseline.ByName(t.Method)
+	} else {
 		opts.Penalty, err = rival.ByName[float32](t.Method)
 	}
-	return opts, err
+	if err != nil {
+		return nil, nil, err
+	}
+	trainer, err := s.trainer.With(opts)
+	return trainer, ev.shared.With(tune.Point{"components": t.Components, "lambda": t.Lambda}), err
 }
 
-func (ev *evaluator) fit(ctx context.Context, s *dataset, t Trial) (*dml.Model, error) {
-	t.Components = min(t.Components, ev.maxComponents(s))
-	opts, err := ev.options(t)
-	if err != nil {
-		return nil, err
+// fit returns the model of a final run, and how long it took without making its features.
+func (ev *evaluator) fit(ctx context.Context, s *dataset, t Trial) (_ *dml.Model, seconds float64, err error) {
+	trainer, changes, err := ev.trainer(s, t)
+	if err == nil {
+		_, err = trainer.Settings(ctx, changes) // This makes the features.
 	}
-	return dml.Fit(ctx, s.rows, s.similarity, opts)
+	if err != nil {
+		return nil, 0, err
+	}
+	began := time.Now()
+	model, err := trainer.FitWith(ctx, changes)
+	return model, time.Since(began).Seconds(), err
 }
 
 // measure is a [Measure].
 func (ev *evaluator) measure(ctx context.Context, t Trial) (m Measurement, err error) {
-	s, err := ev.dataset(t.Split, t.Final)
+	s, err := ev.dataset(ctx, t.Split)
 	if err != nil {
 		return m, err
+	}
+	if !t.Final {
+		return ev.validate(ctx, s, t)
+	}
+	score := ev.scoreLabels
+	if s.train.HasPairs() {
+		score = ev.scoreSearch
 	}
 	if t.Method == Euclidean {
-		pipeline, err := feature.Fit(s.train, trial.UntrainedFeatures(ev.opts.Fit))
-		if err != nil {
-			return m, err
-		}
-		raw, err := pipeline.Transform(s.test)
-		if err != nil {
-			return m, err
-		}
-		return ev.figures(ctx, s, nil, dml.Test{Queries: retrieval.Set{Rows: raw}})
+		return score(ctx, s, nil)
 	}
-	began := time.Now()
-	model, err := ev.fit(ctx, s, t)
+	model, seconds, err := ev.fit(ctx, s, t)
 	if err != nil {
 		return m, err
 	}
-	seconds := time.Since(began).Seconds()
-	// The raw features need no score here, since they are a method of their own.
-	test := dml.Test{Queries: retrieval.Set{Rows: s.queries}, Untrained: new(dml.Scores)}
-	test.Shallow = !t.Final
-	m, err = ev.figures(ctx, s, variant{model, t.Variant}, test)
-	if err != nil {
+	if m, err = score(ctx, s, model); err != nil {
 		return m, err
 	}
-	if t.Final {
-		m.Figures["seconds"] = seconds
-		err = describe(&m, model)
-		return m, err
-	}
-	m = Measurement{Score: m.Score}
-	if !model.Normalized() {
-		cosine, err := ev.figures(ctx, s, variant{model, Cosine}, test)
-		if err != nil {
-			return m, err
-		}
-		if cosine.Score > m.Score {
-			m.Score, m.Variant = cosine.Score, Cosine
-		}
-	}
-	return m, nil
+	m.Figures["seconds"] = seconds
+	err = describe(&m, model)
+	return m, err
 }
 
-// figures scores a metric, or the raw features if it is nil, on the dataset's test rows.
-func (ev *evaluator) figures(ctx context.Context, s *dataset, metric dml.Embedder, test dml.Test) (Measurement, error) {
-	test.Queries.Labels, test.Queries.Groups = s.test.LabelSets(), s.test.Groups
-	test.K, test.ClassCounts = ev.opts.K, s.counts
-	e, err := dml.Evaluate(ctx, metric, test)
+// validate scores a tuning trial. On labels, a metric whose embeddings are not of unit length is
+// also tried with them scaled to it.
+func (ev *evaluator) validate(ctx context.Context, s *dataset, t Trial) (m Measurement, err error) {
+	trainer, changes, err := ev.trainer(s, t)
 	if err != nil {
-		return Measurement{}, fmt.Errorf("%s: %w", s.test.Source, err)
+		return m, err
 	}
-	r := e.Learned
-	classes := map[string]float64{}
-	var hits, queries [2]float64 // Index 0 is for the frequent classes, and 1 for the rest.
-	for _, c := range r.Classes {
-		group := 1
-		if c.Count > ev.opts.Frequent {
-			group = 0
-		}
-		classes[c.Label] = c.Precision
-		hits[group] += c.Precision * float64(c.Queries)
-		queries[group] += float64(c.Queries)
-	}
-	frequent, infrequent := r.Head.Precision, r.Tail.Precision
-	if ev.opts.Frequent > 0 {
-		frequent, infrequent = hits[0]/queries[0], hits[1]/queries[1]
-	}
-	return Measurement{Score: r.All.Precision, Classes: classes, Figures: map[string]float64{
-		"precision_at_k": r.All.Precision, "head": frequent, "tail": infrequent,
-		"macro": r.Macro.Precision, "map_at_r": r.All.MAPAtR,
-	}}, nil
-}
-
-// describe adds what can be said of the model without any test.
-func describe(m *Measurement, model *dml.Model) error {
-	weights, err := uer.Diagnose(model.Components())
+	trials, err := trainer.Trials(ctx, ev.validation(s))
 	if err != nil {
-		return err
+		return m, fmt.Errorf("%s: %w", s.train.Source, err)
 	}
-	m.Figures["mean_abs_cosine"] = weights.MeanAbsCosine
-	m.Figures["effective_rank"] = weights.EffectiveRank
-	m.Figures["evenness"] = uer.Evenness(model.Covariance())
-	if len(weights.Spectrum) == 1 {
-		m.Figures["mean_abs_cosine"] = math.NaN()
+	plain, err := trials.Score(ctx, changes, 0)
+	m.Score = slice.Mean(plain.Values)
+	if err != nil || s.train.HasPairs() {
+		return m, err
 	}
-	if layered, ok := model.Encoder().(dml.Layered); ok {
-		hidden, err := uer.Diagnose(layered.OutputWeights())
-		if err != nil {
-			return err
-		}
-		m.Figures["hidden_effective_rank"] = hidden.EffectiveRank
+	cosine, differs, err := trials.ScoreNormalized(ctx, changes, 0, plain)
+	if differs && slice.Mean(cosine.Values) > m.Score {
+		m.Score, m.Variant = slice.Mean(cosine.Values), Cosine
 	}
-	m.Curves = map[string][]float64{"spectrum": weights.Spectrum, "losses": model.Losses()}
-	return nil
+	return m, err
 }

@@ -1,7 +1,7 @@
 package compare
 
 // A fixed grid of λ would favour whichever method's best strength happened to lie
-// on it. So each method gets a [tune.LineSearch] from its own default, at the largest
+// on it. So each method gets a line search from its own default, at the largest
 // size. The remaining trials take the best λ down through the smaller sizes, which
 // are the same for every method.
 
@@ -11,8 +11,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evenness/evenness/dml/internal/learn"
+	"github.com/evenness/evenness/dml/internal/round"
 	"github.com/evenness/evenness/dml/tune"
-	"github.com/evenness/evenness/dml/tune/internal/trial"
 )
 
 // defaultMaxLambda stands in for a [Method.MaxLambda] of 0.
@@ -65,7 +66,7 @@ func (j job) run(ctx context.Context, study *tune.Study, measure Measure) (resul
 		t := Trial{Method: j.Method.Name, Setting: result.Tuning.Best, Split: j.Split, Seed: seed, Final: true}
 		outcome, err := tune.Do(ctx, study, t, func(ctx context.Context) (Measurement, error) {
 			m, err := measure(ctx, t)
-			return m, trial.MarkFailed(err)
+			return m, learn.MarkFailed(err)
 		})
 		if err != nil {
 			return result, err
@@ -84,25 +85,28 @@ func (j job) search(ctx context.Context, study *tune.Study, measure Measure) (jo
 	if err != nil {
 		return jobResult{}, err
 	}
-	done := 0
+	done, finished := 0, false
 	objective := func(ctx context.Context, p tune.Point, _ int) (tune.Score, error) {
 		j.reportProgress(done)
 		t := Trial{Method: j.Method.Name, Setting: settingAt(p), Split: j.Split, Seed: j.Plan.Seed}
 		m, err := measure(ctx, t)
-		score := tune.Score{Values: []float64{m.Score}, Size: float64(t.Components), Variant: m.Variant}
-		return score, trial.MarkFailed(err)
+		score := tune.Score{Values: []float64{m.Score}, Size: float64(t.Components)}
+		score.Chosen = tune.Point{"variant": m.Variant}
+		return score, learn.MarkFailed(err)
 	}
-	var smaller tune.Ladder
+	var smaller []tune.Point
 	for _, size := range j.Plan.Sizes[1:] {
 		smaller = append(smaller, tune.Point{"components": size})
 	}
 	start := tune.Point{"lambda": j.Method.Lambda, "components": j.Plan.Sizes[0]}
-	limit := cmp.Or(j.Method.MaxLambda, defaultMaxLambda)
-	found, err := tune.LineSearch(ctx, study, start, "lambda", limit, objective, tune.Options{
-		Trials:    j.Plan.Trials,
-		Tolerance: j.Plan.Tolerance,
-		Smaller:   func(tune.Point) tune.Ladder { return smaller },
-		Progress:  func(tune.Trial) { done++ },
+	stages := lineSearch(cmp.Or(j.Method.MaxLambda, defaultMaxLambda), &finished)
+	found, err := tune.Search(ctx, start, stages, objective, tune.Options{
+		Study:      study,
+		Exhaustive: true,
+		Trials:     j.Plan.Trials,
+		Tolerance:  j.Plan.Tolerance,
+		Smaller:    func(tune.Point) []tune.Point { return smaller },
+		Progress:   func(t tune.Trial) { done, finished = done+1, finished || t.Status == tune.Finished },
 	})
 	if err != nil {
 		return jobResult{}, err
@@ -111,6 +115,25 @@ func (j job) search(ctx context.Context, study *tune.Study, measure Measure) (jo
 		return jobResult{}, context.DeadlineExceeded
 	}
 	return j.searchResult(found)
+}
+
+// lineSearch returns the stages that find the best λ up to a limit, when not even its order of
+// magnitude is known. The first two bracket it, by factors of ten. Each later pair halves the bracket
+// on a logarithmic scale, until two digits cannot narrow it any further. Until a trial has finished,
+// λ only falls, since large values are the likelier to diverge.
+func lineSearch(limit float64, finished *bool) (stages [][]tune.Move) {
+	times := func(factor float64) tune.Move {
+		return func(from tune.Point) tune.Point {
+			if factor > 1 && !*finished {
+return nil
+}
+			return tune.Point{"lambda": min(round.TwoDigits(factor*from["lambda"].(float64)), limit)}
+		}
+	}
+	for factor := 10.0; factor > 1.01; factor = math.Sqrt(factor) {
+		stages = append(stages, []tune.Move{times(factor)}, []tune.Move{times(1 / factor)})
+	}
+	return stages
 }
 
 func settingAt(p tune.Point) Setting {
@@ -122,8 +145,9 @@ func (j job) searchResult(found *tune.Result) (result jobResult, err error) {
 	var all []Tried
 	for _, t := range found.Trials {
 		tried := Tried{Setting: settingAt(t.Point), Score: t.Score, Failure: t.Failure}
-		tried.Variant = t.Variant
-		if t.Status != tune.Finished {
+		if t.Status == tune.Finished {
+			tried.Variant = t.Scores[0].Chosen["variant"].(string)
+		} else {
 			tried.Score = math.NaN()
 		}
 		all = append(all, tried)

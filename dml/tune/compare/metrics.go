@@ -19,6 +19,9 @@ import (
 // Euclidean names the method that learns nothing.
 const Euclidean = "euclidean"
 
+// Cosine is the [Setting.Variant] of a metric whose embeddings are scaled to unit length.
+const Cosine = "cosine"
+
 // Names returns the methods that [Metrics] knows: Euclidean, the baselines, and the penalties.
 func Names() []string { return slices.Concat([]string{Euclidean}, baseline.Names(), rival.Names()) }
 
@@ -122,35 +125,29 @@ func Metrics(ctx context.Context, study *tune.Study, train, test *data.Table, op
 		return nil, fmt.Errorf("%w: K and Frequent cannot be negative, and every method starts afresh", dml.ErrOptions)
 	}
 	opts.K = cmp.Or(opts.K, retrieval.DefaultK)
-	if train.HasPairs() && (test == nil || test.HasPairs()) {
-		return comparePairs(ctx, study, methods, train, test, opts)
-	}
-	if train.Labels == nil || train.HasPairs() || test != nil && (test.Labels == nil || test.HasPairs()) {
+	bothPairs := train.HasPairs() && (test == nil || test.HasPairs())
+	if !bothPairs && (train.Labels == nil || train.HasPairs() || test != nil &&
+		(test.Labels == nil || test.HasPairs())) {
 		return nil, fmt.Errorf("%w: a comparison needs labels in both tables, or pairs in both", dml.ErrData)
 	}
 	ev := &evaluator{train: train, test: test, opts: opts}
-	final, err := ev.dataset(0, true)
+	defaults, err := ev.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if i := slices.Index(opts.Methods, "uer"); i >= 0 { // Its default λ depends on the model and the data.
-		o := opts.Fit
-		fit := dml.Options{Loss: o.Loss, Paper: o.Paper, Family: o.Family, Hidden: o.Hidden}
-		defaults, err := fit.Settings(final.rows.Dims())
-		if err != nil {
-			return nil, err
-		}
 		methods[i].Lambda = defaults.Lambda
 	}
 	r := ev.newResult()
-	r.Counts = final.counts
-	r.Chosen, err = chooseClasses(r.Counts, labelCounts(final.test), opts)
-	if err != nil {
-		return nil, err
+	r.Sizes = halves(defaults.Components, r.sizeCount())
+	if opts.Fit.QueryOnly {
+		r.Sizes = r.Sizes[:1]
 	}
-	r.Sizes, err = ev.sizes(r.sizeCount())
-	if err != nil {
-		return nil, err
+	if !bothPairs {
+		r.Counts = ev.latest.counts
+		if r.Chosen, err = chooseClasses(r.Counts, labelCounts(ev.latest.test), opts); err != nil {
+			return nil, err
+		}
 	}
 	if err := r.run(ctx, study, methods, ev.measure); err != nil {
 		return nil, err
@@ -198,13 +195,16 @@ func (r *Result) Refit(ctx context.Context, row Row) (
 	if r.evaluator.train.HasPairs() {
 		return nil, nil, nil, fmt.Errorf("%w: only a comparison on labels is refitted", dml.ErrOptions)
 	}
-	s, err := r.evaluator.dataset(0, true)
+	s, err := r.evaluator.dataset(ctx, 0)
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	first := Trial{Method: row.Method, Setting: row.Tunings[0].Best, Seed: r.evaluator.opts.Fit.Seed + 1}
-	model, err = r.evaluator.fit(ctx, s, first)
-	return model, s.queries, s.test, err
+	if model, _, err = r.evaluator.fit(ctx, s, first); err != nil {
+		return nil, nil, nil, err
+	}
+	features, err = s.testRows(model.Pipeline())
+	return model, features, s.test, err
 }
 
 // chooseClasses returns the classes to show, given the number of training and test rows of each.

@@ -49,7 +49,7 @@ func TestASearchThatRunsOutOfTimeKeepsTheCheckedFit(t *testing.T) {
 		fit.Penalty = expiring{expired: func() bool { return fitted && ended == finished }}
 		fit.Progress = func(p dml.Progress) { fitted = fitted || p.Step == p.Steps }
 		r := mustTune(t, table, Options{Fit: fit, Trials: 2, Budget: time.Hour, Progress: func(tune.Trial) { ended++ }})
-		if r.Trials[finished].Status != tune.OutOfTime || r.Late != (finished > 0) || r.Options.NoCheck {
+		if r.Trials[finished].Status != tune.OutOfTime || !r.TimedOut {
 			t.Errorf("after %d trials: %+v", finished, r)
 		}
 		if !bytes.Equal(saved(t, r.Model), saved(t, want)) {

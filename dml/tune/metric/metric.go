@@ -1,8 +1,8 @@
 // Package metric finds good settings for package dml by cross-validation on the
 // training table, and fits a model with them.
 //
-// [Tune] starts from the default recipe, searches as package tune describes, and
-// keeps the default unless other settings beat it by more than noise.
+// [Tune] starts from the model that [dml.FitTable] gives, goes on with the search that its check
+// began, and keeps that model unless other settings beat it by more than noise.
 package metric
 
 import (
@@ -14,6 +14,7 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
 )
@@ -22,20 +23,17 @@ import (
 var ErrBudget = errors.New("the budget is too short for one fit")
 
 // Aim names the precision to raise. See [retrieval.Report].
-type Aim string
+type Aim = validate.Aim
 
 // The aims. They are also the names of a trial's figures.
 const (
-	Overall Aim = "overall" // every query weighs the same
-	Tail    Aim = "tail"    // only queries from the smaller classes count
-	Macro   Aim = "macro"   // every class weighs the same
+	Overall = validate.Overall // every query weighs the same
+	Tail    = validate.Tail    // only queries from the smaller classes count
+	Macro   = validate.Macro   // every class weighs the same
 )
 
 // Tolerance is how far below the winner the smallest model may score: half a point.
 const Tolerance = 0.005
-
-// margin is about how much another seed changes a score. A smaller gain is treated as noise.
-const margin = 0.002
 
 // In a table of up to smallTable rows, a third of them is too few queries to tell settings
 // apart, and fits are quick. So by default it is halved, in smallRepeats different ways.
@@ -92,11 +90,10 @@ type Options struct {
 // are the three aims, and "unseen" under [Options.Unseen].
 type Result struct {
 	tune.Result
-	Model   *dml.Model  // the winner, fitted on the whole table
-	Options dml.Options // the options that Model was fitted with
+	Model *dml.Model // the winner, fitted on the whole table
 
-	// Late says that time ran out before the winner was fitted, or before the search
-	// had found any change to make. Model is then that of [dml.FitTable] with [Options.Fit].
+	// Late says that time ran out before the winner was fitted. Model is then that of
+	// [dml.FitTable] with [Options.Fit].
 	Late bool
 
 	// Folds is the number of folds, over all the shuffles.
@@ -111,16 +108,6 @@ type Result struct {
 
 	// Blends holds the blends tried under [Options.Unseen], in ascending order. A share of 1 is untrained.
 	Blends []Blend
-}
-
-// newResult returns the result of a search, with the default model until the winner replaces it.
-func newResult(found *tune.Result, model *dml.Model, opts *Options, k int) *Result {
-	r := &Result{Result: *found, Model: model, Options: opts.Fit, Folds: opts.Folds * opts.repeats, K: k}
-	r.Untrained = r.Trials[r.Best].Figures[untrainedFigure]
-	for _, trial := range r.Trials {
-		delete(trial.Figures, untrainedFigure)
-	}
-	return r
 }
 
 // Tune searches for the settings that give the best precision on held-out rows
@@ -139,26 +126,40 @@ func Tune(ctx context.Context, t *data.Table, opts Options) (*Result, error) {
 	case t.HasTags() && opts.Unseen:
 		return nil, fmt.Errorf("%w: whole classes cannot be held out when a row has several labels", dml.ErrOptions)
 	}
-	search := tune.Options{
-		Folds: opts.Folds * opts.repeats, Trials: opts.Trials, Tolerance: Tolerance, Progress: opts.Progress,
-	}
-	timed := ctx
+	timed, deadline := ctx, time.Time{}
 	if opts.Budget > 0 {
 		// Work notices a deadline only between steps, so it is set a little early.
 		var cancel context.CancelFunc
-		search.Deadline = time.Now().Add(opts.Budget - opts.Budget/50)
-		timed, cancel = context.WithDeadline(ctx, search.Deadline)
+		deadline = time.Now().Add(opts.Budget - opts.Budget/50)
+		timed, cancel = context.WithDeadline(ctx, deadline)
 		defer cancel()
 	}
-	tuneTable := tuneLabels
-	if t.HasPairs() {
-		tuneTable = tunePairs
+	trainer, err := dml.NewTrainer(t, opts.Fit)
+	if err != nil {
+		return nil, err
 	}
-	r, err := tuneTable(ctx, timed, t, &opts, search)
+	// This model is the result if nothing beats it, or if time runs out.
+	model, checked, err := trainer.Fit(timed)
 	if overBudget(ctx, err) {
 		return nil, ErrBudget
+	} else if err != nil {
+		return nil, err
 	}
-	return r, err
+	s, err := newSearch(ctx, trainer, t, &opts)
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.run(ctx, checked, deadline)
+	if err != nil {
+		return nil, err
+	}
+	r.Model = model
+	err = s.fitWinner(timed, r, checked)
+	r.Late = overBudget(ctx, err)
+	if err != nil && !r.Late {
+		return nil, err
+	}
+	return r, nil
 }
 
 // overBudget reports whether err comes from the budget's deadline, and not from that of the caller's context.
@@ -191,12 +192,4 @@ func (o *Options) resolve(rows int) error {
 			dml.ErrOptions)
 	}
 	return nil
-}
-
-// openStudy returns o's study, with all that decides a trial's score added to its identity.
-func (o *Options) openStudy(t *data.Table) (*tune.Study, error) {
-	if o.Study == nil {
-		return tune.Open("", tune.Shard{})
-	}
-	return o.Study.With(tune.Digest(t), o.Fit.String(), o.Aim, o.K, o.Folds, o.repeats, o.Unseen)
 }

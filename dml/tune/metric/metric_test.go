@@ -1,9 +1,11 @@
 package metric
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -66,7 +68,7 @@ func evaluate(t *testing.T, model *dml.Model, table *data.Table, opts retrieval.
 
 func TestScoresAreThoseOfRetrieval(t *testing.T) {
 	table := blobs(1, 90, 30, 12, 4, 1)
-	folds, _ := tune.Folds(table.Labels, 3, 0)
+	folds, _ := data.NewSplitter(table.Labels, nil, nil, nil).Folds(3, 0)
 	wantScoresOfRetrieval(t, table, folds)
 
 	// A second, rarer label leaves the folds as they were.
@@ -77,12 +79,12 @@ func TestScoresAreThoseOfRetrieval(t *testing.T) {
 	wantScoresOfRetrieval(t, table, folds)
 }
 
-func wantScoresOfRetrieval(t *testing.T, table *data.Table, folds []tune.Fold) {
+func wantScoresOfRetrieval(t *testing.T, table *data.Table, folds []data.Fold) {
 	t.Helper()
 	want := map[Aim]float64{}
+	unchecked := quick
+	unchecked.NoCheck = true // so that the first trial has the default settings
 	for _, f := range folds {
-		unchecked := quick
-		unchecked.NoCheck = true // as in a trial
 		model, err := dml.FitTable(t.Context(), table.Subset(f.Train), unchecked)
 		if err != nil {
 			t.Fatal(err)
@@ -94,7 +96,7 @@ func wantScoresOfRetrieval(t *testing.T, table *data.Table, folds []tune.Fold) {
 		want[Macro] += report.Macro.Precision / 3
 	}
 	for aim := range want {
-		r := mustTune(t, table, Options{Fit: quick, Aim: aim, Trials: 1, Folds: 3})
+		r := mustTune(t, table, Options{Fit: unchecked, Aim: aim, Trials: 1, Folds: 3})
 		if got := r.Trials[0].Score; !(math.Abs(got-want[aim]) < 1e-9) {
 			t.Errorf("%s: %v, want %v", aim, got, want[aim])
 		}
@@ -116,36 +118,61 @@ func rings(seed uint64) *data.Table {
 func TestFindsTheLossThatTheDataNeeds(t *testing.T) {
 	r := mustTune(t, rings(1), Options{Fit: quick, Trials: 4})
 	got := evaluate(t, r.Model, rings(2), retrieval.Options{}).All.Precision
-	if got < 0.95 || r.Options.Loss != dml.EuclideanNCA {
+	if got < 0.95 || r.Model.Settings().Loss != dml.EuclideanNCA {
 		t.Errorf("precision %v with %v", got, r.Trials[r.Best].Point)
 	}
 }
 
+func mustTrainer(t *testing.T, table *data.Table, opts dml.Options) *dml.Trainer {
+	t.Helper()
+	trainer, err := dml.NewTrainer(table, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return trainer
+}
+
+// wide returns 600 rows of so many random features, in two classes of unequal size.
+func wide(features int) *data.Table {
+	random, t := rand.New(rand.NewPCG(1, 2)), &data.Table{Numbers: mat.New[float32](600, features)}
+	for i := range t.Numbers.Data() {
+		t.Numbers.Data()[i] = random.Float32()
+	}
+	t.Labels = slices.Repeat([]string{"a", "a", "b"}, 200)
+	return t
+}
+
 func TestGivenSettingsAreHeldFixed(t *testing.T) {
-	start := dml.Settings{Components: 100, Loss: dml.NCA, Lambda: 0.3, Steps: 400, Rate: 0.04, Dropout: 0.3}
-	varied := func(given dml.Options, start dml.Settings) string {
-		s, all := space{given: given, start: start, most: 1000, words: 5000, uneven: true}, tune.Point{}
-		for _, p := range slices.Concat(slices.Concat(s.directions()...), s.smaller(nil), s.paperGrid()) {
-			for name := range p {
-				all[name] = ""
-				if fmt.Sprint(apply(given, tune.Point{name: p[name]})) == fmt.Sprint(given) {
-					t.Errorf("%s=%v changes nothing", name, p[name])
-				}
-			}
+	varied := func(given dml.Options) string {
+		trainer, all := mustTrainer(t, wide(120), given), tune.Point{}
+		moves, err := trainer.Moves(t.Context(), false)
+		grid, gridErr := trainer.PaperGrid(t.Context())
+		if err := errors.Join(err, gridErr); err != nil {
+			t.Fatal(err)
 		}
-		return strings.ReplaceAll(all.String(), "=", "")
+		start, _ := trainer.Settings(t.Context(), nil)
+		for _, move := range moves {
+			change := move(nil)
+			if s, _ := trainer.Settings(t.Context(), change); len(change) > 0 && s == start {
+				t.Errorf("%v changes nothing", change)
+			}
+			all = all.With(change)
+		}
+		for _, p := range slices.Concat(trainer.Smaller(t.Context(), nil), grid) {
+			all = all.With(p)
+		}
+		return strings.Join(slices.Sorted(maps.Keys(all)), " ")
 	}
 	fixed := dml.Options{
-		Components: 8, Loss: dml.NCA, Lambda: 1, Steps: 9, Rate: 1, Dropout: -1, Balance: -1, Temperature: 1,
+		Components: 8, Loss: dml.NCA, Lambda: 1, Steps: 9, Rate: 1, Dropout: dml.None, Balance: dml.None,
+		Temperature: 1,
 	}
-	unpenalized := start
-	unpenalized.Lambda = 0
 	for _, c := range [][2]string{
-		{varied(dml.Options{}, start), "balance components dropout lambda loss rate steps temperature vocabulary"},
-		{varied(fixed, start), "vocabulary"},
-		{varied(dml.Options{Penalty: uer.None[float32]{}, Loss: dml.NCA}, unpenalized),
-			"balance components dropout rate steps temperature vocabulary"},
-		{varied(dml.Options{Learner: fragile{}}, start), "balance components lambda vocabulary"},
+		{varied(dml.Options{}), "balance components dropout lambda loss rate steps temperature"},
+		{varied(fixed), ""},
+		{varied(dml.Options{Penalty: uer.None[float32]{}, Loss: dml.NCA}),
+			"balance components dropout rate steps temperature"},
+		{varied(dml.Options{Learner: fragile{}}), "balance components lambda"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("%q vary, want %q", c[0], c[1])
@@ -154,13 +181,23 @@ func TestGivenSettingsAreHeldFixed(t *testing.T) {
 }
 
 func TestPaperGrid(t *testing.T) {
-	s := space{start: dml.Settings{Lambda: 1}, most: 1000}
-	if n := len(s.paperGrid()); n != 6*11 {
-		t.Errorf("%d points", n)
+	if grid, err := mustTrainer(t, wide(510), dml.Options{}).PaperGrid(t.Context()); len(grid) != 6*11 {
+		t.Errorf("%d points, %v", len(grid), err)
 	}
-	s.most, s.given.Penalty = 120, rival.Dropout[float32]{}
-	if grid := s.paperGrid(); len(grid) != 3*5 || grid[14].String() != "components=120 lambda=0.1" {
-		t.Errorf("for dropout on 120 features: %v", grid)
+	grid, err := mustTrainer(t, wide(120), dml.Options{Penalty: rival.Dropout[float32]{}}).PaperGrid(t.Context())
+	if len(grid) != 3*5 || grid[14].String() != "components=120 lambda=0.1" {
+		t.Errorf("for dropout on 120 features: %v, %v", grid, err)
+	}
+}
+
+func TestTheSearchStartsFromWhatFitChose(t *testing.T) {
+	want, chosen, err := mustTrainer(t, rings(1), quick).Fit(t.Context())
+	if err != nil || len(chosen) == 0 {
+		t.Fatal("the check kept the defaults, so this test would show nothing", err)
+	}
+	r := mustTune(t, rings(1), Options{Fit: quick, Trials: 1})
+	if r.Trials[0].Point.String() != chosen.String() || !bytes.Equal(saved(t, r.Model), saved(t, want)) {
+		t.Errorf("it started from %v and saved %+v, but fit chose %v", r.Trials[0].Point, r.Model.Settings(), chosen)
 	}
 }
 
@@ -222,22 +259,6 @@ func TestStudiesOfOtherDataOrSettingsStayApart(t *testing.T) {
 		ran(1, func(o *Options) { o.Fit.Penalty = uer.Uniform[float32]{Epsilon: 1e-4} })}
 	if want := []int{10, 0, 10, 10, 10, 10, 10}; !slices.Equal(got, want) {
 		t.Errorf("folds run: %v, want %v", got, want)
-	}
-}
-
-func TestSubsampleKeepsPartners(t *testing.T) {
-	for _, classes := range []int{5, 1000} {
-		labels, rows := make([]string, 4000), make([]int, 4000)
-		for i := range rows {
-			labels[i], rows[i] = fmt.Sprint(i%classes), i
-		}
-		kept, sizes := subsample(labels, rows, 200, 1), map[string]int{}
-		for _, row := range kept {
-			sizes[labels[row]]++
-		}
-		if len(kept) < 190 || len(kept) > 201 || len(kept) < 4*len(sizes) {
-			t.Errorf("of %d classes, %d rows in %d classes are kept", classes, len(kept), len(sizes))
-		}
 	}
 }
 

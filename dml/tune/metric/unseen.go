@@ -13,7 +13,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/internal/learn"
+	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
 )
 
@@ -32,31 +33,10 @@ type Blend struct {
 
 func (o *Options) tunesBlend() bool { return o.Unseen && o.Fit.Blend == 0 }
 
-// withoutClasses takes some classes out of each fold, and returns what divide does.
-func withoutClasses(byRow []tune.Fold, labels []string, seed uint64) (parts [][][]int, err error) {
-	if classes := len(data.NewClasses(labels).Groups()); classes < 2*len(byRow) {
-		return nil, fmt.Errorf("each of %d folds needs two classes to hold out, and there are only %d classes; "+
-			"use fewer folds", len(byRow), classes)
-	}
-	byClass, err := tune.ClassFolds(labels, len(byRow), seed)
-	if err != nil {
-		return nil, err
-	}
-	for f, rows := range byRow {
-		unseen := func(row int) bool {
-			_, found := slices.BinarySearch(byClass[f].Held, row)
-			return found
-		}
-		train, held := slices.DeleteFunc(rows.Train, unseen), slices.DeleteFunc(rows.Held, unseen)
-		parts = append(parts, [][]int{train, held, byClass[f].Held})
-	}
-	return parts, nil
-}
-
 // pickBlend returns the blends that it tried for a point, and the smallest one that does no
 // harm to unseen classes. With an error it still returns its best estimate.
-func (v *validator) pickBlend(ctx context.Context, p tune.Point) (tried []Blend, share float64, err error) {
-	untrained, err := v.tryBlend(ctx, p, 1)
+func (s *search) pickBlend(ctx context.Context, p tune.Point) (tried []Blend, share float64, err error) {
+	untrained, err := s.tryBlend(ctx, p, 1)
 	if err != nil {
 		return nil, searchBlend, err
 	}
@@ -65,12 +45,12 @@ func (v *validator) pickBlend(ctx context.Context, p tune.Point) (tried []Blend,
 	for low < high {
 		var b Blend
 		middle := (low + high) / 2
-		b, err = v.tryBlend(ctx, p, blends[middle])
+		b, err = s.tryBlend(ctx, p, blends[middle])
 		if err != nil {
 			break
 		}
 		tried = append(tried, b)
-		if b.Unseen >= untrained.Unseen-margin {
+		if b.Unseen >= untrained.Unseen-learn.Margin {
 			high = middle
 		} else {
 			low = middle + 1
@@ -81,11 +61,11 @@ func (v *validator) pickBlend(ctx context.Context, p tune.Point) (tried []Blend,
 }
 
 // tryBlend scores a point at one blend, over all the folds.
-func (v *validator) tryBlend(ctx context.Context, p tune.Point, share float64) (Blend, error) {
+func (s *search) tryBlend(ctx context.Context, p tune.Point, share float64) (Blend, error) {
 	b := Blend{Share: share}
-	for fold := range v.folds {
-		o, err := tune.Do(ctx, v.study, []any{p, fold, share}, func(ctx context.Context) (map[string]float64, error) {
-			score, err := v.score(ctx, p, fold, share)
+	for fold := range s.trials.Folds {
+		o, err := tune.Do(ctx, s.study, []any{p, fold, share}, func(ctx context.Context) (map[string]float64, error) {
+			score, err := s.trials.Score(ctx, p.With(tune.Point{"blend": share}), fold)
 			return score.Figures, err
 		})
 		if err != nil {
@@ -94,8 +74,8 @@ func (v *validator) tryBlend(ctx context.Context, p tune.Point, share float64) (
 		if o.Failure != "" {
 			return b, fmt.Errorf("at blend %v, %s", share, o.Failure)
 		}
-		b.Seen += o.Value[string(v.Aim)] / float64(len(v.folds))
-		b.Unseen += o.Value[unseenFigure] / float64(len(v.folds))
+		b.Seen += o.Value[string(s.Aim)] / float64(len(s.trials.Folds))
+		b.Unseen += o.Value[validate.Unseen] / float64(len(s.trials.Folds))
 	}
 	return b, nil
 }

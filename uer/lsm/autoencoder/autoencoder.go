@@ -19,15 +19,16 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/modelfile"
-	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
+	"github.com/evenness/evenness/uer/network"
+	"github.com/evenness/evenness/uer/train"
 )
 
-func init() { dml.Register(Family{}) }
+func init() { network.Register(Family{}) }
 
-// Family is the autoencoder as a [dml.Family]. Features must not be negative. If
+// Family is the autoencoder as a [network.Family]. Features must not be negative. If
 // any exceeds 1, all are divided by the greatest. A code holds the hidden units'
 // activations.
 type Family struct{}
@@ -36,45 +37,50 @@ type Family struct{}
 func (Family) Name() string { return "autoencoder" }
 
 // Needs asks for nothing.
-func (Family) Needs() dml.Needs { return dml.Needs{} }
+func (Family) Needs() network.Needs { return network.Needs{} }
 
 // Defaults returns the default settings for n rows.
-func (Family) Defaults(n int) dml.Settings {
-	return dml.Settings{
+func (Family) Defaults(n int) network.Settings {
+	return network.Settings{
 		Components: 50, Steps: max(600, n/32), Batch: 128, Rate: 0.03, Dropout: 0.3, Balance: 0.5, Lambda: 0.1,
 	}
 }
 
-// Train implements [dml.Family].
-func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
+// Start implements [network.Family].
+func (Family) Start(ctx context.Context, t network.Training) (network.Trainable, error) {
 	means, greatest, err := latent.Survey(ctx, t.Rows)
 	if err != nil {
 		return nil, err
 	}
-	d, m := len(means), t.Settings.Components
-	n := network[float32]{
-		p: latent.NewParameters[float32](d, m), grad: latent.NewParameters[float32](d, m), scale: 1 / max(1, greatest),
-	}
-	n.p.Randomize(0.05, t.Settings.Seed)
+	d, m := len(means), t.Components
+	n := &learner[float32]{Base: latent.NewBase[float32](d, m, m), scale: 1 / max(1, greatest)}
+	latent.Feed(&n.Base, t, true)
+	n.Weights.Randomize(0.05, t.Seed)
 	for j, mean := range means { // start from each feature's frequency
 		p := min(max(float64(mean*n.scale), 1e-6), 1-1e-6)
-		n.p.Visible[j] = float32(math.Log(p / (1 - p)))
+		n.Weights.Visible[j] = float32(math.Log(p / (1 - p)))
 	}
-	err = latent.Descend(ctx, t, latent.Learner{
-		Weights: n.p, Grad: n.grad, Components: m, LearnsFromUnlabelled: true, Gradient: n.gradient,
-	})
-	return &encoder{n.p, n.scale}, err
+	return trainable{n}, nil
 }
 
-// network is an autoencoder in training, on batches of B rows.
-type network[T mat.Float] struct {
-	p, grad *latent.Parameters[T]
-	scale   T // brings the features into [0, 1]
+// trainable is a learner that can become an encoder.
+type trainable struct {
+	*learner[float32]
+}
+
+// Encoder implements [network.Trainable].
+func (t trainable) Encoder() (network.Encoder, []float32) { return &encoder{t.Weights, t.scale}, nil }
+
+// learner is an autoencoder in training, on batches of B rows. Its encoder is the network, and
+// its decoder is part of the objective.
+type learner[T mat.Float] struct {
+	latent.Base[T]
+	scale T // brings the features into [0, 1]
 
 	x      *mat.CSR[T]
-	h, dh  mat.Dense[T] // B×m
-	y      mat.Dense[T] // B×d: the logits, and then their gradient
-	logs   mat.Dense[T] // a row of d for each task
+	h      *mat.Dense[T] // B×m
+	y      mat.Dense[T]  // B×d: the logits, and then their gradient
+	logs   mat.Dense[T]  // a row of d for each task
 	losses [tasks]float64
 }
 
@@ -91,43 +97,52 @@ func encode[T mat.Float](h *mat.Dense[T], x *data.Batch[T], p *latent.Parameters
 	}
 }
 
-func (n *network[T]) gradient(step latent.Step[T]) (float64, error) {
-	b, d := step.X.Dims()
-	_, m := n.p.W.Dims()
-	n.h.Resize(b, m)
-	n.dh.Resize(b, m)
+// Forward implements [network.Network].
+func (n *learner[T]) Forward(h *mat.Dense[T], rows []int, step train.Step[T]) error {
+	if err := n.Read(rows, step); err != nil {
+		return err
+	}
+	h.Resize(len(rows), n.Components)
+	encode(h, n.Noisy, n.Weights, n.scale)
+	n.h = h
+	return nil
+}
+
+// Loss implements [network.Objective].
+func (n *learner[T]) Loss(dh, h *mat.Dense[T]) (float64, error) {
+	b, d := n.X.Dims()
 	n.y.Resize(b, d)
 	n.logs.Resize(tasks, d)
-	n.x = step.X.Nonzeros()
-
-	encode(&n.h, step.Noisy, n.p, n.scale)
-	mat.Mul(&n.y, &n.h, n.p.W.T())
+	n.x = n.X.Nonzeros()
+	mat.Mul(&n.y, h, n.Weights.W.T())
 	parallel.For(tasks, n)
+	mat.Mul(dh, &n.y, n.Weights.W)
+	return asm.Sum(n.losses[:]) / float64(b), nil
+}
 
-	mat.Mul(&n.dh, &n.y, n.p.W)
-	penalty, err := step.OnOutputs(&n.h, &n.dh)
+// Backward implements [network.Network].
+func (n *learner[T]) Backward(dh *mat.Dense[T]) {
 	for i, h := range n.h.Data() {
-		n.dh.Data()[i] *= h * (1 - h)
+		dh.Data()[i] *= h * (1 - h)
 	}
-	mat.ColumnSums(n.grad.Visible, &n.y)
-	mat.ColumnSums(n.grad.Hidden, &n.dh)
+	mat.ColumnSums(n.Grad.Visible, &n.y)
+	mat.ColumnSums(n.Grad.Hidden, dh)
 
 	// W serves twice, so its gradient is the encoder's plus the decoder's.
-	mat.Scale(n.scale, &n.dh)
-	step.Noisy.MulT(n.grad.W, &n.dh)
-	mat.MulAdd(n.grad.W, 1, n.y.T(), &n.h)
-	return asm.Sum(n.losses[:])/float64(b) + penalty, err
+	mat.Scale(n.scale, dh)
+	n.Noisy.MulT(n.Grad.W, dh)
+	mat.MulAdd(n.Grad.W, 1, n.y.T(), n.h)
 }
 
 // Do turns some rows of logits l into their loss and gradient. The loss is
 // −log σ(−l) − x·l, which needs x only where it is not zero, and its gradient is σ(l) − x.
-func (n *network[T]) Do(task int) {
+func (n *learner[T]) Do(task int) {
 	b, _ := n.y.Dims()
 	loss, logs := 0.0, n.logs.Row(task)
 	for i := task * b / tasks; i < (task+1)*b/tasks; i++ {
 		y := n.y.Row(i)
 		columns, values := n.x.Row(i)
-		asm.Axpy(1, n.p.Visible, y)
+		asm.Axpy(1, n.Weights.Visible, y)
 		for k, j := range columns {
 			loss -= float64(n.scale * values[k] * y[j])
 		}
@@ -164,8 +179,8 @@ func (e *encoder) Store(f *modelfile.File) {
 	f.Set("input_scale", e.scale)
 }
 
-// Restore implements [dml.Family].
-func (Family) Restore(f *modelfile.File, features int) (dml.Encoder, error) {
+// Restore implements [network.Family].
+func (Family) Restore(f *modelfile.File, features int) (network.Encoder, error) {
 	p, err := latent.RestoreParameters(f, features)
 	if err != nil {
 		return nil, err

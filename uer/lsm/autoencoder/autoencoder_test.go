@@ -7,42 +7,38 @@ import (
 
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/gradcheck"
-	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/lsm/internal/fixture"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
-	"github.com/evenness/evenness/uer/rival"
 )
 
 func TestLossAndGradient(t *testing.T) {
 	const b, d, m = 11, 5, 3
-	n := network[float64]{p: latent.NewParameters[float64](d, m), grad: latent.NewParameters[float64](d, m), scale: 0.4}
-	fixture.Scatter(n.p.All)
-	step, want := fixture.Step(b, d, uer.None[float64]{}), 0.0
+	n := &learner[float64]{Base: latent.NewBase[float64](d, m, m), scale: 0.4}
+	fixture.Scatter(n.Weights.All)
+	rows, want := fixture.Counts(&n.Base, b, d), 0.0
 	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 	for i := range b {
 		for j := range d {
-			logit := n.p.Visible[j]
+			logit := n.Weights.Visible[j]
 			for k := range m {
-				input := n.p.Hidden[k]
-				for l, x := range step.X.Dense.Row(i) {
-					input += 0.4 * x * n.p.W.At(l, k)
+				input := n.Weights.Hidden[k]
+				for l, x := range rows.Row(i) {
+					input += 0.4 * x * n.Weights.W.At(l, k)
 				}
-				logit += sigmoid(input) * n.p.W.At(j, k)
+				logit += sigmoid(input) * n.Weights.W.At(j, k)
 			}
-			x, y := 0.4*step.X.Dense.At(i, j), sigmoid(logit)
+			x, y := 0.4*rows.At(i, j), sigmoid(logit)
 			want -= (x*math.Log(y) + (1-x)*math.Log(1-y)) / b
 		}
 	}
-	if got, err := n.gradient(step); err != nil || math.Abs(got-want) > 1e-12 {
-		t.Errorf("the loss is %v, %v; want %v", got, err, want)
+	if got := fixture.Step(n, "none")(); math.Abs(got-want) > 1e-12 {
+		t.Errorf("the loss is %v, want %v", got, want)
 	}
-
-	step.Penalty, _ = rival.ByName[float64]("uer-outputs")
-	step.Noisy = fixture.Step(b, d, nil).X
-	step.Noisy.Dense.Set(0, 0, 5)
-	loss := func() float64 { loss, _ := n.gradient(step); return loss }
-	loss()
-	gradcheck.Check(t, "autoencoder", n.p.All, n.grad.All, loss)
+	for _, penalty := range []string{"uer-outputs", "dropout"} {
+		loss := fixture.Step(n, penalty)
+		loss()
+		gradcheck.Check(t, penalty, n.Weights.All, n.Grad.All, loss)
+	}
 }
 
 func TestSuggestsFromTheSameSubject(t *testing.T) {

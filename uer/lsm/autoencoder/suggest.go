@@ -8,19 +8,20 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer/lsm"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
+	"github.com/evenness/evenness/uer/network"
 )
 
 // Suggest returns the k features that a sparse row lacks and that its
 // reconstruction makes likeliest, likeliest first. It panics unless the model's
-// encoder is a [dml.Suggester], as an autoencoder's is.
-func Suggest(model *dml.Model, columns []int32, values []float32, k int) []int {
-	return model.Encoder().(dml.Suggester).Suggest(columns, values, k)
+// encoder is a [network.Suggester], as an autoencoder's is.
+func Suggest(model lsm.Model, columns []int32, values []float32, k int) []int {
+	return model.Encoder().(network.Suggester).Suggest(columns, values, k)
 }
 
-// Suggest implements [dml.Suggester].
+// Suggest implements [network.Suggester].
 func (e *encoder) Suggest(columns []int32, values []float32, k int) []int {
 	d, m := e.p.W.Dims()
 	x := data.Batch[float32]{IsSparse: true, Sparse: *mat.NewCSR[float32](d)}
@@ -54,7 +55,7 @@ type Score struct {
 // rescaled to the row's length, as tf-idf would have. A tag is rare unless it is
 // among the commonest in training, which together make up half of all occurrences.
 // It panics if [Suggest] would.
-func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows, k int) (Score, error) {
+func Evaluate(ctx context.Context, model lsm.Model, rows data.Rows, k int) (Score, error) {
 	frequencies := model.Pipeline().Frequencies()
 	rare, rng := latent.Rare(frequencies), rand.New(rand.NewPCG(0, 0x7a))
 	var hidden, learned, popular [2]float64 // of frequent tags, and of rare ones

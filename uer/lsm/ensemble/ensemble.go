@@ -19,70 +19,75 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/modelfile"
-	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
+	"github.com/evenness/evenness/uer/network"
+	"github.com/evenness/evenness/uer/train"
 )
 
-func init() { dml.Register(Family{}) }
+func init() { network.Register(Family{}) }
 
 // maxWeights bounds features × classes × members: 4 GiB with the optimizer's state.
 const maxWeights = 1 << 28
 
-// Family is the ensemble as a [dml.Family]. Its components are the members. A row
+// Family is the ensemble as a [network.Family]. Its components are the members. A row
 // with several labels belongs to each in equal shares. A code holds the square roots
-// of the classes' probabilities, in the order of the labels of [dml.Model.ClassMeans].
+// of the classes' probabilities, in the order of the sorted labels.
 type Family struct{}
 
 // Name returns "ensemble".
 func (Family) Name() string { return "ensemble" }
 
 // Needs asks for labels and centred rows.
-func (Family) Needs() dml.Needs { return dml.Needs{Labels: true, Centred: true, Members: true} }
+func (Family) Needs() network.Needs { return network.Needs{Labels: true, Centred: true, Members: true} }
 
 // Defaults returns the default settings for n rows.
-func (Family) Defaults(n int) dml.Settings {
-	return dml.Settings{Components: 5, Steps: max(400, n/64), Batch: 256, Rate: 0.1, Balance: 0.5, Lambda: 0.1}
+func (Family) Defaults(n int) network.Settings {
+	return network.Settings{Components: 5, Steps: max(400, n/64), Batch: 256, Rate: 0.1, Balance: 0.5, Lambda: 0.1}
 }
 
-// Train implements [dml.Family].
-func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
+// Start implements [network.Family].
+func (Family) Start(_ context.Context, t network.Training) (network.Trainable, error) {
 	rows, d := t.Rows.Dims()
-	groups, members := t.Similarity.Groups(), t.Settings.Components
+	groups, members := t.Similarity.Groups(), t.Components
 	if size := int64(d) * int64(len(groups)) * int64(members); size > maxWeights {
 		return nil, fmt.Errorf("%w: %d members for %d features and %d classes have %d weights, and the limit is %d",
-			dml.ErrOptions, members, d, len(groups), size, maxWeights)
+			fault.ErrOptions, members, d, len(groups), size, maxWeights)
 	}
 	width := len(groups) * members
-	n := network[float32]{
-		p: latent.NewParameters[float32](d, width), grad: latent.NewParameters[float32](d, width),
-		members: members, classes: make([][]int, rows),
-	}
+	n := &learner[float32]{Base: latent.NewBase[float32](d, width, members), classes: make([][]int, rows)}
+	latent.Feed(&n.Base, t, false)
 	for class, group := range groups {
 		for _, row := range group {
 			n.classes[row] = append(n.classes[row], class)
 		}
 	}
-	n.p.Randomize(0.1, t.Settings.Seed)
-	learner := latent.Learner{Weights: n.p, Grad: n.grad, Components: members, Gradient: n.gradient}
-	if err := latent.Descend(ctx, t, learner); err != nil {
-		return nil, err
-	}
-	for j, scale := range t.Scale {
-		asm.Scale(scale, n.p.W.Row(j))
-		asm.Axpy(-t.Mean[j], n.p.W.Row(j), n.p.Hidden)
-	}
-	return &encoder{n.p, members}, nil
+	n.Weights.Randomize(0.1, t.Seed)
+	return trainable{n, t.Mean, t.Scale}, nil
 }
 
-// network is an ensemble in training.
-type network[T mat.Float] struct {
-	p, grad *latent.Parameters[T]
-	members int
-	classes [][]int // each row's classes
+// trainable is a learner that can become an encoder.
+type trainable struct {
+	*learner[float32]
+	mean, scale []float32 // by which the rows were standardized
+}
 
-	z, dz  mat.Dense[T] // B×CK: the logits, and their gradient
-	member []T          // C: one member's probabilities
+// Encoder implements [network.Trainable].
+func (t trainable) Encoder() (network.Encoder, []float32) {
+	for j, scale := range t.scale {
+		asm.Scale(scale, t.Weights.W.Row(j))
+		asm.Axpy(-t.mean[j], t.Weights.W.Row(j), t.Weights.Hidden)
+	}
+	return &encoder{t.Weights, t.Components}, nil
+}
+
+// learner is an ensemble in training. Its embeddings are the B×CK logits.
+type learner[T mat.Float] struct {
+	latent.Base[T]
+	classes [][]int // each row's classes
+	member  []T     // C: one member's probabilities
 }
 
 // softmax sets p to member k's probabilities, given all members' logits, and
@@ -95,35 +100,43 @@ func softmax[T mat.Float](p, logits []T, k int) T {
 	return asm.Softmax(p, p)
 }
 
-func (n *network[T]) gradient(step latent.Step[T]) (loss float64, err error) {
-	b, width := len(step.Rows), len(n.p.Hidden)
-	n.z.Resize(b, width)
-	n.dz.Resize(b, width)
-	if n.member == nil {
-		n.member = make([]T, width/n.members)
+// Forward implements [network.Network].
+func (n *learner[T]) Forward(z *mat.Dense[T], rows []int, step train.Step[T]) error {
+	if err := n.Read(rows, step); err != nil {
+		return err
 	}
-	step.Noisy.Mul(&n.z, n.p.W)
-	mat.AddToRows(&n.z, 1, n.p.Hidden)
-	clear(n.dz.Data())
-	weight := 1 / T(b*n.members)
-	for i, row := range step.Rows {
-		logits, dz, own := n.z.Row(i), n.dz.Row(i), n.classes[row]
-		for k := 0; k < n.members && len(own) > 0; k++ {
+	z.Resize(len(rows), len(n.Weights.Hidden))
+	n.Noisy.Mul(z, n.Weights.W)
+	mat.AddToRows(z, 1, n.Weights.Hidden)
+	return nil
+}
+
+// Backward implements [network.Network].
+func (n *learner[T]) Backward(dz *mat.Dense[T]) {
+	n.Noisy.MulT(n.Grad.W, dz)
+	mat.ColumnSums(n.Grad.Hidden, dz)
+}
+
+// Loss implements [network.Objective].
+func (n *learner[T]) Loss(grad, z *mat.Dense[T]) (loss float64, _ error) {
+	n.member = slice.Resize(n.member, len(n.Weights.Hidden)/n.Components)
+	clear(grad.Data())
+	weight := 1 / T(len(n.Rows)*n.Components)
+	for i, row := range n.Rows {
+		logits, dz, own := z.Row(i), grad.Row(i), n.classes[row]
+		for k := 0; k < n.Components && len(own) > 0; k++ {
 			crossEntropy := softmax(n.member, logits, k)
 			for _, c := range own {
-				crossEntropy -= logits[c*n.members+k] / T(len(own))
+				crossEntropy -= logits[c*n.Components+k] / T(len(own))
 				n.member[c] -= 1 / T(len(own))
 			}
 			loss += float64(weight * crossEntropy)
 			for c, slope := range n.member {
-				dz[c*n.members+k] = weight*slope + 0x1p-60 // which keeps subnormal numbers out of the product
+				dz[c*n.Components+k] = weight*slope + 0x1p-60 // which keeps subnormal numbers out of the product
 			}
 		}
 	}
-	penalty, err := step.OnOutputs(&n.z, &n.dz)
-	step.Noisy.MulT(n.grad.W, &n.dz)
-	mat.ColumnSums(n.grad.Hidden, &n.dz)
-	return loss + penalty, err
+	return loss, nil
 }
 
 // encoder is a trained ensemble.
@@ -172,8 +185,8 @@ func (e *encoder) Store(f *modelfile.File) {
 	f.Set("members", e.members)
 }
 
-// Restore implements [dml.Family].
-func (Family) Restore(f *modelfile.File, features int) (dml.Encoder, error) {
+// Restore implements [network.Family].
+func (Family) Restore(f *modelfile.File, features int) (network.Encoder, error) {
 	p, err := latent.RestoreParameters(f, features)
 	if err != nil {
 		return nil, err

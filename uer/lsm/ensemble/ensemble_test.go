@@ -7,28 +7,23 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/gradcheck"
-	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/lsm/internal/fixture"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
-	"github.com/evenness/evenness/uer/rival"
 )
 
 func TestLossAndGradient(t *testing.T) {
 	const d, classes, members = 4, 3, 2
-	n := network[float64]{
-		p:       latent.NewParameters[float64](d, classes*members),
-		grad:    latent.NewParameters[float64](d, classes*members),
-		members: members, classes: [][]int{{0}, {2}, {1, 2}, {1}, {0}},
-	}
-	step := fixture.Step(5, d, uer.None[float64]{})
-	loss := func() float64 { loss, _ := n.gradient(step); return loss }
+	n := &learner[float64]{Base: latent.NewBase[float64](d, classes*members, members)}
+	n.classes = [][]int{{0}, {2}, {1, 2}, {1}, {0}}
+	fixture.Counts(&n.Base, 5, d)
+	loss := fixture.Step(n, "none")
 	if got := loss(); math.Abs(got-math.Log(classes)) > 1e-12 {
 		t.Errorf("at zero weights the loss is %v, want log 3", got)
 	}
-	fixture.Scatter(n.p.All)
-	step.Penalty, _ = rival.ByName[float64]("decov")
+	fixture.Scatter(n.Weights.All)
+	loss = fixture.Step(n, "decov")
 	loss()
-	gradcheck.Check(t, "ensemble", n.p.All, n.grad.All, loss)
+	gradcheck.Check(t, "ensemble", n.Weights.All, n.Grad.All, loss)
 }
 
 func TestAccuracyOnColumnsInOddUnits(t *testing.T) {
@@ -45,8 +40,12 @@ func TestAccuracyOnColumnsInOddUnits(t *testing.T) {
 		t.Fatal(err)
 	}
 	labels[2] = "common" // one of 201 head rows is now wrong
-	got, err := Evaluate(t.Context(), model, data.Dense(x.W), table.LabelSets())
-	if want := (Score{299.0 / 300, 200.0 / 201, 1}); err != nil || got != want {
-		t.Errorf("got %v, %v; want %v", got, err, want)
+	predictions, err := model.ClassifyRows(t.Context(), data.Dense(x.W), dml.ClassifyOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := dml.ScorePredictions(predictions, table.LabelSets(), model.ClassCounts())
+	if got.Accuracy != 299.0/300 || got.HeadAccuracy != 200.0/201 || got.TailAccuracy != 1 {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/evenness/evenness/uer/lsm/ensemble"
 )
 
-func ExampleClassify() {
+func ExampleFamily() {
 	ctx := context.Background()
 	// The length and width of some petals, in centimetres.
 	petals := mat.FromSlice(6, 2, []float32{1.4, 0.2, 1.3, 0.3, 1.6, 0.2, 4.7, 1.4, 4.5, 1.5, 4.9, 1.3})
@@ -20,10 +20,10 @@ func ExampleClassify() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	ranked, err := ensemble.Classify(ctx, model, data.Dense(mat.FromSlice(1, 2, []float32{4.4, 1.2})), 1)
+	prediction, err := model.Classify(dml.Input{Vector: []float32{4.4, 1.2}}, dml.ClassifyOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(model.Settings().Components, "members say", ranked[0][0].Label)
+	fmt.Println(model.Settings().Components, "members say", prediction.Label)
 	// Output: 5 members say large
 }

@@ -25,15 +25,17 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/modelfile"
-	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
+	"github.com/evenness/evenness/uer/network"
+	"github.com/evenness/evenness/uer/train"
 )
 
-func init() { dml.Register(Family{}) }
+func init() { network.Register(Family{}) }
 
-// Family is the machine as a [dml.Family]. Features are counts, and must not be
+// Family is the machine as a [network.Family]. Features are counts, and must not be
 // negative. A code holds the hidden units' activation probabilities.
 type Family struct{}
 
@@ -41,47 +43,53 @@ type Family struct{}
 func (Family) Name() string { return "rbm" }
 
 // Needs asks for counts.
-func (Family) Needs() dml.Needs { return dml.Needs{Counts: true} }
+func (Family) Needs() network.Needs { return network.Needs{Counts: true} }
 
 // Defaults returns the default settings for n rows.
-func (Family) Defaults(n int) dml.Settings {
-	return dml.Settings{Components: 50, Steps: max(1000, n/32), Batch: 128, Rate: 0.005, Lambda: 1}
+func (Family) Defaults(n int) network.Settings {
+	return network.Settings{Components: 50, Steps: max(1000, n/32), Batch: 128, Rate: 0.005, Lambda: 1}
 }
 
-// Train implements [dml.Family].
-func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
+// Start implements [network.Family].
+func (Family) Start(ctx context.Context, t network.Training) (network.Trainable, error) {
 	means, _, err := latent.Survey(ctx, t.Rows)
 	if err != nil {
 		return nil, err
 	}
-	d, m := len(means), t.Settings.Components
+	d, m := len(means), t.Components
 	r := newMachine[float32](d, m)
-	r.p.Randomize(0.01, t.Settings.Seed)
-	asm.Affine(r.p.Visible, 1/asm.Sum(means), means, 1e-8) // start from the words' relative frequencies
-	asm.Log(r.p.Visible, r.p.Visible)
-	err = latent.Descend(ctx, t, latent.Learner{
-		Weights: r.p, Grad: r.grad, Components: m, LearnsFromUnlabelled: true, Gradient: r.gradient,
-	})
-	return &encoder{r.p}, err
+	r.Weights.Randomize(0.01, t.Seed)
+	asm.Affine(r.Weights.Visible, 1/asm.Sum(means), means, 1e-8) // start from the words' relative frequencies
+	asm.Log(r.Weights.Visible, r.Weights.Visible)
+	latent.Feed(&r.Base, t, true)
+	return trainable{r}, nil
 }
+
+// trainable is a machine that can become an encoder.
+type trainable struct {
+	*machine[float32]
+}
+
+// Encoder implements [network.Trainable].
+func (t trainable) Encoder() (network.Encoder, []float32) { return &encoder{t.Weights}, nil }
 
 // A machine is an RBM in training, on batches of B documents.
 type machine[T mat.Float] struct {
-	p, grad, part *latent.Parameters[T]
+	latent.Base[T]
+	part *mat.Dense[T] // d×m: one term of W's gradient
 
 	v              *mat.CSR[T]
 	reconstruction mat.CSR[T]
-	h, dh          mat.Dense[T] // B×m
-	words          mat.Dense[T] // B×d: the words' probabilities in each reconstruction
-	draws          [][]int32    // the words drawn for each reconstruction
+	z              *mat.Dense[T] // B×m: the hidden units' probabilities, given v
+	h, dh          mat.Dense[T]  // B×m
+	words          mat.Dense[T]  // B×d: the words' probabilities in each reconstruction
+	draws          [][]int32     // the words drawn for each reconstruction
 	losses         []float64
 	seed           uint64
 }
 
 func newMachine[T mat.Float](d, m int) *machine[T] {
-	return &machine[T]{
-		p: latent.NewParameters[T](d, m), grad: latent.NewParameters[T](d, m), part: latent.NewParameters[T](d, m),
-	}
+	return &machine[T]{Base: latent.NewBase[T](d, m, m), part: mat.New[T](d, m)}
 }
 
 // hidden sets h to P(h = 1 | v).
@@ -95,78 +103,82 @@ func hidden[T mat.Float](h *mat.Dense[T], v *mat.CSR[T], p *latent.Parameters[T]
 	}
 }
 
-// gradient is contrastive divergence. The likelihood is intractable, so the loss
-// that it reports is the reconstruction's cross-entropy for each word.
-func (r *machine[T]) gradient(step latent.Step[T]) (float64, error) {
-	v := step.Noisy.Nonzeros()
-	b, _ := v.Dims()
-	clear(r.grad.All)
-	penalty, err := r.addFreeEnergy(v, 1/T(b), step.OnOutputs)
-	if err != nil {
-		return 0, err
+// Forward implements [network.Network].
+func (r *machine[T]) Forward(z *mat.Dense[T], rows []int, step train.Step[T]) error {
+	if err := r.Read(rows, step); err != nil {
+		return err
 	}
-	r.gibbsStep(v, step.Seed)
-	_, err = r.addFreeEnergy(&r.reconstruction, -1/T(b), nil)
-	return asm.Sum(r.losses)/float64(b) + penalty, err
+	r.v, r.z, r.seed = r.Noisy.Nonzeros(), z, step.Seed
+	z.Resize(len(rows), r.Components)
+	hidden(z, r.v, r.Weights)
+	return nil
 }
 
-// addFreeEnergy adds weight·∇F for each document of v, and the gradient of any
-// penalty on their hidden units, whose value it returns.
-func (r *machine[T]) addFreeEnergy(
-	v *mat.CSR[T], weight T, onOutputs func(z, grad *mat.Dense[T]) (float64, error),
-) (penalty float64, err error) {
-	b, _ := v.Dims()
-	r.h.Resize(b, len(r.p.Hidden))
-	r.dh.Resize(b, len(r.p.Hidden))
-	hidden(&r.h, v, r.p)
+// Loss implements [network.Objective]. The likelihood is intractable, so it reports the
+// reconstruction's cross-entropy for each word. The likelihood's gradient does not pass through z.
+func (r *machine[T]) Loss(dz, z *mat.Dense[T]) (float64, error) {
+	clear(dz.Data())
+	r.gibbsStep(z)
+	return slice.Mean(r.losses), nil
+}
+
+// Backward implements [network.Network], by contrastive divergence.
+func (r *machine[T]) Backward(dz *mat.Dense[T]) {
+	b, m := dz.Dims()
+	r.addFreeEnergy(r.v, 1/T(b), r.z, dz)
+	hidden(&r.h, &r.reconstruction, r.Weights)
+	r.dh.Resize(b, m)
 	clear(r.dh.Data())
-	if onOutputs != nil {
-		penalty, err = onOutputs(&r.h, &r.dh)
+	r.addFreeEnergy(&r.reconstruction, -1/T(b), &r.h, &r.dh)
+}
+
+// addFreeEnergy adds weight·∇F for each document of v, whose hidden units have the probabilities
+// h. It also backpropagates dh, the gradient of any penalty on h, which it overwrites.
+func (r *machine[T]) addFreeEnergy(v *mat.CSR[T], weight T, h, dh *mat.Dense[T]) {
+	b, _ := v.Dims()
+	slopes := dh.Data() // becomes the gradient for vW + D·a
+	for i, p := range h.Data() {
+		slopes[i] = slopes[i]*p*(1-p) - weight*p
 	}
-	dh := r.dh.Data() // becomes the gradient for vW + D·a
-	for i, h := range r.h.Data() {
-		dh[i] = dh[i]*h*(1-h) - weight*h
-	}
-	mat.MulSparseT(r.part.W, v, &r.dh)
-	asm.Axpy(1, r.part.W.Data(), r.grad.W.Data())
+	mat.MulSparseT(r.part, v, dh)
+	asm.Axpy(1, r.part.Data(), r.Grad.W.Data())
 	for i := range b {
 		columns, counts := v.Row(i)
-		asm.Axpy(asm.Sum(counts), r.dh.Row(i), r.grad.Hidden)
+		asm.Axpy(asm.Sum(counts), dh.Row(i), r.Grad.Hidden)
 		for k, j := range columns {
-			r.grad.Visible[j] -= weight * counts[k]
+			r.Grad.Visible[j] -= weight * counts[k]
 		}
 	}
-	return penalty, err
 }
 
 // maxDraws bounds the words drawn for one reconstruction. In a longer document,
 // each draw counts for more than one word.
 const maxDraws = 512
 
-// gibbsStep samples the hidden units, whose activation probabilities given v are in
-// r.h, and then samples r.reconstruction from them.
-func (r *machine[T]) gibbsStep(v *mat.CSR[T], seed uint64) {
-	b, d := v.Dims()
-	rng := rand.New(rand.NewPCG(seed, 0))
-	for i, probability := range r.h.Data() {
+// gibbsStep samples the hidden units from their probabilities given r.v, and then samples
+// r.reconstruction from them.
+func (r *machine[T]) gibbsStep(probabilities *mat.Dense[T]) {
+	b, d := r.v.Dims()
+	rng := rand.New(rand.NewPCG(r.seed, 0))
+	r.h.Resize(probabilities.Dims())
+	for i, probability := range probabilities.Data() {
 		r.h.Data()[i] = 0
 		if rng.Float64() < float64(probability) {
 			r.h.Data()[i] = 1
 		}
 	}
 	r.words.Resize(b, d)
-	mat.Mul(&r.words, &r.h, r.p.W.T())
+	mat.Mul(&r.words, &r.h, r.Weights.W.T())
 	if len(r.draws) != b {
 		r.draws, r.losses = make([][]int32, b), make([]float64, b)
 	}
-	r.v, r.seed = v, seed
 	parallel.For(b, r)
 
 	var columns []int32
 	var counts []T
 	r.reconstruction.Reset(d)
 	for i, draws := range r.draws {
-		_, own := v.Row(i)
+		_, own := r.v.Row(i)
 		each := asm.Sum(own) / T(len(draws))
 		columns, counts = columns[:0], counts[:0]
 		for k, j := range draws {
@@ -184,7 +196,7 @@ func (r *machine[T]) Do(i int) {
 	probabilities := r.words.Row(i)
 	columns, counts := r.v.Row(i)
 	length, logitSum := float64(asm.Sum(counts)), 0.0
-	asm.Axpy(1, r.p.Visible, probabilities)
+	asm.Axpy(1, r.Weights.Visible, probabilities)
 	for k, j := range columns {
 		logitSum += float64(counts[k] * probabilities[j])
 	}
@@ -221,8 +233,8 @@ func (e *encoder) Components() *mat.Dense[float32] { return e.p.W }
 // Store adds e to a model file.
 func (e *encoder) Store(f *modelfile.File) { e.p.Store(f) }
 
-// Restore implements [dml.Family].
-func (Family) Restore(f *modelfile.File, features int) (dml.Encoder, error) {
+// Restore implements [network.Family].
+func (Family) Restore(f *modelfile.File, features int) (network.Encoder, error) {
 	p, err := latent.RestoreParameters(f, features)
 	return &encoder{p}, err
 }

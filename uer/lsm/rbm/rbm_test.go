@@ -7,7 +7,6 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/gradcheck"
 	"github.com/evenness/evenness/mat"
-	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/lsm/internal/fixture"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
 	"github.com/evenness/evenness/uer/rival"
@@ -43,19 +42,31 @@ func exact(p *latent.Parameters[float64]) (probabilities [words * words]float64)
 
 func tiny() *machine[float64] {
 	r := newMachine[float64](words, units)
-	fixture.Scatter(r.p.All)
-	mat.Scale(3, r.p.W)
+	fixture.Scatter(r.Weights.All)
+	mat.Scale(3, r.Weights.W)
 	return r
+}
+
+func probabilities(r *machine[float64], v *mat.CSR[float64]) *mat.Dense[float64] {
+	n, _ := v.Dims()
+	h := mat.New[float64](n, units)
+	hidden(h, v, r.Weights)
+	return h
 }
 
 // With every reconstruction weighted by its true probability, the gradient is that of the exact likelihood.
 func TestGradientOfExactLikelihood(t *testing.T) {
 	r := tiny()
-	r.addFreeEnergy(document(0, 2), 1, nil)
-	for v, probability := range exact(r.p) {
-		r.addFreeEnergy(document(v/words, v%words), -probability, nil)
+	add := func(v *mat.CSR[float64], weight float64) {
+		r.addFreeEnergy(v, weight, probabilities(r, v), mat.New[float64](1, units))
 	}
-	gradcheck.Check(t, "likelihood", r.p.All, r.grad.All, func() float64 { return -math.Log(exact(r.p)[2]) })
+	add(document(0, 2), 1)
+	for v, probability := range exact(r.Weights) {
+		add(document(v/words, v%words), -probability)
+	}
+	gradcheck.Check(t, "likelihood", r.Weights.All, r.Grad.All, func() float64 {
+		return -math.Log(exact(r.Weights)[2])
+	})
 }
 
 func TestGibbsSamplingReachesTheModelsDistribution(t *testing.T) {
@@ -65,8 +76,8 @@ func TestGibbsSamplingReachesTheModelsDistribution(t *testing.T) {
 		v.AppendRow(document(0, 0).Row(0))
 	}
 	for seed := range uint64(15) {
-		r.addFreeEnergy(v, 0, nil)
-		r.gibbsStep(v, seed)
+		r.v, r.seed = v, seed
+		r.gibbsStep(probabilities(r, v))
 		*v, r.reconstruction = r.reconstruction, *v
 	}
 	var seen [words][words]float64
@@ -74,7 +85,7 @@ func TestGibbsSamplingReachesTheModelsDistribution(t *testing.T) {
 		seen[draws[0]][draws[1]] += 0.5 / chains
 		seen[draws[1]][draws[0]] += 0.5 / chains
 	}
-	for v, want := range exact(r.p) {
+	for v, want := range exact(r.Weights) {
 		if got := seen[v/words][v%words]; math.Abs(got-want) > 4*math.Sqrt(want/chains) {
 			t.Errorf("document %d has a share of %v, want %v", v, got, want)
 		}
@@ -82,9 +93,15 @@ func TestGibbsSamplingReachesTheModelsDistribution(t *testing.T) {
 }
 
 func TestGradientOfPenaltyOnHiddenUnits(t *testing.T) {
-	r, step := tiny(), fixture.Step(7, words, uer.None[float64]{})
-	step.Penalty, _ = rival.ByName[float64]("decov")
-	penalty := func() float64 { value, _ := r.addFreeEnergy(step.X.Nonzeros(), 0, step.OnOutputs); return value }
+	r := tiny()
+	v := (&data.Batch[float64]{Dense: *fixture.Counts(&r.Base, 7, words)}).Nonzeros()
+	decov, _ := rival.ByName[float64]("decov")
+	penalty := func() float64 {
+		h, dh := probabilities(r, v), mat.New[float64](7, units)
+		value, _ := decov.OnOutputs(h, dh, 0.7)
+		r.addFreeEnergy(v, 0, h, dh)
+		return value
+	}
 	penalty()
-	gradcheck.Check(t, "decov", r.p.All, r.grad.All, penalty)
+	gradcheck.Check(t, "decov", r.Weights.All, r.Grad.All, penalty)
 }

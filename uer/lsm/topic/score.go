@@ -7,8 +7,9 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/uer/lsm"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
+	"github.com/evenness/evenness/uer/network"
 )
 
 // Score says how well topics describe documents that they were not learned from.
@@ -25,9 +26,9 @@ type Score struct {
 }
 
 // Evaluate scores a model's topics on the given counts. It panics unless the
-// model's encoder is a [dml.Mixture], as a topic model's is.
-func Evaluate(ctx context.Context, model *dml.Model, rows data.Rows) (Score, error) {
-	e, beta := model.Encoder().(dml.Mixture), model.Components()
+// model's encoder is a [network.Mixture], as a topic model's is.
+func Evaluate(ctx context.Context, model lsm.Model, rows data.Rows) (Score, error) {
+	e, beta := model.Encoder().(network.Mixture), model.Components()
 	_, m := beta.Dims()
 	n, _ := rows.Dims()
 	topics, theta := beta.T().Clone(), make([]float32, m)

@@ -17,17 +17,20 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/modelfile"
-	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/lsm/internal/latent"
+	"github.com/evenness/evenness/uer/network"
+	"github.com/evenness/evenness/uer/train"
 )
 
-func init() { dml.Register(Family{}) }
+func init() { network.Register(Family{}) }
 
-// Family is the topic model as a [dml.Family]. Features are counts, and must not
+// Family is the topic model as a [network.Family]. Features are counts, and must not
 // be negative. The loss is minus the bound on the log likelihood, for each word.
 // A code holds a document's shares of the topics to the power ¾, which lets its
 // lesser topics count for more.
@@ -37,78 +40,89 @@ type Family struct{}
 func (Family) Name() string { return "topic" }
 
 // Needs asks for counts.
-func (Family) Needs() dml.Needs { return dml.Needs{Counts: true} }
+func (Family) Needs() network.Needs { return network.Needs{Counts: true} }
 
 // Defaults returns the default settings for n rows.
-func (Family) Defaults(n int) dml.Settings {
-	return dml.Settings{Components: 50, Steps: max(280, n/64), Batch: 256, Rate: 0.2, Lambda: 0.03}
+func (Family) Defaults(n int) network.Settings {
+	return network.Settings{Components: 50, Steps: max(280, n/64), Batch: 256, Rate: 0.2, Lambda: 0.03}
 }
 
-// Train implements [dml.Family].
-func (Family) Train(ctx context.Context, t dml.Training) (dml.Encoder, error) {
-	if _, projects := t.Penalty.(uer.Entropy[float32]); projects || t.Settings.Project {
+// Start implements [network.Family].
+func (Family) Start(ctx context.Context, t network.Training) (network.Trainable, error) {
+	if _, projects := t.Penalty.(uer.Entropy[float32]); projects || t.Project {
 		return nil, fmt.Errorf("%w: a topic's probabilities sum to 1, so they cannot be projected to sum to 0, "+
-			"as the entropy penalty also does", dml.ErrOptions)
+			"as the entropy penalty also does", fault.ErrOptions)
 	}
 	means, _, err := latent.Survey(ctx, t.Rows)
 	if err != nil {
 		return nil, err
 	}
-	d, m := len(means), t.Settings.Components
+	d, m := len(means), t.Components
 	l := newLearner(d, m, t.Penalty)
-	l.p.Randomize(0.1, t.Settings.Seed)
+	l.Weights.Randomize(0.1, t.Seed)
 	asm.Affine(means, 1/asm.Sum(means), means, 1e-8) // every topic starts near the words' frequencies
 	asm.Log(means, means)
-	mat.AddToRows(l.p.W.T(), 1, means)
-	t.Penalty = l
-	err = latent.Descend(ctx, t, latent.Learner{
-		Weights: l.p, Grad: l.grad, Components: m, LearnsFromUnlabelled: true, Gradient: l.gradient,
-	})
-	l.softmax()
-	return &encoder{l.beta}, err
+	mat.AddToRows(l.Weights.W.T(), 1, means)
+	latent.Feed(&l.Base, t, true)
+	return trainable{l}, nil
+}
+
+// trainable is a learner that can become an encoder.
+type trainable struct {
+	*learner[float32]
+}
+
+// Encoder implements [network.Trainable].
+func (t trainable) Encoder() (network.Encoder, []float32) {
+	t.softmax()
+	return &encoder{t.beta}, nil
 }
 
 // A learner is the model in training, on batches of B documents. It is also the
 // penalty as the optimizer sees it: one on the logits, by way of β.
 type learner[T mat.Float] struct {
 	uer.Penalty[T]
-	p, grad     *latent.Parameters[T] // W holds the logits
-	beta, dBeta *mat.Dense[T]         // d×m
-	sums        []T
+	latent.Base[T]               // W holds the logits
+	beta, dBeta    *mat.Dense[T] // d×m
+	sums           []T
 
-	x             mat.CSR[T]   // the counts, and then their ratios
-	e, shares, dz mat.Dense[T] // B×m
-	bounds        []float64
+	x      mat.CSR[T]   // the counts, and then their ratios
+	e      mat.Dense[T] // B×m
+	bounds []float64
+	words  float64 // in the whole batch
+	scale  T       // of the embeddings
 }
 
 func newLearner[T mat.Float](d, m int, penalty uer.Penalty[T]) *learner[T] {
-	return &learner[T]{Penalty: penalty, p: latent.NewParameters[T](d, m), grad: latent.NewParameters[T](d, m),
-		beta: mat.New[T](d, m), dBeta: mat.New[T](d, m), sums: make([]T, m)}
+	return &learner[T]{
+		Penalty: penalty, Base: latent.NewBase[T](d, m, m),
+		beta: mat.New[T](d, m), dBeta: mat.New[T](d, m), sums: make([]T, m),
+	}
 }
 
 // softmax sets each column of β from its logits. It adds a small constant before
 // normalizing, so that no word is ever impossible.
 func (l *learner[T]) softmax() {
 	beta := l.beta.Data()
-	asm.Affine(beta, 1, l.p.W.Data(), -asm.Max(l.p.W.Data()))
+	asm.Affine(beta, 1, l.Weights.W.Data(), -asm.Max(l.Weights.W.Data()))
 	asm.Exp(beta, beta)
 	asm.Affine(beta, 1, beta, 1e-12)
 	mat.ColumnSums(l.sums, l.beta)
 	for k, sum := range l.sums {
 		l.sums[k] = 1 / sum
 	}
-	for w := range len(l.p.Visible) {
+	for w := range len(l.Weights.Visible) {
 		asm.Mul(l.beta.Row(w), l.beta.Row(w), l.sums)
 	}
 }
 
-// backward adds to grad the gradient for the logits, which is β∘(dβ − β·dβ) in
+// softmaxBackward adds to grad the gradient for the logits, which is β∘(dβ − β·dβ) in
 // each column. It overwrites dBeta.
-func (l *learner[T]) backward(grad *mat.Dense[T]) {
+func (l *learner[T]) softmaxBackward(grad *mat.Dense[T]) {
 	asm.Mul(l.dBeta.Data(), l.dBeta.Data(), l.beta.Data())
 	mat.ColumnSums(l.sums, l.dBeta)
 	asm.Scale(-1, l.sums)
-	for w := range len(l.p.Visible) {
+	for w := range len(l.Weights.Visible) {
 		asm.MulAdd(l.dBeta.Row(w), l.beta.Row(w), l.sums)
 	}
 	asm.Axpy(1, l.dBeta.Data(), grad.Data())
@@ -117,49 +131,56 @@ func (l *learner[T]) backward(grad *mat.Dense[T]) {
 func (l *learner[T]) OnWeights(c uer.Components[T], lambda float64) (float64, error) {
 	clear(l.dBeta.Data())
 	value, err := l.Penalty.OnWeights(uer.Components[T]{Weights: l.beta, Grad: l.dBeta}, lambda)
-	l.backward(c.Grad)
+	l.softmaxBackward(c.Grad)
 	return value, err
 }
 
-// gradient holds each posterior fixed, as EM does. It is at the bound's maximum,
-// so its own movement would add nothing.
-func (l *learner[T]) gradient(step latent.Step[T]) (float64, error) {
-	x := step.Noisy.Nonzeros()
-	b, d := x.Dims()
-	words := 1e-9 // so that a batch of empty documents has no gradient
+// Forward implements [network.Network]. The posteriors are no simple function of β, so the
+// embeddings that a penalty on activations sees are the mean probability of each document's words
+// under each topic, times d.
+func (l *learner[T]) Forward(z *mat.Dense[T], rows []int, step train.Step[T]) error {
+	if err := l.Read(rows, step); err != nil {
+		return err
+	}
+	counts := l.Noisy.Nonzeros()
+	b, d := counts.Dims()
+	l.words = 1e-9 // so that a batch of empty documents has no gradient
 	l.x.Reset(d)
 	for i := range b {
-		l.x.AppendRow(x.Row(i))
-		_, counts := x.Row(i)
-		words += float64(asm.Sum(counts))
-	}
-	for _, m := range []*mat.Dense[T]{&l.e, &l.shares, &l.dz} {
-		m.Resize(b, len(l.sums))
-	}
-	if len(l.bounds) != b {
-		l.bounds = make([]float64, b)
+		l.x.AppendRow(counts.Row(i))
+		_, own := counts.Row(i)
+		l.words += float64(asm.Sum(own))
 	}
 	l.softmax()
+	l.scale = T(float64(d) * float64(b) / l.words)
+	z.Resize(b, l.Components)
+	mat.MulSparse(z, counts, l.beta)
+	mat.Scale(l.scale, z)
+	return nil
+}
+
+// Loss implements [network.Objective]. It is the E step, and its gradient does not pass through z.
+func (l *learner[T]) Loss(dz, _ *mat.Dense[T]) (float64, error) {
+	clear(dz.Data())
+	b, m := dz.Dims()
+	l.e.Resize(b, m)
+	l.bounds = slice.Resize(l.bounds, b)
 	parallel.For(b, l)
+	return -asm.Sum(l.bounds) / l.words, nil
+}
 
+// Backward implements [network.Network]. It holds each posterior fixed, as EM does. That is at
+// the bound's maximum, so its own movement would add nothing.
+func (l *learner[T]) Backward(dz *mat.Dense[T]) {
 	// The bound's gradient for β_wk is Σ count(w)·eₖ/(e·β_w) over the documents.
-	mat.Scale(T(-1/words), &l.e)
+	mat.Scale(T(-1/l.words), &l.e)
 	mat.MulSparseT(l.dBeta, &l.x, &l.e)
-
-	// The posteriors are no simple function of β, so a penalty on activations acts
-	// on the mean probability of each document's words under each topic, times d.
-	mat.MulSparse(&l.shares, x, l.beta)
-	scale := T(float64(d) * float64(b) / words)
-	mat.Scale(scale, &l.shares)
-	clear(l.dz.Data())
-	penalty, err := step.OnOutputs(&l.shares, &l.dz)
-	if penalty != 0 {
-		mat.MulSparseT(l.grad.W, x, &l.dz)
-		mat.AddScaled(l.dBeta, scale, l.grad.W)
+	if mat.SumSquares(dz) != 0 {
+		mat.MulSparseT(l.Grad.W, l.Noisy.Nonzeros(), dz)
+		mat.AddScaled(l.dBeta, l.scale, l.Grad.W)
+		clear(l.Grad.All)
 	}
-	clear(l.grad.All)
-	l.backward(l.grad.W)
-	return -asm.Sum(l.bounds)/words + penalty, err
+	l.softmaxBackward(l.Grad.W)
 }
 
 // Do is the E step for document i.
@@ -216,8 +237,8 @@ func (e *encoder) Components() *mat.Dense[float32] { return e.beta }
 // Store adds e to a model file.
 func (e *encoder) Store(f *modelfile.File) { nn.StoreColumns(f, "encoder.topics", e.beta) }
 
-// Restore implements [dml.Family].
-func (Family) Restore(f *modelfile.File, features int) (dml.Encoder, error) {
+// Restore implements [network.Family].
+func (Family) Restore(f *modelfile.File, features int) (network.Encoder, error) {
 	topics, err := nn.RestoreColumns(f, "encoder.topics", features, -1)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,6 @@ import (
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/lsm"
 	"github.com/evenness/evenness/uer/lsm/internal/fixture"
-	"github.com/evenness/evenness/uer/rival"
 )
 
 func TestDigammaIsTheSlopeOfLogGamma(t *testing.T) {
@@ -24,16 +23,17 @@ func TestDigammaIsTheSlopeOfLogGamma(t *testing.T) {
 func TestGradientOfBoundAndPenalties(t *testing.T) {
 	defer func(r int, s float64) { rounds, settled = r, s }(rounds, settled)
 	rounds, settled = 5000, 1e-13 // the gradient is exact only at the posterior's maximum
-	outputs, _ := rival.ByName[float64]("decov")
-	l, step := newLearner[float64](6, 3, uer.Uniform[float64]{}), fixture.Step(5, 6, outputs)
-	fixture.Scatter(l.p.W.Data())
+	l := newLearner[float64](6, 3, uer.Uniform[float64]{})
+	fixture.Counts(&l.Base, 5, 6)
+	step := fixture.Step(l, "decov")
+	fixture.Scatter(l.Weights.W.Data())
 	objective := func() float64 {
-		loss, _ := l.gradient(step)
-		penalty, _ := l.OnWeights(uer.Components[float64]{Weights: l.p.W, Grad: l.grad.W}, 0.3)
+		loss := step()
+		penalty, _ := l.OnWeights(uer.Components[float64]{Weights: l.Weights.W, Grad: l.Grad.W}, 0.3)
 		return loss + penalty
 	}
 	objective()
-	gradcheck.Check(t, "topics", l.p.All, l.grad.All, objective)
+	gradcheck.Check(t, "topics", l.Weights.All, l.Grad.All, objective)
 }
 
 // With one topic there is nothing to infer, and the bound is the log likelihood.

@@ -6,8 +6,9 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/baseline"
+	"github.com/evenness/evenness/uer/network"
 
-	// Importing a family of latent space models adds it to dml.Families.
+	// Importing a family of latent space models adds it to network.Families.
 	_ "github.com/evenness/evenness/uer/lsm/autoencoder"
 	_ "github.com/evenness/evenness/uer/lsm/ensemble"
 	_ "github.com/evenness/evenness/uer/lsm/rbm"
@@ -28,7 +29,7 @@ var (
 func methodFlag(flags *flag.FlagSet) func(env *cli.Env, o *dml.Options) error {
 	names := append([]string{"dml"}, baseline.Names()...)
 	families := map[string]dml.Family{}
-	for _, family := range dml.Families() {
+	for _, family := range network.Families() {
 		names = append(names, family.Name())
 		families[family.Name()] = family
 	}
@@ -39,7 +40,9 @@ func methodFlag(flags *flag.FlagSet) func(env *cli.Env, o *dml.Options) error {
 		}
 		refused := notForFamilies
 		o.Family = families[*name]
-		if o.Family == nil {
+		if o.Family != nil && o.Family.Needs().Objective {
+			refused = []string{"paper", "hidden"}
+		} else if o.Family == nil {
 			if env.Given("lambda") && flags.Lookup("lambda").Value.String() == "0" {
 				return cli.Usagef("--lambda cannot be 0 for --method %s; give a small number instead", *name)
 			}

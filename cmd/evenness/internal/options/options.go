@@ -5,6 +5,7 @@ package options
 import (
 	"flag"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
@@ -18,7 +19,7 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	method, penalty := methodFlag(flags), AddPenaltyFlags(flags, "uer")
 	loss := cli.Choice(flags, "loss", string(dml.NCA),
 		"the `LOSS`, which the check may change, and which --paper or dissimilar --pairs of numbers make pair",
-		string(dml.NCA), string(dml.EuclideanNCA), string(dml.Pair))
+		dml.Losses()...)
 	flags.IntVar(&o.Components, "components", 0, "the size `M` of an embedding (default 100, if the data allows)")
 	flags.IntVar(&o.Hidden, "hidden", 0,
 		"add a hidden layer of `N` units to the linear map, such as 512; this changes some defaults")
@@ -64,12 +65,6 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 		if err := translateZeros(env, flags); err != nil {
 			return o, err
 		}
-		if o.Blend < 0 {
-			return o, cli.Usagef("--blend cannot be %v: the blend must be between 0 and 1", o.Blend)
-		}
-		if o.Blend == 0 && env.Given("blend") {
-			o.Blend = -1
-		}
 		if err := method(env, &o); err != nil {
 			return o, err
 		}
@@ -79,17 +74,17 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 }
 
 // translateZeros deals with the flags that were given as 0, and refuses negative ones. On the
-// command line 0 means zero. In dml.Options it means the default, and -1 turns a setting off.
+// command line 0 means zero. In dml.Options it means the default, and dml.None turns a setting off.
 func translateZeros(env *cli.Env, flags *flag.FlagSet) error {
 	positive := []string{"components", "steps", "batch", "rate", "temperature", "vocabulary"}
-	mayBeOff := []string{"dropout", "balance", "negatives"}
+	mayBeOff := []string{"dropout", "balance", "negatives", "blend"}
 	for _, name := range slices.Concat(positive, mayBeOff) {
 		value := flags.Lookup(name).Value
 		text := value.String()
 		givenAsZero := text == "0" && env.Given(name)
 		switch {
 		case givenAsZero && slices.Contains(mayBeOff, name):
-			if err := value.Set("-1"); err != nil {
+			if err := value.Set(strconv.Itoa(dml.None)); err != nil {
 				return err
 			}
 		case givenAsZero, strings.HasPrefix(text, "-"):

@@ -193,6 +193,10 @@ func (r *LabelResult) Print(w io.Writer) {
 func printClassifier(w io.Writer, c *dml.ClassScores) {
 	fmt.Fprintf(w, "\nAs a classifier: accuracy %s, macro-F1 %s, calibration error %s.\n",
 		term.Percent(c.Accuracy), term.Percent(c.MacroF1), term.Percent(c.CalibrationError))
+	if !math.IsNaN(c.HeadAccuracy + c.TailAccuracy) {
+		fmt.Fprintf(w, "Accuracy in percent: head classes %s, tail classes %s.\n",
+			term.Percent(c.HeadAccuracy), term.Percent(c.TailAccuracy))
+	}
 	table := term.NewTable("r", "coverage", "accuracy", "least confidence")
 	for i, point := range c.Coverage {
 		if slices.Contains([]int{1, 2, 4, 10}, i) { // 95%, 90%, 80% and 50%

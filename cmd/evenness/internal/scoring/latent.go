@@ -11,7 +11,6 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/uer/lsm/autoencoder"
-	"github.com/evenness/evenness/uer/lsm/ensemble"
 	"github.com/evenness/evenness/uer/lsm/topic"
 )
 
@@ -19,7 +18,6 @@ import (
 type LatentScores struct {
 	Tags   *tagScores   `json:"tag_recall,omitempty"`
 	Topics *topicScores `json:"topics,omitempty"`
-	*accuracyScores
 }
 
 type tagScores struct {
@@ -41,11 +39,6 @@ type topicScores struct {
 	Coherence  float64 `json:"coherence"`
 }
 
-type accuracyScores struct {
-	Head float64 `json:"head_accuracy"`
-	Tail float64 `json:"tail_accuracy"`
-}
-
 // ScoresWithoutLabels reports whether eval has anything to say of unlabelled rows.
 func (e Scorer) ScoresWithoutLabels() bool {
 	return input.HasEncoder[dml.Mixture](e.Embedder) || e.Suggests()
@@ -60,9 +53,6 @@ func (e Scorer) ScoreLatent(ctx context.Context, set retrieval.Set, k int) (Late
 	case input.HasEncoder[dml.Mixture](e.Embedder):
 		score, err := topic.Evaluate(ctx, e.Model, set.Rows)
 		return LatentScores{Topics: (*topicScores)(&score)}, err
-	case input.HasEncoder[dml.Classifier](e.Embedder):
-		accuracy, err := ensemble.Evaluate(ctx, e.Model, set.Rows, set.Labels)
-		return LatentScores{accuracyScores: &accuracyScores{accuracy.Head, accuracy.Tail}}, err
 	}
 	return LatentScores{}, nil
 }
@@ -81,9 +71,5 @@ func (s LatentScores) Print(w io.Writer) {
 	if t := s.Topics; t != nil {
 		fmt.Fprintf(w, "Held-out perplexity: %.1f. Coherence of the topics' top words (NPMI): %.3f.\n",
 			t.Perplexity, t.Coherence)
-	}
-	if a := s.accuracyScores; a != nil {
-		fmt.Fprintf(w, "Accuracy in percent: head classes %s, tail classes %s.\n",
-			term.Percent(a.Head), term.Percent(a.Tail))
 	}
 }

@@ -132,7 +132,7 @@ func (e Scorer) EvaluateTest(
 	if err != nil {
 		return nil, err
 	}
-	classes := dml.ScorePredictions(predictions, test.Queries.Labels)
+	classes := dml.ScorePredictions(predictions, test.Queries.Labels, e.Model.ClassCounts())
 	result.ClassScores = &classes
 	return result, nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/asm"
-	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -16,7 +16,7 @@ const TopFeatures = 10
 // the tail: those less frequent than the one at which the running total,
 // commonest first, reaches half. A feature of frequency 0 is not counted.
 func Rare(frequencies []float64) []bool {
-	least := retrieval.SmallestHead(slices.Values(frequencies))
+	least := slice.SmallestHead(slices.Values(frequencies))
 	rare := make([]bool, len(frequencies))
 	for j, frequency := range frequencies {
 		rare[j] = frequency > 0 && frequency < least

@@ -59,7 +59,7 @@ func addModelPictures(ctx context.Context, p *page.Page, r *compare.Result, rows
 		if row.Method != best.Method {
 			continue
 		}
-		z, err := compare.Embed(ctx, model, features, row.Tunings[0].Best.Variant)
+		z, err := model.EmbedRows(ctx, features)
 		if err != nil {
 			return err
 		}

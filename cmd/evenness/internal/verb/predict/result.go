@@ -75,7 +75,7 @@ func (r *predictResult) score(labels [][]string, withRejected bool) dml.ClassSco
 			actual = append(actual, own)
 		}
 	}
-	return dml.ScorePredictions(predictions, actual)
+	return dml.ScorePredictions(predictions, actual, nil)
 }
 
 func (r *predictResult) print(w io.Writer) {

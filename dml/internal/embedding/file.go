@@ -1,0 +1,94 @@
+package embedding
+
+// This file saves and loads maps.
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/evenness/evenness/data/modelfile"
+	"github.com/evenness/evenness/dml/internal/layers"
+	"github.com/evenness/evenness/mat"
+)
+
+// queryPrefix begins the names of the tensors of an encoder for queries.
+const queryPrefix = "queries."
+
+// Store adds all of m but its Blend to a model file.
+func (m *Map) Store(f *modelfile.File) {
+	m.Side.store(f)
+	modelfile.SetFloats(f, "training.covariance", m.Covariance.Data(), len(m.Bias), len(m.Bias))
+	f.Set("raw_scale", m.RawScale)
+	f.Set("normalize", m.Normalize)
+	if m.Terms != nil {
+		m.Terms.store(f)
+	}
+	if m.Queries == nil {
+		return
+	}
+	own := modelfile.New(layers.Kind(m.Queries.Encoder))
+	m.Queries.store(own)
+	for _, name := range own.Names() {
+		tensor, _ := own.Tensor(name)
+		f.SetTensor(queryPrefix+name, tensor)
+	}
+	f.Set("query_kind", own.Kind())
+}
+
+func (s *Side) store(f *modelfile.File) {
+	s.Encoder.Store(f)
+	modelfile.SetFloats(f, "bias", s.Bias)
+}
+
+// Restore reads what [Map.Store] saved, for rows of so many features.
+func Restore(f *modelfile.File, features int) (m *Map, err error) {
+	m = &Map{Features: features}
+	if m.Side, err = restoreSide(f, features, -1); err != nil {
+		return nil, err
+	}
+	if m.Terms, err = restoreTerms(f, features); err != nil {
+		return nil, err
+	}
+	if m.Queries, err = restoreQueries(f, features, len(m.Bias)); err != nil {
+		return nil, err
+	}
+	covariance, err := modelfile.Floats[float64](f, "training.covariance", len(m.Bias), len(m.Bias))
+	if err != nil {
+		return nil, err
+	}
+	m.Covariance = mat.FromSlice(len(m.Bias), len(m.Bias), covariance)
+	return m, errors.Join(f.Get("normalize", &m.Normalize), f.Get("raw_scale", &m.RawScale))
+}
+
+// restoreSide reads an encoder and its bias, which has so many components, or any number if that is −1.
+func restoreSide(f *modelfile.File, features, components int) (s Side, err error) {
+	if s.Bias, err = modelfile.Floats[float32](f, "bias", components); err != nil {
+		return s, err
+	}
+	if features == 0 || len(s.Bias) == 0 {
+		return s, fmt.Errorf("%w: it has %d features and %d components", modelfile.ErrDamaged, features, len(s.Bias))
+	}
+	s.Encoder, err = layers.Restore(f, features, len(s.Bias))
+	return s, err
+}
+
+// restoreQueries returns nil if the file has no encoder for queries.
+func restoreQueries(f *modelfile.File, features, components int) (*Side, error) {
+	if !f.Has("query_kind") {
+		return nil, nil
+	}
+	var kind string
+	if err := f.Get("query_kind", &kind); err != nil {
+		return nil, err
+	}
+	own := modelfile.New(kind)
+	for _, name := range f.Names() {
+		if rest, ok := strings.CutPrefix(name, queryPrefix); ok {
+			tensor, _ := f.Tensor(name)
+			own.SetTensor(rest, tensor)
+		}
+	}
+	side, err := restoreSide(own, features, components)
+	return &side, err
+}

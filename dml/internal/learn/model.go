@@ -1,0 +1,125 @@
+package learn
+
+// This file holds the final fit, and the model that it makes.
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/dml/internal/classify"
+	"github.com/evenness/evenness/dml/internal/embedding"
+	"github.com/evenness/evenness/dml/internal/layers"
+	"github.com/evenness/evenness/dml/internal/validate"
+	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/internal/slice"
+)
+
+// A Model is all that a fit learns.
+type Model struct {
+	Kind       string
+	Pipeline   *feature.Pipeline
+	QueryTexts []string // the columns that held the training queries' text, if not the documents'
+	Map        *embedding.Map
+	Classifier *classify.Classifier // nil if there were no labels
+
+	// What training left, for inspection.
+	Settings Settings
+	Check    *Check // or nil
+	Classes  map[string]int
+	Losses   []float64
+}
+
+// CheckWidth returns an error unless m takes rows of d features.
+func (m *Model) CheckWidth(d int) error {
+	if d != m.Map.Features {
+		return fmt.Errorf("%w: the rows have %d features, and the model has %d", data.ErrColumns, d, m.Map.Features)
+	}
+	return nil
+}
+
+// Fit has the check choose the settings, and then learns from all the data. It also returns the
+// check's changes to the defaults.
+func Fit(ctx context.Context, p *Problem) (*Model, tune.Point, error) {
+	checked, err := p.supervision.check(ctx, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	model, err := p.finish(ctx, checked)
+	return model, checked.changes, err
+}
+
+// FitWith learns from all the data, with some changes to the defaults. Its check, if there is one,
+// only calibrates the classifier.
+func FitWith(ctx context.Context, p *Problem, changes tune.Point) (*Model, error) {
+	config := p.config
+	config.Given = config.Given.With(changes)
+	p, err := Reconfigure(p, config)
+	if err != nil {
+		return nil, err
+	}
+	checked, err := p.supervision.check(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	return p.finish(ctx, checked)
+}
+
+// finish learns from all the data, with the settings that a check chose.
+func (p *Problem) finish(ctx context.Context, checked outcome) (*Model, error) {
+	s, f, err := p.resolve(ctx, checked.changes)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{plan: s, problem: p, features: f, final: true}
+	metric, err := p.supervision.train(ctx, r, nil)
+	if err != nil {
+		return nil, r.explain(err)
+	}
+	model := &Model{
+		Kind: layers.Kind(metric.Encoder), Pipeline: f.pipeline, Map: metric,
+		Settings: r.Settings, Check: checked.check, Losses: learningCurve(r.losses),
+	}
+	if p.config.Family != nil {
+		model.Kind = p.config.Family.Name()
+	}
+	if f.search != nil {
+		model.QueryTexts = f.search.queryTexts
+	}
+	if classes, ok := p.data.Similarity.(validate.Classes); ok {
+		model.Classes = map[string]int{}
+		for k, label := range classes.Names() {
+			model.Classes[label] = len(classes.Groups()[k])
+		}
+		training := classify.Training{Map: metric, Features: f.Documents, Classes: classes, Seed: s.Seed}
+		if model.Classifier, err = classify.New(ctx, training, checked.rule); err != nil {
+			return nil, r.explain(err)
+		}
+	}
+	if f.init != nil {
+		model.Classes = mergeCounts(model.Classes, f.init.Classes)
+	}
+	return model, nil
+}
+
+// learningCurve returns the mean of each of up to 100 equal runs of steps.
+func learningCurve(losses []float64) (curve []float64) {
+	steps := len(losses)
+	parts := min(steps, 100)
+	for i := range parts {
+		curve = append(curve, slice.Mean(losses[i*steps/parts:(i+1)*steps/parts]))
+	}
+	return curve
+}
+
+// mergeCounts returns the greater of each label's two counts.
+func mergeCounts(a, b map[string]int) map[string]int {
+	merged := map[string]int{}
+	maps.Copy(merged, a)
+	for label, count := range b {
+		merged[label] = max(merged[label], count)
+	}
+	return merged
+}
