@@ -98,7 +98,7 @@ func benchCollection(*peer) {
 	runtime.GOMAXPROCS(2)
 	began := time.Now()
 	replaceHalf(c, gallery)
-	check(c.Close()) // which waits for upkeep, so that no row is found by an exact search
+	check(c.Close()) // which waits for indexing, so that no row is found by an exact search
 	row("replacing half and indexing, s", time.Since(began).Seconds(), 1)
 	c = must(collection.Open(dir, collection.Options{}))
 	defer c.Close()

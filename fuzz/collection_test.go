@@ -21,9 +21,13 @@ const savedCollections = "../internal/compat/testdata/collection1"
 // mendChecksums makes the records of a collection's file pass their checksums, so
 // that a change to a payload reaches the code that reads it.
 func mendChecksums(b []byte) {
-	const fileHeader, header = 24, 28
+	const fileHeader, seal, header = 24, 12, 28
 	le, table := binary.LittleEndian, crc32.MakeTable(crc32.Castagnoli)
-	for at := fileHeader; at+header <= len(b); {
+	at := fileHeader
+	if len(b) > 8 && b[8] > 1 { // the format's version
+		at += seal
+	}
+	for at+header <= len(b) {
 		h, length := b[at:at+header], le.Uint32(b[at+8:])
 		if uint64(length) > uint64(len(b)-at-header) {
 			return
@@ -36,7 +40,7 @@ func mendChecksums(b []byte) {
 
 // FuzzCollection checks that any file is refused with a reason, or else gives a collection that works.
 func FuzzCollection(f *testing.F) {
-	paths, _ := filepath.Glob(filepath.Join(savedCollections, "*", "collection.data"))
+	paths, _ := filepath.Glob("../internal/compat/testdata/collection*/*/collection.data")
 	for _, path := range paths {
 		b, err := os.ReadFile(path)
 		if err != nil {
@@ -60,7 +64,16 @@ func FuzzCollection(f *testing.F) {
 			if !slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) }) {
 				t.Fatal(err)
 			}
-			return
+			// Whatever is recovered from it must open.
+			recovered := t.TempDir()
+			r, err := collection.Recover(t.Context(), dir, recovered)
+			if err != nil {
+				return
+			}
+			c, err = collection.Open(recovered, collection.Options{ReadOnly: true})
+			if err != nil || c.Len() != r.Items {
+				t.Fatalf("after recovering %+v: %v", r, err)
+			}
 		}
 		count := 0
 		for item := range c.All() {
@@ -70,7 +83,8 @@ func FuzzCollection(f *testing.F) {
 			}
 			query := collection.Query{Text: item.Text, Vector: item.Vector, Meta: item.Meta, K: 1}
 			hits, err := c.Search(t.Context(), query)
-			if len(hits) != 1 && !errors.Is(err, collection.ErrInvalid) {
+			mayBeBlank := c.Model() != nil && len(hits) == 0 && err == nil
+			if len(hits) != 1 && !mayBeBlank && !errors.Is(err, collection.ErrInvalid) {
 				t.Fatalf("%q finds %v, %v", item.ID, hits, err)
 			}
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/search"
 	"github.com/evenness/evenness/dml/collection"
 )
 
@@ -131,4 +134,59 @@ func TestIndexRefusesBadInputAndLosesNothing(t *testing.T) {
 	if c.Len() != 60 {
 		t.Errorf("it has %d items", c.Len())
 	}
+}
+
+func TestIndexReplacesOnlyWhatWasMeantAndRemembersColumns(t *testing.T) {
+	_, model := metricFor(t, drinksTSV, 2)
+	dir := filepath.Join(t.TempDir(), "drinks")
+	add := func(want, contents string, flags ...string) {
+		t.Helper()
+		got, _ := mustRun(t, append([]string{"index", "add", dir, writeFile(t, "rows.csv", contents)}, flags...)...)
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%q: %s", contents, got)
+		}
+	}
+	add("Added 2 and replaced 0", ",text\n0,green tea\n1,black tea\n", "--model", model)
+	add("Added 1 and replaced 0", ",text\n0,black coffee\n")
+	add("Added 2 and replaced 0", "customer_id,text\n17,mint tea\n42,iced tea\n")
+	add("Added 1 and replaced 0", "customer_id,text\n17,iced coffee\n")
+	mustFail(t, 1, "gave the number 2", "index", "add", dir, writeFile(t, "own.csv", "id,text\n2,white tea\n"))
+	const orders = "order,kind,team,text\nt1,hot|tea,eu,green tea\nt2,hot,us,black coffee\n"
+	add("Added 2 and replaced 0", orders, "--id", "order", "--label", "kind", "--meta", "team")
+	add("Added 0 and replaced 2", orders, "--model", model)
+	var got searchJSON
+	runJSON(t, &got, "index", "search", dir, "--query", "tea", "--where", "team=eu", "--where-label", "tea")
+	if ids := idsOf(got.Queries[0]); !slices.Equal(ids, []string{"t1"}) {
+		t.Errorf("it finds %v", ids)
+	}
+}
+
+func TestIndexRefusesFlagsThatWouldDoNothing(t *testing.T) {
+	dir, rows := filepath.Join(t.TempDir(), "points"), writeFile(t, "rows.csv", "x,y\n1,5\n3,2\n")
+	mustRun(t, "index", "add", dir, rows)
+	for _, verb := range []string{"add", "search"} {
+		mustFail(t, 2, "group", "index", verb, dir, rows, "--group", "x")
+		mustFail(t, 2, "time", "index", verb, dir, rows, "--time", "x")
+		mustFail(t, 2, "has no model", "index", verb, dir, rows, "--fill-missing")
+	}
+	mustFail(t, 2, "does nothing with --exact", "index", "search", dir, rows, "--exact", "--effort", "2")
+	mustFail(t, 2, "does nothing with --query", "index", "search", dir, "--query", "1,2", "--ignore", "x")
+}
+
+func TestIndexRecoversWhatIsWhole(t *testing.T) {
+	dir, rows := filepath.Join(t.TempDir(), "points"), writeFile(t, "rows.csv", "x,y\n1,5\n3,2\n")
+	mustRun(t, "index", "add", dir, rows)
+	path := filepath.Join(dir, "collection.data")
+	whole, err := os.ReadFile(path)
+	if err := errors.Join(err, os.Truncate(path, int64(len(whole)-1))); err != nil {
+		t.Fatal(err)
+	}
+	mustFail(t, 1, "index recover", "index", "search", dir, rows)
+	var stdout, stderr strings.Builder
+	recovery := cli.Program{Verbs: []*cli.Verb{search.IndexRecover}}
+	recovery.Run(t.Context(), []string{"index", "recover", dir, dir + "2", "--json"}, nil, &stdout, &stderr)
+	if strings.TrimSpace(stdout.String()) != `{"items":1,"lost_bytes":1}` {
+		t.Errorf("%s%s", &stdout, &stderr)
+	}
+	mustRun(t, "index", "add", dir+"2", rows)
 }

@@ -37,6 +37,7 @@ func check(err error) {
 }
 
 func openFor(t *testing.T, dir string, opts Options, limits thresholds) *Collection {
+	opts.AllowUnlocked = true
 	c := must(open(dir, opts, limits))
 	t.Cleanup(func() { check(c.Close()) })
 	return c
@@ -221,10 +222,10 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		"is +Inf":               {ID: "b", Vector: []float32{inf, 1}},
 		"too large to measure":  {ID: "b", Vector: []float32{1e30, 1}},
 		"key of its metadata":   {ID: "b", Vector: x, Meta: map[string]string{"": "v"}},
-		"id is too large":       {ID: long(MaxID + 1), Vector: x},
-		"label is too large":    {ID: "b", Vector: x, Label: long(MaxLabel + 1)},
-		"text is too large":     {ID: "b", Vector: x, Text: long(MaxText + 1)},
-		"metadata is too large": {ID: "b", Vector: x, Meta: map[string]string{"k": long(MaxMeta)}},
+		"id is too large":       {ID: long(maxID + 1), Vector: x},
+		"label is too large":    {ID: "b", Vector: x, Label: long(maxLabel + 1)},
+		"text is too large":     {ID: "b", Vector: x, Text: long(maxText + 1)},
+		"metadata is too large": {ID: "b", Vector: x, Meta: map[string]string{"k": long(maxMeta)}},
 	} {
 		err := c.Put(ctx, Item{ID: "a", Vector: x}, item)
 		if !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), want) ||
@@ -233,7 +234,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 			t.Errorf("%s: %v, with %d items", want, err, c.Len())
 		}
 	}
-	largest := Item{long(MaxID), long(MaxText), x, long(MaxLabel), map[string]string{"k": long(MaxMeta - 1)}}
+	largest := Item{long(maxID), long(maxText), x, long(maxLabel), map[string]string{"k": long(maxMeta - 1)}}
 	check(c.Put(ctx, largest))
 	if !reflect.DeepEqual(must(c.Get(largest.ID)), largest) {
 		t.Error("an item at every limit has changed")
@@ -268,13 +269,14 @@ func TestOpeningAndClosing(t *testing.T) {
 	dir, ctx := filepath.Join(t.TempDir(), "new", "folder"), t.Context()
 	refused := func(want error, dir string, opts Options) {
 		t.Helper()
+		opts.AllowUnlocked = true
 		if _, err := Open(dir, opts); !errors.Is(err, want) {
 			t.Errorf("%+v: %v, want %v", opts, err, want)
 		}
 	}
 	refused(fs.ErrNotExist, dir, Options{})
 	refused(fs.ErrNotExist, dir, Options{Width: 1, ReadOnly: true})
-	refused(ErrInvalid, dir, Options{Width: MaxWidth + 1})
+	refused(ErrInvalid, dir, Options{Width: maxWidth + 1})
 	refused(ErrInvalid, dir, Options{Width: 1, Model: textModel(1)})
 	refused(ErrInvalid, "", Options{})
 	if _, err := os.Stat(filepath.Dir(dir)); err == nil {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/evenness/evenness/dml/collection/internal/journal"
+	"github.com/evenness/evenness/dml/collection/internal/store"
 )
 
 // operation returns write number i of a fixed sequence. Each Put also records its number in the item "clock".
@@ -42,7 +43,7 @@ func after(n int) (p plain) {
 	return p
 }
 
-func TestAFileCutAtAnyByteHasWholeWrites(t *testing.T) {
+func TestAnOpenFileCutAtAnyByteHasWholeWrites(t *testing.T) {
 	const base, writes = 3, 9
 	dir := t.TempDir()
 	path := filepath.Join(dir, journal.DataName)
@@ -52,7 +53,7 @@ func TestAFileCutAtAnyByteHasWholeWrites(t *testing.T) {
 		check(perform(t, c, i))
 		if i+1 == base {
 			check(c.Compact(t.Context()))
-			c.maintenance.token <- struct{}{} // no more rebuilds
+			c.maintenance.token.Lock() // no more rebuilds
 		}
 		if i+1 >= base {
 			ends = append(ends, int(must(os.Stat(path)).Size()))
@@ -78,15 +79,18 @@ func TestAFileCutAtAnyByteHasWholeWrites(t *testing.T) {
 
 func TestCompactLeavesNoTraceOfDeletedItems(t *testing.T) {
 	dir := t.TempDir()
-	c := openFor(t, dir, Options{Width: 1}, defaultThresholds)
-	secret := Item{ID: "secret", Text: "secret", Vector: []float32{1}}
-	check(c.Put(t.Context(), secret, Item{ID: "kept", Vector: []float32{2}}))
-	check(c.Delete(t.Context(), "secret"))
-	check(c.Compact(t.Context()))
-	check(c.Close())
-	for _, entry := range must(os.ReadDir(dir)) {
-		if bytes.Contains(must(os.ReadFile(filepath.Join(dir, entry.Name()))), []byte("secret")) {
-			t.Errorf("%s still has it", entry.Name())
+	const secret = "4000123456789017"
+	c := openFor(t, dir, Options{Width: 1}, thresholds{partitionRows: 1, unindexedRows: 1, deadBytes: 1 << 20})
+	item := Item{secret, secret, []float32{1.2345}, secret, map[string]string{secret: secret}}
+	check(c.Put(t.Context(), item, Item{ID: "kept", Vector: []float32{2}}))
+	for range 2 { // The second time, no item has the id.
+		check(c.Delete(t.Context(), secret))
+		check(c.Compact(t.Context()))
+		for _, entry := range must(os.ReadDir(dir)) {
+			b, _ := os.ReadFile(filepath.Join(dir, entry.Name())) // Windows lets no one read the empty lock file.
+			if bytes.Contains(b, []byte(secret)) || bytes.Contains(b, store.Bytes(item.Vector)) {
+				t.Errorf("%s still has it", entry.Name())
+			}
 		}
 	}
 }
@@ -149,14 +153,14 @@ func TestAKilledWriterLosesNothingAndLeavesNoLock(t *testing.T) {
 	}
 }
 
-func TestFailedUpkeepIsReportedAndTriedAgain(t *testing.T) {
+func TestFailedMaintenanceIsReportedAndTriedAgain(t *testing.T) {
 	dir := t.TempDir()
 	c, obstacle := openFor(t, dir, Options{Width: 3}, eager), filepath.Join(dir, "collection.draft")
 	writeAndWait := func(from, to int) {
 		for i := from; i < to; i++ {
 			check(perform(t, c, i))
-			c.maintenance.token <- struct{}{}
-			<-c.maintenance.token
+			c.maintenance.token.Lock()
+			c.maintenance.token.Unlock()
 		}
 	}
 	check(os.MkdirAll(filepath.Join(obstacle, "in the way"), 0o700))

@@ -1,9 +1,8 @@
 package collection
 
-// This file turns items into embeddings, and those into pages of rows.
+// This file turns items into embeddings.
 
 import (
-	"context"
 	"errors"
 	"math"
 	"slices"
@@ -66,31 +65,24 @@ func (e *embedder) batchSize() int { return min(1024, 1+1<<20/max(e.numbers, e.d
 
 var errTooLarge = fault.Errorf(fault.ErrNotFiniteData, "its numbers are too large to measure distances in float32")
 
-// embed returns the embeddings of items that have passed checkInputs. After an
-// error, failed is the index of the item that caused it.
-func (e *embedder) embed(items []Item) (z []store.Embedding, failed int, err error) {
-	z = make([]store.Embedding, len(items))
+// embed returns the embeddings of items that have passed checkInputs.
+func (e *embedder) embed(items []Item) ([]store.Embedding, error) {
+	z := make([]store.Embedding, len(items))
 	if e.model == nil {
 		for i := range items {
 			z[i].Dense = items[i].Vector
 		}
-	} else if err := e.useModel(z, items); err != nil {
-		for i := range items { // Embed them one at a time, to find the one that fails.
-			err := e.useModel(z[i:i+1], items[i:i+1])
-			if errors.Is(err, dml.ErrNotFinite) {
-				return nil, i, errTooLarge
-			}
-			if err != nil {
-				return nil, i, err
-			}
-		}
+	} else if err := e.useModel(z, items); errors.Is(err, dml.ErrNotFinite) {
+		return nil, errTooLarge // The inputs were finite, so they have overflowed.
+	} else if err != nil {
+		return nil, err
 	}
 	for i := range z {
 		if !store.IsFinite(z[i].Dense) || !store.IsFinite(z[i].Values) {
-			return nil, i, errTooLarge
+			return nil, errTooLarge
 		}
 	}
-	return z, 0, nil
+	return z, nil
 }
 
 // useModel sets z to the model's embeddings of the items.
@@ -160,62 +152,4 @@ func (e *embedder) table(items []Item) *data.Table {
 		}
 	}
 	return t
-}
-
-// A source is a sequence of items that is read a batch at a time.
-type source struct {
-	count int
-	read  func(from, to int) ([]Item, error)
-	name  func(i int) string // for errors
-	allow leniency
-}
-
-// each checks and embeds a source's items, and gives them to use a batch at a time.
-func (e *embedder) each(
-	ctx context.Context, src source, use func(first int, items []Item, z []store.Embedding) error,
-) error {
-	for first := 0; first < src.count; first += e.batchSize() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		items, err := src.read(first, min(first+e.batchSize(), src.count))
-		if err != nil {
-			return err
-		}
-		for i := range items {
-			if err := e.checkInputs(&items[i], src.allow); err != nil {
-				return invalidf("%s: %w", src.name(first+i), err)
-			}
-		}
-		z, failed, err := e.embed(items)
-		if err != nil {
-			return invalidf("%s: %w", src.name(first+failed), err)
-		}
-		if err := use(first, items, z); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// pages returns a source's items as pages of rows. progress may be nil.
-func (e *embedder) pages(ctx context.Context, src source, progress func(done, total int)) ([][]byte, error) {
-	b := store.NewBuilder()
-	err := e.each(ctx, src, func(first int, items []Item, z []store.Embedding) error {
-		for i, item := range items {
-			if err := item.checkFields(); err != nil {
-				return invalidf("%s: %w", src.name(first+i), err)
-			}
-			f := store.Fields{ID: item.ID, Label: item.Label, Text: item.Text, Meta: item.Meta}
-			if e.model != nil {
-				f.Input = item.Vector
-			}
-			b.Add(z[i], f)
-		}
-		if progress != nil {
-			progress(first+len(items), src.count)
-		}
-		return nil
-	})
-	return b.Pages(), err
 }

@@ -3,10 +3,13 @@ package collection
 // This file defines an item, and checks items against the collection's limits.
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
@@ -16,12 +19,12 @@ import (
 
 // The limits of a collection. Lengths of strings are in bytes.
 const (
-	MaxItems = data.MaxRows
-	MaxWidth = 1 << 16 // of ready vectors
-	MaxID    = 1 << 10
-	MaxLabel = 1 << 10
-	MaxText  = 1 << 20
-	MaxMeta  = 1 << 16 // an item's keys and values together
+	maxItems = data.MaxRows
+	maxWidth = 1 << 16 // of ready vectors
+	maxID    = 1 << 10
+	maxLabel = 1 << 10
+	maxText  = 1 << 20
+	maxMeta  = 1 << 16 // an item's keys and values together
 )
 
 // An Item is what a collection holds.
@@ -35,7 +38,7 @@ type Item struct {
 	Text   string
 	Vector []float32
 
-	// Label is the item's class, if it has one. A query can filter by it.
+	// Label is the item's class, if it has one, or its tags, such as "pin|new". A query can filter by it.
 	Label string
 
 	// Meta has any further facts, under keys that are not empty. A model of
@@ -63,12 +66,12 @@ func (item *Item) checkFields() error {
 		return errors.New("its id is empty")
 	case hasEmptyKey:
 		return errors.New("a key of its metadata is empty")
-	case len(item.ID) > MaxID:
-		return tooLong("id", len(item.ID), MaxID)
-	case len(item.Label) > MaxLabel:
-		return tooLong("label", len(item.Label), MaxLabel)
-	case meta > MaxMeta:
-		return tooLong("metadata", meta, MaxMeta)
+	case len(item.ID) > maxID:
+		return tooLong("id", len(item.ID), maxID)
+	case len(item.Label) > maxLabel:
+		return tooLong("label", len(item.Label), maxLabel)
+	case meta > maxMeta:
+		return tooLong("metadata", meta, maxMeta)
 	}
 	return nil
 }
@@ -80,8 +83,8 @@ type leniency struct{ gaps, emptyText, isTable bool }
 func (e *embedder) checkInputs(item *Item, allow leniency) error {
 	isGiven := len(item.Vector) > 0 || !e.readsText || item.Text == ""
 	switch {
-	case len(item.Text) > MaxText:
-		return tooLong("text", len(item.Text), MaxText)
+	case len(item.Text) > maxText:
+		return tooLong("text", len(item.Text), maxText)
 	case len(item.Vector) > data.MaxSparseColumns:
 		return tooLong("vector", 4*len(item.Vector), 4*data.MaxSparseColumns)
 	case e.numbers > 0 && isGiven && len(item.Vector) != e.numbers:
@@ -102,6 +105,31 @@ func (e *embedder) checkInputs(item *Item, allow leniency) error {
 		return fault.Errorf(fault.ErrNotFiniteData, "number %d of its vector is %v", j+1, item.Vector[j])
 	}
 }
+
+// isBlank reports whether an item or a query has nothing that the model reads. All such have one
+// embedding, which says nothing about them, so they match nothing.
+func (e *embedder) isBlank(item *Item) bool {
+	hasCategory := func(name string) bool { return strings.ContainsFunc(item.Meta[name], isVisible) }
+	switch {
+	case e.model == nil:
+		return false
+	case e.readsText && strings.ContainsFunc(item.Text, isVisible):
+		return false
+	case e.numbers > 0 && slices.ContainsFunc(item.Vector, func(v float32) bool { return !math.IsNaN(float64(v)) }):
+		return false
+	}
+	return !slices.ContainsFunc(e.schema.Categories, hasCategory)
+}
+
+func (e *embedder) isBlankRow(r store.Row) bool {
+	if e.readsText && bytes.ContainsFunc(r.Text(), isVisible) {
+		return false // which saves copying most rows
+	}
+	return e.isBlank(&Item{Vector: r.Input(), Meta: r.Fields().Meta})
+}
+
+// isVisible is false for spaces, control characters, and format characters such as the zero-width space.
+func isVisible(r rune) bool { return !unicode.IsSpace(r) && !unicode.In(r, unicode.Cc, unicode.Cf) }
 
 // item returns a copy of a row's item.
 func (s *snapshot) item(row int) Item {

@@ -15,6 +15,7 @@ package collection
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/collection/internal/partition"
@@ -30,13 +31,13 @@ type thresholds struct {
 
 var defaultThresholds = thresholds{partitionRows: 20_000, unindexedRows: 256, deadBytes: 256 << 10}
 
-// maintenance is the state of that work. It is guarded by Collection.writing, apart from token.
+// maintenance is the state of that work. It is guarded by Collection.writing, apart from token and err.
 type maintenance struct {
 	thresholds
-	token   chan struct{}      // a semaphore, held while anyone is extending the index or rebuilding
-	cancel  context.CancelFunc // stops the background goroutine; nil if there has been none
-	retryAt int64              // after a failure, the count of changed bytes at which to try again
-	err     error              // that failure; also guarded by Collection.mu
+	token   semaphore             // held while anyone is extending the index or rebuilding
+	cancel  context.CancelFunc    // stops the background goroutine; nil if there has been none
+	retryAt int64                 // after a failure, the count of changed bytes at which to try again
+	err     atomic.Pointer[error] // that failure, or nil
 }
 
 func (t thresholds) wantsIndex(s *snapshot) bool {
@@ -48,7 +49,7 @@ func (c *Collection) due() func(context.Context) error {
 	s, t := c.state.snapshot(), c.maintenance.thresholds
 	switch {
 	case s.rows.DeadBytes > max(t.deadBytes, (s.rows.Bytes+int64(c.state.modelBytes))/5),
-		t.wantsIndex(&s) && c.state.hasOutgrownCells():
+		t.wantsIndex(s) && c.state.hasOutgrownCells():
 		return func(ctx context.Context) error { return c.rebuild(ctx, s.embedder, nil) }
 	case s.index != nil && s.rows.Len()-s.index.Len() >= t.unindexedRows:
 		return c.extendIndex
@@ -86,9 +87,8 @@ func (c *Collection) startMaintenance() {
 // recordMaintenance records how maintenance has ended. After a failure, such as a full disk, it
 // waits for more writes. The caller holds c.writing.
 func (c *Collection) recordMaintenance(err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.maintenance.err, c.maintenance.retryAt = err, 0
+	c.maintenance.err.Store(&err)
+	c.maintenance.retryAt = 0
 	if err != nil {
 		c.maintenance.retryAt = c.state.changedBytes()*17/16 + 1
 	}
@@ -96,7 +96,9 @@ func (c *Collection) recordMaintenance(err error) {
 
 // acquireToken stops the background goroutine, and waits to acquire the maintenance token.
 func (c *Collection) acquireToken(ctx context.Context) error {
-	c.writing.Lock()
+	if err := c.writing.LockOrCancel(ctx); err != nil {
+		return err
+	}
 	err := c.checkWritable(ctx)
 	if err == nil && c.maintenance.cancel != nil {
 		c.maintenance.cancel()
@@ -105,10 +107,8 @@ func (c *Collection) acquireToken(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case c.maintenance.token <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := c.maintenance.token.LockOrCancel(ctx); err != nil {
+		return err
 	}
 	if err := c.checkWritable(ctx); err != nil {
 		c.releaseToken()
@@ -120,7 +120,7 @@ func (c *Collection) acquireToken(ctx context.Context) error {
 func (c *Collection) releaseToken() {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	<-c.maintenance.token
+	c.maintenance.token.Unlock()
 	c.startMaintenance()
 }
 
@@ -156,23 +156,31 @@ func (c *Collection) extendIndex(ctx context.Context) error {
 
 // Compact finishes now the indexing and compaction that otherwise happen as needed.
 // Afterwards the folder holds no trace of items that had been deleted or replaced.
-// Searches and writes go on meanwhile. After an error the collection is as it was.
+// Searches and writes go on meanwhile. After an error the collection has the same items.
 func (c *Collection) Compact(ctx context.Context) error {
 	if err := c.acquireToken(ctx); err != nil {
 		return err
 	}
 	defer c.releaseToken()
-	c.writing.Lock()
-	s, trained := c.state.snapshot(), c.state.trained
-	c.writing.Unlock()
+	s, trained := c.snapshot(), c.state.trained // Only the token's holder changes that.
 	// Cells that were made for nearly all the rows are as good as new ones.
-	if s.rows.Live() < s.rows.Len() || c.maintenance.wantsIndex(&s) && s.rows.Len() > trained+trained/32 {
+	if s.rows.Live() < s.rows.Len() || c.maintenance.wantsIndex(s) && s.rows.Len() > trained+trained/32 {
 		return c.rebuild(ctx, s.embedder, nil)
 	}
 	if s.index != nil && s.index.Len() < s.rows.Len() {
 		return c.extendIndex(ctx)
 	}
-	return nil
+	return c.sync() // An earlier compaction may have failed only at this step.
+}
+
+// sync makes sure that the folder on the disk holds the journal, and nothing after its whole batches.
+func (c *Collection) sync() error {
+	if c.journal == nil {
+		return nil
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	return c.journal.Sync()
 }
 
 // SetModel moves the collection to another model, by embedding again the texts

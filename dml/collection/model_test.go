@@ -112,6 +112,7 @@ func TestACollectionRefusesAnyModelButItsOwn(t *testing.T) {
 	}
 	check(c.Close())
 	for _, opts := range []Options{{Model: textModel(1)}, {Model: model.WithBlend(0.5)}, {Width: 2}} {
+		opts.AllowUnlocked = true
 		if _, err := Open(dir, opts); !errors.Is(err, ErrMismatch) {
 			t.Error(err)
 		}

@@ -12,6 +12,7 @@ package collection
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/evenness/evenness/dml/collection/internal/journal"
 	"github.com/evenness/evenness/dml/collection/internal/partition"
@@ -69,9 +70,14 @@ func (c *Collection) install(d *draft) error {
 		}
 	}
 	c.recordMaintenance(nil)
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	*c.state = d.state
+	c.publish()
+	if d.file == nil {
+		return nil
+	}
+	if err := c.journal.Sync(); err != nil {
+		return fmt.Errorf("the collection's new file is in place, but may not survive a power cut: %w", err)
+	}
 	return nil
 }
 
@@ -85,7 +91,7 @@ func (c *Collection) rebuild(ctx context.Context, e *embedder, progress func(don
 	if err := d.follow(ctx, c.snapshot(), progress); err != nil {
 		return err
 	}
-	if s := d.state.snapshot(); c.maintenance.wantsIndex(&s) {
+	if s := d.state.snapshot(); c.maintenance.wantsIndex(s) {
 		if err := d.partition(ctx); err != nil {
 			return err
 		}
@@ -105,7 +111,7 @@ func (c *Collection) rebuild(ctx context.Context, e *embedder, progress func(don
 }
 
 // follow brings the draft up to a later snapshot of the old state.
-func (d *draft) follow(ctx context.Context, old snapshot, progress func(done, total int)) error {
+func (d *draft) follow(ctx context.Context, old *snapshot, progress func(done, total int)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -116,12 +122,20 @@ func (d *draft) follow(ctx context.Context, old snapshot, progress func(done, to
 			gone = append(gone, r.ID())
 		}
 	}
-	pages, err := d.newPages(ctx, &old, progress)
+	pages, err := d.newPages(ctx, old, progress)
+	if err != nil {
+		return err
+	}
+	next := old.settings
+	if d.state.schema.Columns != nil {
+		next.Columns.Vector = d.state.schema.Columns
+	}
+	changes, err := d.state.settings.changeTo(next)
 	if err != nil {
 		return err
 	}
 	d.copied = old.rows
-	return d.add(append(deletions(gone), recordsOf(kindRows, pages...)...))
+	return d.add(slices.Concat(changes, deletions(gone), recordsOf(kindRows, pages...)))
 }
 
 // newPages returns the live rows of old that the draft lacks, as its own embedder has them.
@@ -129,7 +143,7 @@ func (d *draft) newPages(ctx context.Context, old *snapshot, progress func(done,
 	if d.state.embedder == old.embedder {
 		return old.rows.LivePages(d.copied.Len()), nil
 	}
-	order, err := d.state.arrangement(old.schema.Columns)
+	order, err := arrangement(old.columns().Vector, d.state.schema.Columns)
 	if err != nil {
 		return nil, invalidf("model: %w", err)
 	}
@@ -151,6 +165,10 @@ func (d *draft) newPages(ctx context.Context, old *snapshot, progress func(done,
 		},
 		name:  func(i int) string { return fmt.Sprintf("item %.60q, for the new model", old.item(rows[i]).ID) },
 		allow: leniency{gaps: true, emptyText: old.readsText}, // as when it was put
+		fields: func(i int) store.Fields {
+			r := old.rows.Row(rows[i])
+			return r.Fields()
+		},
 	}, progress)
 }
 
@@ -172,7 +190,7 @@ func (d *draft) partition(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sample, err := s.sample(ctx, calibrationDepth)
+	sample, err := s.sample(ctx, 1, calibrationDepth)
 	if err != nil {
 		return err
 	}

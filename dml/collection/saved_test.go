@@ -15,8 +15,13 @@ import (
 // Package compat checks what saved collections answer. This test checks that their
 // codes still mean the same, since a search of so few rows might hide a change.
 func TestSavedCodesAreThoseOfToday(t *testing.T) {
-	dir := filepath.Join("..", "..", "internal", "compat", "testdata", fmt.Sprint("collection", Version), "vectors")
-	if _, err := os.Stat(dir); err != nil && *compat.Record {
+	for version := 1; version <= Version; version++ {
+		checkCodes(t, filepath.Join("../../internal/compat/testdata", fmt.Sprint("collection", version), "vectors"))
+	}
+}
+
+func checkCodes(t *testing.T, dir string) {
+	if !Exists(dir) && *compat.Record {
 		items := cloud{5, 4, 1, 0, 1}.items(rand.New(rand.NewPCG(1, 2)), 70)
 		c := must(open(dir, Options{Width: 5}, thresholds{partitionRows: 60, unindexedRows: 4, deadBytes: 1 << 20}))
 		check(c.Put(t.Context(), items[:60]...))

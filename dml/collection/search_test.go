@@ -1,6 +1,7 @@
 package collection
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -164,7 +165,59 @@ func TestRecallHoldsAsRowsAreAdded(t *testing.T) {
 	}
 }
 
-// Upkeep would make new cells long before this.
+func TestRowsOfANewKindAreFoundAsWellAsTheOld(t *testing.T) {
+	skipIfShort(t)
+	old := cloud{48, 60, 0.3, 0, 1}
+	for name, from := range map[string]cloud{
+		"scattered among the clusters": {48, 1 << 30, 0, 0, 1},
+		"one wide cluster":             {48, 1, 1, 3, 1},
+		"a few long axes":              {48, 1, 1, 0, 0.9},
+	} {
+		r := rand.New(rand.NewPCG(5, 6))
+		items := append(old.items(r, 4000), from.items(r, 600)...)
+		for i := range items {
+			items[i].ID = fmt.Sprint(i)
+		}
+		c := settled(t, items[:4000])
+		check(c.Put(t.Context(), items[4000:]...))
+		for step, index := range []func(context.Context) error{c.extendIndex, c.Compact} { // old cells, then new
+			check(index(t.Context()))
+			got := min(recall(t, c, old, Query{}), recall(t, c, from, Query{}))
+			if got < 0.95 {
+				t.Errorf("%s, at step %d: recall is %.3f", name, step, got)
+			}
+		}
+		got, measured := recall(t, c, from, Query{Effort: 0.02}), must(c.Recall(t.Context(), 0.02))
+		if math.Abs(got-measured) > 0.12 {
+			t.Errorf("%s: with little effort, the new rows' recall is %.3f, and measures as %.3f", name, got, measured)
+		}
+	}
+}
+
+func TestEveryRowFindsItself(t *testing.T) {
+	for _, factor := range []float32{100, 1e12} {
+		items := cloud{16, 20, 0.3, 0, 1}.items(rand.New(rand.NewPCG(1, 2)), 1200)
+		for i := range items {
+			for j := range items[i].Vector {
+				if i%300 == 7 {
+					items[i].Vector[j] *= factor
+				} else if i >= 1000 { // so far out that rounding decides their cells
+					items[i].Vector[j] += 1e4
+				}
+			}
+		}
+		c := settled(t, items[:1100])
+		check(c.Put(t.Context(), items[1100:]...))
+		check(c.extendIndex(t.Context()))
+		for _, item := range items {
+			if got := found(t, c, Query{Vector: item.Vector, K: 1, Effort: 0.01}); got != item.ID {
+				t.Fatalf("beside outliers of %v, item %s finds %s", factor, item.ID, got)
+			}
+		}
+	}
+}
+
+// Maintenance would make new cells long before this.
 func TestOldCellsServeWhenHalfTheRowsAreReplaced(t *testing.T) {
 	skipIfShort(t)
 	r, from := rand.New(rand.NewPCG(5, 6)), cloud{24, 50, 0.7, 0, 1}

@@ -8,6 +8,8 @@ package collection
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,6 +30,7 @@ const (
 	kindDeletions = 4 // some ids
 	kindCells     = 5 // the parameters of a new index, which has no rows yet
 	kindCodes     = 6 // the index's entries for its next rows
+	kindSettings  = 7 // the settings from here on, as JSON
 )
 
 func recordsOf(kind byte, payloads ...[]byte) []journal.Record {
@@ -45,11 +48,29 @@ func deletions(ids []string) (records []journal.Record) {
 	return records
 }
 
+// settings are what a collection remembers besides its model and its rows.
+type settings struct {
+	Columns    Columns `json:"columns"`
+	LastNumber uint64  `json:"last_number"` // the greatest that it has given out as an id
+}
+
+// changeTo returns the records, if any, that turn s into next.
+func (s settings) changeTo(next settings) ([]journal.Record, error) {
+	before, beforeErr := json.Marshal(s)
+	after, afterErr := json.Marshal(next)
+	if err := errors.Join(beforeErr, afterErr); err != nil || bytes.Equal(before, after) {
+		return nil, err
+	}
+	return recordsOf(kindSettings, after), nil
+}
+
 // state is the result of applying the records so far.
 type state struct {
 	*embedder
 	table *store.Table
 	index *partition.Index // of the first rows, or nil
+
+	settings settings
 
 	modelBytes int
 	trained    int     // the number of rows for which the index's cells were made
@@ -66,11 +87,12 @@ func (s *state) hasOutgrownCells() bool {
 // A snapshot is a state as it was at some moment.
 type snapshot struct {
 	*embedder
-	rows  store.View
-	index *partition.Index
+	rows     store.View
+	index    *partition.Index
+	settings settings
 }
 
-func (s *state) snapshot() snapshot { return snapshot{s.embedder, s.table.View, s.index} }
+func (s *state) snapshot() *snapshot { return &snapshot{s.embedder, s.table.View, s.index, s.settings} }
 
 // apply applies a batch. Only a file that this package did not write can make it fail.
 func (s *state) apply(batch []journal.Record) error {
@@ -104,7 +126,7 @@ func (s *state) applyRecord(kind byte, payloads [][]byte) (err error) {
 	switch {
 	case isFirst && kind == kindWidth && len(payload) == 4:
 		width := store.Words[uint32](payload)[0]
-		if width == 0 || width > MaxWidth {
+		if width == 0 || width > maxWidth {
 			return fmt.Errorf("its width is %d", width)
 		}
 		s.start(newEmbedder(nil, int(width)), 0)
@@ -118,6 +140,9 @@ func (s *state) applyRecord(kind byte, payloads [][]byte) (err error) {
 		err = s.table.Add(payloads...)
 	case !isFirst && kind == kindDeletions:
 		err = s.table.Delete(payload)
+	case !isFirst && kind == kindSettings:
+		s.settings = settings{} // Snapshots share the old one's slices.
+		err = json.Unmarshal(payload, &s.settings)
 	case !isFirst && kind == kindCells && s.sparse == 0:
 		s.index, err = partition.FromParameters(s.dense, store.Words[float32](payload))
 	case s.index != nil && kind == kindCodes:
@@ -131,8 +156,13 @@ func (s *state) applyRecord(kind byte, payloads [][]byte) (err error) {
 	return err
 }
 
+// start makes s an empty collection.
 func (s *state) start(e *embedder, modelBytes int) {
-	s.embedder, s.table, s.modelBytes = e, store.New(e.dense, e.sparse), modelBytes
+	opts := store.Options{Dense: e.dense, Sparse: e.sparse, LabelSeparator: cmp.Or(e.schema.LabelSeparator, "|")}
+	if e.model != nil {
+		opts.IsBlank = e.isBlankRow
+	}
+	*s = state{embedder: e, table: store.New(opts), modelBytes: modelBytes}
 }
 
 // firstRecord returns the record that a journal of e's begins with.

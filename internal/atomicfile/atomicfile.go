@@ -21,8 +21,8 @@ const prefix = ".tmp-"
 
 // Write replaces the file at path with what write produces. The bytes go to a
 // temporary file beside it, which is synced and then renamed, so any failure
-// leaves the old file whole. It then removes the temporary files of any earlier
-// saves to path that were killed.
+// leaves one of the two whole. It then syncs the folder, and removes the temporary
+// files of any earlier saves to path that were killed.
 //
 // An existing file keeps its permissions, and a symbolic link is followed, even to a
 // file that does not exist yet. A device, a pipe, or an open descriptor such as
@@ -137,7 +137,7 @@ func replace(path string, write func(io.Writer) error) error {
 	if err := f.Close(); err != nil {
 		return err
 	}
-	if err := os.Rename(temporary, path); err != nil {
+	if err := Rename(temporary, path); err != nil {
 		// A save that overlapped this one has taken our temporary file for a killed
 		// one's. The outcome is as if it had come second.
 		now, missing := os.Stat(path)
@@ -147,19 +147,25 @@ func replace(path string, write func(io.Writer) error) error {
 		}
 		return err
 	}
-	// This makes the new name last through a power cut, where a folder can be synced.
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = folder.Sync()
-		names, _ := folder.Readdirnames(0)
-		folder.Close()
-		ours := stem(path)
-		for _, name := range names {
-			if strings.HasPrefix(name, ours) {
-				os.Remove(filepath.Join(filepath.Dir(path), name))
-			}
+	if err := syncFolder(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("it is in place, but may not survive a power cut: %w", err)
+	}
+	removeLeftovers(path)
+	return nil
+}
+
+// syncFolder is a variable so that tests can make it fail.
+var syncFolder = SyncFolder
+
+// removeLeftovers removes path's temporary files. One that stays only wastes space, so errors are ignored.
+func removeLeftovers(path string) {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	ours := stem(path)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ours) {
+			os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
 		}
 	}
-	return nil
 }
 
 func buffered(f *os.File, write func(io.Writer) error) error {

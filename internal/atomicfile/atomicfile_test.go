@@ -148,3 +148,27 @@ func TestAnOpenDescriptorIsAppendedTo(t *testing.T) {
 	}
 	wantOnly(t, dir, 1, "log", "old new")
 }
+
+func TestAFailedSyncOfTheFolderIsAnError(t *testing.T) {
+	defer func() { syncFolder = SyncFolder }()
+	failure := errors.New("the disk is failing")
+	syncFolder = func(string) error { return failure }
+	if err := Write(filepath.Join(t.TempDir(), "a"), says("new")); !errors.Is(err, failure) {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAFileIsReplacedWhileItIsBeingRead(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "a")
+	writeErr := Write(path, says("old"))
+	reader, openErr := Open(path)
+	if err := errors.Join(writeErr, openErr, Write(path, says("new"))); err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	if b, err := io.ReadAll(reader); string(b) != "old" || err != nil {
+		t.Errorf("the reader gets %q, %v", b, err)
+	}
+	wantOnly(t, dir, 1, "a", "new")
+}

@@ -23,13 +23,14 @@ import (
 
 // savedAnswers are what a saved collection held and found when it was saved.
 type savedAnswers struct {
-	Items []collection.Item
-	Cells int
-	Hits  [][]collection.Hit // for each item as a query
+	Items   []collection.Item
+	Cells   int
+	Columns collection.Columns // zero for format 1
+	Hits    [][]collection.Hit // for each item as a query
 }
 
 func answersOf(c *collection.Collection) savedAnswers {
-	a := savedAnswers{Items: slices.Collect(c.All()), Cells: c.Info().Cells}
+	a := savedAnswers{Items: slices.Collect(c.All()), Cells: c.Info().Cells, Columns: c.Columns()}
 	for _, item := range a.Items[:min(len(a.Items), 12)] {
 		q := collection.Query{Text: item.Text, Vector: item.Vector, Meta: item.Meta, K: 3}
 		a.Hits = append(a.Hits, must(c.Search(context.Background(), q)))
@@ -61,9 +62,31 @@ func checkCollection(t *testing.T, saved string) {
 	check(json.Unmarshal(must(os.ReadFile(saved+".json")), &want))
 	dir := t.TempDir()
 	check(os.CopyFS(dir, os.DirFS(saved)))
-	c := must(collection.Open(dir, collection.Options{}))
+	opts := collection.Options{AllowUnlocked: true}
+	if name := filepath.Base(saved); name != "vectors" {
+		opts.Model = must(dml.Load(savedFiles(name)[0])) // the one that it was made with
+	}
+	for _, opts.ReadOnly = range []bool{true, false, true} { // before, during and after any migration
+		c := must(collection.Open(dir, opts))
+		checkAnswers(t, answersOf(c), want)
+		check(c.Close())
+	}
+	opts.ReadOnly = false
+	c := must(collection.Open(dir, opts))
+	check(c.Put(t.Context(), want.Items[0]))
+	check(c.Compact(t.Context()))
+	check(c.Close())
+	c = must(collection.Open(dir, opts))
 	defer c.Close()
-	got := answersOf(c)
+	if c.Len() != len(want.Items) {
+		t.Errorf("after a change it has %d items", c.Len())
+	}
+}
+
+func checkAnswers(t *testing.T, got, want savedAnswers) {
+	if !reflect.DeepEqual(got.Columns, want.Columns) && !reflect.ValueOf(want.Columns).IsZero() {
+		t.Errorf("its columns are %+v", got.Columns)
+	}
 	if !reflect.DeepEqual(got.Items, want.Items) || got.Cells != want.Cells {
 		t.Fatalf("it has %d cells and the items %v", got.Cells, got.Items)
 	}
@@ -73,10 +96,23 @@ func checkCollection(t *testing.T, saved string) {
 			t.Errorf("item %d finds %v, and found %v", i, hits, want.Hits[i])
 		}
 	}
-	check(c.Put(t.Context(), want.Items[0]))
+}
+
+// Format 1 neither recorded the numbers that it gave out, nor noticed a cut.
+func TestAMigratedCollectionIsAsSafeAsANewOne(t *testing.T) {
+	dir, opts := t.TempDir(), collection.Options{AllowUnlocked: true}
+	check(os.CopyFS(dir, os.DirFS(collectionPath(1, "metric-numbers"))))
+	c := must(collection.Open(dir, opts))
+	check(c.Delete(t.Context(), "6"))
 	check(c.Compact(t.Context()))
-	if c.Len() != len(want.Items) {
-		t.Errorf("after a change it has %d items", c.Len())
+	if ids := must(c.PutTable(t.Context(), tableFor(c.Model()), collection.TableOptions{})); ids[0] != "7" {
+		t.Errorf("the new rows are %v", ids)
+	}
+	check(c.Close())
+	path := filepath.Join(dir, "collection.data")
+	check(os.Truncate(path, must(os.Stat(path)).Size()-1))
+	if _, err := collection.Open(dir, opts); !errors.Is(err, collection.ErrDamaged) {
+		t.Errorf("after a cut: %v", err)
 	}
 }
 
@@ -91,10 +127,14 @@ func recordCollections(t *testing.T) {
 		if !isAbsent(dir) {
 			continue
 		}
-		model := must(dml.Load(savedFiles(name)[0]))
-		c := must(collection.Open(dir, collection.Options{Model: model}))
-		must(c.PutTable(t.Context(), tableFor(model), collection.TableOptions{}))
-		check(c.Delete(t.Context(), "2"))
+		check(os.CopyFS(dir, os.DirFS(collectionPath(collection.Version-1, name))))
+		c := must(collection.Open(dir, collection.Options{}))
+		rows := tableFor(c.Model()).Subset([]int{1, 5})
+		rows.Labels[0], rows.LabelColumn, rows.LabelSeparator = "a;b", "tags", ";"
+		rows.Numbers.Set(0, 0, 9)
+		rows.Numbers.Set(1, 0, -9)
+		must(c.PutTable(t.Context(), rows, collection.TableOptions{}))
+		check(c.Delete(t.Context(), "3"))
 		check(c.Close())
 		check(os.Remove(filepath.Join(dir, "collection.lock")))
 	}

@@ -10,12 +10,17 @@
 // A torn write can therefore be told from damage. Each record's header says where its batch
 // began. If a record fails its checksums, and a header of a later batch follows
 // it, then it had once been whole, and the file is refused. Otherwise its batch
-// never finished, and is dropped. [Journal.Close] appends an empty batch, so that
-// in a file that was closed, damage to the last real one is noticed too.
+// never finished, and is dropped.
+//
+// That leaves a file that has lost its end, which looks like an earlier state of itself. So
+// [Journal.Close] and [Draft.Commit] seal the file: they write its length near the start, and a file whose
+// whole batches end sooner is refused. A file only grows, so the seal stays true when more is appended.
+// Appending leaves it alone, so that a copy that is taken meanwhile is still a valid file.
 //
 // All numbers are little-endian, and the checksums are CRC-32C.
 //
-//	file    "evenness", version (4 bytes), generation (8), checksum (4); then records
+//	file    "evenness", version (4 bytes), generation (8), checksum (4); then the seal, and records
+//	seal    the length when it was last sealed (8), checksum (4); version 1 has no seal
 //	record  "rec", kind (1), last of its batch (4), length (4), where its batch began (8),
 //	        the payload's checksum (4), checksum (4); then the payload
 //
@@ -32,11 +37,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/evenness/evenness/internal/atomicfile"
 	"github.com/evenness/evenness/internal/fault"
 )
 
 // Version is the version of the file's format, payloads included.
-const Version = 1
+const Version = 2
 
 // The names of the files in a journal's folder.
 const (
@@ -66,31 +72,33 @@ type file interface {
 	Close() error
 }
 
+// syncFolder is a variable so that tests can make it fail.
+var syncFolder = atomicfile.SyncFolder
+
 // A Journal is a folder that is locked for writing. Its methods must not be
 // called at the same time as each other or as [Draft.Commit].
 type Journal struct {
-	dir        string
-	lock       io.Closer
-	file       file // nil until it is needed
-	generation uint64
-	size       int64 // the length of the complete batches
-	clean      bool  // the file is on the disk under its name, with just that size
-	appended   bool  // an append has been tried since the last draft
+	layout
+	dir   string
+	lock  io.Closer
+	file  file // nil until it is needed
+	clean bool // the file is on the disk under its name, with nothing after its whole batches
 }
 
 // Open locks the folder, creating it if need be, and reads it as [Read] does. If it
-// has no journal yet, apply is never called, and a [Draft] must come first.
+// has no journal yet, apply is never called, and a [Draft] must come first. If its
+// format is an earlier one, [Journal.Migrate] must.
 func Open(dir string, apply func(batch []Record) error) (*Journal, error) {
 	if err := makeFolder(dir); err != nil {
 		return nil, err
 	}
-	held, err := lock(filepath.Join(dir, lockName))
+	held, err := lock(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	j := &Journal{dir: dir, lock: held}
 	_ = os.Remove(filepath.Join(dir, draftName)) // A leftover draft only wastes space.
-	j.generation, j.size, err = readFile(j.path(), apply)
+	j.layout, err = readFile(j.path(), apply)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.Join(err, held.Close())
 	}
@@ -117,26 +125,23 @@ func makeFolder(dir string) error {
 // Append adds a batch, and returns once it is on the disk. After an error the
 // journal is as it was, and can still be used.
 func (j *Journal) Append(batch ...Record) error {
-	if err := j.repair(); err != nil {
+	if err := j.Sync(); err != nil {
 		return err
 	}
-	j.appended = true
 	w := newWriter(j.file, j.generation, j.size)
-	for i, r := range batch {
-		w.record(r, i == len(batch)-1)
-	}
+	w.wholeBatch(batch)
 	if err := w.sync(); err != nil {
 		j.clean = false
-		_ = j.repair() // the next Append tries again, and reports it
+		_ = j.Sync() // the next Append tries again, and reports it
 		return err
 	}
 	j.size = w.offset
 	return nil
 }
 
-// repair makes sure that the next batch will follow whole ones that are on the
-// disk. It cuts off what a crash or a failed write has left.
-func (j *Journal) repair() error {
+// Sync makes sure that the file is on the disk under its name, and ends with a whole
+// batch. It cuts off what a crash or a failed write has left.
+func (j *Journal) Sync() error {
 	if j.clean {
 		return nil
 	}
@@ -160,12 +165,21 @@ func (j *Journal) repair() error {
 	return nil
 }
 
-// Close releases the folder.
-func (j *Journal) Close() error {
-	if j.appended {
-		_ = j.Append(Record{}) // If this fails, as after a crash, every batch is still there.
+// Close seals the file and releases the folder. After an error every batch is still there.
+func (j *Journal) Close() error { return errors.Join(j.seal(), j.closeFile(), j.lock.Close()) }
+
+func (j *Journal) seal() error {
+	if j.version != Version || j.sealed == j.size {
+		return nil
 	}
-	return errors.Join(j.closeFile(), j.lock.Close())
+	if err := j.Sync(); err != nil { // The seal must not reach the disk before the batches do.
+		return err
+	}
+	if _, err := j.file.WriteAt(encodeSeal(j.size), fileHeaderSize); err != nil {
+		return err
+	}
+	j.sealed = j.size
+	return j.file.Sync()
 }
 
 func (j *Journal) closeFile() error {
@@ -175,60 +189,4 @@ func (j *Journal) closeFile() error {
 		return nil
 	}
 	return f.Close()
-}
-
-// A Draft is a new journal that is being written beside the old one, as a single
-// batch. There may be one at a time. Until [Draft.Commit], it may be used while
-// the old one is being appended to.
-type Draft struct {
-	journal *Journal
-	file    *os.File
-	writer  *writer
-}
-
-// NewDraft starts a draft. The caller must call [Draft.Discard] in the end.
-func (j *Journal) NewDraft() (*Draft, error) {
-	f, err := os.OpenFile(filepath.Join(j.dir, draftName), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	if old, err := os.Stat(j.path()); err == nil {
-		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
-	}
-	w := newWriter(f, j.generation+1, 0)
-	w.fileHeader()
-	return &Draft{j, f, w}, nil
-}
-
-// Add writes records, and waits until they are on the disk, which leaves little for Commit to wait for.
-func (d *Draft) Add(records ...Record) error {
-	for _, r := range records {
-		d.writer.record(r, false)
-	}
-	return d.writer.sync()
-}
-
-// Commit puts the draft in the old journal's place. After an error the old one is unchanged.
-func (d *Draft) Commit() error {
-	j := d.journal
-	d.writer.record(Record{}, true)
-	if err := d.writer.sync(); err != nil {
-		return err
-	}
-	// Windows renames only files that are closed.
-	if err := errors.Join(d.file.Close(), j.closeFile()); err != nil {
-		return err
-	}
-	if err := os.Rename(d.file.Name(), j.path()); err != nil {
-		return err
-	}
-	j.generation, j.size, j.appended = d.writer.generation, d.writer.offset, false
-	_ = j.repair() // the next Append tries again, and reports it
-	return nil
-}
-
-// Discard removes the draft, unless it has been committed.
-func (d *Draft) Discard() {
-	_ = d.file.Close()
-	_ = os.Remove(d.file.Name())
 }

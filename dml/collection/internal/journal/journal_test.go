@@ -29,7 +29,7 @@ func batch(i int) (records []Record) {
 // counter returns an apply that accepts only batches 0, 1, 2, … and counts them.
 func counter(count *int) func([]Record) error {
 	return func(got []Record) error {
-		if got == nil { // the mark of a Close
+		if got == nil { // a batch of only the journal's own record
 			return nil
 		}
 		same := func(a, b Record) bool { return a.Kind == b.Kind && bytes.Equal(a.Payload, b.Payload) }
@@ -42,7 +42,10 @@ func counter(count *int) func([]Record) error {
 }
 
 func countIn(b []byte) (count int, err error) {
-	_, _, err = read(bytes.NewReader(b), int64(len(b)), counter(&count))
+	r, err := newReader(bytes.NewReader(b))
+	if err == nil {
+		err = r.readBatches(counter(&count))
+	}
 	return count, err
 }
 
@@ -70,7 +73,7 @@ func contents(t *testing.T, j *Journal) []byte {
 	return b
 }
 
-func TestAFileCutAtAnyByteHasItsWholeBatches(t *testing.T) {
+func TestAnOpenFileCutAtAnyByteHasItsWholeBatches(t *testing.T) {
 	j, ends := start(t, 6)
 	b := contents(t, j)
 	for size := range len(b) + 1 {
@@ -79,6 +82,61 @@ func TestAFileCutAtAnyByteHasItsWholeBatches(t *testing.T) {
 		if got != want || errors.Is(err, ErrDamaged) != (want == 0) || err != nil && want > 0 {
 			t.Fatalf("cut at %d: %d batches and %v, want %d", size, got, err, want)
 		}
+	}
+}
+
+func TestAClosedFileCutAtAnyByteIsDamaged(t *testing.T) {
+	j, ends := start(t, 5)
+	check(t, j.Close())
+	j, err := Open(j.dir, counter(new(int)))
+	check(t, err)
+	defer j.Close()
+	check(t, j.Append(batch(5)...)) // A copy that is taken now may end anywhere in this.
+	b := contents(t, j)
+	for size := range len(b) {
+		got, err := countIn(b[:size])
+		if size < ends[4] && !errors.Is(err, ErrDamaged) || size >= ends[4] && (got != 5 || err != nil) {
+			t.Fatalf("cut at %d: %d batches and %v", size, got, err)
+		}
+	}
+}
+
+func TestSalvageSkipsOnlyTheDamagedRecord(t *testing.T) {
+	j, ends := start(t, 4)
+	check(t, j.Close())
+	b, want := contents(t, j), slices.Concat(batch(0), batch(1), batch(2)[1:], batch(3))
+	for _, at := range []int{ends[1], ends[1] + headerSize} { // in a header, and in a payload
+		damaged := slices.Clone(b)
+		damaged[at] ^= 1
+		check(t, os.WriteFile(j.path(), damaged, 0o600))
+		var got []Record
+		lost, err := Salvage(j.dir, func(r Record, _ bool) error {
+			got = append(got, r)
+			return nil
+		})
+		if err != nil || fmt.Sprint(got) != fmt.Sprint(want) || int(lost) != headerSize+len(batch(2)[0].Payload) {
+			t.Errorf("with byte %d changed: %q, %d bytes lost, %v", at, got, lost, err)
+		}
+	}
+}
+
+func TestAFailedSyncOfTheFolderIsAnError(t *testing.T) {
+	j, _ := start(t, 1)
+	defer func(usual func(string) error) { syncFolder = usual }(syncFolder)
+	syncFolder = func(string) error { return errDisk }
+	_, openErr := Open(filepath.Join(j.dir, "new"), nil)
+	for _, err := range []error{openErr, j.Sync(), j.Append(batch(1)...), j.Migrate()} {
+		if !errors.Is(err, errDisk) {
+			t.Errorf("the error is %v", err)
+		}
+	}
+}
+
+func TestTheLockSurvivesTheDeletionOfItsFile(t *testing.T) {
+	j, _ := start(t, 1)
+	_ = os.Remove(filepath.Join(j.dir, lockName)) // Windows refuses.
+	if _, err := Open(j.dir, counter(new(int))); !errors.Is(err, ErrLocked) {
+		t.Errorf("a second writer: %v", err)
 	}
 }
 
@@ -103,7 +161,8 @@ func TestAChangeToAnyByteOfAClosedFileIsNoticed(t *testing.T) {
 	for at := range b {
 		b[at] ^= 2
 		got, err := countIn(b)
-		if isData := at < ends[5]; isData && !errors.Is(err, ErrDamaged) || !isData && (err != nil || got != 6) {
+		isSeal := fileHeaderSize <= at && at < fileHeaderSize+sealSize
+		if !isSeal && !errors.Is(err, ErrDamaged) || isSeal && (err != nil || got != 6) {
 			t.Fatalf("byte %d of %d changed: %d batches and %v", at, len(b), got, err)
 		}
 		b[at] ^= 2
@@ -190,8 +249,9 @@ func TestAFullOrFailingDiskLosesNothing(t *testing.T) {
 
 func TestWritingGoesOnAfterACrash(t *testing.T) {
 	j, ends := start(t, 6)
+	torn := contents(t, j)[:ends[5]-1]
 	check(t, j.Close())
-	check(t, os.Truncate(j.path(), int64(ends[5]-1)))
+	check(t, os.WriteFile(j.path(), torn, 0o600))
 	draft := filepath.Join(j.dir, draftName)
 	check(t, os.WriteFile(draft, []byte("half a draft"), 0o600))
 	count := 0

@@ -2,7 +2,7 @@
 
 package journal
 
-// This file locks a folder on systems that have no file locks.
+// This file does what it can to lock a folder on systems that have no file locks, such as WebAssembly.
 
 import (
 	"io"
@@ -10,14 +10,16 @@ import (
 	"sync"
 )
 
-// held has the paths that this process has locked. WebAssembly has no locks on
-// files, so a writer in another process goes unnoticed.
+// HasLocks says whether this system can keep out a writer in another process.
+const HasLocks = false
+
+// held has the folders that this process has locked.
 var held sync.Map
 
 type heldPath string
 
-func lock(path string) (io.Closer, error) {
-	path, err := filepath.Abs(path)
+func lock(dir string) (io.Closer, error) {
+	path, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -31,6 +33,3 @@ func (p heldPath) Close() error {
 	held.Delete(string(p))
 	return nil
 }
-
-// syncFolder does nothing, since a folder cannot be synced here.
-func syncFolder(string) error { return nil }

@@ -2,18 +2,36 @@
 
 package journal
 
-// This file locks and syncs a folder on Unix.
+// This file locks a folder on Unix.
 
 import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
-// lock takes a lock that the system drops when its holder dies, however it dies.
-func lock(path string) (io.Closer, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+// HasLocks says whether this system can keep out a writer in another process.
+const HasLocks = true
+
+// lock takes two locks, which the system drops when their holder dies, however it dies.
+// One is on the folder itself, so that deleting a file cannot break it. The other is on
+// a file, since NFS shows other machines only the locks on files.
+func lock(dir string) (io.Closer, error) {
+	folder, err := flock(dir, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	file, err := flock(filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return nil, errors.Join(err, lockedFiles{folder}.Close())
+	}
+	return lockedFiles{file, folder}, nil
+}
+
+func flock(path string, mode int) (*os.File, error) {
+	f, err := os.OpenFile(path, mode, 0o666)
 	if err != nil {
 		return nil, err
 	}
@@ -22,28 +40,17 @@ func lock(path string) (io.Closer, error) {
 		if err == syscall.EWOULDBLOCK {
 			return nil, ErrLocked
 		}
-		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+		return nil, &os.PathError{Op: "cannot lock", Path: path, Err: err}
 	}
-	return lockedFile{f}, nil
+	return f, nil
 }
 
-type lockedFile struct{ *os.File }
+type lockedFiles []*os.File
 
-// Close unlocks first, since a child process that is just starting may share the open file.
-func (f lockedFile) Close() error {
-	return errors.Join(syscall.Flock(int(f.Fd()), syscall.LOCK_UN), f.File.Close())
-}
-
-// syncFolder makes the names in a folder last through a power cut.
-func syncFolder(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	err = f.Sync()
-	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) { // Not every file system can.
-		return nil
+// Close unlocks each file first, since a child process that is just starting may share it.
+func (files lockedFiles) Close() (err error) {
+	for _, f := range files {
+		err = errors.Join(err, syscall.Flock(int(f.Fd()), syscall.LOCK_UN), f.Close())
 	}
 	return err
 }

@@ -5,11 +5,17 @@ package journal
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
-// lock opens a file without sharing it. The system closes it when its holder dies.
-func lock(path string) (io.Closer, error) {
+// HasLocks says whether this system can keep out a writer in another process.
+const HasLocks = true
+
+// lock opens a file without sharing it, so that it cannot be deleted either. The system
+// closes it when its holder dies.
+func lock(dir string) (io.Closer, error) {
+	path := filepath.Join(dir, lockName)
 	const sharingViolation = syscall.Errno(32)
 	name, err := syscall.UTF16PtrFromString(path)
 	if err != nil {
@@ -22,10 +28,7 @@ func lock(path string) (io.Closer, error) {
 		return nil, ErrLocked
 	}
 	if err != nil {
-		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+		return nil, &os.PathError{Op: "cannot lock", Path: path, Err: err}
 	}
 	return os.NewFile(uintptr(handle), path), nil
 }
-
-// syncFolder does nothing: on Windows, syncing a file also saves its name.
-func syncFolder(string) error { return nil }

@@ -1,6 +1,6 @@
 package partition
 
-// This file measures how many rows a search must read.
+// This file measures how many rows a typical search must read.
 //
 // That varies a hundredfold with the data: a few cells if the rows lie near a manifold of low
 // dimension, and most of the cells if they are noise. So the budget is measured on some
@@ -29,7 +29,7 @@ func (x *Index) Calibrate(entries []uint32, queries [][]float32, neighbours [][]
 		counts[cell]++
 		tuned.spreads[cell] += (squareOf(entry[1:]) - tuned.spreads[cell]) / float32(counts[cell])
 	}
-	var needed []int
+	needed := []int{0} // which is all there is if the rows are blank
 	before, s := make([]int, len(x.lists)), new(scratch)
 	for i, query := range queries {
 		tuned.scoreCells(s, query)

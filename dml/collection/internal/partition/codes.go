@@ -25,6 +25,7 @@ package partition
 import (
 	"context"
 	"math"
+	"sync/atomic"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
@@ -44,16 +45,18 @@ const (
 
 // A quantizer turns rows into codes. It never changes once it is trained.
 type quantizer struct {
-	mean      []float32
+	centre    []float32
 	padded    int // the width, rounded up to whole words of digits
 	rotation  rotation
 	centroids *mat.Dense[float32]  // centred and rotated
 	packed    blas.Packed[float32] // has a column (c, −½‖c‖²) for each centroid
+
+	between []atomic.Pointer[[]float32] // the cache of distancesFrom
 }
 
-func newQuantizer(mean []float32) *quantizer {
-	padded := (len(mean) + asm.CodeDigits - 1) / asm.CodeDigits * asm.CodeDigits
-	return &quantizer{mean: mean, padded: padded, rotation: newRotation(padded)}
+func newQuantizer(centre []float32) *quantizer {
+	padded := (len(centre) + asm.CodeDigits - 1) / asm.CodeDigits * asm.CodeDigits
+	return &quantizer{centre: centre, padded: padded, rotation: newRotation(padded)}
 }
 
 func (q *quantizer) cells() int {
@@ -68,6 +71,11 @@ func (q *quantizer) words() int { return 1 + q.padded/asm.CodeDigits }
 type scratch struct {
 	points, scores  mat.Dense[float32]
 	spare, residual []float32
+	step            []float32     // from the query to a neighbour
+	before          []nearest.Key // the best rows before a round
+	home            int           // the cell whose centroid is nearest to the query
+	homeScore       float32       // its score, less what rounding may have added
+	margin          float32       // for a row, in standard deviations
 	estimates       []float32
 	digits          []int8
 	order, pending  []nearest.Key
@@ -76,7 +84,7 @@ type scratch struct {
 // transform sets point to x, centred, padded and rotated, and then a 1.
 func (q *quantizer) transform(s *scratch, point, x []float32) {
 	clear(point[copy(point, x):])
-	asm.Axpy(-1, q.mean, point[:len(x)])
+	asm.Axpy(-1, q.centre, point[:len(x)])
 	s.spare = slice.Resize(s.spare, q.padded)
 	q.rotation.apply(point[:q.padded], s.spare)
 	point[q.padded] = 1

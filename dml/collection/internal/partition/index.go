@@ -24,7 +24,7 @@ type Index struct {
 	squares float64 // the sum of the rows' squared distances from their centroids
 
 	// Calibrate sets these.
-	share   float32   // the share of the rows that a search reads by default
+	share   float32   // the share of the rows that a typical search reads
 	spreads []float32 // each cell's mean squared distance from its centroid
 }
 
@@ -105,9 +105,9 @@ func (x *Index) Extend(entries []uint32) (*Index, error) {
 }
 
 // Parameters returns all that an index holds apart from its rows: the share
-// that a search reads, the mean, the cells' spreads, and their centroids.
+// that a search reads, the centre, the cells' spreads, and their centroids.
 func (x *Index) Parameters() []float32 {
-	return slices.Concat([]float32{x.share}, x.mean, x.spreads, x.centroids.Data())
+	return slices.Concat([]float32{x.share}, x.centre, x.spreads, x.centroids.Data())
 }
 
 // FromParameters returns an index with no rows, from what [Index.Parameters] gave.

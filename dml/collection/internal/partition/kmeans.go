@@ -16,6 +16,8 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
+	"sync/atomic"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
@@ -42,7 +44,7 @@ func Train(ctx context.Context, n, width int, vectors Vectors) (*Index, error) {
 	cells := min(n, int(cellsPerRoot*math.Sqrt(float64(n))))
 	rng := rand.New(rand.NewPCG(1, uint64(n)))
 	sample := sampleRows(rng, n, cells*rowsPerCell)
-	q := newQuantizer(meanOf(sample, width, vectors))
+	q := newQuantizer(centreOf(sample, width, vectors))
 	points := mat.New[float32](len(sample), q.padded+1)
 	err := inStrips(ctx, len(sample), func(s *scratch, from, to int) {
 		for i := from; i < to; i++ {
@@ -94,17 +96,17 @@ func sampleRows(rng *rand.Rand, n, size int) []int {
 	return rows
 }
 
-func meanOf(rows []int, width int, vectors Vectors) []float32 {
-	sums, mean := make([]float64, width), make([]float32, width)
-	for _, row := range rows {
-		for j, v := range vectors(row) {
-			sums[j] += float64(v)
+// centreOf returns the median of each coordinate, over some of the rows. One outlier could drag a mean anywhere.
+func centreOf(rows []int, width int, vectors Vectors) []float32 {
+	values, centre := make([]float32, min(len(rows), 511)), make([]float32, width)
+	for j := range centre {
+		for i := range values {
+			values[i] = vectors(rows[i*len(rows)/len(values)])[j]
 		}
+		slices.Sort(values)
+		centre[j] = values[len(values)/2]
 	}
-	for j, sum := range sums {
-		mean[j] = float32(sum / float64(len(rows)))
-	}
-	return mean
+	return centre
 }
 
 // inStrips shares out n rows among threads, a strip at a time.
@@ -127,7 +129,7 @@ func (q *quantizer) setCentroids(centroids *mat.Dense[float32]) {
 		copy(extended.Row(c), centroids.Row(c))
 		extended.Set(c, q.padded, -asm.Dot(centroids.Row(c), centroids.Row(c))/2)
 	}
-	q.centroids = centroids
+	q.centroids, q.between = centroids, make([]atomic.Pointer[[]float32], cells)
 	q.packed.Pack(extended.Raw().T())
 }
 

@@ -4,14 +4,12 @@ package partition
 //
 // Cells are read in order of their centroids' squared distances from the query,
 // plus a part of their spreads, since of two cells equally far the tighter has
-// more rows on the near side. Reading stops after a budget of rows. The budget is
-// not a constant: Calibrate finds what this gallery needs.
+// more rows on the near side. Calibrate finds the budget of rows that a typical query
+// needs. Every query reads a part of that, and then as many of the other cells as
+// may still hold its neighbours (border.go).
 //
-// That suits a typical query. One that is unlike the rows, or whose filter passes
-// only far ones, needs more. If a cell's rows lay evenly around its centroid, at the
-// mean square v, their squared distances would have the mean ‖p‖² + v and the standard
-// deviation 2·‖p‖·√(v/d). So after the budget, any other cell is read too if the kth
-// best is within a few such deviations of its mean.
+// But the cell with the nearest centroid, which is the query's home, comes first whatever
+// its spread. That is where the query would be as a row, so every row finds itself.
 //
 // A row's code gives an estimate of its distance, whose standard deviation is known. A row is
 // a candidate if it would be among the best k when a margin of a few deviations is taken off
@@ -36,16 +34,20 @@ import (
 const (
 	spreadWeight = 0.4 // the weight of a cell's spread in the order of the cells
 	usualMargin  = 2.0 // the margin for a row, in standard deviations
-	cellMargin   = 1.0 // the extra margin for a cell, which has many rows
+	firstPart    = 3   // one part in this many of the budget is read before any border is tested
 	pendingRows  = 64  // the number of candidates that are collected before reranking
 	batchRows    = 16  // the number that are measured at once, so that their fetches overlap
 	triedRows    = 4   // the number of a cell's rows that are tried against a filter
 )
 
+// scoreRounding, times the squared length of a centred query, bounds the rounding error in
+// a difference of two scores, and in the like difference that gave a near row its cell.
+const scoreRounding = 0x1p-20
+
 // A Search is a request for the rows nearest to a query.
 type Search struct {
 	Query  []float32
-	Budget int     // rows to read, of those that pass
+	Budget int     // the rows that a typical query reads, of those that pass
 	Effort float64 // as given to [Index.Budget]; it also widens the margin
 
 	// Passes reports whether a row may be found. If it is nil, all may.
@@ -55,9 +57,13 @@ type Search struct {
 	// distances. It returns false to end the search.
 	Measure func(candidates []nearest.Key) bool
 	Best    *nearest.Best
+
+	// Found returns the rows that Best holds, nearest first, and Vectors gives their vectors.
+	Found   func() []nearest.Key
+	Vectors Vectors
 }
 
-// Budget returns how many rows a search for k neighbours should read, when the
+// Budget returns how many rows a typical search for k neighbours reads, when the
 // given share of the rows may be found. The k nearest of those are as far as the
 // k/share nearest of all, and the budget grows as about the cube root of that.
 func (x *Index) Budget(k int, share, effort float64) float64 {
@@ -65,52 +71,33 @@ func (x *Index) Budget(k int, share, effort float64) float64 {
 }
 
 // Search offers r.Best the rows nearest to the query. It returns false if r.Measure ended it early.
+// r.Best should have room for ten or more, since the search judges by them when to stop.
 func (x *Index) Search(r *Search) bool {
 	s := parallel.Get[scratch]()
 	defer parallel.Put(s)
 	x.scoreCells(s, r.Query)
-	s.pending = s.pending[:0]
-	margin := float32(max(1, usualMargin+math.Log(r.Effort)/2))
-	// expected is about how many cells will be read.
-	expected := int(min(1.25*float64(r.Budget)/float64(x.rows+1), 1) * float64(len(s.order)))
-	done, sorted := 0, 0
-	for rows := 0; done < len(s.order) && (rows < r.Budget || r.Best.Limit() == nearest.Beyond(0)); done++ {
-		if done == sorted { // most of the cells are never reached, so they are sorted a run at a time
-			sorted = min(len(s.order), done+max(done, expected, 8))
-			nearest.SelectSmallest(s.order[done:], sorted-done)
-			slices.Sort(s.order[done:sorted])
+	s.pending, s.margin = s.pending[:0], float32(max(1, usualMargin+math.Log(r.Effort)/2))
+	expected := int(min(float64(r.Budget)/float64(x.rows+1), 1) * float64(len(s.order))) // the cells that will be read
+	cells, rows := &queue{keys: s.order, run: max(expected, farCells+cosineCells)}, 0
+	for passing := 0; len(cells.keys) > 0; {
+		isHome := cells.first().Squared() == 0
+		if !isHome && passing > r.Budget/firstPart && r.Best.Limit() != nearest.Beyond(0) {
+			break
 		}
-		cell := s.order[done].Row()
-		if ok := x.read(r, s, cell, margin); !ok {
+		cell := cells.pop()
+		if ok := x.read(r, s, cell); !ok {
 			return false
 		}
-		rows += x.lists[cell].passing(r.Passes)
+		rows, passing = rows+len(x.lists[cell].rows), passing+x.lists[cell].passing(r.Passes)
 	}
-	if ok := r.rerank(s); !ok {
-		return false
-	}
-	// This times ‖p‖²·v is the square of the margin for a cell.
-	reach := math.Pow(2*float64(margin+cellMargin), 2) / float64(len(x.mean))
-	for _, key := range s.order[done:] {
-		spread := float64(x.spreads[key.Row()])
-		square := float64(key.Squared()) - spreadWeight*spread
-		excess := square + spread - float64(r.Best.Limit().Squared())
-		mayBeNear := excess <= 0 || excess*excess < reach*square*spread
-		if !mayBeNear {
-			continue
-		}
-		if ok := x.read(r, s, key.Row(), margin); !ok {
-			return false
-		}
-	}
-	return r.rerank(s)
+	return r.rerank(s) && x.readBorderCells(r, s, cells, rows)
 }
 
 // read adds a cell's candidates to those that are pending, and reranks them if they are many.
 // It returns false to end the search.
-func (x *Index) read(r *Search, s *scratch, cell int, margin float32) bool {
+func (x *Index) read(r *Search, s *scratch, cell int) bool {
 	l, square := &x.lists[cell], x.subtract(s, s.points.Row(0), cell)
-	gain, offset := roundQuery(s, square, margin)
+	gain, offset := roundQuery(s, square, s.margin)
 	whole := len(l.rows) / asm.CodeRows * asm.CodeRows
 	s.estimates = slice.Resize(s.estimates, whole+asm.CodeRows)
 	asm.ScoreCodes(s.estimates[:whole], l.blocks, s.digits, gain, offset)
@@ -129,6 +116,7 @@ func (x *Index) read(r *Search, s *scratch, cell int, margin float32) bool {
 }
 
 // scoreCells sets s.points to the transformed query, and s.order to each cell's key, unsorted.
+// The home cell gets the key 0, as does any other that rounding may have put in its place.
 func (x *Index) scoreCells(s *scratch, query []float32) {
 	s.points.Resize(1, x.padded+1)
 	point := s.points.Row(0)
@@ -136,8 +124,14 @@ func (x *Index) scoreCells(s *scratch, query []float32) {
 	x.score(s, s.points.Raw())
 	square := asm.Dot(point[:x.padded], point[:x.padded])
 	s.order = slice.Resize(s.order, len(x.lists))
-	for cell, score := range s.scores.Row(0) {
+	scores := s.scores.Row(0)
+	for cell, score := range scores {
 		s.order[cell] = nearest.MakeKey(square-2*score+spreadWeight*x.spreads[cell], cell)
+	}
+	s.homeScore = math.Nextafter32(asm.Max(scores)-scoreRounding*square, float32(math.Inf(-1)))
+	s.home = asm.FirstAbove(scores, s.homeScore) % len(scores)
+	for cell := s.home; cell < len(scores); cell += 1 + asm.FirstAbove(scores[cell+1:], s.homeScore) {
+		s.order[cell] = nearest.MakeKey(0, cell)
 	}
 }
 

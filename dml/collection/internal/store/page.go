@@ -15,7 +15,8 @@ package store
 // each a uvarint length and then its bytes. The metadata is such strings again,
 // keys and values in turn, in the order of the keys. The input vector is its length
 // and then, for each run of nonzeros, the number of zeros before it and its bytes.
-// Numbers are little-endian.
+// A sixth field may follow: a byte that is 1 if the id is a number that the collection
+// gave out, and then the label's separator. Numbers are little-endian.
 
 import (
 	"encoding/binary"
@@ -45,12 +46,16 @@ type Fields struct {
 	ID, Label, Text string
 	Meta            map[string]string
 	Input           []float32
+
+	IsNumbered     bool   // the collection chose the id
+	LabelSeparator string // what lies between the label's tags, or "" for the table's default
 }
 
 // A Row is a row's bytes, divided into its parts.
 type Row struct {
 	bytes, dense, sparse         []byte
 	id, label, meta, text, input []byte
+	extra                        []byte
 }
 
 // parseRow reads the row at the start of b, and reports whether its parts fit together.
@@ -71,7 +76,22 @@ func parseRow(b []byte, width int) (r Row, ok bool) {
 	r.meta, rest = cutString(rest)
 	r.text, rest = cutString(rest)
 	r.input, rest = cutString(rest)
-	return r, r.input != nil && len(rest) == 0
+	if len(rest) > 0 {
+		r.extra, rest = cutString(rest)
+	}
+	return r, rest != nil && len(rest) == 0
+}
+
+// WholeRows returns those rows of a page that was cut short that are still whole.
+func WholeRows(page []byte, width int) []byte {
+	end := 0
+	for {
+		r, ok := parseRow(page[end:], width)
+		if !ok {
+			return page[:end]
+		}
+		end += len(r.bytes)
+	}
 }
 
 // cutString returns the string at the start of b and what follows it, or two nils if there is none.
@@ -89,6 +109,14 @@ func appendString[S string | []byte](b []byte, s S) []byte {
 
 // ID returns the row's id.
 func (r *Row) ID() string { return string(r.id) }
+
+// Text returns the row's text, which must not be changed.
+func (r *Row) Text() []byte { return r.text }
+
+// IsNumbered returns [Fields.IsNumbered].
+func (r *Row) IsNumbered() bool { return len(r.extra) > 0 && r.extra[0] == 1 }
+
+func (r *Row) labelSeparator() string { return string(r.extra[min(1, len(r.extra)):]) }
 
 // pairs yields the keys and values of the metadata.
 func (r *Row) pairs(yield func(key, value []byte) bool) {
@@ -110,7 +138,10 @@ func (r *Row) Embedding() Embedding {
 
 // Fields returns a copy of the row's fields, without the input vector.
 func (r *Row) Fields() Fields {
-	f := Fields{ID: string(r.id), Label: string(r.label), Text: string(r.text)}
+	f := Fields{
+		ID: string(r.id), Label: string(r.label), Text: string(r.text),
+		IsNumbered: r.IsNumbered(), LabelSeparator: r.labelSeparator(),
+	}
 	if len(r.meta) > 0 {
 		f.Meta = map[string]string{}
 	}
@@ -186,6 +217,11 @@ func (b *Builder) Add(e Embedding, f Fields) {
 	row = appendString(appendString(appendString(appendString(row, f.ID), f.Label), b.part), f.Text)
 	b.part = appendInput(b.part[:0], f.Input)
 	row = appendString(row, b.part)
+	if f.IsNumbered {
+		row = appendString(row, "\x01"+f.LabelSeparator)
+	} else if f.LabelSeparator != "" {
+		row = appendString(row, "\x00"+f.LabelSeparator)
+	}
 	le.PutUint32(row[lengthAt:], uint32(len(row)-start))
 	b.extend(append(row, make([]byte, -len(row)&3)...))
 }

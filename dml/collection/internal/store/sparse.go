@@ -9,6 +9,8 @@ package store
 // in float64 and always in the order of the columns, so that nothing cancels and a
 // duplicate is at distance exactly zero.
 
+import "sort"
+
 // A posting is a row's value in some column.
 type posting struct {
 	row   int32
@@ -39,13 +41,17 @@ type SparseQuery struct {
 }
 
 // SparseQuery returns nil if the table's embeddings have no sparse part.
-func (t *Table) SparseQuery(e Embedding) *SparseQuery {
-	if len(t.columns) == 0 {
+func (v *View) SparseQuery(e Embedding) *SparseQuery {
+	t := v.table
+	if t.options.Sparse == 0 {
 		return nil
 	}
-	q := &SparseQuery{e.Values, make([][]posting, len(e.Columns)), t.squares}
+	q := &SparseQuery{e.Values, make([][]posting, len(e.Columns)), v.squares}
+	t.mu.RLock()
+	defer t.mu.RUnlock()
 	for k, column := range e.Columns {
-		q.lists[k] = t.columns[column]
+		list := t.columns[column]
+		q.lists[k] = list[:sort.Search(len(list), func(i int) bool { return int(list[i].row) >= v.Len() })]
 	}
 	return q
 }

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -27,15 +26,18 @@ var IndexAdd = &cli.Verb{
 keeps the model that it was made with, so only the first add needs --model. Without
 one, it holds the file's numbers as ready vectors.
 
-A row replaces any item that has its id. If the file has no ids, its rows are
-numbered after those already there. Either every row is added or none is.`,
+A row replaces any item that has its id. The ids are in the column that --id names,
+or else in one called id or _id. Without one, the rows get numbers that no item has
+had. Either every row is added or none is.
+
+The collection remembers the columns of --id, --label and --meta, so later files
+need no flags.`,
 	Example: `evenness index add tickets tickets.csv --model metric.safetensors --id ticket --meta team
 evenness index add vectors embeddings.npy`,
 	Args: []string{"DIR", "FILE"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		f := &indexAddCommand{
-			Flags: input.AddFlags(flags), model: input.AddModelFlag(flags), compact: addCompactFlag(flags),
-		}
+		f := &indexAddCommand{model: input.AddModelFlag(flags), compact: addCompactFlag(flags)}
+		f.Flags, _ = addReadingFlags(flags)
 		const metaUsage = "a `COLUMN` to keep as metadata, for --where; separate several with commas"
 		flags.Func("meta", metaUsage, func(value string) error {
 			for column := range strings.SplitSeq(value, ",") {
@@ -65,8 +67,13 @@ func (f *indexAddCommand) add(ctx context.Context, env *cli.Env, dir, path strin
 	defer c.Close()
 	defer t.Close()
 	before, bar := c.Len(), term.NewProgress(env.Stderr, "adding")
-	ids, err := c.PutTable(ctx, t, tableOptions(f.Flags, bar))
+	opts := tableOptions(f.Flags, bar)
+	opts.IDColumn = f.Roles.ID
+	ids, err := c.PutTable(ctx, t, opts)
 	bar.Clear()
+	if errors.Is(err, collection.ErrIDTaken) {
+		return fmt.Errorf("%w; give the row another id, or remove the one that it is meant to replace", err)
+	}
 	if err != nil {
 		return err
 	}
@@ -96,20 +103,17 @@ func (f *indexAddCommand) open(env *cli.Env, dir, path string) (c *collection.Co
 		if opts.Model, err = dml.Load(*f.model); err != nil {
 			return nil, nil, err
 		}
-	} else {
-		// A collection that exists has its own model, if any, which says how to read the table.
-		c, err = openCollection(dir, opts)
-		if err == nil {
-			if t, err = f.readItems(env, path, c.Model()); err != nil {
-				return nil, nil, errors.Join(err, c.Close())
-			}
-			return c, t, nil
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if collection.Exists(dir) { // Its model and its columns say how to read the table.
+		if c, err = openCollection(env, dir, opts); err != nil {
 			return nil, nil, err
 		}
+		if t, err = f.readItems(env, path, c.Model(), c.Columns()); err != nil {
+			return nil, nil, errors.Join(err, c.Close())
+		}
+		return c, t, nil
 	}
-	if t, err = f.readItems(env, path, opts.Model); err != nil {
+	if t, err = f.readItems(env, path, opts.Model, collection.Columns{}); err != nil {
 		return nil, nil, err
 	}
 	if opts.Model == nil {
@@ -118,56 +122,48 @@ func (f *indexAddCommand) open(env *cli.Env, dir, path string) (c *collection.Co
 	if opts.Model == nil && opts.Width == 0 {
 		return nil, nil, cli.Usagef("%s has no numbers to keep as vectors, so a new collection needs --model", t.Source)
 	}
-	if c, err = openCollection(dir, opts); err != nil {
+	if c, err = openCollection(env, dir, opts); err != nil {
 		return nil, nil, errors.Join(err, t.Close())
 	}
 	return c, t, nil
 }
 
-// readItems reads a table for a model, which may be nil, with the columns of metadata among its categories.
-func (f *indexAddCommand) readItems(env *cli.Env, path string, model *dml.Model) (*data.Table, error) {
-	in := *f.Flags
-	in.Stream = true
-	if f.meta == nil {
-		return in.ReadFor(env, path, model)
+// readItems reads a table for a collection, whose model may be nil.
+func (f *indexAddCommand) readItems(
+	env *cli.Env, path string, model *dml.Model, columns collection.Columns,
+) (t *data.Table, err error) {
+	if err := checkFillMissing(f.Flags, model); err != nil {
+		return nil, err
 	}
-	// The metadata is read apart, as text, because a model may read the same columns in its own way.
-	metaEnv, rowsEnv := *env, *env
-	if path == "-" {
-		all, err := io.ReadAll(env.Stdin)
-		if err != nil {
+	var stdin []byte
+	if path == "-" { // which may be read more than once
+		if stdin, err = io.ReadAll(env.Stdin); err != nil {
 			return nil, err
 		}
-		metaEnv.Stdin, rowsEnv.Stdin = bytes.NewReader(all), bytes.NewReader(all)
 	}
-	metaInput := input.Flags{Roles: data.ReadOptions{Categorical: f.meta, Header: f.Roles.Header}, Quiet: true}
-	meta, err := metaInput.Read(&metaEnv, path, &data.Schema{Categories: f.meta}, data.LabelsIfNamed)
-	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), "Options.Categorical = ", "--meta "))
+	if f.LabelsFile != "" {
+		columns.Label = ""
 	}
-	if len(meta.Categories) != len(f.meta) {
-		return nil, fmt.Errorf("%s has no named columns for --meta", meta.Source)
+	t, err = columns.ReadItems(func(opts data.ReadOptions) (*data.Table, error) {
+		in, again := *f.Flags, *env
+		in.Roles, in.Stream, in.Quiet, again.Stdin = opts, true, true, bytes.NewReader(stdin)
+		return in.Read(&again, path, opts.Schema, opts.Labels)
+	}, model, f.Roles, f.meta...)
+	if err != nil && f.meta != nil && f.Roles.Categorical == nil { // The metadata is read as categories.
+		return nil, errors.New(strings.Replace(err.Error(), "Options.Categorical = ", "--meta ", 1))
 	}
-	features := []string{f.Roles.ID, f.Roles.Label}
-	if model != nil {
-		s := model.Pipeline().Schema()
-		features = slices.Concat(features, s.Columns, s.Categories, s.Texts, []string{s.Label})
-	}
-	for k, j := range data.MatchColumns(features, f.meta) {
-		if j < 0 {
-			in.Roles.Ignore = append(in.Roles.Ignore, f.meta[k])
-		}
-	}
-	t, err := in.ReadFor(&rowsEnv, path, model)
 	if err != nil {
 		return nil, err
 	}
-	if meta.Len() != t.Len() {
-		return nil, fmt.Errorf("%s has %d rows, but %d of metadata; say whether it has a header with --header",
-			t.Source, t.Len(), meta.Len())
+	if f.Roles.ID != "" && t.IDs == nil {
+		return nil, errors.Join(fmt.Errorf("%s has no named columns for --id", t.Source), t.Close())
 	}
-	for k, column := range meta.Categories {
-		t.Categories = append(t.Categories, data.TextColumn{Name: f.meta[k], Values: column.Values})
+	if err := checkColumnFlags(f.Flags, model, t); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	input.PrintNotes(env, t)
+	if model == nil {
+		env.Notef("%s: features: %s", t.Source, t.Schema().DescribeFeatures())
 	}
 	return t, nil
 }

@@ -25,7 +25,7 @@ var IndexDelete = &cli.Verb{
 			if len(args) == 1 && !*compact {
 				return cli.Usagef("ID... is missing")
 			}
-			c, err := openCollection(args[0], collection.Options{})
+			c, err := openCollection(env, args[0], collection.Options{})
 			if err != nil {
 				return err
 			}

@@ -16,14 +16,15 @@ var IndexInfo = &cli.Verb{
 	Name:    "index info",
 	Summary: "Describe a collection, and measure its recall",
 	Details: `Recall is the share of the ten true neighbours that a search finds. It is measured
-now, with a sample of the items as queries. Queries that are less like the items
-than those are to each other find fewer.`,
+now, with samples of all the items and of the newest as queries, and the lowest
+figure is given. Queries that are less like the items than those are to each other
+find fewer.`,
 	Example: `evenness index info tickets`,
 	Args:    []string{"DIR"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		effort := addEffortFlag(flags)
 		return func(ctx context.Context, env *cli.Env, args []string) error {
-			c, err := openCollection(args[0], collection.Options{ReadOnly: true})
+			c, err := openCollection(env, args[0], collection.Options{ReadOnly: true})
 			if err != nil {
 				return err
 			}
@@ -61,7 +62,8 @@ func (r indexInfo) print(w io.Writer) {
 		model = r.Model
 	}
 	if !r.Exact {
-		search = fmt.Sprintf("%d cells, with a recall@10 of %.3f on a sample of the items", r.Cells, r.Recall)
+		search = fmt.Sprintf("%d cells, with a recall@10 of %.3f, the lowest of samples of all and of the newest items",
+			r.Cells, r.Recall)
 	}
 	fmt.Fprintf(w, "items   %d\nwidth   %d\nmodel   %s\nsearch  %s\n", r.Items, r.Width, term.Escape(model), search)
 	fmt.Fprintf(w, "size    %.1f MB, of which %.1f MB is deleted or replaced items\n",

@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
-	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/input"
-	"github.com/evenness/evenness/cmd/evenness/internal/show"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/collection"
@@ -32,11 +30,13 @@ neighbours, and index info measures how many. Distances are always exact.`,
 evenness index search vectors queries.npy --effort 2 --json`,
 	Args: []string{"DIR", "[QUERIES]"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		in, f, effort := input.AddFlags(flags), addQueryFlags(flags), addEffortFlag(flags)
+		in, readingFlags := addReadingFlags(flags, "label-separator")
+		f, effort := addQueryFlags(flags), addEffortFlag(flags)
 		q := collection.Query{Where: map[string]string{}}
 		flags.IntVar(&q.K, "k", retrieval.DefaultK, "the `NUMBER` of neighbours")
 		flags.BoolVar(&q.Exact, "exact", false, "measure every item, however large the collection is")
-		flags.StringVar(&q.Label, "where-label", "", "find only the items that have this `LABEL`")
+		flags.StringVar(&q.Label, "where-label", "",
+			"find only the items that have this `LABEL`, alone or among their tags")
 		const whereUsage = "find only the items whose metadata has this `KEY=VALUE`; it may be repeated"
 		flags.Func("where", whereUsage, func(pair string) error {
 			key, value, ok := strings.Cut(pair, "=")
@@ -53,7 +53,15 @@ evenness index search vectors queries.npy --effort 2 --json`,
 			if q.K < 1 {
 				return cli.Usagef("-k must be at least 1, not %d", q.K)
 			}
-			c, err := openCollection(args[0], collection.Options{ReadOnly: true})
+			if q.Exact && env.Given("effort") {
+				return cli.Usagef("--effort is for an approximate search, and does nothing with --exact")
+			}
+			for _, name := range readingFlags {
+				if f.path == "" && env.Given(name) && name != "fill-missing" {
+					return cli.Usagef("--%s is for a file of queries, and does nothing with --query", name)
+				}
+			}
+			c, err := openCollection(env, args[0], collection.Options{ReadOnly: true})
 			if err != nil {
 				return err
 			}
@@ -86,14 +94,20 @@ func addEffortFlag(flags *flag.FlagSet) *float64 {
 func (f *queryFlags) searchCollection(
 	ctx context.Context, env *cli.Env, in *input.Flags, c *collection.Collection, q collection.Query,
 ) (*data.Table, [][]collection.Hit, error) {
+	if err := checkFillMissing(in, c.Model()); err != nil {
+		return nil, nil, err
+	}
 	if f.path != "" {
-		model := c.Model()
-		if model != nil {
-			model = model.ForQueries()
+		schema := c.QuerySchema()
+		if c.Model() == nil && slices.Concat(in.Roles.Columns, in.Roles.Text, in.Roles.Categorical) != nil {
+			schema = nil // The flags say which columns are the vector's.
 		}
-		t, err := in.ReadFor(env, f.path, model)
+		t, err := in.Read(env, f.path, schema, data.LabelsOptional)
 		if err != nil {
 			return nil, nil, suggestTyping(err)
+		}
+		if err := checkColumnFlags(in, c.Model(), t); err != nil {
+			return nil, nil, err
 		}
 		bar := term.NewProgress(env.Stderr, "searching")
 		defer bar.Clear()
@@ -116,50 +130,4 @@ func (f *queryFlags) searchCollection(
 		err = cli.Usagef("%v", err)
 	}
 	return typedTable(f.typed), [][]collection.Hit{hits}, err
-}
-
-type indexResult struct {
-	K       int           `json:"k"`
-	Queries []indexAnswer `json:"results"`
-}
-
-type indexAnswer struct {
-	show.Row
-	Neighbours []indexHit `json:"neighbours"`
-}
-
-type indexHit struct {
-	ID       string            `json:"id"`
-	Distance float32           `json:"distance"`
-	Text     string            `json:"text,omitempty"`
-	Label    string            `json:"label,omitempty"`
-	Meta     map[string]string `json:"meta,omitempty"`
-}
-
-func newIndexResult(queries *data.Table, hits [][]collection.Hit, k int) indexResult {
-	r := indexResult{k, make([]indexAnswer, len(hits))}
-	for i, list := range hits {
-		r.Queries[i].Row = show.NewRow(queries, i)
-		for _, hit := range list {
-			r.Queries[i].Neighbours = append(r.Queries[i].Neighbours,
-				indexHit{hit.ID, hit.Distance, hit.Text, hit.Label, hit.Meta})
-		}
-	}
-	return r
-}
-
-func (r indexResult) print(w io.Writer) {
-	for i, q := range r.Queries {
-		if i > 0 {
-			fmt.Fprintln(w)
-		}
-		answer := searchAnswer{Row: q.Row}
-		var hasLabels, hasTexts bool
-		for _, n := range q.Neighbours {
-			row := show.Row{ID: n.ID, Label: n.Label, Text: n.Text}
-			answer.Neighbours = append(answer.Neighbours, searchHit{Row: row, Distance: n.Distance})
-			hasLabels, hasTexts = hasLabels || n.Label != "", hasTexts || n.Text != ""
-		}
-		answer.print(w, "id", hasLabels, hasTexts)
-	}
 }
