@@ -14,35 +14,56 @@ DIST = linux/amd64 linux/arm64 linux/arm linux/riscv64 linux/s390x darwin/amd64 
 NUMERIC    = ./asm ./blas ./mat ./eig ./uer ./uer/pgd ./dml ./dml/retrieval ./dml/collection/... ./lstm ./data/npy
 CONCURRENT = ./internal/parallel ./blas ./eig ./dml ./dml/retrieval ./dml/collection ./lstm
 PORTABLE   = $(NUMERIC) ./internal/compat
-SHORT      = go test -short -vet=off
 
-.PHONY: test lint platforms cross dist promise bench figures fuzz
+# Most of the time goes on compiling. So every check builds with the same flags, and they share a build cache:
+# no debugging tables, no paths (which differ in a clone), and no cgo. The compiler collects its garbage less often.
+CHECKS  = test quality outside lint arm64 race platforms
+TOOLS   = -toolexec 'env GOGC=400'
+TEST    = go test $(TOOLS) -vet=off
+SHORT   = $(TEST) -short
+$(CHECKS): export GOFLAGS += -trimpath -gcflags=all=-dwarf=false
+$(CHECKS): export CGO_ENABLED = 0
 
-# Most of the time goes on compiling, so debugging tables are left out, and vet is left to lint.
-test lint platforms: export GOFLAGS += -gcflags=all=-dwarf=false
+# Vet needs only the types of a package's imports, so for other architectures they are not optimized.
+CROSS_VET = go vet $(TOOLS) -gcflags='all=-dwarf=false -N -l'
+
+.PHONY: $(CHECKS) cross dist promise bench figures fuzz
 
 test:
-	go test -vet=off ./...
+	$(TEST) ./...
+
+# The scores on real data, in the folder that EVENNESS_DATA names.
+quality:
+	$(TEST) -count=1 -run '^TestQualityOnRealData$$' -v ./cmd/evenness
+
+outside:
+	.ci/outside
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
-	go vet ./...
-	go vet -tags purego ./asm
-	for arch in arm64 386 s390x; do GOOS=linux GOARCH=$$arch go vet $(NUMERIC) || exit; done
-	GOOS=js GOARCH=wasm go vet $(NUMERIC)
-	go run honnef.co/go/tools/cmd/staticcheck@v0.7.0 ./...
+	go vet $(TOOLS) ./...
+	go vet $(TOOLS) -tags purego ./asm
+	GOOS=linux GOARCH=arm64 go vet $(TOOLS) $(NUMERIC)
+	for arch in 386 s390x; do GOOS=linux GOARCH=$$arch $(CROSS_VET) $(NUMERIC) || exit; done
+	GOOS=js GOARCH=wasm $(CROSS_VET) $(NUMERIC)
+	go run $(TOOLS) honnef.co/go/tools/cmd/staticcheck@v0.7.0 ./...
 	ruff check bench
 	ruff format --check bench
 	mypy --config-file bench/mypy.ini bench
 
+# On linux/amd64, with qemu-user-static.
+arm64:
+	GOARCH=arm64 $(SHORT) -exec qemu-aarch64-static $(PORTABLE)
+
+race:
+	CGO_ENABLED=1 $(SHORT) -race $(CONCURRENT)
+
 # On linux/amd64, with qemu-user-static and Node.js.
-platforms:
+platforms: arm64 race
 	$(SHORT) -tags purego $(NUMERIC)
 	GOARCH=386 $(SHORT) $(PORTABLE)
-	GOARCH=arm64 $(SHORT) -exec qemu-aarch64-static $(PORTABLE)
 	GOARCH=s390x $(SHORT) -exec qemu-s390x-static $(PORTABLE)
 	GOOS=js GOARCH=wasm $(SHORT) -exec "env -i 'PATH=$$PATH' $$(go env GOROOT)/lib/wasm/go_js_wasm_exec" $(PORTABLE)
-	$(SHORT) -race $(CONCURRENT)
 
 cross:
 	for platform in $(PLATFORMS); do \
@@ -55,7 +76,7 @@ dist:
 
 promise:
 	go test ./dml/collection -run 'TestSaved' -record
-	go test ./internal/compat/... ./cmd/evenness -run 'AreKept|TestSaved' -record
+	go test ./internal/compat ./cmd/evenness -run 'AreKept|TestSaved' -record
 
 figures:
 	go run ./bench figures
