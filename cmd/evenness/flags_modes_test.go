@@ -57,9 +57,9 @@ const (
 	compared = " --methods uer --trials 1 --seeds 1"
 	words    = "$texts --text text --ignore who,when,kind"
 
-	tinyLSTM = " --hidden 2 --batch 8 --epochs 2 --decay 0.5 --decay-after 1"
-	tinyLM   = tinyLSTM + " --unroll 8"
-	overfit  = " --epochs 6 --rate 0.5 --optimizer adam" // so that validation gets worse, and --patience counts
+	tinyLSTM = " --hidden 2 --batch 2 --epochs 2 --decay 0.5 --decay-after 1"
+	tinyLM   = tinyLSTM + " --batch 8 --unroll 12"
+	overfit  = " --epochs 4 --rate 0.5 --optimizer adam" // so that validation gets worse, and --patience counts
 )
 
 var modes = map[string][]mode{

@@ -227,15 +227,13 @@ func flagTestFiles(t *testing.T) string {
 		contents["more-"+name] = strings.NewReplacer(".1", ".7", "other1", "other2").Replace(contents[name])
 	}
 	contents["gaps"] = contents["numbers"] + "r99,a0+b0,99,,-99,1,999,1\n"
+	for name, n := range map[string]int{"stories": 4, "stories2": 3, "stories3": 2} {
+		contents[name] = strings.Repeat("1 Tom ran .\n2 Ann sat .\n3 XXXXX sat .\tAnn\t\tTom|Ann\n\n", n-1) +
+			fmt.Sprintf("1 Sue rose .\n2 Tom sat .\n3 XXXXX rose .\t%s\t\tTom|Sue\n\n", []string{"Sue", "Tom"}[n%2])
+	}
 	files := t.TempDir()
 	for name, text := range contents {
 		if err := os.WriteFile(filepath.Join(files, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	merged := fmt.Sprintf(clozeStory, "merged", "@entity2")
-	for name, extra := range map[string][]string{"stories": nil, "stories2": {merged}, "stories3": {merged, merged}} {
-		if err := os.CopyFS(filepath.Join(files, name), os.DirFS(clozeFolder(t, extra...))); err != nil {
 			t.Fatal(err)
 		}
 	}
