@@ -2,6 +2,7 @@ package collection
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -109,6 +110,20 @@ func TestColumnsAreRememberedAndMatchedByName(t *testing.T) {
 		if hit.ID != "a" || hit.Distance != 0 {
 			t.Errorf("the nearest is %+v", hit)
 		}
+	}
+}
+
+func TestALaterFileOfVectorsGivesTheSameColumnsAndNoOthers(t *testing.T) {
+	c := openFor(t, "", Options{Width: 2}, defaultThresholds)
+	must(putFile(t, c, "size,weight,text\n5,1,a small box\n3,8,a heavy one\n", TableOptions{}))
+	later := "owner,size,weight,text\n"
+	for i := range 60 { // The sizes look like a counter of rows.
+		later += fmt.Sprintf("name%d,%[1]d,%d,box\n", i, i%7)
+	}
+	must(putFile(t, c, later, TableOptions{}))
+	want := Item{ID: "62", Text: "box", Vector: []float32{59, 3}}
+	if got := must(c.Get(want.ID)); !reflect.DeepEqual(got, want) {
+		t.Errorf("the last item is %+v", got)
 	}
 }
 
