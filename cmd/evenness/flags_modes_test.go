@@ -145,7 +145,7 @@ var modes = map[string][]mode{
 
 // stillIgnored lists the known faults, by verb. The test logs them in place of failing. Add nothing here.
 var stillIgnored = map[string]string{
-	"fit":     "labels categorical columns",
+	"fit":     "categorical columns",
 	"predict": "categorical columns",
 	"search":  "categorical columns label-separator time",
 	"embed":   "as categorical columns group label-separator time",

@@ -37,6 +37,26 @@ var (
 // names one, and returns ctx's error. A loss that is not finite is
 // [ErrDiverged].
 func Run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (History, error) {
+	if task, ok := any(task).(Task[float32]); ok {
+		return run32(ctx, task, any(opts).(Options[float32]))
+	}
+	return run64(ctx, any(task).(Task[float64]), any(opts).(Options[float64]))
+}
+
+// Go compiles a generic function again, with all that it calls, in each package that uses it.
+// Behind these two, the trainer and the optimizers are compiled only here.
+
+//go:noinline
+func run32(ctx context.Context, task Task[float32], opts Options[float32]) (History, error) {
+	return run(ctx, task, opts)
+}
+
+//go:noinline
+func run64(ctx context.Context, task Task[float64], opts Options[float64]) (History, error) {
+	return run(ctx, task, opts)
+}
+
+func run[T mat.Float](ctx context.Context, task Task[T], opts Options[T]) (History, error) {
 	if task.Batches < 1 || len(task.Weights) != len(task.Grad) {
 		panic(fmt.Sprintf("train: a task of %d batches, %d weights and a gradient of %d",
 			task.Batches, len(task.Weights), len(task.Grad)))

@@ -15,7 +15,7 @@ func RefuseIgnored(env *cli.Env, o dml.Options, t *data.Table) error {
 	return env.RefuseIgnored(
 		cli.Ignored(t.Texts == nil, "to "+t.Source+", which has no column of text; name one with --text",
 			"tokens", "ngrams", "vocabulary", "text-separator"),
-		cli.Ignored(t.HasPairs(), "to pairs, which have no classes", "balance"),
+		cli.Ignored(t.HasPairs(), "to pairs, which have no classes", "balance", "labels"),
 		cli.Ignored(!t.HasPairs(), "without --pairs", "negatives"),
 		cli.Ignored(o.Paper || o.Loss == dml.Pair, "to --paper or --loss pair", "negatives"),
 		cli.Ignored(t.Queries == nil, "without --queries", "symmetric"),
