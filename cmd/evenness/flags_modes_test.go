@@ -12,6 +12,7 @@ var preparations = []string{
 		" --check=false",
 	"fit $texts -o $autoencoder --text text --ignore who,when,kind --steps 2 --method autoencoder --components 3",
 	"index add $index $numbers --model $metric --meta kind",
+	"index add $large $many",
 	"lm train $plain -o $lm --hidden 2 --steps 1",
 	"lm train $plain -o $lm2 --hidden 3 --steps 1 --chars",
 	"cloze train $stories -o $reader --hidden 2 --steps 1",
@@ -105,7 +106,7 @@ var modes = map[string][]mode{
 		{args: "$numbers --gallery $more-numbers"},
 	},
 	"embed": {
-		{args: "$gaps --fill-missing --model $metric -o OUT/rows.csv"},
+		{args: "$gaps --fill-missing --model $metric -o OUT/rows.csv", idle: "as"}, // It embeds both alike.
 		{args: "$numbers --model $query-metric -o OUT/rows.npy", sameInput: true},
 	},
 	"eval": {
@@ -118,10 +119,14 @@ var modes = map[string][]mode{
 		{args: "$gaps --fill-missing --model $metric -o OUT/page"},
 		{args: "$numbers --model $metric -o OUT/page --pairs $judged --gallery $more-numbers"},
 	},
-	"index add":     {{args: "OUT/new $numbers", idle: "compact"}, {args: "OUT/index $gaps --fill-missing"}},
-	"index search":  {{args: "$index $gaps --fill-missing"}, {args: "$index --query 1,1,1"}},
+	"index add": {{args: "OUT/new $numbers", idle: "compact"}, {args: "OUT/index $gaps --fill-missing"}},
+	"index search": {
+		{args: "$index $gaps --fill-missing", idle: "exact effort"}, // A small collection is searched exactly.
+		{args: "$index --query 1,1,1", idle: "exact effort"},
+		{args: "$large $few -k 100", sameInput: true},
+	},
 	"index delete":  {{args: "OUT/index r1"}},
-	"index info":    {{args: "$index"}},
+	"index info":    {{args: "$large"}},
 	"vectors train": {{args: "$plain $plain $plain -o OUT/vectors --width 2"}},
 	"vectors eval":  {{args: "$ratings --vectors $vectors"}},
 	"temporal":      {{args: "$long -o OUT/wide --dates day-first"}},
@@ -148,11 +153,7 @@ var stillIgnored = map[string]string{
 	"fit":     "categorical columns",
 	"predict": "categorical columns",
 	"search":  "categorical columns label-separator time",
-	"embed":   "as categorical columns group label-separator time",
-	"eval": "categorical columns false-match-rate gallery-labels group label " +
-		"label-separator labels sample time",
-	"report":       "categorical columns gallery-labels label label-separator labels sample time",
-	"index add":    "categorical columns group label-separator time",
-	"index search": "categorical columns effort exact group header id ignore label label-separator labels text time",
-	"index info":   "effort",
+	"embed":   "categorical columns group label-separator time",
+	"eval":    "categorical columns false-match-rate label label-separator time",
+	"report":  "categorical columns label label-separator time",
 }

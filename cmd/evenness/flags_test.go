@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -231,6 +232,11 @@ func flagTestFiles(t *testing.T) string {
 		contents[name] = strings.Repeat("1 Tom ran .\n2 Ann sat .\n3 XXXXX sat .\tAnn\t\tTom|Ann\n\n", n-1) +
 			fmt.Sprintf("1 Sue rose .\n2 Tom sat .\n3 XXXXX rose .\t%s\t\tTom|Sue\n\n", []string{"Sue", "Tom"}[n%2])
 	}
+	var points []string // enough for a collection to search them approximately
+	for r := rand.New(rand.NewPCG(1, 2)); len(points) < 20_000; {
+		points = append(points, strings.ReplaceAll(strings.Trim(fmt.Sprint(r.Perm(12)), "[]"), " ", ",")+"\n")
+	}
+	contents["many"], contents["few"] = strings.Join(points, ""), strings.Join(points[:rows], "")
 	files := t.TempDir()
 	for name, text := range contents {
 		if err := os.WriteFile(filepath.Join(files, name), []byte(text), 0o600); err != nil {
