@@ -2,7 +2,7 @@
 //
 // [LanguageModel] and [ClozeReader] follow the protocol of [compare.Run]. Each penalty gets
 // the same number of trials to choose its strength on validation data. It is then trained
-// afresh with several seeds, and only those runs are scored on the test data.
+// again with several seeds, and only those runs are scored on the test data.
 //
 // Both return a row for each penalty. Its Figures are the model's measure on the test
 // data; the same on the validation data, with "valid_" before its name; the

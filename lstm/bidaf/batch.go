@@ -52,7 +52,7 @@ func (b *batch) query(question int) (from, to int)   { return b.passage(b.len() 
 // encode fills in the batch from its questions.
 //
 // Masked entities take ids from 0 to ids-1, which are shared if there are too
-// few. In training, rng draws them afresh at every reading, so that an id only
+// few. In training, rng draws them anew at every reading, so that an id only
 // shows which mentions are of the same entity. With a nil rng they go in order.
 func (b *batch) encode(c Config, ids int, rng *rand.Rand) {
 	if b.index == nil {

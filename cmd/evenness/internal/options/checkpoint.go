@@ -62,10 +62,10 @@ func (c *CheckpointFlags) Check(env *cli.Env, output string, inputs ...string) e
 	case model == checkpoint:
 		return cli.Usagef("the model and the checkpoint cannot both be %s", output)
 	case c.Resume && errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("there is no checkpoint %s; leave out --resume to start afresh", path)
+		return fmt.Errorf("there is no checkpoint %s; leave out --resume to start over", path)
 	case !c.Resume && new(train.Checkpoint).CheckWritable(path) != nil:
 		return fmt.Errorf("the checkpoint %s already exists; add --resume to continue from it, "+
-			"or to start afresh delete it or name another with --checkpoint", path)
+			"or to start over delete it or name another with --checkpoint", path)
 	}
 	return nil
 }
@@ -88,7 +88,7 @@ func (c *CheckpointFlags) Run(ctx context.Context, env *cli.Env, output string, 
 	}
 	switch {
 	case errors.Is(err, train.ErrOtherRun):
-		return fmt.Errorf("%w; repeat the original command, or delete the checkpoint to start afresh", err)
+		return fmt.Errorf("%w; repeat the original command, or delete the checkpoint to start over", err)
 	case errors.Is(err, train.ErrCheckpointExists):
 		return fmt.Errorf("%w; another run has written it, so give each its own with --checkpoint", err)
 	case errors.Is(err, context.Canceled) && own.Exists():

@@ -17,7 +17,7 @@ import (
 
 // CompareHelp is the paragraph of help that lm compare and cloze compare share.
 const CompareHelp = `Each penalty gets the same number of trials to choose lambda on --valid. It is then
-trained afresh with several seeds, and scored on TEST. The defaults take ten whole
+trained from scratch with several seeds, and scored on TEST. The defaults take ten whole
 training runs, so give --dir, and an interrupted comparison loses only one. The flags
 that shape the model and its training apply to all the penalties alike.`
 
@@ -38,7 +38,7 @@ func (c Comparison) Check(env *cli.Env, train, valid, test string, otherInputs .
 		return err
 	}
 	if input.SameFile(test, train) || input.SameFile(test, valid) {
-		return cli.Usagef("TEST must be neither TRAIN nor --valid, or its scores would be flattered")
+		return cli.Usagef("TEST must be neither TRAIN nor --valid, or its scores would be too optimistic")
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func describeTuning(env *cli.Env, found *metric.Result, opts metric.Options) *tu
 			"give a longer --budget")
 	}
 	if r.K < opts.K {
-		env.Notef("scores are precision@%d, as a held-out row seldom has %d others of its class to find", r.K, opts.K)
+		env.Notef("scores are precision@%d, as a held-out row rarely has %d others of its class to find", r.K, opts.K)
 	}
 	return r
 }
