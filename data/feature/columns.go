@@ -21,76 +21,68 @@ const (
 	columnBase  = 1 << 16
 )
 
-// keepUsedColumns restricts p to the columns that x uses, if x is wide and uses at most half.
-func (p *Pipeline) keepUsedColumns(x *mat.CSR[float32]) {
-	n, width := x.Dims()
+// keepUsedColumns restricts n to the columns that x uses, if x is wide and uses at most half.
+func (n *numbers) keepUsedColumns(x *mat.CSR[float32]) {
+	rows, width := x.Dims()
 	if width <= manyColumns {
 		return
 	}
 	var used []int32
-	for i := range n {
+	for i := range rows {
 		columns, _ := x.Row(i)
 		used = append(used, columns...)
 	}
 	slices.Sort(used)
 	used = slices.Compact(used)
 	if len(used) > 0 && len(used) <= width/2 {
-		p.kept = slices.Clone(used)
+		n.kept = slices.Clone(used)
 	}
-}
-
-// numericFeatures returns how many of the features are numeric columns.
-func (p *Pipeline) numericFeatures() int {
-	if p.kept != nil {
-		return len(p.kept)
-	}
-	return p.schema.Numbers
 }
 
 // featureOf returns the feature of a numeric column, and false if it has none.
-func (p *Pipeline) featureOf(column int) (int, bool) {
-	if p.kept != nil {
-		return slices.BinarySearch(p.kept, int32(column))
+func (n *numbers) featureOf(column int) (int, bool) {
+	if n.kept != nil {
+		return slices.BinarySearch(n.kept, int32(column))
 	}
 	return column, true
 }
 
 // columnOf is the inverse of featureOf.
-func (p *Pipeline) columnOf(feature int) int {
-	if p.kept != nil {
-		return int(p.kept[feature])
+func (n *numbers) columnOf(feature int) int {
+	if n.kept != nil {
+		return int(n.kept[feature])
 	}
 	return feature
 }
 
 // selectKept returns the kept columns of a dense row, which is x itself if all are kept.
-func (p *Pipeline) selectKept(x []float32) []float32 {
-	if p.kept == nil {
+func (n *numbers) selectKept(x []float32) []float32 {
+	if n.kept == nil {
 		return x
 	}
-	features := make([]float32, len(p.kept))
-	for j, column := range p.kept {
+	features := make([]float32, len(n.kept))
+	for j, column := range n.kept {
 		features[j] = x[column]
 	}
 	return features
 }
 
 // selectKeptRows returns the kept columns of some rows, as sparse rows in memory.
-func (p *Pipeline) selectKeptRows(rows data.Rows) (data.Rows, error) {
-	x := mat.NewCSR[float32](len(p.kept))
+func (n *numbers) selectKeptRows(ctx context.Context, rows data.Rows) (data.Rows, error) {
+	x := mat.NewCSR[float32](len(n.kept))
 	var features []int32
 	var values []float32
 	add := func(column int, v float32) {
 		if v == 0 {
 			return
 		}
-		if j, ok := p.featureOf(column); ok {
+		if j, ok := n.featureOf(column); ok {
 			features, values = append(features, int32(j)), append(values, v)
 		}
 	}
-	err := data.EachBatch(context.Background(), rows, func(_ int, b *data.Batch[float32]) error {
-		n, _ := b.Dims()
-		for i := range n {
+	err := data.EachBatch(ctx, rows, func(_ int, b *data.Batch[float32]) error {
+		size, _ := b.Dims()
+		for i := range size {
 			features, values = features[:0], values[:0]
 			if b.IsSparse {
 				columns, row := b.Sparse.Row(i)

@@ -6,6 +6,8 @@
 // first the numbers, standardized, then a feature for each value of each
 // categorical column, and then the words. With k numeric and categorical
 // columns, each is divided by √k, so that together they weigh as much as the text.
+//
+// A pipeline does not keep the words and categories that only one training row has.
 package feature
 
 import (
@@ -13,15 +15,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
-	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/wordvec"
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
@@ -50,9 +45,18 @@ type Options struct {
 	// Vocabulary is how many of the commonest terms to keep. [DefaultVocabulary] gives the default.
 	Vocabulary int
 
-	// WordsFirst keeps every single word before any pair of words, however rare it
-	// is. A search needs the rare words most.
+	// WordsFirst makes features for a search, which needs the rare terms most. Every single word
+	// is kept before any pair of words, and the terms that are not kept are hashed, so that they
+	// still match. A model that is to be shared must learn no weights for those: see [Term.Hashed].
 	WordsFirst bool
+
+	// KeepRare keeps the terms and categories that only one row has. They can then be read in a
+	// saved pipeline, so it suits one that is never saved.
+	KeepRare bool
+
+	// Format2 fits the pipeline that model formats 1 and 2 had, with their tokenizers and with
+	// KeepRare. Their checkpoints can only be resumed with those features.
+	Format2 bool
 
 	// NGrams, if not 0, is the length of the character n-grams to count, such as 3.
 	// WordTokens otherwise have none, and RichTokens have those of 2 to 5.
@@ -106,23 +110,8 @@ func (o Options) check() error {
 	return nil
 }
 
-// Pipeline turns rows of a table into feature vectors. It never changes, and is
-// safe for concurrent use.
-type Pipeline struct {
-	schema data.Schema
-	fill   bool
-	kept   []int32     // the numeric columns that are features, ascending; nil if all are
-	means  []float32   // the training mean of each of those columns
-	scales []float32   // the factor for each numeric column of a mixed table
-	levels [][]string  // the values of each categorical column
-	words  *vocabulary // nil without text
-}
-
-// Identity returns the pipeline for width unnamed numeric columns. Having seen
-// no data, it takes their means to be zero.
-func Identity(width int) *Pipeline {
-	return &Pipeline{schema: data.Schema{Numbers: width}, means: make([]float32, width)}
-}
+// Progress is told how many of a table's rows have been turned into features.
+type Progress func(done, total int)
 
 // Fit learns a pipeline from a training table.
 func Fit(t *data.Table, opts Options) (*Pipeline, error) {
@@ -132,8 +121,15 @@ func Fit(t *data.Table, opts Options) (*Pipeline, error) {
 
 // FitTransform is [Fit] followed by [Pipeline.Transform] on the same table, but quicker.
 func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
-	p := &Pipeline{schema: t.Schema(), fill: opts.FillMissing}
-	opts.Tokens = cmp.Or(opts.Tokens, WordTokens)
+	return FitTransformContext(context.Background(), t, opts, nil)
+}
+
+// FitTransformContext is [FitTransform] that stops when ctx is done. progress may be nil.
+func FitTransformContext(
+	ctx context.Context, t *data.Table, opts Options, progress Progress,
+) (*Pipeline, data.Rows, error) {
+	p := &Pipeline{schema: t.Schema()}
+	opts.Tokens, opts.KeepRare = cmp.Or(opts.Tokens, WordTokens), opts.KeepRare || opts.Format2
 	if err := opts.check(); err != nil {
 		return nil, nil, fault.Errorf(fault.ErrOptions, "%w", err)
 	}
@@ -143,243 +139,43 @@ func FitTransform(t *data.Table, opts Options) (*Pipeline, data.Rows, error) {
 	case p.schema.Numbers == 0 && !p.isMixed():
 		return nil, nil, fmt.Errorf("%s: %w: there is no column of features", t.Source, data.ErrColumns)
 	}
-	for _, column := range t.Categories {
-		p.levels = append(p.levels, fitLevels(column.Values))
+	var err error
+	if p.numbers, err = fitNumbers(ctx, t, opts); err != nil {
+		return nil, nil, err
 	}
-	var bags []bag
+	p.categories = fitCategories(t, opts)
+	j := &job{table: t, progress: progress}
 	if len(t.Texts) > 0 {
 		p.schema.TextSeparator = opts.TextSeparator
-		r := analyzer{opts.Tokens, opts.NGrams, opts.TextSeparator, opts.Counts}
-		terms := countTerms(t, r)
-		if opts.WordsFirst {
-			favourWords(terms, r)
+		if p.words, j.bags, err = fitVocabulary(ctx, t, opts); err != nil {
+			return nil, nil, err
 		}
-		p.words, bags = fitVocabulary(t, chooseTerms(terms, opts.VocabularySize(), r), r)
 	}
-	if p.Width() == 0 && opts.Tokens == RichTokens {
-		return nil, nil, fault.Errorf(fault.ErrData, "%s: every text is blank", t.Source)
-	} else if p.Width() == 0 {
-		return nil, nil, fault.Errorf(fault.ErrData,
-			"%s: the columns have no words of two or more characters, apart from stop words", t.Source)
+	if p.Width() == 0 {
+		return nil, nil, fault.Errorf(fault.ErrData, "%s: %s", t.Source, whyNoFeatures(t, opts))
 	}
 	if opts.Vectors != nil && p.words != nil {
-		if err := p.words.useVectors(t.Source, opts.Vectors); err != nil {
+		if p.vectors, err = fitWordVectors(t.Source, p.words, opts.Vectors); err != nil {
 			return nil, nil, err
 		}
 	}
-	if opts.DropUnused && t.Sparse != nil && !p.isMixed() {
-		p.keepUsedColumns(t.Sparse)
-	}
-	if p.schema.Numbers > 0 {
-		if err := p.fitNumbers(t); err != nil {
-			return nil, nil, err
-		}
-	}
-	rows, err := p.transform(t, bags)
+	rows, err := p.transform(ctx, j)
 	if err != nil {
 		return nil, nil, err
 	}
 	return p, rows, nil
 }
 
-// fitNumbers finds the means and scales from the finite values.
-func (p *Pipeline) fitNumbers(t *data.Table) error {
-	width := p.numericFeatures()
-	sums, gaps := make([]float64, width), make([]int, width)
-	add := func(j int, v float32) {
-		if isFinite(v) {
-			sums[j] += float64(v)
-		} else {
-			gaps[j]++
+// whyNoFeatures explains why the texts and categories of t give no feature.
+func whyNoFeatures(t *data.Table, opts Options) string {
+	if !opts.KeepRare {
+		opts.KeepRare = true
+		if _, err := Fit(t, opts); err == nil {
+			return "no word, tag or category is in two different rows, and a model keeps none that only one row has"
 		}
 	}
-	addRows := func(_ int, b *data.Batch[float32]) error {
-		n, _ := b.Dims()
-		for i := range n {
-			if !b.IsSparse {
-				row := b.Dense.Row(i)[:len(sums)]
-				allFinite := isFinite(asm.Sum(row)) // a finite sum has only finite terms
-				for j, v := range row {
-					if allFinite {
-						sums[j] += float64(v)
-					} else {
-						add(j, v)
-					}
-				}
-				continue
-			}
-			columns, values := b.Sparse.Row(i)
-			for k, column := range columns {
-				j, _ := p.featureOf(int(column))
-				add(j, values[k])
-			}
-		}
-		return nil
+	if opts.Tokens == RichTokens {
+		return "every text is blank"
 	}
-	var err error
-	switch {
-	case t.OnDisk != nil:
-		err = data.EachBatch(context.Background(), t.OnDisk, addRows)
-	case t.Sparse != nil:
-		err = addRows(0, &data.Batch[float32]{IsSparse: true, Sparse: *t.Sparse})
-	default:
-		err = addRows(0, &data.Batch[float32]{Dense: *t.Numbers})
-	}
-	if err != nil {
-		return err
-	}
-	p.means = make([]float32, width)
-	for j := range width {
-		if gaps[j] == t.Len() && t.Len() > 1 && !p.fill {
-			return check.Errorf("%s: column %s: %w in every row; "+
-				"remove the column, or leave it out with ReadOptions.Ignore",
-				t.Source, p.quotedName(p.columnOf(j)), ErrMissing)
-		}
-		p.means[j] = float32(sums[j] / float64(max(1, t.Len()-gaps[j])))
-	}
-	if !p.isMixed() {
-		return nil
-	}
-	squares := make([]float64, width)
-	var scratch []float32
-	for i := range t.Len() {
-		for j, v := range denseRow(t, i, &scratch) {
-			if d := float64(v) - float64(p.means[j]); isFinite(v) {
-				squares[j] += float64(d * d)
-			}
-		}
-	}
-	p.scales = make([]float32, width)
-	for j := range width {
-		// A constant column keeps the scale 0.
-		scale := float32(p.columnWeight() * math.Sqrt(float64(t.Len()-gaps[j])/squares[j]))
-		if isFinite(scale) {
-			p.scales[j] = scale
-		}
-	}
-	return nil
-}
-
-// isMixed reports whether p reads anything but numbers.
-func (p *Pipeline) isMixed() bool { return len(p.schema.Categories)+len(p.schema.Texts) > 0 }
-
-// columnWeight returns the weight of each numeric or categorical column of a mixed table.
-func (p *Pipeline) columnWeight() float64 {
-	return 1 / math.Sqrt(float64(p.schema.Numbers+len(p.schema.Categories)))
-}
-
-func isFinite(v float32) bool { return v-v == 0 }
-
-// Width returns the number of features.
-func (p *Pipeline) Width() int {
-	width := p.numericFeatures()
-	for _, levels := range p.levels {
-		width += len(levels)
-	}
-	if p.words != nil {
-		width += len(p.words.words) + p.words.width()
-	}
-	return width
-}
-
-// HasText reports whether p reads text, and so gives sparse rows.
-func (p *Pipeline) HasText() bool { return p.words != nil }
-
-// Schema returns the columns that p reads, for [data.ReadOptions].
-func (p *Pipeline) Schema() *data.Schema {
-	s := p.schema
-	s.Columns, s.Categories, s.Texts = slices.Clone(s.Columns), slices.Clone(s.Categories), slices.Clone(s.Texts)
-	return &s
-}
-
-// Names returns each feature's name: a column's name, its number from 1 if it
-// has none, "column=value", a word, two words, a character n-gram after "#", or "vector[1]".
-func (p *Pipeline) Names() []string {
-	names := make([]string, p.numericFeatures(), p.Width())
-	for j := range names {
-		names[j] = p.columnName(p.columnOf(j))
-	}
-	for k, levels := range p.levels {
-		for _, level := range levels {
-			names = append(names, p.schema.Categories[k]+"="+level)
-		}
-	}
-	if p.words != nil {
-		names = append(names, p.words.words...)
-	}
-	for k := range p.words.width() {
-		names = append(names, "vector["+strconv.Itoa(k+1)+"]")
-	}
-	return names
-}
-
-// IsRun reports whether a feature is one of the character n-grams among [RichTokens].
-func (p *Pipeline) IsRun(feature int) bool {
-	if p.words == nil {
-		return false
-	}
-	j := feature - p.firstTerm()
-	return j >= 0 && j < len(p.words.groups) && p.words.groups[j] == nGramGroup
-}
-
-// Recognizes reports whether a sparse row, which has the given columns, has any
-// feature to go by. N-grams of under four characters do not count, unless they are a
-// whole piece of the text, since any string of letters has some that are known.
-func (p *Pipeline) Recognizes(columns []int32) bool {
-	return slices.ContainsFunc(columns, func(j int32) bool {
-		if !p.IsRun(int(j)) {
-			return true
-		}
-		nGram := p.words.words[int(j)-p.firstTerm()][1:]
-		isWholePiece := strings.HasPrefix(nGram, "<") && strings.HasSuffix(nGram, ">")
-		return isWholePiece || utf8.RuneCountInString(nGram) >= cmp.Or(p.words.nGrams, 4)
-	})
-}
-
-// firstTerm returns the feature of the vocabulary's first term.
-func (p *Pipeline) firstTerm() int { return p.Width() - p.words.width() - len(p.words.words) }
-
-func (p *Pipeline) columnName(j int) string {
-	if p.schema.Columns == nil {
-		return strconv.Itoa(j + 1)
-	}
-	return p.schema.Columns[j]
-}
-
-// WithFillMissing returns a pipeline like p that fills gaps with the training means.
-func (p *Pipeline) WithFillMissing() *Pipeline {
-	filling := *p
-	filling.fill = true
-	return &filling
-}
-
-// WithLabelsOf returns a pipeline like p that expects labels as t has them.
-func (p *Pipeline) WithLabelsOf(t *data.Table) *Pipeline {
-	changed := *p
-	changed.schema.Label, changed.schema.LabelSeparator = t.LabelColumn, t.LabelSeparator
-	return &changed
-}
-
-// WithTexts returns a pipeline like p that finds its text in the named columns. They
-// are read as one text, so there may be any number. If p reads no text, or there
-// are no names, it returns p.
-func (p *Pipeline) WithTexts(columns []string) *Pipeline {
-	if p.words == nil || len(columns) == 0 || slices.Equal(columns, p.schema.Texts) {
-		return p
-	}
-	changed := *p
-	changed.schema.Texts = slices.Clone(columns)
-	return &changed
-}
-
-// Frequencies returns, for each feature that is a word, about the share of the
-// training rows that have it. It is 0 for other features.
-func (p *Pipeline) Frequencies() []float64 {
-	shares := make([]float64, p.Width())
-	if p.words != nil {
-		for j, idf := range p.words.idf {
-			shares[p.firstTerm()+j] = math.Exp(1 - float64(idf))
-		}
-	}
-	return shares
+	return "the columns have no words, apart from stop words"
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
+var keepRare = Options{KeepRare: true}
+
 var nan = float32(math.NaN())
 
 func texts(values ...string) *data.Table {
@@ -57,7 +59,7 @@ func transform(t *testing.T, p *Pipeline, table *data.Table) [][]float32 {
 	return x
 }
 
-func TestWords(t *testing.T) {
+func TestWordsOfFormat2(t *testing.T) {
 	for _, c := range []struct {
 		text   string
 		nGrams int
@@ -106,7 +108,7 @@ func TestTfidfFollowsTheFormula(t *testing.T) {
 			}
 		}
 	}
-	p, x := fit(t, texts(values...), Options{Vocabulary: 100})
+	p, x := fit(t, texts(values...), Options{Vocabulary: 100, KeepRare: true})
 	names := p.Names()
 	for word, count := range total {
 		if slices.Contains(names, word) {
@@ -137,7 +139,7 @@ func TestTfidfFollowsTheFormula(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, threads := range []int{1, 3} {
 		runtime.GOMAXPROCS(threads)
-		_, again := fit(t, texts(values...), Options{Vocabulary: 100})
+		_, again := fit(t, texts(values...), Options{Vocabulary: 100, KeepRare: true})
 		if !slices.EqualFunc(x, again, slices.Equal) ||
 			!slices.EqualFunc(x, transform(t, p, texts(values...)), slices.Equal) {
 			t.Errorf("the features differ with %d threads", threads)
@@ -147,7 +149,7 @@ func TestTfidfFollowsTheFormula(t *testing.T) {
 
 func TestNGramsMatchTypos(t *testing.T) {
 	for nGrams, want := range map[int]bool{0: false, 3: true} {
-		p, _ := fit(t, texts("connection refused", "disk full"), Options{NGrams: nGrams})
+		p, _ := fit(t, texts("connection refused", "connection lost"), Options{NGrams: nGrams})
 		if columns, _, err := p.Text("conection", nil); err != nil || len(columns) > 0 != want {
 			t.Errorf("with n = %d, a typo has the features %v, %v", nGrams, columns, err)
 		}
@@ -202,7 +204,7 @@ func mixed(ages []float32, sexes []string, notes ...string) *data.Table {
 }
 
 func TestMixedTableSurvivesSaving(t *testing.T) {
-	p, x := fit(t, mixed([]float32{20, 7, 1e6, 40, 7, 3e6}, []string{"M", "f"}, "cough", "fever"), Options{})
+	p, x := fit(t, mixed([]float32{20, 7, 1e6, 40, 7, 3e6}, []string{"M", "f"}, "cough", "fever"), keepRare)
 	got := fmt.Sprint(p.Names(), x)
 	if got != "[age constant huge sex=f sex=m cough fever] [[-0.5 0 -0.5 0 0.5 1 0] [0.5 0 0.5 0.5 0 0 1]]" {
 		t.Error(got)

@@ -1,80 +1,108 @@
 package feature
 
-// This file folds letter case and character width, so that all the forms of a letter count as
-// one.
+// This file gives all the ways of writing a text one spelling.
 
 import (
-	"iter"
+	"encoding/binary"
 	"strings"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/evenness/evenness/internal/unitext"
 )
 
-// folded yields the characters of text in one spelling for all their forms.
-//
-// Lower case alone would not do, since several small letters may share a capital:
-// σ and ς have Σ, and Turkish ı has I. Taking the capital first joins them. Full-width
-// letters and half-width katakana become the usual ones, and invisible formatting,
-// such as a soft hyphen, is left out.
-func folded(text string) iter.Seq[rune] {
-	return func(yield func(rune) bool) {
-		for rest := text; rest != ""; {
-			r, size := rune(rest[0]), 1
-			if r >= utf8.RuneSelf {
-				r, size = foldNonASCII(rest)
-			} else if 'A' <= r && r <= 'Z' {
-				r += 'a' - 'A'
+// fold returns text in Unicode's form NFKC, with full case folding, and without the characters
+// that only style others. Accents are kept.
+func fold(text string) string {
+	text = unitext.Fold(unitext.NFKD(strings.Map(simplify, text)))
+	// Turkish has the pairs İ and i, I and ı, and other languages I and i. So all four are one letter.
+	return unitext.NFC(strings.ReplaceAll(strings.ReplaceAll(text, "i\u0307", "i"), "ı", "i"))
+}
+
+// appendFolded appends fold(text) to b. Most texts can be folded a character at a time, which is far quicker.
+func appendFolded(b []byte, text string) []byte {
+	start := len(b)
+	for rest := text; rest != ""; {
+		ascii := unitext.ASCIIPrefix(rest)
+		b, rest = append(b, rest[:ascii]...), rest[ascii:]
+		for rest != "" && rest[0] >= utf8.RuneSelf {
+			r, size := utf8.DecodeRuneInString(rest)
+			folded := characterOf(r).folded
+			if folded == 0 {
+				return append(b[:start], fold(text)...)
 			}
-			rest = rest[size:]
-			if r == 'ß' { // whose capital is SS
-				r = 's'
-				if !yield(r) {
-					return
-				}
-			}
-			if r != invisible && !yield(r) {
-				return
-			}
+			b, rest = utf8.AppendRune(b, folded), rest[size:]
+		}
+	}
+	lowerASCII(b[start:])
+	return b
+}
+
+// lowerASCII puts the ASCII letters of b in lower case, eight bytes at a time.
+func lowerASCII(b []byte) {
+	const ones = 0x0101010101010101
+	for ; len(b) >= 8; b = b[8:] {
+		x := binary.LittleEndian.Uint64(b)
+		low := x & (0x7f * ones)
+		fromA, pastZ := low+(0x80-'A')*ones, low+(0x7f-'Z')*ones // as the top bit of each byte
+		binary.LittleEndian.PutUint64(b, x|(fromA&^pastZ&^x&(0x80*ones))>>2)
+	}
+	for i, c := range b {
+		if 'A' <= c && c <= 'Z' {
+			b[i] += 'a' - 'A'
 		}
 	}
 }
 
-// invisible stands for a character that is left out.
-const invisible = -1
+// A character holds what the tokenizer needs to know of a code point.
+type character struct {
+	folded rune // 0 unless it folds to one character, whatever comes before it
+	class  class
+}
 
-// foldNonASCII folds the first character of text, which is not ASCII. It also returns
-// the number of bytes that it used.
-func foldNonASCII(text string) (rune, int) {
-	r, size := utf8.DecodeRuneInString(text)
+// characters caches those of each block of 256 code points, from when a text first has one.
+var characters [(unicode.MaxRune + 1) / 256]atomic.Pointer[[256]character]
+
+func characterOf(r rune) character {
+	block := characters[r/256].Load()
+	if block == nil {
+		block = newBlock(r - r%256)
+		characters[r/256].Store(block)
+	}
+	return block[r%256]
+}
+
+func newBlock(first rune) *[256]character {
+	// Only combining marks and the parts of Korean syllables move, or join the character before them.
+	joins := func(r rune) bool { return unicode.IsMark(r) || 0x1100 <= r && r <= 0x11ff }
+	block := new([256]character)
+	for k := range block {
+		r := first + rune(k)
+		block[k].class = classOf(r)
+		if folded := []rune(fold(string(r))); len(folded) == 1 && !joins(r) && !joins(folded[0]) {
+			block[k].folded = folded[0]
+		}
+	}
+	return block
+}
+
+// simplify returns the plain form of a character that normalization would keep or mangle, or -1
+// if it is to be left out.
+func simplify(r rune) rune {
 	switch {
-	case '｡' <= r && r <= 'ﾟ':
-		return widenKana(fullWidthKana[r-'｡'], size, text[size:])
-	case r == '‘' || r == '’':
-		return '\'', size
+	case r < '\u00ad':
+		return r
+	case r == '‘' || r == '’' || r == '´':
+		return '\''
 	case r == '“' || r == '”':
-		return '"', size
-	case r == '\u200b': // a space of no width
-		return ' ', size
-	case r == '\u0307' || unicode.Is(unicode.Cf, r): // the first is the dot that İ keeps in lower case
-		return invisible, size
+		return '"'
+	case r == '\u200b' || r == '™' || r == '℠': // a space of no width, and signs that would become letters
+		return ' '
+	case firstSkinTone <= r && r <= lastSkinTone, unicode.Is(unicode.Cf, r), unicode.Is(unicode.Variation_Selector, r):
+		return -1
 	}
-	return unicode.ToLower(unicode.ToUpper(toHalfWidth(r))), size
+	return r
 }
 
-// fullWidthKana holds the usual forms of U+FF61 to U+FF9F.
-var fullWidthKana = []rune("。「」、・ヲァィゥェォャュョッーアイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワン゛゜")
-
-// widenKana joins a kana to the sound mark that may follow it in half-width text.
-// Unicode puts the marked forms straight after the plain one.
-func widenKana(kana rune, size int, rest string) (rune, int) {
-	const voiced, plosive = "ﾞ", "ﾟ"
-	switch {
-	case strings.HasPrefix(rest, voiced) && kana == 'ウ':
-		return 'ヴ', size + len(voiced)
-	case strings.HasPrefix(rest, voiced) && strings.ContainsRune("カキクケコサシスセソタチツテトハヒフヘホ", kana):
-		return kana + 1, size + len(voiced)
-	case strings.HasPrefix(rest, plosive) && strings.ContainsRune("ハヒフヘホ", kana):
-		return kana + 2, size + len(plosive)
-	}
-	return kana, size
-}
+const firstSkinTone, lastSkinTone = 0x1f3fb, 0x1f3ff

@@ -28,7 +28,7 @@ func TestWholeNumbersAreOneCategory(t *testing.T) {
 	zones := func(values ...string) *data.Table {
 		return &data.Table{Categories: []data.TextColumn{{Name: "zone", Values: values}}}
 	}
-	p, err := Fit(zones("1", "2.0", "2"), Options{})
+	p, err := Fit(zones("1", "2.0", "2"), keepRare)
 	if err != nil || !slices.Equal(p.Names(), []string{"zone=1", "zone=2"}) {
 		t.Fatal(p.Names(), err)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func richTerms(text string, nGrams int) (words, runs []string) {
-	r := analyzer{tokens: RichTokens, nGrams: nGrams}
+	r := tokenizer{analyzer: analyzer{tokens: RichTokens, nGrams: nGrams}}
 	r.each(text, new(splitter), func(term []byte) { words = append(words, string(term)) }, func(piece []byte) {
 		r.eachNGram(piece, func(run []byte) { runs = append(runs, string(run)) })
 	})
@@ -39,6 +39,8 @@ func TestSpellingsOfOneTextHaveTheSameTerms(t *testing.T) {
 		{"IŞIK İzmir", "ışık i̇zmir"}, {"ΔΡΌΜΟΣ", "δρόμος"}, {"STRASSE", "Straße"}, {"ПРИВЕТ", "привет"},
 		{"ＡＢＣ１", "abc1"},
 		{"ﾊﾟｽﾜｰﾄﾞ ｳﾞｧ", "パスワード ヴァ"}, {"can’t\u00a0pay", "can't pay"}, {"hy\u00adphen", "hyphen"},
+		{"cre\u0300me", "CRÈME"}, {"\u1107\u116e\u1109\u1161\u11ab", "부산"}, {"👍🏽 ❤\ufe0f", "👍 ❤"},
+		{"ﬁn 𝐀 m²", "fin a m2"}, {"Nike™", "nike"}, {"don´t", "don't"}, {"ᾼ", "αι"},
 	} {
 		words, runs := richTerms(pair[0], 0)
 		wantWords, wantRuns := richTerms(pair[1], 0)
@@ -76,7 +78,7 @@ func TestRichWeightsFollowTheFormula(t *testing.T) {
 			others := slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
 				return !slices.Contains(terms(text), term)
 			})
-			want[term] = (1 + math.Log(count)) * (1 + math.Log(151/float64(1+len(others))))
+			want[term] = (1 + math.Log(count)) * math.Pow(1+math.Log(151/float64(1+len(others))), 0.7)
 			squares += want[term] * want[term]
 		}
 		for term := range counts {
@@ -97,7 +99,7 @@ func TestRichWeightsFollowTheFormula(t *testing.T) {
 
 func TestWordsAndRunsShareTheVocabulary(t *testing.T) {
 	for size, wantRuns := range map[int]int{1: 0, 6: 3, 20: 13} { // there are 7 words and pairs
-		p, err := Fit(textTable("turn on the lamp"), Options{Tokens: RichTokens, Vocabulary: size})
+		p, err := Fit(textTable("turn on the lamp"), Options{Tokens: RichTokens, Vocabulary: size, KeepRare: true})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -114,7 +116,7 @@ func TestWordsAndRunsShareTheVocabulary(t *testing.T) {
 }
 
 func TestRecognizes(t *testing.T) {
-	p, err := Fit(textTable("my card is late 👍"), Options{Tokens: RichTokens})
+	p, err := Fit(textTable("my card is late 👍"), Options{Tokens: RichTokens, KeepRare: true})
 	if err != nil {
 		t.Fatal(err)
 	}

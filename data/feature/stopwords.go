@@ -2,8 +2,26 @@ package feature
 
 // This file holds the stop list for word tokens.
 
-// stopWords are English function words, which stay out of a new vocabulary.
-// A saved model does not depend on this list.
+import (
+	"strings"
+	"sync"
+)
+
+// isStopWord reports whether a term is left out for being an English function word. A search keeps
+// "a" and "I", for the sake of "vitamin A" and "type I".
+func (t tokenizer) isStopWord(term string, search bool) bool {
+	return t.tokens == WordTokens && t.separator == "" && (stopList()[term] || !search && (term == "a" || term == "i"))
+}
+
+var stopList = sync.OnceValue(func() map[string]bool {
+	list := map[string]bool{}
+	for word := range strings.FieldsSeq(stopWords) {
+		list[word] = true
+	}
+	return list
+})
+
+// stopWords are English function words. They are not hashed either, so a saved model depends on this list.
 const stopWords = `
 an the this that these those each every either neither another other others such same own
 all any both few fewer many much more most less least several some enough none no nor not only

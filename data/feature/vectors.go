@@ -5,57 +5,107 @@ package feature
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/data/wordvec"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
 // Words returns the words of a text as a pipeline finds them, in lower case and
 // with stop words, which suits [wordvec.Train].
 func Words(text string) (words []string) {
-	eachWord(text, 0, nil, func(word []byte) { words = append(words, string(word)) })
+	tokenizer{}.each(text, new(splitter), func(word []byte) { words = append(words, string(word)) }, nil)
 	return words
 }
 
-// useVectors keeps the vector of each word in the vocabulary. One that has none gets zeros.
-func (v *vocabulary) useVectors(source string, vectors *wordvec.Vectors) error {
+// wordVectors is the featurizer that gives the mean of the vectors of a text's terms. It is scaled
+// to unit length, to weigh as much as their tf-idf.
+type wordVectors struct {
+	quick
+	table *mat.Dense[float32] // a row for each term of the vocabulary
+}
+
+// fitWordVectors keeps the vector of each word in the vocabulary. One that has none gets zeros.
+func fitWordVectors(source string, v *vocabulary, vectors *wordvec.Vectors) (*wordVectors, error) {
 	_, width := vectors.Values.Dims()
-	v.vectors = mat.New[float32](len(v.words), width)
+	w := &wordVectors{table: mat.New[float32](v.width(), width)}
 	index, found := vectors.Index(), false
-	for j, word := range v.words {
-		if i, ok := index[word]; ok {
-			found = copy(v.vectors.Row(j), vectors.Values.Row(i)) > 0
+	for i, word := range vectors.Words { // The file may spell a word in a way that folding changes.
+		if _, ok := index[fold(word)]; !ok && !v.format2 {
+			index[fold(word)] = i
+		}
+	}
+	var examples []string
+	for k, word := range v.words {
+		if j := v.hashed + k; !v.describe(j).Hashed {
+			if i, ok := index[word]; ok {
+				found = copy(w.table.Row(j), vectors.Values.Row(i)) > 0
+			} else if len(examples) < 3 && v.group(word) == wordGroup {
+				examples = append(examples, word)
+			}
 		}
 	}
 	if !found {
-		examples := strings.Join(v.words[:min(3, len(v.words))], " ")
-		return fmt.Errorf("%s: %w: none of its words, such as %q, has a word vector", source, data.ErrColumns, examples)
+		return nil, fmt.Errorf("%s: %w: none of the words that its rows share, such as %q, has a word vector",
+			source, data.ErrColumns, strings.Join(examples, " "))
+	}
+	return w, nil
+}
+
+// withRows returns a copy for a vocabulary that has grown. The new terms have zeros.
+func (w *wordVectors) withRows(terms int) *wordVectors {
+	grown := &wordVectors{table: mat.New[float32](terms, w.width())}
+	copy(grown.table.Data(), w.table.Data())
+	return grown
+}
+
+func (w *wordVectors) width() int {
+	_, n := w.table.Dims()
+	return n
+}
+
+func (w *wordVectors) appendNames(names []string) []string {
+	for k := range w.width() {
+		names = append(names, "vector["+strconv.Itoa(k+1)+"]")
+	}
+	return names
+}
+
+func (w *wordVectors) appendRow(r *row, _ *job, _ int) error {
+	r.dense = slice.Resize(r.dense, w.width())
+	sum := r.dense
+	clear(sum)
+	for _, o := range r.terms {
+		asm.Axpy(float32(o.count), w.table.Row(int(o.term)), sum)
+	}
+	if length := math.Sqrt(float64(asm.Dot(sum, sum))); length > 0 {
+		for k, value := range sum {
+			r.add(k, float32(float64(value)/length))
+		}
 	}
 	return nil
 }
 
-// width returns the length of the word vectors, or 0 if there are none.
-func (v *vocabulary) width() (n int) {
-	if v != nil && v.vectors != nil {
-		_, n = v.vectors.Dims()
-	}
-	return n
+const vectorTensor = "features.vectors"
+
+func (w *wordVectors) store(f *modelfile.File, _ *settings) {
+	terms, width := w.table.Dims()
+	modelfile.SetFloats(f, vectorTensor, w.table.Data(), terms, width)
 }
 
-// average appends to a sparse row, from column offset on, the mean of the words'
-// vectors. It is scaled to unit length, to weigh as much as their tf-idf.
-func (v *vocabulary) average(columns []int32, values []float32, b bag, offset int) ([]int32, []float32) {
-	sum := make([]float32, v.width())
-	for _, o := range b {
-		asm.Axpy(float32(o.count), v.vectors.Row(int(o.term)), sum)
+// restoreWordVectors returns nil if the file has none.
+func restoreWordVectors(f *modelfile.File, terms int) (*wordVectors, error) {
+	if _, ok := f.Tensor(vectorTensor); !ok || terms == 0 {
+		return nil, nil
 	}
-	if length := math.Sqrt(float64(asm.Dot(sum, sum))); length > 0 {
-		for k, value := range sum {
-			columns, values = append(columns, int32(offset+k)), append(values, float32(float64(value)/length))
-		}
+	values, err := modelfile.Floats[float32](f, vectorTensor, terms, -1)
+	if err != nil {
+		return nil, err
 	}
-	return columns, values
+	return &wordVectors{table: mat.FromSlice(terms, len(values)/terms, values)}, nil
 }

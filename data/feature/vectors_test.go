@@ -17,6 +17,7 @@ func TestTagsCountsAndVectorsSurviveSaving(t *testing.T) {
 		"[it new york war] [1 2] [1.0 2.0]":                                    {TextSeparator: "|", Counts: true},
 		"[new war york vector[1] vector[2]] [0 1 2 3 4] [1.0 2.0 1.0 0.6 0.8]": {Vectors: vectors, Counts: true},
 	} {
+		opts.KeepRare = true
 		fitted, err := Fit(table, opts)
 		if err != nil {
 			t.Fatal(err)

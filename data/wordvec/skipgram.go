@@ -20,6 +20,7 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/internal/rare"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
@@ -30,7 +31,8 @@ type Options struct {
 	Width int
 	// Window is the most words on each side that count as context. The default is 5.
 	Window int
-	// MinCount is how often a word must occur to get a vector. The default is 5.
+	// MinCount is how often a word must occur to get a vector. The default is 5. Unless
+	// it is 1, the word must also be in two different texts, since it may otherwise be a secret.
 	MinCount int
 	// Epochs is the number of passes over the texts. The default is 5.
 	Epochs int
@@ -132,7 +134,11 @@ func newCorpus(texts [][]string, minCount int) *corpus {
 			counts[word]++
 		}
 	}
-	maps.DeleteFunc(counts, func(_ string, count int) bool { return count < minCount })
+	var isRare map[string]bool
+	if minCount > 1 {
+		isRare = rare.Words(texts)
+	}
+	maps.DeleteFunc(counts, func(word string, count int) bool { return count < minCount || isRare[word] })
 	c := &corpus{words: slice.CommonestFirst(maps.Keys(counts), counts)}
 	ids, total := make(map[string]int32, len(counts)), 0.0
 	for id, word := range c.words {

@@ -27,7 +27,8 @@ import (
 // The customary k₁ and b.
 const bm25Saturation, bm25Length = 1.2, 0.75
 
-// BM25 is an index of texts, whose words are [feature.WordTokens]. It is safe for concurrent use.
+// BM25 is an index of texts, whose words are [feature.WordTokens], as a model finds them. It is safe
+// for concurrent use.
 type BM25 struct {
 	words    *feature.Pipeline
 	postings mat.CSR[float32] // for each word, its weight in each document
@@ -44,7 +45,7 @@ func NewBM25(documents *data.Table) (*BM25, error) {
 	if documents.Texts == nil {
 		return nil, fmt.Errorf("%s: %w: BM25 needs a column of text", documents.Source, data.ErrColumns)
 	}
-	everyWord := feature.Options{Counts: true, Vocabulary: data.MaxSparseColumns}
+	everyWord := feature.Options{Counts: true, WordsFirst: true, KeepRare: true, Vocabulary: data.MaxSparseColumns}
 	words, rows, err := feature.FitTransform(onlyTexts(documents), everyWord)
 	if err != nil {
 		return nil, err

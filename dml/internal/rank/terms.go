@@ -7,9 +7,9 @@ package rank
 //
 //	v = exp(θ·traits + δ)
 //
-// where the traits say what kind of term it is (a word, two words, or a run of 2 to 5
+// where the traits say what kind of term it is (a word, two words, or an n-gram of 2 to 5
 // characters), whether it has a digit, whether it starts a word, and how rare it is. What θ
-// learns, such as that long runs with digits are part numbers, holds for unseen terms too.
+// learns, such as that long n-grams with digits are part numbers, holds for unseen terms too.
 // Only a word that is in many queries, such as "what", has a δ of its own.
 //
 // Terms with the same traits form a class, and a score needs only each class's sums:
@@ -25,8 +25,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
@@ -44,7 +42,7 @@ import (
 const (
 	traitWord = iota
 	traitPair
-	traitRun // of 2 characters, and the next three for 3, 4, and 5 or more
+	traitNGram // of 2 characters, and the next three for 3, 4, and 5 or more
 	_
 	_
 	_
@@ -52,7 +50,7 @@ const (
 	traitStart
 	traitWordIDF // these three multiply the logarithm of the idf
 	traitPairIDF
-	traitRunIDF
+	traitNGramIDF
 	lengthPower
 	logSharpness // of the softmax
 	sharedParameters
@@ -60,7 +58,7 @@ const (
 
 // termPrior is the mean of the prior on the shared parameters.
 var termPrior = [sharedParameters]float64{
-	traitWord: 0.8, traitRun: -0.3, traitRun + 1: -0.4, traitStart: 1.2, lengthPower: 0.2, logSharpness: 3.2,
+	traitWord: 0.8, traitNGram: -0.3, traitNGram + 1: -0.4, traitStart: 1.2, lengthPower: 0.2, logSharpness: 3.2,
 }
 
 const (
@@ -76,7 +74,7 @@ const (
 
 // A termClass is the traits of some terms.
 type termClass struct {
-	kind         int // traitWord, traitPair or a traitRun; -1 for a feature that is not a term
+	kind         int // traitWord, traitPair or a traitNGram; -1 for a feature that is not a term
 	digit, start bool
 	rarity       float64 // log(idf/5), rounded
 	own          int     // the parameter that is its δ, or 0
@@ -86,7 +84,7 @@ type termClass struct {
 func (c termClass) each(use func(parameter int, factor float64)) {
 	if c.kind >= 0 {
 		use(c.kind, 1)
-		use(traitWordIDF+min(c.kind, traitRun), c.rarity)
+		use(traitWordIDF+min(c.kind, traitNGram), c.rarity)
 	}
 	if c.digit {
 		use(traitDigit, 1)
@@ -187,17 +185,18 @@ func (s *TermStatistics) classify(p *feature.Pipeline, queries *mat.CSR[float32]
 	}
 	s.parameters = sharedParameters
 	places, frequencies := map[termClass]int32{}, p.Frequencies()
-	for j, name := range p.Names() {
+	for j, frequency := range frequencies {
 		c := termClass{kind: -1}
-		if frequencies[j] > 0 {
-			idf := 1 - math.Log(frequencies[j])
-			c = termClass{digit: strings.ContainsAny(name, "0123456789"), rarity: math.Round(4*math.Log(idf/5)) / 4}
+		term, isTerm := p.Term(j)
+		if isTerm {
+			idf := 1 - math.Log(frequency)
+			c = termClass{digit: term.Digit, start: term.Start, rarity: math.Round(4*math.Log(idf/5)) / 4}
 		}
-		if p.IsRun(j) {
-			c.kind, c.start = traitRun+min(max(utf8.RuneCountInString(name)-3, 0), 3), strings.HasPrefix(name, "#<")
-		} else if c.kind == traitWord && strings.Contains(name, " ") {
+		if term.NGram > 0 {
+			c.kind = traitNGram + max(term.NGram-2, 0)
+		} else if term.Pair {
 			c.kind = traitPair
-		} else if uses[j] >= commonQueries {
+		} else if uses[j] >= commonQueries && !term.Hashed { // A bucket's own weight would reveal its terms.
 			c.own = s.parameters
 			s.parameters++
 		}
