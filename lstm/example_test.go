@@ -56,7 +56,7 @@ func Example() {
 
 // A model of your own needs only a function that adds a batch's gradient. This
 // one is a bare layer, whose first output learns to repeat the previous input.
-func ExampleTrain() {
+func ExampleLayer_training() {
 	shape := lstm.Config{Inputs: 1, Hidden: 6}
 	weights, grad := make([]float64, shape.Size()), make([]float64, shape.Size())
 	layer := lstm.NewLayer(shape, weights, grad)

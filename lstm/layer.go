@@ -3,7 +3,7 @@
 //
 // [TrainClassifier] is the short way to learn from sequences of numbers. For
 // another model, join a [Layer] to whatever else it needs, such as a [Softmax],
-// keep all the weights in one slice, and hand [Train] a [Task].
+// keep all the weights in one slice, and hand [train.Run] a [train.Task].
 //
 // A batch is a matrix with a row for each step of each sequence: first all of
 // sequence 0, then all of sequence 1, and so on. A list of lengths goes with
