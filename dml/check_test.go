@@ -122,6 +122,7 @@ func TestWideTextIsTheSameOnAnyThreadsAndAfterResuming(t *testing.T) {
 	slow(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	table, opts := requests(200, 1, 0, 1, 2), dml.Options{Components: 4, Hidden: 3, Steps: 20, Batch: 32}
+	opts.Features.KeepRare = true
 	runtime.GOMAXPROCS(1)
 	model := mustFitChecked(t, table, opts)
 	if features, _ := model.Dims(); features < 7000 {

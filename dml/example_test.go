@@ -14,10 +14,10 @@ import (
 func ExampleFitTable() {
 	table, err := load.Read(strings.NewReader(`billing	please refund the payment
 billing	the invoice has the wrong amount
-billing	my card was charged twice
+billing	my invoice shows no refund
 login	reset my password
 login	my account is locked
-login	the code never arrives
+login	the password code never arrives
 `), "tickets.tsv", load.Options{})
 	if err != nil {
 		log.Fatal(err)

@@ -128,7 +128,7 @@ func TestUnknownCategoriesAreReported(t *testing.T) {
 func TestFlagsReachTheReader(t *testing.T) {
 	model := filepath.Join(t.TempDir(), "model")
 	tags := strings.Repeat(`{"label": "a", "text": ["new york", "war"]}`+"\n"+
-		`{"label": "b", "text": ["love", "war"]}`+"\n", 2)
+		`{"label": "b", "text": ["love", "war"]}`+"\n", 10)
 	spectra := writeFile(t, "s.csv", "class,400,410\na,1,2\na,2,2\nb,5,1\nb,6,1\n")
 	var got struct{ Rows, Features int }
 	runJSON(t, &got, "fit", writeFile(t, "t.jsonl", tags), "-o", model, "--steps", "2", "--text-separator", "|")

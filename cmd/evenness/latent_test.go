@@ -101,8 +101,8 @@ func TestWordVectors(t *testing.T) {
 		var fitted struct{ Features int }
 		fit := []string{"fit", file, "-o", filepath.Join(dir, "m"), "--steps", "5", "--tokens", "words"}
 		runJSON(t, &fitted, append(fit, how...)...)
-		if fitted.Features != 3+6 {
-			t.Errorf("%v: %d features, want 3 words and 6 more", how, fitted.Features)
+		if fitted.Features != 10+6 {
+			t.Errorf("%v: %d features, want 3 words, 7 digits and 6 more", how, fitted.Features)
 		}
 		mustRun(t, "eval", file, "--model", filepath.Join(dir, "m"))
 	}
