@@ -14,6 +14,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/scaled"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // features is the data as feature vectors.
@@ -47,7 +48,14 @@ func (p *Problem) featuresFor(ctx context.Context, asked plan, counts bool) (*fe
 	if key.ranks {
 		key.seed = asked.Seed
 	}
-	return p.data.features.get(key, func() (*features, error) { return p.supervision.featurize(ctx, opts) })
+	return p.data.features.get(key, func() (*features, error) {
+		opts.Format2 = opts.Format2 || p.config.Resume && train.CheckpointLacks(p.config.Checkpoint, featuresKey)
+		f, err := p.supervision.featurize(ctx, opts)
+		if err == nil {
+			f.options.Format2 = opts.Format2
+		}
+		return f, err
+	})
 }
 
 // rawFeatures returns the features with which a model is compared. Texts have tf-idf weights there,

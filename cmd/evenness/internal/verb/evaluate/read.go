@@ -91,7 +91,7 @@ func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t 
 	}
 	if t.scorer.Model == nil && t.rows.Queries == nil {
 		// The raw features are those that fit would start from.
-		defaults := dml.Options{Features: feature.Options{FillMissing: f.FillMissing}}
+		defaults := dml.Options{Features: feature.Options{FillMissing: f.FillMissing, KeepRare: true}}
 		t.scorer.Pipeline, err = feature.Fit(cmp.Or(t.gallery, t.rows), defaults.FeatureOptions())
 	}
 	return t, err

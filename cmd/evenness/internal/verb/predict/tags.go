@@ -36,7 +36,9 @@ func suggestTags(ctx context.Context, env *cli.Env, e input.Embedder, t *data.Ta
 			s := suggestion{Index: first + i, ID: show.Cell(t.IDs, first+i)}
 			columns, values := b.Sparse.Row(i)
 			for _, j := range autoencoder.Suggest(e.Model, columns, values, top) {
-				s.Tags = append(s.Tags, names[j])
+				if term, _ := e.Pipeline.Term(j); !term.Hashed {
+					s.Tags = append(s.Tags, names[j])
+				}
 			}
 			all = append(all, s)
 		}

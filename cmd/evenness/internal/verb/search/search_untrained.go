@@ -62,7 +62,8 @@ func searchUntrained(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q
 func findByRawDistance(
 	ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags, queries, gallery *data.Table,
 ) (*findings, error) {
-	pipeline, galleryRows, err := feature.FitTransform(gallery, feature.Options{FillMissing: f.FillMissing})
+	everything := feature.Options{FillMissing: f.FillMissing, KeepRare: true}
+	pipeline, galleryRows, err := feature.FitTransform(gallery, everything)
 	if err != nil {
 		return nil, err
 	}
