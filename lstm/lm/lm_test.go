@@ -53,7 +53,7 @@ func tiny() Options {
 
 // untrained returns a model of text's words with large random weights.
 func untrained(text *Text) *Model {
-	m := &Model{vocabulary: newVocabulary(commonest(text.lines, false, 100), false)}
+	m := &Model{vocabulary: newVocabulary(commonest(text.lines, false, 100, nil), false)}
 	m.shape = shape{tokens: m.Vocabulary(), config: lstm.Config{Inputs: 3, Hidden: 4, Layers: 2}}
 	m.weights = make([]float32, m.shape.weightCount())
 	lstm.Randomize(m.weights, 1, rand.New(rand.NewPCG(1, 2)))
@@ -72,14 +72,14 @@ func saved(t *testing.T, m *Model) string {
 func TestTokens(t *testing.T) {
 	for _, s := range []string{"b a\na é a\n", "\ufeffb a\r\na é a", " b\ta \r\r  \ra é\u00a0a\n\n"} {
 		text := must(NewText(s))
-		v := newVocabulary(commonest(text.lines, false, 4), false)
+		v := newVocabulary(commonest(text.lines, false, 4, nil), false)
 		ids, unknown := v.encode(text.lines)
 		if !slices.Equal(v.tokens, []string{"<eos>", "<unk>", "a", "b"}) ||
 			!slices.Equal(ids, []int32{0, 3, 2, 0, 2, 1, 2, 0}) || unknown != 1 {
 			t.Errorf("%q: %q, %v, %d unknown", s, v.tokens, ids, unknown)
 		}
 	}
-	got := commonest(must(NewText("é a\r\n\r\né")).lines, true, 100)
+	got := commonest(must(NewText("é a\r\n\r\né")).lines, true, 100, nil)
 	if !slices.Equal(got, []string{"\n", "\ufffd", "é", " ", "a"}) {
 		t.Errorf("the characters are %q", got)
 	}
@@ -225,7 +225,7 @@ func TestResumingGivesTheSameBytes(t *testing.T) {
 }
 
 func TestZeroOptionsOnOneWord(t *testing.T) {
-	m, history, err := Train(t.Context(), must(NewText("a")), nil, Options{Hidden: 3})
+	m, history, err := Train(t.Context(), must(NewText("a")), nil, Options{Hidden: 3, KeepRare: true})
 	if err != nil || m.Vocabulary() != 3 || history.Epochs[9].Loss >= history.Epochs[0].Loss {
 		t.Errorf("%+v, %v", history, err)
 	}

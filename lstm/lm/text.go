@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/evenness/evenness/internal/rare"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/lstm"
 )
@@ -90,7 +91,8 @@ func split(s string, characters bool) iter.Seq[string] {
 }
 
 // commonest returns the reserved tokens and then those of s, commonest first, up to limit in all.
-func commonest(s string, characters bool, limit int) []string {
+// It leaves out those in except.
+func commonest(s string, characters bool, limit int, except map[string]bool) []string {
 	counts := map[string]int{}
 	for token := range split(s, characters) {
 		counts[token]++
@@ -99,11 +101,21 @@ func commonest(s string, characters bool, limit int) []string {
 	for _, token := range tokens {
 		delete(counts, token)
 	}
+	maps.DeleteFunc(counts, func(token string, _ int) bool { return except[token] })
 	rest := slice.CommonestFirst(maps.Keys(counts), counts)
 	for _, token := range rest[:min(len(rest), limit-len(tokens))] {
 		tokens = append(tokens, strings.Clone(token)) // so that a model does not keep its text alive
 	}
 	return tokens
+}
+
+// rareWords returns the words that only one line of s has, which may be secrets.
+func rareWords(s string) map[string]bool {
+	var lines [][]string
+	for line := range strings.Lines(s) {
+		lines = append(lines, strings.Fields(line))
+	}
+	return rare.Words(lines)
 }
 
 func newVocabulary(tokens []string, characters bool) *vocabulary {

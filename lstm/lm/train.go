@@ -24,6 +24,10 @@ type Options struct {
 	Hidden     int  // units in each layer
 	Layers     int
 
+	// KeepRare keeps the words that only one line has, which can then be read in the model's file.
+	// The presets for the Penn Treebank set it, since that benchmark's vocabulary is fixed.
+	KeepRare bool
+
 	// TieEmbedding makes the softmax's matrix serve as the embedding too, which nearly halves
 	// the weights of a model of words. Embedding must then equal Hidden.
 	TieEmbedding bool
@@ -48,7 +52,7 @@ type Options struct {
 // Vinyals (2014), which has no dropout and no penalty.
 func PTBSmall() Options {
 	return Options{
-		Vocabulary: 10000, Hidden: 200, Layers: 2, Batch: 20, Unroll: 20, InitRange: 0.1,
+		Vocabulary: 10000, KeepRare: true, Hidden: 200, Layers: 2, Batch: 20, Unroll: 20, InitRange: 0.1,
 		Training: lstm.Options[float32]{
 			Optimizer: pgd.Options[float32]{Method: pgd.SGD, Clip: 5},
 			Rate:      1, Decay: 0.5, DecayAfter: 4, Epochs: 13,
@@ -72,6 +76,7 @@ func PTBTied() Options {
 // of any text: some dropout, a slower decay of the rate, and early stopping.
 func Default() Options {
 	o := PTBSmall()
+	o.KeepRare = false
 	o.Unroll, o.Dropout = 35, 0.2
 	o.Training = lstm.Options[float32]{
 		Optimizer: pgd.Options[float32]{Method: pgd.SGD, Clip: 5},
@@ -127,7 +132,19 @@ func Train(ctx context.Context, text, valid *Text, opts Options) (*Model, train.
 	if err := opts.complete(); err != nil {
 		return nil, train.History{}, err
 	}
-	m := &Model{vocabulary: newVocabulary(commonest(text.lines, opts.Characters, opts.Vocabulary), opts.Characters)}
+	// Characters are no secret, and a checkpoint of format 1 or 2 needs the words that it had.
+	opts.KeepRare = opts.KeepRare || opts.Characters ||
+		opts.Training.Resume && train.CheckpointLacks(opts.Training.Checkpoint, dropsRareKey)
+	var except map[string]bool
+	if !opts.KeepRare {
+		except = rareWords(text.lines)
+	}
+	tokens := commonest(text.lines, opts.Characters, opts.Vocabulary, except)
+	if len(except) > 0 && len(tokens) == len(reserved(false)) {
+		return nil, train.History{}, fmt.Errorf("%w: no word is in two different lines, and a model keeps none "+
+			"that only one line has; give it more text, or model the characters", lstm.ErrData)
+	}
+	m := &Model{vocabulary: newVocabulary(tokens, opts.Characters)}
 	config := lstm.Config{Inputs: opts.Embedding, Hidden: opts.Hidden, Layers: opts.Layers}
 	m.shape = shape{m.Vocabulary(), config, opts.TieEmbedding}
 	ids, _ := m.vocabulary.encode(text.lines)
@@ -199,6 +216,8 @@ func (m *Model) task(text streams, opts Options) train.Task[float32] {
 	}
 }
 
+const dropsRareKey = "drops_rare_words"
+
 // identity returns the settings that a checkpoint must match.
 func (o Options) identity(tokens int) map[string]any {
 	settings := map[string]any{
@@ -207,6 +226,9 @@ func (o Options) identity(tokens int) map[string]any {
 		"batch": o.Batch, "unroll": o.Unroll, "dropout": o.Dropout, "init_range": o.InitRange,
 	}
 	// A checkpoint may lack these keys, and then has their defaults.
+	if !o.KeepRare {
+		settings[dropsRareKey] = true
+	}
 	if o.TieEmbedding {
 		settings["tie"] = true
 	}
