@@ -19,7 +19,8 @@ package partition
 // steps and the directions c − h. A cell is read if b is within a few of those deviations.
 //
 // If the rows fill all d dimensions, cos is 1/√d. Real ones fill fewer, and how many varies from place to
-// place, so cos is measured for each query, between the neighbours that it has found and the nearest cells.
+// place, so cos is measured for each query, between the neighbours that it has found and the nearest cells
+// of its own kind.
 //
 // That rule is safe, but where the rows are lumpy, as those of text are, it passes several times more cells
 // than are needed. So they are read nearest first, in rounds that each double the rows read, until a round
@@ -28,8 +29,8 @@ package partition
 //   - After only a few rows, the round may have been unlucky. The first round goes on to leastRows.
 //   - Cells that are far tighter than the home cell hold another kind of row, and may all come before the
 //     next cell of the query's own kind. Their rows are not counted.
-//   - If the query is a stray, much farther from h than that cell's rows are, then so are the rows like it,
-//     and they are scattered thinly over many cells. It reads every cell that the rule passes.
+//   - If the query is a stray (strays.go), the rows like it are scattered thinly over many cells. It reads
+//     every cell that the rule passes.
 
 import (
 	"math"
@@ -45,7 +46,6 @@ const (
 	borderMargin = 2.2    // the margin for a border, in standard deviations
 	leastRows    = 20_000 // their codes are read in about a tenth of a millisecond
 	tightRatio   = 4      // a cell is far tighter than the home cell if its spread is this many times less
-	strayRatio   = 2      // a query is a stray if ‖q − h‖² is this many times the home cell's spread
 	cosineRows   = 6      // cos is measured between this many neighbours
 	cosineCells  = 12     // and this many cells
 	farCells     = 32     // after this many cells have failed the rule, the rest are tested before they are sorted
@@ -73,7 +73,7 @@ func (x *Index) readBorderCells(r *Search, s *scratch, cells *queue, rows int) b
 		reach: float32(min(1, max(0, borderMargin+math.Log(r.Effort)/2)*x.cosine(r, s))),
 	}
 	skipped := 0
-	isStray := x.subtract(s, point, home) > strayRatio*x.spreads[home]
+	isStray := x.isStray(x.subtract(s, point, home), home)
 	for goal := max(2*float64(rows), leastRows*r.Effort); len(cells.keys) > 0; goal = 2 * float64(rows) {
 		s.before = append(s.before[:0], r.Found()...)
 		for len(cells.keys) > 0 && float64(rows) <= goal {
@@ -88,7 +88,7 @@ func (x *Index) readBorderCells(r *Search, s *scratch, cells *queue, rows int) b
 			if ok := x.read(r, s, cell); !ok {
 				return false
 			}
-			if tightRatio*x.spreads[cell] >= x.spreads[home] {
+			if !x.isFarTighter(cell, home) {
 				rows += len(x.lists[cell].rows)
 			}
 		}
@@ -100,6 +100,10 @@ func (x *Index) readBorderCells(r *Search, s *scratch, cells *queue, rows int) b
 		}
 	}
 	return true
+}
+
+func (x *Index) isFarTighter(cell, home int) bool {
+	return tightRatio*x.spreads[cell] < x.spreads[home]
 }
 
 // isSettled reports whether at most one in twenty of the best rows is new. Both lists are in order.
@@ -115,6 +119,12 @@ func isSettled(before, now []nearest.Key) bool {
 func (x *Index) cosine(r *Search, s *scratch) float64 {
 	home, point, between := s.home, s.points.Row(0)[:x.padded], x.distancesFrom(s.home)
 	s.step = slice.Resize(s.step, x.padded+1)
+	cells := make([]int, 0, cosineCells)
+	for i := 0; i < len(s.order) && len(cells) < cosineCells; i++ {
+		if cell := s.order[i].Row(); !x.isFarTighter(cell, home) {
+			cells = append(cells, cell)
+		}
+	}
 	var sum, count float64
 	found := r.Found()
 	for _, key := range found[:min(len(found), cosineRows)] {
@@ -122,9 +132,9 @@ func (x *Index) cosine(r *Search, s *scratch) float64 {
 		step := s.step[:x.padded]
 		asm.Axpy(-1, point, step)
 		length, alongHome := sqrt(asm.Dot(step, step)), asm.Dot(step, x.centroids.Row(home))
-		for _, near := range s.order[:min(len(s.order), cosineCells)] {
-			if lengths := float64(length) * float64(between[near.Row()]); lengths > 0 {
-				cos := float64(asm.Dot(step, x.centroids.Row(near.Row()))-alongHome) / lengths
+		for _, cell := range cells {
+			if lengths := float64(length) * float64(between[cell]); lengths > 0 {
+				cos := float64(asm.Dot(step, x.centroids.Row(cell))-alongHome) / lengths
 				sum, count = sum+cos*cos, count+1
 			}
 		}

@@ -103,3 +103,27 @@ func TestAnIndexDoesNotDependOnThreadsOrOnHowItGrew(t *testing.T) {
 		t.Error("the indexes differ")
 	}
 }
+
+func TestARunOfFarRowsMakesQueriesLikeThemStrays(t *testing.T) {
+	const n, d = 2 * runRows, 64
+	values := gaussian(rand.New(rand.NewPCG(3, 4)), (n+runRows)*d)
+	asm.Scale(1.3, values[n*d:])
+	vectors := func(row int) []float32 { return values[row*d:][:d] }
+	x, err := Train(t.Context(), n, d, vectors)
+	for _, rows := range []int{n, n + runRows} {
+		var entries []uint32
+		if err == nil {
+			entries, err = x.Encode(t.Context(), x.Len(), rows, vectors)
+		}
+		if err == nil {
+			x, err = x.Extend(entries)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		x.spreads[0] = 2 * d // a loose cell, in which no query stands out
+		if got := x.isStray(2*d, 0); got != (rows > n) || x.isStray(d, 0) {
+			t.Errorf("with %d rows, a far query gives %v, and a usual one %v", rows, got, x.isStray(d, 0))
+		}
+	}
+}
