@@ -67,13 +67,12 @@ func (b *border) isFar(cell int, radius float32) bool {
 // readBorderCells reads those of the cells that may hold a neighbour, after rows have been read in
 // others. It returns false to end the search.
 func (x *Index) readBorderCells(r *Search, s *scratch, cells *queue, rows int) bool {
-	home, point := s.home, s.points.Row(0)[:x.padded]
+	home := s.home
 	b := border{
 		scores: s.scores.Row(0), between: x.distancesFrom(home), least: s.homeScore,
 		reach: float32(min(1, max(0, borderMargin+math.Log(r.Effort)/2)*x.cosine(r, s))),
 	}
 	skipped := 0
-	isStray := x.isStray(x.subtract(s, point, home), home)
 	for goal := max(2*float64(rows), leastRows*r.Effort); len(cells.keys) > 0; goal = 2 * float64(rows) {
 		s.before = append(s.before[:0], r.Found()...)
 		for len(cells.keys) > 0 && float64(rows) <= goal {
@@ -95,7 +94,7 @@ func (x *Index) readBorderCells(r *Search, s *scratch, cells *queue, rows int) b
 		if ok := r.rerank(s); !ok {
 			return false
 		}
-		if !isStray && isSettled(s.before, r.Found()) {
+		if found := r.Found(); isSettled(s.before, found) && !x.isStray(s, found) {
 			break
 		}
 	}

@@ -22,7 +22,7 @@ type Index struct {
 	lists   []list // one for each cell
 	rows    int
 	squares float64 // the sum of the rows' squared distances from their centroids
-	strays  strayCount
+	runs    runs
 
 	// Calibrate sets these.
 	share   float32   // the share of the rows that a typical search reads
@@ -101,7 +101,7 @@ func (x *Index) Extend(entries []uint32) (*Index, error) {
 		next.squares += float64(squareOf(entry[1:]))
 		l.rows = append(l.rows, int32(next.rows))
 		next.rows++
-		next.countStray(squareOf(entry[1:]))
+		next.countInRun(squareOf(entry[1:]))
 	}
 	return &next, nil
 }

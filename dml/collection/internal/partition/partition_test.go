@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/dml/internal/nearest"
 )
 
 func gaussian(r *rand.Rand, d int) []float32 {
@@ -104,7 +105,7 @@ func TestAnIndexDoesNotDependOnThreadsOrOnHowItGrew(t *testing.T) {
 	}
 }
 
-func TestARunOfFarRowsMakesQueriesLikeThemStrays(t *testing.T) {
+func TestARunOfFarRowsMakesStraysOfTheQueriesThatFindThem(t *testing.T) {
 	const n, d = 2 * runRows, 64
 	values := gaussian(rand.New(rand.NewPCG(3, 4)), (n+runRows)*d)
 	asm.Scale(1.3, values[n*d:])
@@ -121,9 +122,15 @@ func TestARunOfFarRowsMakesQueriesLikeThemStrays(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		x.spreads[0] = 2 * d // a loose cell, in which no query stands out
-		if got := x.isStray(2*d, 0); got != (rows > n) || x.isStray(d, 0) {
-			t.Errorf("with %d rows, a far query gives %v, and a usual one %v", rows, got, x.isStray(d, 0))
+	}
+	for cell := range x.spreads {
+		x.spreads[cell] = 2 * d // so loose that no query stands out
+	}
+	s := new(scratch)
+	x.scoreCells(s, vectors(n))
+	for _, row := range []int{0, n - 1, n} {
+		if got := x.isStray(s, []nearest.Key{nearest.MakeKey(1, row)}); got != (row == n) {
+			t.Errorf("for a query that finds row %d: %v", row, got)
 		}
 	}
 }

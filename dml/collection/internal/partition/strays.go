@@ -1,37 +1,50 @@
 package partition
 
-// This file recognizes strays: rows and queries that are far from every centroid.
+// This file recognizes strays: queries that are like rows that no cell suits well.
 //
-// A query is a stray if it is much farther from its home cell's centroid than that cell's rows are. But rows
-// of a kind that no cell suits gather in the loosest cells, where they do not stand out. So once the index
-// has taken a run of rows in which many are far by the standard of all the rows, that standard applies to
-// queries too. Until then it would only slow the hardest of the ordinary queries.
+// A query is a stray if it is much farther from its home cell's centroid than that cell's rows are. But
+// such rows may also gather in the loosest cells, where they do not stand out one by one. They do as a
+// group, since rows of a new kind tend to arrive together. So the index marks each run of rows that
+// lie farther from their centroids than usual, and a query is also a stray if it finds one of those.
+// Where they are so sparse that its neighbours are all ordinary rows, it is known by being far by the
+// standard of all the rows. That test waits for a loose run, since it also slows hard ordinary queries.
 
-const (
-	strayInCell = 2.0  // a stray's squared distance from its centroid is this many times its cell's spread,
-	strayInAll  = 1.55 // or this many times that of all the rows
-	runRows     = 256  // the length of a run
-	manyStrays  = runRows / 8
+import (
+	"slices"
+
+	"github.com/evenness/evenness/dml/internal/nearest"
 )
 
-// strayCount watches the rows that are added for a run with many strays.
-type strayCount struct {
-	inRun   int
-	hasMany bool
+const (
+	strayInCell = 2    // a stray's squared distance from its centroid is this many times its cell's spread,
+	strayInAll  = 1.55 // or this many times that of all the rows
+	runRows     = 256  // the length of a run
+	looseRatio  = 1.15 // a run is loose if its spread is this many times that of all the rows so far
+)
+
+// runs says which runs of rows are loose.
+type runs struct {
+	isLoose    []bool // for each whole run
+	anyIsLoose bool
+	squares    float64 // the sum for the rows after the last whole run
 }
 
-// countStray counts the row that was just added, which has the given squared distance from its centroid.
-func (x *Index) countStray(square float32) {
+// countInRun counts the row that was just added, which has the given squared distance from its centroid.
+func (x *Index) countInRun(square float32) {
+	x.runs.squares += float64(square)
 	if x.rows%runRows == 0 {
-		x.strays.inRun = 0
+		isLoose := x.runs.squares/runRows > looseRatio*x.Spread()
+		x.runs = runs{isLoose: append(x.runs.isLoose, isLoose), anyIsLoose: x.runs.anyIsLoose || isLoose}
 	}
-	if float64(square) > strayInAll*x.Spread() {
-		x.strays.inRun++
-	}
-	x.strays.hasMany = x.strays.hasMany || x.strays.inRun >= manyStrays
 }
 
-// isStray reports whether a query is a stray, given its squared distance from its home cell's centroid.
-func (x *Index) isStray(square float32, home int) bool {
-	return square > strayInCell*x.spreads[home] || x.strays.hasMany && float64(square) > strayInAll*x.Spread()
+// isStray reports whether the query in s is a stray, given the rows that it has found.
+func (x *Index) isStray(s *scratch, found []nearest.Key) bool {
+	isInLooseRun := func(key nearest.Key) bool {
+		run := key.Row() / runRows
+		return run < len(x.runs.isLoose) && x.runs.isLoose[run]
+	}
+	square := x.subtract(s, s.points.Row(0), s.home)
+	return square > strayInCell*x.spreads[s.home] || slices.ContainsFunc(found, isInLooseRun) ||
+		x.runs.anyIsLoose && float64(square) > strayInAll*x.Spread()
 }
