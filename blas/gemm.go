@@ -56,8 +56,7 @@ func Gemm[T asm.Float](alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 	if !c.byRows() {
 		a, b, c = b.T(), a.T(), c.T()
 	}
-	p := product[T]{alpha: alpha, beta: beta, a: a, b: b, c: c}
-	p.run()
+	multiply(alpha, a, b, beta, c, false)
 }
 
 func checkProduct[T asm.Float](a, b, c Matrix[T]) {
@@ -72,6 +71,27 @@ func checkProduct[T asm.Float](a, b, c Matrix[T]) {
 		panic(fmt.Sprintf("blas: the %d×%d product overlaps an operand, %d×%d or %d×%d",
 			c.Rows, c.Cols, a.Rows, a.Cols, b.Rows, b.Cols))
 	}
+}
+
+// multiply runs a [product]. Go compiles a generic function again, with all that it calls, in each package
+// that uses it. Going through two plain functions leaves the loops and the kernels to this package alone.
+func multiply[T asm.Float](alpha T, a, b Matrix[T], beta T, c Matrix[T], upper bool) {
+	if a32, ok := any(&a).(*Matrix[float32]); ok {
+		multiply32(float32(alpha), a32, any(&b).(*Matrix[float32]), float32(beta), any(&c).(*Matrix[float32]), upper)
+		return
+	}
+	multiply64(float64(alpha), any(&a).(*Matrix[float64]), any(&b).(*Matrix[float64]),
+		float64(beta), any(&c).(*Matrix[float64]), upper)
+}
+
+//go:noinline
+func multiply32(alpha float32, a, b *Matrix[float32], beta float32, c *Matrix[float32], upper bool) {
+	(&product[float32]{alpha: alpha, beta: beta, a: *a, b: *b, c: *c, upper: upper}).run()
+}
+
+//go:noinline
+func multiply64(alpha float64, a, b *Matrix[float64], beta float64, c *Matrix[float64], upper bool) {
+	(&product[float64]{alpha: alpha, beta: beta, a: *a, b: *b, c: *c, upper: upper}).run()
 }
 
 // A product is a Gemm whose c is stored by rows, cut into a grid of tasks.

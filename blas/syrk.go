@@ -14,8 +14,7 @@ func Syrk[T asm.Float](alpha T, a Matrix[T], beta T, c Matrix[T]) {
 	if !c.byRows() {
 		c = c.T()
 	}
-	p := product[T]{alpha: alpha, beta: beta, a: a, b: a.T(), c: c, upper: true}
-	p.run()
+	multiply(alpha, a, a.T(), beta, c, true)
 
 	const side = 8 // rows that are mirrored at a time
 	for top := 0; top < c.Rows; top += side {
