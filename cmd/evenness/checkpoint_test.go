@@ -73,3 +73,19 @@ func TestFitRemovesItsOwnCheckpoint(t *testing.T) {
 		t.Errorf("the folder holds %v, %v", files, err)
 	}
 }
+
+func TestEmbedReplacesOnlyItsOwnRecord(t *testing.T) {
+	table, model := clusters(t, strings.Fields("a a b b")), filepath.Join(t.TempDir(), "model")
+	mustRun(t, "fit", table, "-o", model, "--steps", "1")
+	for range 2 {
+		mustRun(t, "embed", table, "--model", model, "-o", model+".npy")
+	}
+	for _, theirs := range []string{"notes", `{"format_version": 1, "url": "a source"}`} {
+		record := writeFile(t, "rows.npy.source.json", theirs)
+		output := strings.TrimSuffix(record, ".source.json")
+		mustFail(t, 1, "not a record of embeddings", "embed", table, "--model", model, "-o", output)
+		if _, err := os.Stat(output); err == nil || string(lmBytes(t, record)) != theirs {
+			t.Errorf("embed wrote over %q, or left embeddings without their record", theirs)
+		}
+	}
+}

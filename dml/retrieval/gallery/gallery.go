@@ -42,12 +42,16 @@ func CheckPath(path string) error {
 
 // Save writes z, which [dml.Model.Embeddings] gave for t's features, to the file
 // at path, and its record to [RecordPath]. The rows are written as they are made.
+// If some other file has the record's name, nothing is written, and the error wraps [fs.ErrExist].
 //
 // The extension chooses the format. A .npy file is one float32 array. In .csv and
 // .jsonl files, rows keep their ids and labels. CSV is meant for spreadsheets, so
 // an apostrophe goes before any text that they would run as a formula.
 func Save(ctx context.Context, path string, model *dml.Model, t *data.Table, z data.Rows) error {
 	if err := CheckPath(path); err != nil {
+		return err
+	}
+	if err := checkRecordPath(RecordPath(path)); err != nil {
 		return err
 	}
 	if n, width := z.Dims(); n != t.Len() || width != model.Width() {

@@ -9,7 +9,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/evenness/evenness/data"
@@ -54,6 +56,18 @@ func newRecord(ctx context.Context, model *dml.Model, t *data.Table) (*record, e
 func isOlderDigest(digest string, model *dml.Model) bool {
 	var file bytes.Buffer
 	return model.Write(&file) == nil && slices.Contains(modelfile.Digests(file.Bytes()), digest)
+}
+
+// checkRecordPath refuses to replace anything but a record, since the user did not choose its name.
+func checkRecordPath(path string) error {
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		return nil
+	}
+	if r, err := loadRecord(path); err != nil || r.Embeddings == "" {
+		return fmt.Errorf("%s: %w, and is not a record of embeddings; move it, or choose another output",
+			path, fs.ErrExist)
+	}
+	return nil
 }
 
 func (r *record) save(path string) error {
