@@ -196,11 +196,19 @@ func (o Options) FeatureOptions() feature.Options {
 	return learn.LabelFeatures(o.Features, o.Family == nil && !o.Paper)
 }
 
-// String describes every setting that can change a fit's result
-// but Init, for telling one study's results from another's.
+// String describes every setting that can change a fit's result but Init, for telling one study's results
+// from another's. A pointer within a Penalty, a Learner or a Family is described only by its address.
 func (o Options) String() string {
+	parts := fmt.Sprintf("%#v %#v %#v", o.Penalty, o.Learner, o.Family)
+	if v := o.Features.Vectors; v != nil {
+		digest := identity.NewDigest()
+		fmt.Fprintf(digest, "%q", v.Words)
+		identity.WriteNumbers(digest, v.Values.Clone().Data())
+		parts += " " + digest.Labelled()
+	}
+	o.Penalty, o.Learner, o.Family, o.Features.Vectors, o.Progress = nil, nil, nil, nil, nil
 	o.Init, o.Checkpoint, o.CheckpointEvery, o.Resume = nil, "", 0, false
-	return identity.Describe(o)
+	return fmt.Sprintf("%#v %s", o, parts)
 }
 
 // check reports an option that is invalid whatever the data.

@@ -2,8 +2,7 @@
 // or a study's trial is reused only by the run that would compute it again.
 //
 // A run's identity is a set of values, which are compared as JSON. Most are plain
-// settings. Data is represented by its [Digest], options that JSON cannot hold by
-// [Describe], and the code by [Program].
+// settings. Data is represented by its [Digest], and the code by [Program].
 //
 // A checkpoint stores the values by name ([Encode]), so that it can tell the user
 // which of them changed ([Differences]). A study stores only their [Sum].

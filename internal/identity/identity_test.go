@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -26,42 +25,6 @@ func TestDigestKeepsTheFormsThatCheckpointsHold(t *testing.T) {
 	WriteNumbers(d, []int32{0x64636261}) // This is "abcd" in little-endian order.
 	if d.Short() != "88d4266fd4e6338d" || d.Labelled() != "sha256:88d4266fd4e6338d" {
 		t.Errorf("got %s and %s", d.Short(), d.Labelled())
-	}
-}
-
-type options struct {
-	Penalty  any
-	Progress func()
-	weights  *[]float32
-	names    map[string]int
-	text     string
-	parent   *options
-}
-
-func TestDescribeSeesValuesButNotAddresses(t *testing.T) {
-	type l1 struct{}
-	type l2 struct{}
-	describe := func(change func(*options)) string {
-		weights := make([]float32, 1000)
-		o := &options{Penalty: l1{}, weights: &weights, names: map[string]int{"a": 1, "b": 2, "c": 3}}
-		o.text, o.parent = strings.Repeat("x", 1000), o
-		change(o)
-		return Describe(o)
-	}
-	base := describe(func(*options) {})
-	if again := describe(func(o *options) { o.Progress = func() {} }); again != base || len(base) > 200 {
-		t.Errorf("equal options are described as\n%s\n%s", base, again)
-	}
-	for name, change := range map[string]func(*options){
-		"the type in an interface": func(o *options) { o.Penalty = l2{} },
-		"the end of a long list":   func(o *options) { (*o.weights)[999] = 1e-30 },
-		"the end of a long string": func(o *options) { o.text += "x" },
-		"a value in a map":         func(o *options) { o.names["b"] = 4 },
-		"a pointer":                func(o *options) { o.parent = nil },
-	} {
-		if describe(change) == base {
-			t.Errorf("a change to %s is not seen", name)
-		}
 	}
 }
 
