@@ -6,9 +6,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/lm"
 	"github.com/evenness/evenness/uer"
+	"github.com/evenness/evenness/uer/train"
 )
 
 const lmSteps = 152 // a multiple of four, for the penalty
@@ -35,7 +35,7 @@ func lmLoop(text *lm.Text, penalty uer.Penalty[float32]) side {
 	return func() (seconds float64) {
 		opts := lm.PTBSmall()
 		opts.Training.Steps, opts.Training.Optimizer.Penalty, opts.Training.Optimizer.Every = lmSteps, penalty, 4
-		opts.Training.Progress = func(p lstm.Progress) { seconds = float64(p.Step*opts.Batch*opts.Unroll) / p.Speed }
+		opts.Training.Progress = func(p train.Progress) { seconds = float64(p.Step*opts.Batch*opts.Unroll) / p.Speed }
 		_, _, err := lm.Train(context.Background(), text, nil, opts)
 		check(err)
 		return seconds

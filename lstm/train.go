@@ -19,9 +19,6 @@ var (
 // Options says how to train an LSTM.
 type Options[T mat.Float] = train.Options[T]
 
-// Progress is what [Options] reports after each step.
-type Progress = train.Progress
-
 // Dropout sets dst to x with each element zeroed with probability rate, and the
 // rest scaled up so that the expected value is unchanged. dst may be x.
 //

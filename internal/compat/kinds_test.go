@@ -24,6 +24,7 @@ import (
 	"github.com/evenness/evenness/uer/lsm/rbm"
 	"github.com/evenness/evenness/uer/lsm/topic"
 	"github.com/evenness/evenness/uer/pgd"
+	"github.com/evenness/evenness/uer/train"
 )
 
 // The saved files depend on these inputs, so they must never change.
@@ -173,13 +174,13 @@ type saver interface {
 // sequence returns the kinds of a model and of its checkpoint, which is from the
 // middle of the second epoch.
 func sequence[M saver](
-	name string, method pgd.Method, train trainer[M], open func(string) (M, error), use func(M) []float64,
+	name string, method pgd.Method, fit trainer[M], open func(string) (M, error), use func(M) []float64,
 ) []kind {
 	optimizer := pgd.Options[float32]{Method: method, Penalty: uer.Uniform[float32]{}}
 	opts := lstm.Options[float32]{Optimizer: optimizer, Epochs: 3, Seed: 1<<63 + 1}
 	return []kind{{
 		name: name,
-		save: func(path string) { check(must(train(ctx, opts)).Save(path)) },
+		save: func(path string) { check(must(fit(ctx, opts)).Save(path)) },
 		use: func(path string) ([]float64, func(io.Writer) error) {
 			model := must(open(path))
 			return use(model), model.Write
@@ -190,19 +191,19 @@ func sequence[M saver](
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
 			opts := opts
-			opts.Checkpoint, opts.Progress = path, func(p lstm.Progress) {
+			opts.Checkpoint, opts.Progress = path, func(p train.Progress) {
 				if p.Epoch == 2 {
 					cancel()
 				}
 			}
-			if _, err := train(ctx, opts); !errors.Is(err, context.Canceled) {
+			if _, err := fit(ctx, opts); !errors.Is(err, context.Canceled) {
 				panic(err)
 			}
 		},
 		use: func(path string) ([]float64, func(io.Writer) error) {
 			opts := opts
 			opts.Checkpoint, opts.Resume = path, true
-			return use(must(train(ctx, opts))), nil
+			return use(must(fit(ctx, opts))), nil
 		},
 	}}
 }
