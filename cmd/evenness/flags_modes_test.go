@@ -147,13 +147,3 @@ var modes = map[string][]mode{
 	"cloze answer":  {{args: "$stories --model $reader"}},
 	"cloze compare": {{args: "$stories $stories2 --valid $stories --dir OUT/trials" + tinyLSTM + compared + overfit}},
 }
-
-// stillIgnored lists the known faults, by verb. The test logs them in place of failing. Add nothing here.
-var stillIgnored = map[string]string{
-	"fit":     "categorical columns",
-	"predict": "categorical columns",
-	"search":  "categorical columns label-separator time",
-	"embed":   "categorical columns group label-separator time",
-	"eval":    "categorical columns false-match-rate label label-separator time",
-	"report":  "categorical columns label label-separator time",
-}

@@ -32,13 +32,6 @@ func TestEveryFlagDoesSomething(t *testing.T) {
 			flags := flag.NewFlagSet("", flag.ContinueOnError)
 			verb.Setup(flags)
 			works := map[string]bool{}
-			report := func(name, format string, args ...any) {
-				if slices.Contains(strings.Fields(stillIgnored[verb.Name]), name) {
-					t.Logf(format, args...)
-				} else {
-					t.Errorf(format, args...)
-				}
-			}
 			for _, m := range modes[verb.Name] {
 				base := verb.Name + " " + m.args
 				want, err := outcome(t, files, base)
@@ -59,13 +52,13 @@ func TestEveryFlagDoesSomething(t *testing.T) {
 					}
 					works[f.Name] = works[f.Name] || changed || refused && refusalSuffices(f.Name)
 					if !changed && !refused {
-						report(f.Name, "%s ignores --%s", base, f.Name)
+						t.Errorf("%s ignores --%s", base, f.Name)
 					}
 				})
 			}
 			flags.VisitAll(func(f *flag.Flag) {
 				if !works[f.Name] {
-					report(f.Name, "--%s changes the results of none of the modes", f.Name)
+					t.Errorf("--%s changes the results of none of the modes", f.Name)
 				}
 			})
 		})

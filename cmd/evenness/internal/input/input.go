@@ -133,6 +133,9 @@ func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.La
 	if errors.Is(err, safetensors.ErrModel) {
 		err = fmt.Errorf("%w; give it with --model", err)
 	}
+	if err == nil && schema != nil && schema.Columns != nil {
+		err = f.refuseOverruled(env, t)
+	}
 	if err == nil && !f.Quiet {
 		PrintNotes(env, t)
 		if schema == nil && f.flags != nil {

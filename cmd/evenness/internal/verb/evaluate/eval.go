@@ -4,6 +4,7 @@ package evaluate
 import (
 	"context"
 	"flag"
+	"slices"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/input"
@@ -69,6 +70,12 @@ func (c *evalCommand) run(ctx context.Context, env *cli.Env, args []string) erro
 		return cli.Usagef("--false-match-rate cannot be %v: it takes a share up to 1, such as 0.01", c.falseMatchRate)
 	}
 	t, err := c.readTest(env, args[0], data.LabelsOptional)
+	if err != nil {
+		return err
+	}
+	hasIrrelevant := slices.ContainsFunc(t.rows.Judgements, func(j data.Judgement) bool { return j.Grade == 0 })
+	err = env.RefuseIgnored(cli.Ignored(t.rows.Queries != nil && !hasIrrelevant,
+		"unless --pairs also lists irrelevant documents", "false-match-rate"))
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,9 @@ func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t 
 func refuseLabelFlags(env *cli.Env, t *data.Table) error {
 	return env.RefuseIgnored(
 		cli.Ignored(t.HasPairs(), "to a test by pairs", "sample", "per-class", "labels", "gallery-labels"),
-		cli.Ignored(t.HasPairs() && env.Given("model"), "to a test by pairs", "group"))
+		cli.Ignored(t.HasPairs() && env.Given("model"), "to a test by pairs", "group", "label"),
+		cli.Ignored(t.HasPairs(), "to a test by pairs", "label-separator"),
+		cli.Ignored(env.Given("model"), "to a test of a model, which holds no rows out", "time"))
 }
 
 // withoutBlanks leaves out the blank rows, which would otherwise be each other's nearest neighbours.

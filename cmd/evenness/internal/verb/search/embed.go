@@ -49,6 +49,12 @@ evenness embed tickets.tsv --model metric.safetensors -o tickets.jsonl`,
 }
 
 func embedFile(ctx context.Context, env *cli.Env, in *input.Flags, path, model, output, side string) error {
+	err := env.RefuseIgnored(
+		cli.Ignored(true, "to embed; leave a column out with --ignore", "group", "time"),
+		cli.Ignored(true, "to embed, which writes labels as they are", "label-separator"))
+	if err != nil {
+		return err
+	}
 	for _, written := range []string{output, gallery.RecordPath(output)} {
 		if err := cli.CheckOutput(written, path, model, in.LabelsFile); err != nil {
 			return err

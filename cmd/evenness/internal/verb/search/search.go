@@ -57,6 +57,8 @@ evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
 				return cli.Usagef("name the rows to search with --gallery FILE or --embedded FILE")
 			}
 			err := env.RefuseIgnored(
+				cli.Ignored(true, "to search, which shows labels as they are written", "label-separator"),
+				cli.Ignored(env.Given("model"), "to a search by a model, which holds no rows out", "time"),
 				cli.Ignored(q.path == "", "to --query, which has no group", "group"),
 				cli.Ignored(q.path == "" && f.GalleryLabels != "", "to --query, which has no label", "labels"))
 			if err != nil {
