@@ -66,6 +66,5 @@ func (r indexInfo) print(w io.Writer) {
 			r.Cells, r.Recall)
 	}
 	fmt.Fprintf(w, "items   %d\nwidth   %d\nmodel   %s\nsearch  %s\n", r.Items, r.Width, term.Escape(model), search)
-	fmt.Fprintf(w, "size    %.1f MB, of which %.1f MB is deleted or replaced items\n",
-		float64(r.Bytes)/1e6, float64(r.DeadBytes)/1e6)
+	fmt.Fprintf(w, "size    %s, with %s in deleted or replaced items\n", term.Size(r.Bytes), term.Size(r.DeadBytes))
 }
