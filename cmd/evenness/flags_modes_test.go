@@ -51,6 +51,9 @@ var inputFlags = []string{
 // refuse the value above, and other tests show them at work.
 var shownByRefusal = []string{"budget", "checkpoint", "checkpoint-every", "resume", "format", "embedded"}
 
+// shownElsewhere names the flags that only make a refused file acceptable. Other tests show them at work.
+var shownElsewhere = []string{"replace"}
+
 const (
 	few      = " --steps 2 --batch 8 --components 2"
 	fitted   = " -o OUT/model --check=false" + few
@@ -119,7 +122,10 @@ var modes = map[string][]mode{
 		{args: "$gaps --fill-missing --model $metric -o OUT/page"},
 		{args: "$numbers --model $metric -o OUT/page --pairs $judged --gallery $more-numbers"},
 	},
-	"index add": {{args: "OUT/new $numbers", idle: "compact"}, {args: "OUT/index $gaps --fill-missing"}},
+	"index add": {
+		{args: "OUT/new $numbers", idle: "compact replace"}, // No id is taken.
+		{args: "OUT/index $gaps --fill-missing", idle: "replace"},
+	},
 	"index search": {
 		{args: "$index $gaps --fill-missing", idle: "exact effort"}, // A small collection is searched exactly.
 		{args: "$index --query 1,1,1", idle: "exact effort"},

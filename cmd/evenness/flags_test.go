@@ -57,7 +57,7 @@ func TestEveryFlagDoesSomething(t *testing.T) {
 				})
 			}
 			flags.VisitAll(func(f *flag.Flag) {
-				if !works[f.Name] {
+				if !works[f.Name] && !slices.Contains(shownElsewhere, f.Name) {
 					t.Errorf("--%s changes the results of none of the modes", f.Name)
 				}
 			})

@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/evenness/evenness/cmd/evenness/internal/cli"
-	"github.com/evenness/evenness/cmd/evenness/internal/verb/search"
 	"github.com/evenness/evenness/dml/collection"
 )
 
@@ -88,17 +87,28 @@ func TestIndexAddsReplacesFiltersAndDeletes(t *testing.T) {
 	}
 }
 
-func TestIndexInfoMeasuresTheRecallOfALargeCollection(t *testing.T) {
-	var rows strings.Builder
-	for i := range 20_000 {
-		fmt.Fprintf(&rows, "%d,%d\n", i*7919%1009, i*104729%997)
+func TestIndexTradesEffortForRecallInALargeCollection(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	file := func(n int) string {
+		var rows strings.Builder
+		for range n {
+			fmt.Fprintf(&rows, "%d,%d,%d,%d\n", r.IntN(999), r.IntN(999), r.IntN(999), r.IntN(999))
+		}
+		return writeFile(t, "rows.csv", rows.String())
 	}
-	dir := filepath.Join(t.TempDir(), "large")
-	mustRun(t, "index", "add", dir, writeFile(t, "rows.csv", rows.String()))
-	var info indexInfoJSON
-	runJSON(t, &info, "index", "info", dir)
-	if info.Exact || info.Cells == 0 || info.Recall < 0.95 {
-		t.Errorf("%+v", info)
+	dir, queries := filepath.Join(t.TempDir(), "large"), file(20)
+	mustRun(t, "index", "add", dir, file(20_000))
+	var usual, hasty indexInfoJSON
+	runJSON(t, &usual, "index", "info", dir)
+	runJSON(t, &hasty, "index", "info", dir, "--effort", "0.001")
+	if usual.Exact || usual.Cells == 0 || usual.Recall < 0.95 || hasty.Recall > 0.9 {
+		t.Errorf("%+v, and with little effort %+v", usual, hasty)
+	}
+	exact, _ := mustRun(t, "index", "search", dir, queries, "--exact")
+	least, _ := mustRun(t, "index", "search", dir, queries, "--effort", "0.001")
+	most, _ := mustRun(t, "index", "search", dir, queries, "--effort", "10")
+	if least == exact || most != exact {
+		t.Error("more effort does not lead to the exact results")
 	}
 }
 
@@ -151,6 +161,7 @@ func TestIndexReplacesOnlyWhatWasMeantAndRemembersColumns(t *testing.T) {
 	add("Added 2 and replaced 0", "customer_id,text\n17,mint tea\n42,iced tea\n")
 	add("Added 1 and replaced 0", "customer_id,text\n17,iced coffee\n")
 	mustFail(t, 1, "gave the number 2", "index", "add", dir, writeFile(t, "own.csv", "id,text\n2,white tea\n"))
+	add("Added 0 and replaced 1", "id,text\n2,white tea\n", "--replace")
 	const orders = "order,kind,team,text\nt1,hot|tea,eu,green tea\nt2,hot,us,black coffee\n"
 	add("Added 2 and replaced 0", orders, "--id", "order", "--label", "kind", "--meta", "team")
 	add("Added 0 and replaced 2", orders, "--model", model)
@@ -182,11 +193,9 @@ func TestIndexRecoversWhatIsWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	mustFail(t, 1, "index recover", "index", "search", dir, rows)
-	var stdout, stderr strings.Builder
-	recovery := cli.Program{Verbs: []*cli.Verb{search.IndexRecover}}
-	recovery.Run(t.Context(), []string{"index", "recover", dir, dir + "2", "--json"}, nil, &stdout, &stderr)
-	if strings.TrimSpace(stdout.String()) != `{"items":1,"lost_bytes":1}` {
-		t.Errorf("%s%s", &stdout, &stderr)
+	stdout, _ := mustRun(t, "index", "recover", dir, dir+"2", "--json")
+	if strings.TrimSpace(stdout) != `{"items":1,"lost_bytes":1}` {
+		t.Error(stdout)
 	}
 	mustRun(t, "index", "add", dir+"2", rows)
 }

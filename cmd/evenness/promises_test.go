@@ -94,6 +94,7 @@ func jsonKeys(t *testing.T) (lines []string) {
 		"index search OUT.index" + table,
 		"index delete OUT.index r0 absent",
 		"index info OUT.index",
+		"index recover OUT.index OUT.recovered",
 		"inspect MODEL",
 		"report" + table + "--model MODEL -o OUT.html",
 		"tune" + table + "-o MODEL --steps 2 --trials 2 --folds 2 --unseen",

@@ -119,8 +119,11 @@ func TestAFaultIsTheSameErrorInEveryPackage(t *testing.T) {
 	expect("dml.Read of a newer format", errorOf(dml.Read(bytes.NewReader(newer))), "version", "damaged")
 
 	dir := t.TempDir()
-	check(must(collection.Open(dir, collection.Options{Width: 1})).Close())
-	expect("collection.Open with a model", errorOf(collection.Open(dir, collection.Options{Model: model})), "mismatch")
+	check(must(collection.Open(dir, collection.Options{Width: 1, AllowUnlocked: true})).Close())
+	open := func(model *dml.Model) error {
+		return errorOf(collection.Open(dir, collection.Options{Model: model, AllowUnlocked: true}))
+	}
+	expect("collection.Open with a model", open(model), "mismatch")
 	_, err = gallery.Load(ctx, collectionPath(1, "embeddings.npy"),
 		must(dml.Load(savedFiles("metric-mixed-blended")[0])), gallery.Options{Rows: good})
 	expect("gallery.Load with other rows", err, "mismatch")
@@ -130,10 +133,10 @@ func TestAFaultIsTheSameErrorInEveryPackage(t *testing.T) {
 	journal := must(os.ReadFile(path))
 	binary.LittleEndian.PutUint32(journal[8:], collection.Version+1)
 	check(os.WriteFile(path, journal, 0o666))
-	expect("collection.Open of a bad header", errorOf(collection.Open(dir, collection.Options{})), "damaged")
+	expect("collection.Open of a bad header", open(nil), "damaged")
 	binary.LittleEndian.PutUint32(journal[20:], crc32.Checksum(journal[:20], crc32.MakeTable(crc32.Castagnoli)))
 	check(os.WriteFile(path, journal, 0o666))
-	expect("collection.Open of a newer format", errorOf(collection.Open(dir, collection.Options{})), "version")
+	expect("collection.Open of a newer format", open(nil), "version")
 }
 
 func errorOf[T any](_ T, err error) error { return err }

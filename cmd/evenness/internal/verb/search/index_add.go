@@ -38,6 +38,8 @@ evenness index add vectors embeddings.npy`,
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		f := &indexAddCommand{model: input.AddModelFlag(flags), compact: addCompactFlag(flags)}
 		f.Flags, _ = addReadingFlags(flags)
+		flags.BoolVar(&f.replace, "replace", false,
+			"let a row replace an item that the collection numbered, or an earlier row with the same id")
 		const metaUsage = "a `COLUMN` to keep as metadata, for --where; separate several with commas"
 		flags.Func("meta", metaUsage, func(value string) error {
 			for column := range strings.SplitSeq(value, ",") {
@@ -57,6 +59,7 @@ type indexAddCommand struct {
 	model   *string
 	meta    []string
 	compact *bool
+	replace bool
 }
 
 func (f *indexAddCommand) add(ctx context.Context, env *cli.Env, dir, path string) error {
@@ -68,11 +71,11 @@ func (f *indexAddCommand) add(ctx context.Context, env *cli.Env, dir, path strin
 	defer t.Close()
 	before, bar := c.Len(), term.NewProgress(env.Stderr, "adding")
 	opts := tableOptions(f.Flags, bar)
-	opts.IDColumn = f.Roles.ID
+	opts.IDColumn, opts.Replace = f.Roles.ID, f.replace
 	ids, err := c.PutTable(ctx, t, opts)
 	bar.Clear()
 	if errors.Is(err, collection.ErrIDTaken) {
-		return fmt.Errorf("%w; give the row another id, or remove the one that it is meant to replace", err)
+		return fmt.Errorf("%w; give the row another id, or use --replace if it is meant to replace the other", err)
 	}
 	if err != nil {
 		return err
