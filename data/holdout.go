@@ -3,6 +3,7 @@ package data
 // This file divides a table into a training table and a test table.
 
 import (
+	"errors"
 	"context"
 	"fmt"
 	"slices"
@@ -17,19 +18,29 @@ type Holdout struct {
 
 	// Repeats is [Splitter.Repeats] if it was the rows that were divided, and otherwise 0.
 	Repeats int
+
+	// Blank counts the rows that are in neither part, because they are blank and so match nothing.
+	Blank int
 }
 
 // HoldOut sets aside about the given share of what t teaches, chosen by seed.
 //
 // If t has queries, it divides them as [Table.SplitPairs] does. If it has pairs of its own
 // rows, it holds out that share of the similar pairs and of the dissimilar ones, and both
-// parts keep every row. Otherwise it divides the rows, as a [Splitter] does.
+// parts keep every row. Otherwise it divides the rows that are not blank, as a [Splitter] does.
 func (t *Table) HoldOut(ctx context.Context, share float64, seed uint64) (Holdout, error) {
 	switch {
 	case t.Queries != nil:
 		return t.holdOutQueries(share, seed)
 	case t.Pairs != nil:
 		return t.holdOutPairs(share, seed)
+	}
+	kept := slices.DeleteFunc(slice.UpTo(t.Len()), t.IsBlank)
+	blank := t.Len() - len(kept)
+	if len(kept) == 0 {
+		return Holdout{}, errors.New("every row is blank")
+	} else if blank > 0 {
+		t = t.Subset(kept)
 	}
 	splitter, err := t.Splitter(ctx)
 	if err != nil {
@@ -39,7 +50,8 @@ func (t *Table) HoldOut(ctx context.Context, share float64, seed uint64) (Holdou
 	if err != nil {
 		return Holdout{}, err
 	}
-	return Holdout{Train: t.Subset(fold.Train), Test: t.Subset(fold.Held), Repeats: splitter.Repeats()}, nil
+	train, test := t.Subset(fold.Train), t.Subset(fold.Held)
+	return Holdout{Train: train, Test: test, Repeats: splitter.Repeats(), Blank: blank}, nil
 }
 
 func (t *Table) holdOutQueries(share float64, seed uint64) (Holdout, error) {

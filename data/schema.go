@@ -62,9 +62,23 @@ type Schema struct {
 	Texts          []string `json:"texts,omitempty"`           // the names of the text columns
 	TextSeparator  string   `json:"text_separator,omitempty"`  // what lies between a text's tags, if it has tags
 
+	Formats map[string]Format `json:"formats,omitempty"` // as in [Table.Formats]
+
+	// Skipped numbers from 1 the columns that were left out of a file without a header, apart from Counters.
+	Skipped []int `json:"skipped,omitempty"`
+
 	// Group and Time are the columns of [Table.Groups] and [Table.Times]. A later file may lack them.
 	Group string `json:"group,omitempty"`
 	Time  string `json:"time,omitempty"`
+}
+
+// Format says how a numeric column is written. A model remembers it, since a later
+// file may have too few rows to show whether 1.200 is over a thousand, or 3/4/2021 in March.
+type Format struct {
+	DecimalComma bool   `json:"decimal_comma,omitempty"` // a point then separates thousands; otherwise a comma does
+	Words        bool   `json:"words,omitempty"`         // a word, such as "refused", is a gap
+	Dates        bool   `json:"dates,omitempty"`         // the cells are dates, read as days since 1970
+	Order        string `json:"order,omitempty"`         // "day-first" or "month-first", if the dates need it
 }
 
 // Base says what number a LIBSVM file gives its first column, or a file of pairs

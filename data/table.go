@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
@@ -56,9 +57,20 @@ type Table struct {
 	Array   string              // the archive's array or the JSON list that holds all the numbers, if one does
 	Base    Base                // how a LIBSVM file numbers its columns
 
-	// Counters are the places, from 0 among the file's numeric columns, of those
-	// that only count the rows and were left out.
+	// Headerless says that the numbers, though they have no names, are a table's columns and not an array.
+	Headerless bool
+
+	// Formats says how the numeric columns that are not plain numbers are written, by their names.
+	Formats map[string]Format
+
+	// LeftOut lists the columns that the reader found to be no use as features. Counters are the
+	// places of the numeric ones, such as a row counter, from 0 among the file's numeric columns.
+	LeftOut  []LeftOut
 	Counters []int
+
+	// Identifiers are the names of the texts and categories that seem to be names or codes, and that no
+	// option chose. Package load leaves them out unless they help to tell the rows' classes.
+	Identifiers []string
 
 	Categories []TextColumn // each value is one of a few; "" marks a gap
 	Texts      []TextColumn // free text
@@ -75,6 +87,12 @@ type Table struct {
 type TextColumn struct {
 	Name   string
 	Values []string
+}
+
+// LeftOut is a column that is not used as a feature.
+type LeftOut struct {
+	Name   string // or its number from 1, if it has none
+	Reason string // such as "empty"
 }
 
 // Len returns the number of rows.
@@ -102,7 +120,12 @@ func (t *Table) Schema() Schema {
 	s := Schema{
 		Label: t.LabelColumn, LabelSeparator: t.LabelSeparator, Columns: t.Columns, Counters: t.Counters,
 		Array: t.Array, Base: t.Base, Categories: names(t.Categories), Texts: names(t.Texts),
-		Group: t.GroupColumn, Time: t.TimeColumn,
+		Group: t.GroupColumn, Time: t.TimeColumn, Formats: t.Formats,
+	}
+	for _, column := range t.LeftOut {
+		if number, err := strconv.Atoi(column.Name); err == nil && t.Columns == nil {
+			s.Skipped = append(s.Skipped, number)
+		}
 	}
 	if t.Numbers != nil {
 		_, s.Numbers = t.Numbers.Dims()

@@ -58,7 +58,7 @@ func fitCategories(t *data.Table, opts Options) *categories {
 	for _, column := range t.Categories {
 		counts, rows := map[string]int{}, map[string][]int{}
 		for i, value := range column.Values {
-			if value == "" {
+			if value == "" || opts.marksGaps() && isMissing(value) {
 				continue
 			}
 			name := level(value)
@@ -128,7 +128,7 @@ func (p *Pipeline) UnknownCategories(t *data.Table) (names []string) {
 		for _, value := range column.Values {
 			if _, ok := p.categories.features[k][level(value)]; ok {
 				known++
-			} else if value != "" {
+			} else if !isMissing(value) {
 				unknown++
 			}
 		}

@@ -7,6 +7,9 @@
 // categorical column, and then the words. With k numeric and categorical
 // columns, each is divided by √k, so that together they weigh as much as the text.
 //
+// A gap in a table's numeric column is given the training mean. Each column that had a gap in
+// training has a further feature, before the words, that says whether its value is missing.
+//
 // A pipeline does not keep the words and categories that only one training row has.
 package feature
 
@@ -30,7 +33,7 @@ const maxNGrams = 16
 
 // Errors about a value, which transforms wrap.
 var (
-	// ErrMissing reports a gap that the pipeline was not asked to fill.
+	// ErrMissing reports a gap in an array or a vector, which the pipeline was not asked to fill.
 	ErrMissing = errors.New("a value is missing")
 	// ErrNotFinite reports a value that is infinite, or too large for float32.
 	ErrNotFinite = mat.ErrNotFinite
@@ -74,7 +77,8 @@ type Options struct {
 	// mean of the vectors of those that are in the vocabulary.
 	Vectors *wordvec.Vectors
 
-	// FillMissing replaces a gap with its column's training mean. Otherwise a gap is an error.
+	// FillMissing replaces every gap with its column's training mean, and adds no feature for it. Otherwise
+	// a gap in a table's column is filled and has a feature, and one in an array or a vector is an error.
 	FillMissing bool
 
 	// DropUnused leaves out the columns that no training row uses, if the table is sparse,
@@ -143,7 +147,7 @@ func FitTransformContext(
 	if p.numbers, err = fitNumbers(ctx, t, opts); err != nil {
 		return nil, nil, err
 	}
-	p.categories = fitCategories(t, opts)
+	p.categories, p.gaps = fitCategories(t, opts), fitGaps(t, opts)
 	j := &job{table: t, progress: progress}
 	if len(t.Texts) > 0 {
 		p.schema.TextSeparator = opts.TextSeparator

@@ -156,7 +156,7 @@ func TestNGramsMatchTypos(t *testing.T) {
 	}
 }
 
-func TestGaps(t *testing.T) {
+func TestGapsInVectors(t *testing.T) {
 	sparse := mat.NewCSR[float32](2)
 	sparse.AppendRow([]int32{0, 1}, []float32{1, 6})
 	sparse.AppendRow([]int32{1}, []float32{nan})
@@ -164,9 +164,9 @@ func TestGaps(t *testing.T) {
 	for _, table := range []*data.Table{
 		{Sparse: sparse}, {Numbers: mat.FromSlice(3, 2, []float32{1, 6, 0, nan, 0, 0})},
 	} {
-		table.Source, table.Lines, table.Columns = "in.csv", []int{2, 3, 4}, []string{"u", "v"}
+		table.Source, table.Lines, table.Columns = "in.csv", []int{2, 3, 4}, []string{"v[0]", "v[1]"}
 		_, err := Fit(table, Options{})
-		tabletest.CheckError(t, "a gap", err, ErrMissing, `in.csv: line 3: column "v"`, "Options.FillMissing")
+		tabletest.CheckError(t, "a gap", err, ErrMissing, `in.csv: line 3: column "v[1]"`, "Options.FillMissing")
 		_, rows, err := FitTransform(table, Options{FillMissing: true})
 		x, isSparse := all(t, rows, err)
 		if fmt.Sprint(x) != "[[1 6] [0 3] [0 0]]" || isSparse != (table.Sparse != nil) {

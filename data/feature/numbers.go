@@ -22,7 +22,7 @@ type numbers struct {
 	quick
 	columns int
 	names   []string  // of the columns, or nil
-	fill    bool      // whether gaps are filled
+	fill    bool      // whether gaps are filled even in the columns that have no name of their own
 	kept    []int32   // the columns that are features, ascending; nil if all are
 	means   []float32 // the training mean of each of those columns
 	scales  []float32 // the factor for each column of a mixed table
@@ -30,7 +30,7 @@ type numbers struct {
 
 func fitNumbers(ctx context.Context, t *data.Table, opts Options) (*numbers, error) {
 	s := t.Schema()
-	n := &numbers{columns: s.Numbers, names: s.Columns, fill: opts.FillMissing}
+	n := &numbers{columns: s.Numbers, names: s.Columns, fill: opts.FillMissing || t.Headerless}
 	if n.columns == 0 {
 		return n, nil
 	}
@@ -88,7 +88,7 @@ func (n *numbers) measure(ctx context.Context, t *data.Table) error {
 	}
 	n.means = make([]float32, width)
 	for j := range width {
-		if gaps[j] == t.Len() && t.Len() > 1 && !n.fill {
+		if gaps[j] == t.Len() && t.Len() > 1 && !n.fills(n.columnOf(j)) {
 			return check.Errorf("%s: column %s: %w in every row; "+
 				"remove the column, or leave it out with ReadOptions.Ignore",
 				t.Source, n.quotedName(n.columnOf(j)), ErrMissing)
@@ -119,6 +119,9 @@ func (n *numbers) measure(ctx context.Context, t *data.Table) error {
 	return nil
 }
 
+// fills reports whether a gap in column j is filled.
+func (n *numbers) fills(j int) bool { return n.fill || data.Schema{Columns: n.names}.IsSingle(j) }
+
 func isFinite(v float32) bool { return v-v == 0 }
 
 func (n *numbers) width() int {
@@ -130,23 +133,24 @@ func (n *numbers) width() int {
 
 func (n *numbers) appendNames(names []string) []string {
 	for j := range n.width() {
-		names = append(names, n.columnName(n.columnOf(j)))
+		names = append(names, columnName(n.names, n.columnOf(j)))
 	}
 	return names
 }
 
-func (n *numbers) columnName(j int) string {
-	if n.names == nil {
+// columnName returns the name of numeric column j, or its number from 1 if the columns have no names.
+func columnName(names []string, j int) string {
+	if names == nil {
 		return strconv.Itoa(j + 1)
 	}
-	return n.names[j]
+	return names[j]
 }
 
 func (n *numbers) quotedName(j int) string {
 	if n.names == nil {
-		return n.columnName(j)
+		return columnName(n.names, j)
 	}
-	return fmt.Sprintf("%q", n.columnName(j))
+	return fmt.Sprintf("%q", columnName(n.names, j))
 }
 
 // maxStandardized bounds a standardized number, so that its square is finite in float32.
@@ -185,7 +189,7 @@ func (n *numbers) impute(columns []int32, x []float32) (row []float32, filled bo
 			return nil, false, fault.Errorf(fault.ErrNotFiniteData,
 				"column %s: a value is infinite, or too large for float32; correct it, or leave it empty",
 				n.quotedName(j))
-		case !n.fill:
+		case !n.fills(j):
 			return nil, false, check.Errorf("column %s: %w (empty or NaN); "+
 				"Options.FillMissing fills gaps with the training mean",
 				n.quotedName(j), ErrMissing)

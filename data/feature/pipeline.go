@@ -4,6 +4,7 @@ package feature
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 
@@ -16,13 +17,14 @@ type Pipeline struct {
 	schema     data.Schema
 	numbers    *numbers
 	categories *categories
+	gaps       gaps
 	words      *vocabulary  // nil without text
 	vectors    *wordVectors // nil without word vectors
 }
 
 // featurizers returns p's parts, in the order of their features.
 func (p *Pipeline) featurizers() []featurizer {
-	all := append(make([]featurizer, 0, 4), p.numbers, p.categories)
+	all := append(make([]featurizer, 0, 5), p.numbers, p.categories, &p.gaps)
 	if p.words != nil {
 		all = append(all, p.words)
 	}
@@ -65,11 +67,13 @@ func (p *Pipeline) HasText() bool { return p.words != nil }
 func (p *Pipeline) Schema() *data.Schema {
 	s := p.schema
 	s.Columns, s.Categories, s.Texts = slices.Clone(s.Columns), slices.Clone(s.Categories), slices.Clone(s.Texts)
+	s.Formats, s.Skipped = maps.Clone(s.Formats), slices.Clone(s.Skipped)
 	return &s
 }
 
 // Names returns each feature's name: a column's name, its number from 1 if it has none, "column=value",
-// a word, two words, a character n-gram after "#", a bucket of hashed terms after "?", or "vector[1]".
+// "column=?" for a gap, a word, two words, a character n-gram after "#", a bucket of hashed terms
+// after "?", or "vector[1]".
 func (p *Pipeline) Names() []string {
 	names := make([]string, 0, p.Width())
 	for _, f := range p.featurizers() {
@@ -79,7 +83,7 @@ func (p *Pipeline) Names() []string {
 }
 
 // firstTerm returns the feature of the vocabulary's first term.
-func (p *Pipeline) firstTerm() int { return p.numbers.width() + p.categories.width() }
+func (p *Pipeline) firstTerm() int { return p.numbers.width() + p.categories.width() + p.gaps.width() }
 
 // Term describes a feature that counts a term of a text. For any other, ok is false.
 func (p *Pipeline) Term(feature int) (term Term, ok bool) {
@@ -108,12 +112,15 @@ func (p *Pipeline) Recognizes(columns []int32) bool {
 	})
 }
 
-// WithFillMissing returns a pipeline like p that fills gaps with the training means.
+// WithFillMissing returns a pipeline like p that fills gaps with the training means, even in an array.
 func (p *Pipeline) WithFillMissing() *Pipeline {
 	filling, numbers := *p, *p.numbers
 	numbers.fill, filling.numbers = true, &numbers
 	return &filling
 }
+
+// Fills reports whether p fills a gap in numeric column j. If not, a gap there is an error.
+func (p *Pipeline) Fills(j int) bool { return j < p.numbers.columns && p.numbers.fills(j) }
 
 // WithLabelsOf returns a pipeline like p that expects labels as t has them.
 func (p *Pipeline) WithLabelsOf(t *data.Table) *Pipeline {

@@ -19,6 +19,7 @@ type settings struct {
 	NGrams      int        `json:"ngrams,omitempty"`
 	Counts      bool       `json:"counts,omitempty"`
 	Levels      [][]string `json:"levels,omitempty"`
+	Gaps        []int      `json:"gaps,omitempty"`
 	IDFPower    float64    `json:"idf_power,omitempty"`
 	Buckets     []int      `json:"buckets,omitempty"`
 }
@@ -43,6 +44,9 @@ func Restore(f *modelfile.File) (*Pipeline, error) {
 	}
 	if err == nil {
 		p.categories, err = restoreCategories(&s)
+	}
+	if err == nil {
+		p.gaps, err = restoreGaps(&s, p.numbers)
 	}
 	if err == nil && len(s.Texts) > 0 {
 		p.words, err = restoreVocabulary(f, &s)

@@ -43,7 +43,11 @@ func (p *Pipeline) transform(ctx context.Context, j *job) (data.Rows, error) {
 	if p.isMixed() {
 		return p.mixedRows(ctx, j)
 	}
-	rows, err := p.numbers.passThrough(ctx, j.table)
+	features := p.numbers.passThrough
+	if p.gaps.width() > 0 {
+		features = p.markedRows
+	}
+	rows, err := features(ctx, j.table)
 	if err == nil {
 		j.report(j.table.Len())
 	}
@@ -51,12 +55,12 @@ func (p *Pipeline) transform(ctx context.Context, j *job) (data.Rows, error) {
 }
 
 // Vector returns the features of one row of a pipeline that reads only numbers:
-// x itself, or a copy if there were gaps to fill or unused columns to leave out.
+// x itself, or a copy if there were gaps to fill or mark, or unused columns to leave out.
 func (p *Pipeline) Vector(x []float32) ([]float32, error) {
 	if p.isMixed() {
 		return nil, fmt.Errorf("%w: the model reads text or categories, not only numbers", data.ErrColumns)
 	}
-	return p.numbers.vector(x)
+	return p.vector(x)
 }
 
 // Text returns the features of one row of a pipeline with text, as ascending
@@ -72,7 +76,7 @@ func (p *Pipeline) Text(text string, numbers []float32) (columns []int32, values
 }
 
 // Row is [Pipeline.Text] for any mix of columns. categories gives the value of each
-// categorical column by its name, and one that is left out is taken to be unknown.
+// categorical column by its name, and one that is left out is taken to be missing.
 // If p reads only numbers, they are the features, and columns is nil.
 func (p *Pipeline) Row(
 	text string, numbers []float32, categories map[string]string,
@@ -94,10 +98,13 @@ func (p *Pipeline) Row(
 			t.Categories[k].Values = []string{categories[names[i]]}
 		}
 	}
-	if numbers != nil || !p.isMixed() {
-		numbers, err = p.numbers.vector(numbers)
-		if err != nil || !p.isMixed() {
-			return nil, numbers, err
+	if !p.isMixed() {
+		values, err = p.vector(numbers)
+		return nil, values, err
+	}
+	if numbers != nil {
+		if _, err := p.numbers.vector(numbers); err != nil {
+			return nil, nil, err
 		}
 		t.Numbers = mat.FromSlice(1, len(numbers), numbers)
 	}

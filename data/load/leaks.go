@@ -1,8 +1,6 @@
 package load
 
-// This file detects target leakage. Two kinds of column inflate a model's score. One counts
-// the rows, which reveals the label in a file that is sorted by label. The other holds the
-// label under another name.
+// This file detects target leakage: a column that holds the label under another name inflates a model's score.
 
 import (
 	"cmp"
@@ -15,8 +13,6 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
-	"github.com/evenness/evenness/data/internal/column"
-	"github.com/evenness/evenness/mat"
 )
 
 // numericColumns yields the numeric columns that are in memory, each as a function of
@@ -51,54 +47,6 @@ func numericColumns(t *data.Table) iter.Seq2[int, func(row int) float32] {
 			if 4*uses[j] >= t.Len() && !yield(int(j), value) {
 				return
 			}
-		}
-	}
-}
-
-// dropCounters leaves out the numeric columns that only count the rows. It only warns if no
-// feature would be left, or if the column is part of an array or a sparse matrix, since later
-// files must have the same width.
-func (opts Options) dropCounters(t *data.Table) {
-	if len(opts.Columns) > 0 {
-		return
-	}
-	var counters, kept []int
-	for j, value := range numericColumns(t) {
-		if column.CountsRows(t.Len(), func(i int) float64 { return float64(value(i)) }) {
-			counters = append(counters, j)
-		} else {
-			kept = append(kept, j)
-		}
-	}
-	if counters == nil {
-		return
-	}
-	isArray := t.Array != "" || t.Sparse != nil || t.Columns == nil && t.Lines == nil
-	if isArray || len(kept)+len(t.Categories)+len(t.Texts) == 0 {
-		name := check.NumericColumn(t, counters[0])
-		t.Warnings = append(t.Warnings, name+" only counts the rows; remove it, or scores may flatter")
-		return
-	}
-	for _, j := range counters[:min(len(counters), maxNamed)] {
-		t.Notes = append(t.Notes, column.CounterNote(check.NumericColumn(t, j)))
-	}
-	all, names, rows := t.Numbers, t.Columns, t.Len()
-	t.Counters, t.Numbers, t.Columns = counters, nil, nil
-	if kept == nil {
-		return
-	}
-	// The kept values are compacted in place. Writing never gets ahead of reading.
-	values := all.Data()[:0]
-	for i := range rows {
-		row := all.Row(i)
-		for _, j := range kept {
-			values = append(values, row[j])
-		}
-	}
-	t.Numbers = mat.FromSlice(rows, len(kept), values)
-	if names != nil {
-		for _, j := range kept {
-			t.Columns = append(t.Columns, names[j])
 		}
 	}
 }

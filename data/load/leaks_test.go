@@ -35,9 +35,9 @@ func TestCountersAreLeftOut(t *testing.T) {
 			file := leakyCSV(header, c.value)
 			table := mustRead(t, file, data.ReadOptions{})
 			model := table.Schema()
-			noted := strings.Contains(strings.Join(table.Notes, ""), "counts the rows")
+			noted := strings.Contains(table.DescribeColumns(), "counts the rows")
 			if noted != c.isCounter || (model.Numbers == 1) != c.isCounter || table.Numbers.At(119, 0) != 8.5 {
-				t.Errorf("%s under %q: %d numbers, and the notes %q", name, header, model.Numbers, table.Notes)
+				t.Errorf("%s under %q: %d numbers, less %q", name, header, model.Numbers, table.LeftOut)
 			}
 			query := mustRead(t, []byte(header+"k0,3.5,9\n"), data.ReadOptions{Schema: &model})
 			if query.Schema().Numbers != model.Numbers || query.Numbers.At(0, 0) != 3.5 {
@@ -57,8 +57,8 @@ func TestCountersInJSON(t *testing.T) {
 		file := rows("", 30, func(i int) string { return fmt.Sprintf(`{%s, "label": %d, "n": %d}`, field, i%2, i) })
 		table := mustRead(t, file, data.ReadOptions{})
 		got := table.Schema().DescribeFeatures()
-		if got != want || !strings.Contains(strings.Join(table.Notes, ""), `"n" only counts`) {
-			t.Errorf("the features are %s, and the notes %q", got, table.Notes)
+		if got != want || !strings.Contains(table.DescribeColumns(), `"n" (only counts`) {
+			t.Errorf("the features are %s, and it says %q", got, table.DescribeColumns())
 		}
 	}
 }

@@ -5,7 +5,7 @@
 // separate files, from a folder in BEIR's layout, or from one table of paired texts.
 //
 // Unless a model dictates the columns, it then leaves out any that only counts
-// the rows, and warns of any that leaks the labels.
+// or names the rows, and warns of any that leaks the labels.
 package load
 
 import (
@@ -166,7 +166,8 @@ func (opts Options) finish(t *data.Table) (*data.Table, error) {
 	opts.chooseSeparator(t)
 	noteNearLabels(t)
 	if opts.Schema == nil {
-		opts.dropCounters(t)
+		opts.dropIdentifiers(t)
+		opts.dropNumbers(t)
 		warnOfLeaks(t)
 	}
 	return t, nil
@@ -186,7 +187,8 @@ func (opts Options) checkColumns(t *data.Table) error {
 	}
 	for _, c := range t.Texts {
 		first := c.Values[:min(len(c.Values), 20)]
-		if !slices.ContainsFunc(first, func(s string) bool { return !column.IsBase64(s) || len(s) != len(first[0]) }) {
+		if !slices.ContainsFunc(first, func(s string) bool { return !column.IsBase64(s) || len(s) != len(first[0]) }) &&
+			strings.ContainsAny(strings.Join(first, ""), "+/=") { // without those it is a column of ids
 			return column.Base64Error(fmt.Sprintf("column %.60q", c.Name))
 		}
 	}

@@ -19,11 +19,13 @@ type Builder struct {
 	*Roles
 	Table *data.Table
 
-	rows     int
-	pool     lines.Pool
-	times    []string
-	blocks   array.Blocks
-	rounding array.Rounding
+	rows      int
+	named     bool
+	undecided [][]string // the cells of each of Roles.Undecided
+	pool      lines.Pool
+	times     []string
+	blocks    array.Blocks
+	rounding  array.Rounding
 }
 
 // Width returns the number of numeric features.
@@ -38,9 +40,6 @@ func (r *Roles) Width() (width int) {
 	return width
 }
 
-// maxNotes is the most notes about columns that a table keeps.
-const maxNotes = 20
-
 // Builder returns a builder of a table with no rows yet. The numeric columns get
 // their names if named is true, but a lone vector's are unnamed, as an npy file's are.
 func (r *Roles) Builder(named bool) (*Builder, error) {
@@ -48,9 +47,6 @@ func (r *Roles) Builder(named bool) (*Builder, error) {
 		return nil, err
 	}
 	t := &data.Table{Notes: r.Notes}
-	if len(t.Notes) > maxNotes {
-		t.Notes = append(t.Notes[:maxNotes], fmt.Sprintf("and %d more notes like these", len(t.Notes)-maxNotes))
-	}
 	if r.Label >= 0 {
 		t.LabelColumn = r.Name(r.Label)
 	}
@@ -79,7 +75,8 @@ func (r *Roles) Builder(named bool) (*Builder, error) {
 			}
 		}
 	}
-	return &Builder{Roles: r, Table: t, pool: lines.Pool{}}, check.Array(t, r.Options)
+	b := &Builder{Roles: r, Table: t, named: named, pool: lines.Pool{}, undecided: make([][]string, len(r.Undecided))}
+	return b, check.Array(t, r.Options)
 }
 
 // Add adds a row that has the given numbers. cell returns the text in one of its other columns.
@@ -109,6 +106,13 @@ func (b *Builder) Add(numbers []float64, cell func(j int) string) error {
 	for k, j := range b.Texts {
 		t.Texts[k].Values = append(t.Texts[k].Values, cell(j))
 	}
+	for k, j := range b.Undecided {
+		value := cell(j)
+		if b.Columns[j].Kind != Prose {
+			value = b.pool.Get(value)
+		}
+		b.undecided[k] = append(b.undecided[k], value)
+	}
 	if b.rows < array.RoundingRows {
 		for j, v := range numbers {
 			b.rounding.Observe(j, v)
@@ -129,6 +133,11 @@ func (b *Builder) Finish(source string) (t *data.Table, err error) {
 			return check.In(source, nil, err)
 		}
 	}
+	b.settle()
+	if t.Numbers == nil && len(t.Categories)+len(t.Texts) == 0 {
+		return check.In(source, nil, b.Errorf("there is no column of features; %s", t.DescribeLeftOut()))
+	}
+	t.Headerless = !b.named && t.Numbers != nil && b.Width() == len(b.Numbers)
 	if b.Time >= 0 {
 		if err := dates.SetTimes(t, b.times, b.Options); err != nil {
 			return nil, err

@@ -45,9 +45,3 @@ func gcd(a, b int64) int64 {
 	}
 	return a
 }
-
-// CounterNote returns the note that a column, given by its quoted name, is left out because
-// it only counts the rows.
-func CounterNote(name string) string {
-	return name + " only counts the rows, and is not used as a feature; Options.Columns would take it"
-}

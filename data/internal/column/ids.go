@@ -23,7 +23,7 @@ func (r *Roles) TakeIDs() {
 // that do if their values never repeat.
 var (
 	idName  = regexp.MustCompile(`(?i:[_ .-]id$|^unnamed: 0(\.\d+)?$)|[a-z]I[dD]$`)
-	keyName = regexp.MustCompile(`(?i)^(index|row|uuid|qid|pid|docid|docno)$`)
+	keyName = regexp.MustCompile(`(?i)^(index|row|rownames|uuid|qid|pid|docid|docno)$`)
 )
 
 // TakeKeys takes the free columns that have an identifier's name and distinct values. The
@@ -36,15 +36,16 @@ func (r *Roles) TakeKeys(isDistinct func(j int) bool) {
 	}
 }
 
-// TakeForeignKeys takes the free columns, of the given kinds or of any, that identify something
-// other than the row, such as its customer.
-func (r *Roles) TakeForeignKeys(kinds ...Kind) {
+// TakeForeignKeys takes the free columns, of the given kinds or of any, that identify something other than
+// the row, such as its store. Beside numbers and categories, one with few values may become a category.
+func (r *Roles) TakeForeignKeys(mayBeCategories bool, kinds ...Kind) {
 	for _, j := range r.Left(kinds...) {
-		if idName.MatchString(r.names[j]) {
-			r.Take(j)
-			if r.Options.Schema == nil {
-				r.Notef("%s %s is not used as a feature; Options.Categorical would take it", r.noun, r.Quoted(j))
-			}
+		switch {
+		case !idName.MatchString(r.names[j]):
+		case mayBeCategories && ForLearning(r.Options):
+			r.Undecided = append(r.Undecided, r.Take(j))
+		default:
+			r.LeaveOut(j, IsIdentifier)
 		}
 	}
 }
@@ -55,11 +56,12 @@ func (r *Roles) TakeKey(j int) {
 		name := strings.ToLower(r.names[j])
 		return name == "" || name == "index" || strings.HasPrefix(name, "unnamed: ")
 	}
-	r.Take(j)
 	if r.key < 0 || isCounter(r.key) && !isCounter(j) {
 		r.key = j
 	}
-	if r.Options.Schema == nil {
-		r.Notef("%s %s is not used as a feature; Options.ID makes it the rows' ids", r.noun, r.Quoted(j))
+	if isCounter(j) {
+		r.LeaveOut(j, IsCounter)
+	} else {
+		r.LeaveOut(j, IsIdentifier)
 	}
 }

@@ -42,6 +42,7 @@ type Roles struct {
 	Columns                    []Column
 	Label, ID, Group, Time     int
 	Numbers, Categories, Texts []int
+	Undecided                  []int // features whose kind is settled once all the rows are read
 
 	Options data.ReadOptions
 	Model   data.Schema // what the model expects, or zero without a model
@@ -51,6 +52,8 @@ type Roles struct {
 	noun  string // "column" or "field"
 	names []string
 	key   int // the column for [data.Table.Keys]
+
+	leftOut []data.LeftOut
 }
 
 // New returns columns that have no roles yet. noun is what messages call a column.
@@ -201,7 +204,7 @@ func (r *Roles) remembered(name string) int {
 	m, opts := r.Model, r.Options
 	j := r.Named(name)
 	others := slices.Compact(slices.Sorted(slices.Values([]string{"", m.Label, m.Group, m.Time})))[1:]
-	width := m.Numbers + len(m.Counters) + len(m.Categories) + len(m.Texts) + len(others)
+	width := r.ModelWidth() + len(others)
 	if k := r.Find(name); k >= 0 && r.names[k] == "" && len(r.Columns) >= width {
 		j = k
 	}
@@ -210,6 +213,12 @@ func (r *Roles) remembered(name string) int {
 		return -1
 	}
 	return j
+}
+
+// ModelWidth returns how many columns the model's training file had that were features, or were left out.
+func (r *Roles) ModelWidth() int {
+	m := r.Model
+	return m.Numbers + len(m.Counters) + len(m.Skipped) + len(m.Categories) + len(m.Texts)
 }
 
 // Name returns column j's name, or its number if it has none.

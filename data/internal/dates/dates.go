@@ -143,3 +143,25 @@ func SetTimes(t *data.Table, cells []string, opts data.ReadOptions) (err error) 
 	t.Times, t.TimeColumn = nil, ""
 	return nil
 }
+
+// Order returns the order in which all the cells are dates: "day-first", "month-first", or "" if they
+// need none. ok is false if some are not dates, or if they could be in either order.
+func Order(cells []string) (order string, ok bool) {
+	var fitting []string
+	for _, order := range []string{"", dayFirst, monthFirst} {
+		if _, failed := parseAll(cells, func(cell string) (float64, bool) { return Days(cell, order) }); failed >= 0 {
+			continue
+		}
+		if order == "" {
+			return "", true
+		}
+		fitting = append(fitting, order)
+	}
+	if len(fitting) != 1 {
+		return "", false
+	}
+	return fitting[0], true
+}
+
+// Days returns the days from 1970 to a date that has the given order.
+func Days(cell, order string) (days float64, ok bool) { return parseDate(cell, orderLayouts[order]) }

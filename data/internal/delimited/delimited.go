@@ -18,7 +18,6 @@ import (
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/column"
 	"github.com/evenness/evenness/data/internal/lines"
-	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // Read reads a table from UTF-8 text. source names it in errors.
@@ -68,8 +67,8 @@ type builder struct {
 	*layout
 	row []float64
 
-	mark        byte // the decimal mark
-	markSettled bool // the sample showed the mark, or a note already says that it is a guess
+	formats []format // of each of the Numbers
+	noted   bool     // a note already says that a decimal mark is a guess
 
 	comments, empty int // lines that were skipped between the rows
 }
@@ -86,11 +85,7 @@ func newBuilder(l *layout, opts data.ReadOptions) (*builder, error) {
 	if l.isPlainLines() && len(r.Texts) == 1 {
 		b.Table.Texts[0].Name = "text"
 	}
-	var marks numeral.Marks
-	for _, j := range r.Numbers {
-		marks.Add(cellsOf(l.rows, j))
-	}
-	b.mark, b.markSettled = marks.Decimal(l.separator)
+	b.findFormats()
 	return b, nil
 }
 
@@ -107,7 +102,7 @@ func (b *builder) add(r record) (err error) {
 		return check.Malformed("column %s has no label; give the row one, or remove it", b.Quoted(b.Label))
 	}
 	row, columns := b.row[:0], b.Columns
-	for _, j := range b.Numbers {
+	for k, j := range b.Numbers {
 		cell := r.cells[j]
 		if columns[j].Kind == column.Vector {
 			if row, err = column.AppendVector(row, cell, columns[j].Width); err != nil {
@@ -115,15 +110,9 @@ func (b *builder) add(r record) (err error) {
 			}
 			continue
 		}
-		value, ok := numeral.Parse(cell, b.mark)
-		if !ok {
-			return check.Malformed("column %s should hold numbers, but here it has %.40q; "+
-				"write a plain number such as 1234%c5, or leave the cell empty", b.Quoted(j), cell, b.mark)
-		}
-		if !b.markSettled && numeral.Ambiguous(cell) {
-			b.markSettled = true
-			note := fmt.Sprintf("line %d, column %s: %s", r.line, b.Quoted(j), numeral.AmbiguityNote(cell))
-			t.Notes = append(t.Notes, note)
+		value, err := b.number(cell, j, &b.formats[k], r.line)
+		if err != nil {
+			return err
 		}
 		row = append(row, value)
 	}

@@ -63,7 +63,7 @@ func TestCells(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"labels as given", "label,u\n-1,1\n+1,2\n16777217,3\n16777216,4\n007,5\n=1+1,6\n",
 			`y["-1" "+1" "16777217" "16777216" "007" "=1+1"] [u][[1] [2] [3] [4] [5] [6]]`},
-		{"gaps", "label,u,v\na,,NaN\nb,NA,1\n", `y["a" "b"] [u v][[NaN NaN] [NaN 1]]`},
+		{"gaps", "label,u,v\na,,NaN\nb,NA,1\n", `y["a" "b"] [v][[NaN] [1]]`},
 		{"no header", "a,1,2\nb,3,4\n", `y["a" "b"] [[1 2] [3 4]]`},
 		{"quotes", "label,text\na,\"one, \"\"two\"\"\nthree\"\nb,5\" nail\n",
 			`y["a" "b"] text:["one, \"two\"\nthree" "5\" nail"]`},
@@ -93,15 +93,14 @@ func TestBadFiles(t *testing.T) {
 		{"label,u,v\na,1,2\nb,3\na,5,6\n", data.ErrFormat, "line 3: malformed data: it has 2 cells"},
 		{"label,u\na,1\nb,oops\na,3\n", data.ErrFormat,
 			`line 3: malformed data: column "u" should hold numbers, but here it has "oops"`},
-		{"label,u\na,1.5\nb,\"1,234\"\n", data.ErrFormat, `"1,234"`},
+		{"label,u\na,1.5\nb,\"1,23,4\"\n", data.ErrFormat, `"1,23,4"`},
 		{"label,u\na,1\n,2\n", data.ErrFormat, "line 3: malformed data: column \"label\" has no label"},
 		{"label,text\na,fine text\nb,\"never closed\na,more text\n", data.ErrFormat,
 			"line 3: malformed data: a quote opens"},
 		{"u,v\n1,2\n3,4\n", data.ErrColumns, `Options.Label, or give Options.LabelsFile. The columns are "u", "v"`},
 		{"u,kind,site\n1,a,x\n2,b,y\n", data.ErrColumns, `"kind" (text), "site" (text)`},
 		{"label,u,u\na,1,2\n", data.ErrColumns, `two columns are named "u"`},
-		{"label,u,price\na,1,$5\nb,2,$5\n", data.ErrColumns, "units"},
-		{"label,u,name\na,1,Ann\nb,2,Bob\n", data.ErrColumns, "seldom repeat"},
+		{"label,u\na,\nb,NA\n", data.ErrColumns, `no column of features; left out: "u" (empty)`},
 	} {
 		_, err := readString(c.text, data.ReadOptions{})
 		tabletest.CheckError(t, strconv.Quote(c.text), err, c.kind, "in.csv: ", c.says)

@@ -32,7 +32,7 @@ func TestGuessesAreNoted(t *testing.T) {
 	}{
 		{"the only words", heart, data.ReadOptions{}, `y["M" "F" "M"]`, `"sex" is taken for the labels; Options.Label`},
 		{"labelled elsewhere", heart, data.ReadOptions{Labels: data.LabelsIfNamed},
-			`[age target][[38 0] [37 1] [40 1]] sex=`, "for categories"},
+			`[age target][[38 0] [37 1] [40 1]] sex=`, ""},
 		{"a label and a text", "a\tb c\nd\te f\n", data.ReadOptions{Labels: data.LabelsIfNamed}, `y["a" "d"] text:`,
 			""},
 		{"a text by another name", "genres,title\na,b c\n",

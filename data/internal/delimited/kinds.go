@@ -26,7 +26,7 @@ func cellsOf(rows []record, j int) (cells []string) {
 func kindOf(cells []string) column.Kind {
 	numbers, vectors, phrases := 0, 0, map[string]bool{}
 	for _, cell := range cells {
-		if numeral.Is(cell) {
+		if numeral.Is(cell) || numeral.IsFormatted(cell) && column.VectorWidth(cell) == 0 {
 			numbers++
 			continue
 		}

@@ -4,7 +4,6 @@ package delimited
 // not say.
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/column"
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // roles gives the columns of a layout their roles.
@@ -77,16 +77,14 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 		return nil, r.Errorf("it is not clear which column holds the labels; " +
 			"name it with Options.Label, or give Options.LabelsFile")
 	}
-	r.TakeForeignKeys()
+	r.TakeForeignKeys(!hasVectors && !chosen && r.Texts == nil)
 	if hasVectors {
 		r.NoteUnused()
 	} else if !chosen {
 		rest = r.Left()
 	}
 	if opts.Schema == nil {
-		if err := r.inferFeatures(rest, chosen); err != nil {
-			return nil, err
-		}
+		r.inferFeatures(rest, chosen)
 	} else if r.Numbers == nil && r.Model.Numbers > 0 {
 		r.Numbers = r.byPosition(rest)
 	}
@@ -109,7 +107,7 @@ func (r *roles) followModel() error {
 	// A model trained without a header knows its columns by number. In a file
 	// without the labels, those after the label's place have moved left.
 	place, _ := strconv.Atoi(m.Label)
-	unlabelled := place > 0 && r.width == m.Numbers+len(m.Counters)+len(m.Categories)+len(m.Texts)
+	unlabelled := place > 0 && r.width == r.ModelWidth()
 	find := func(names []string) (columns []int) {
 		for _, name := range names {
 			if n, _ := strconv.Atoi(name); unlabelled && n > place {
@@ -126,6 +124,11 @@ func (r *roles) followModel() error {
 	}
 	if r.Categories == nil {
 		r.Categories = find(m.Categories)
+	}
+	if r.header == nil {
+		for _, number := range m.Skipped {
+			find([]string{strconv.Itoa(number)})
+		}
 	}
 	if r.Label < 0 && r.Options.Label == "" && place > 0 && !unlabelled && r.header == nil {
 		r.Label = r.Take(r.Find(m.Label))
@@ -233,47 +236,37 @@ func (r *roles) inferLabel() {
 	}
 }
 
-// formattedNumber matches a number with a currency, a percent sign or separators.
-var formattedNumber = regexp.MustCompile(`^[-+(]?\p{Sc}?[-\pZ]?\d[\d.,'\pZ]*[%\p{Sc}]?\)?$`)
-
-// inferFeatures gives each of the columns the role that its kind suggests.
-// Unless they were chosen, naming some texts leaves out the others.
-func (r *roles) inferFeatures(columns []int, chosen bool) error {
+// inferFeatures takes the columns that are plainly numeric, and leaves the others undecided.
+// One that was chosen is numeric unless most of its cells are words.
+func (r *roles) inferFeatures(columns []int, chosen bool) {
 	for _, j := range columns {
-		if r.Columns[j].Kind < column.Words {
+		kind := r.Columns[j].Kind
+		if kind == column.Vector || chosen && kind < column.Words || kind == column.Number && !r.hasWords(j) {
 			r.Numbers = append(r.Numbers, j)
-			continue
-		}
-		cells := cellsOf(r.rows, j)
-		example := cells[max(0, slices.IndexFunc(cells, isWord))]
-		switch {
-		case formattedNumber.MatchString(example):
-			return r.Errorf("column %s holds numbers with units or separators, such as %.40q; "+
-				"write plain numbers, or use Options.Categorical = %.60[3]q or Options.Ignore = %.60[3]q",
-				r.Quoted(j), example, r.Name(j))
-		case r.repeats(j):
-			r.Categories = append(r.Categories, j)
-			r.Notef("column %s is taken for categories, such as %.40q; Options.Ignore leaves it out",
-				r.Quoted(j), example)
-		case r.Options.Text != nil && !chosen:
-			r.Notef("column %s holds text that Options.Text does not name, and is not used", r.Quoted(j))
-		case r.Columns[j].Kind == column.Prose || chosen:
-			r.Texts = append(r.Texts, j)
-			r.Notef("column %s is taken for free text; Options.Ignore leaves it out", r.Quoted(j))
-		case column.IsBase64(example):
-			return column.Base64Error("column " + r.Quoted(j))
-		default:
-			return r.Errorf("column %s holds words that seldom repeat, such as %.40q; "+
-				"name it with Options.Text, Options.Categorical, Options.ID or Options.Ignore", r.Quoted(j), example)
+		} else {
+			r.Undecided = append(r.Undecided, j)
 		}
 	}
-	return nil
+	slices.Sort(r.Undecided)
+}
+
+// hasWords reports whether a column of mostly numbers has words that are no slips of the hand: several, as
+// codes have, or any among a few values that repeat. The header, repeated where files were joined, does not count.
+func (r *roles) hasWords(j int) bool {
+	const maxSlips, fewValues = 2, 10
+	words := 0
+	for _, cell := range cellsOf(r.rows, j) {
+		if !numeral.IsFormatted(cell) && cell != r.Columns[j].Name {
+			words++
+		}
+	}
+	return words > maxSlips || words > 0 && r.distinct(j) <= min(fewValues, len(r.rows)/4)
 }
 
 // check returns an error if the model lacks a column that it needs, if there are no
 // features, or if a column in use has the same name as another.
 func (r *roles) check() error {
-	hasModel, features := r.Options.Schema != nil, slices.Concat(r.Numbers, r.Categories, r.Texts)
+	hasModel, features := r.Options.Schema != nil, slices.Concat(r.Numbers, r.Categories, r.Texts, r.Undecided)
 	switch {
 	case hasModel && len(r.Texts) != len(r.Model.Texts):
 		return r.Errorf("the model needs the text columns %q; name them with Options.Text", r.Model.Texts)

@@ -143,7 +143,7 @@ func kindOf(value []byte) (kind column.Kind, width int) {
 
 // assignRoles follows the options, or else the model. Failing both, the fields
 // label, id and text are what they say, and the numbers are the lists of numbers
-// or, if there is neither a list nor a text, the single numbers. Any other field is ignored.
+// or, if there is neither a list nor a text, the single numbers and strings. Any other field is ignored.
 func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error) {
 	isAllNested := len(f.columns) > 1 && !slices.ContainsFunc(f.columns, isOuterValue)
 	if f.isOneValue && isAllNested && opts.Schema == nil && !check.Picks(opts) {
@@ -183,7 +183,11 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 	f.infer(r)
 	r.TakeKeys(f.isDistinct)
 
-	if k := slices.IndexFunc(r.Numbers, func(j int) bool { return f.columns[j].Kind > column.Vector }); k >= 0 {
+	lacksNumbers := func(j int) bool {
+		_, isFormatted := r.ModelFormat(j)
+		return f.columns[j].Kind > column.Vector && !isFormatted
+	}
+	if k := slices.IndexFunc(r.Numbers, lacksNumbers); k >= 0 {
 		return nil, r.Errorf("field %s does not hold numbers; name it with Options.Text or Options.Categorical",
 			r.Quoted(r.Numbers[k]))
 	}
@@ -193,7 +197,7 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 			"name it with Options.Label, or give Options.LabelsFile")
 	case len(r.Texts) < len(r.Model.Texts):
 		return nil, r.Errorf("the model needs the text fields %q; name them with Options.Text", r.Model.Texts)
-	case len(r.Numbers)+len(r.Categories)+len(r.Texts) == 0:
+	case len(r.Numbers)+len(r.Categories)+len(r.Texts)+len(r.Undecided) == 0:
 		return nil, r.Errorf("it is not clear which fields hold the features; " +
 			"name them with Options.Text or Options.Columns")
 	}
@@ -241,14 +245,15 @@ func (f *fields) infer(r *column.Roles) {
 			r.Notef("field %s is taken for the text; Options.Text names another", r.Quoted(words[0]))
 			for _, j := range numbers {
 				if !hasModel {
-					r.Notes = append(r.Notes, column.CounterNote("field "+r.Quoted(r.Take(j))))
+					r.LeaveOut(j, column.IsCounter)
 				}
 			}
 		}
 	}
-	if needsNumbers() {
+	isTable := needsNumbers()
+	if isTable {
 		r.TakeKeys(func(j int) bool { return f.columns[j].Kind == column.Number && f.isDistinct(j) })
-		r.TakeForeignKeys(column.Number)
+		r.TakeForeignKeys(true, column.Number)
 		r.Numbers = r.TakeAll(r.Left(column.Number))
 	}
 	words := r.Left(column.Words)
@@ -256,5 +261,9 @@ func (f *fields) infer(r *column.Roles) {
 	if needsLabel && !byName && len(words) == 1 && r.Name(words[0]) != "text" {
 		r.Label = r.Take(words[0])
 		r.Notef("field %s is taken for the labels; Options.Label names another", r.Quoted(r.Label))
+	}
+	if isTable && column.ForLearning(opts) && f.base64 == "" {
+		r.TakeKeys(f.isDistinct)
+		r.Undecided = append(r.Undecided, r.TakeAll(r.Left(column.Words, column.Empty))...)
 	}
 }

@@ -144,7 +144,7 @@ func (b *builder) add(rec record) error {
 		t.Lines = append(t.Lines, rec.number)
 	}
 	b.noteLate(o, rec)
-	if absent := len(b.Numbers) + len(b.Categories) + len(b.Texts) - len(o); absent > maxAbsent {
+	if absent := len(b.Numbers) + len(b.Categories) + len(b.Texts) + len(b.Undecided) - len(o); absent > maxAbsent {
 		return fmt.Errorf("%w: a row may leave out %d fields; write them as null", data.ErrLimit, maxAbsent)
 	}
 	if b.Label >= 0 {
@@ -158,7 +158,15 @@ func (b *builder) add(rec record) error {
 	}
 	b.row = b.row[:0]
 	for _, j := range b.Numbers {
-		if b.row, err = appendNumbers(b.row, b.Columns[j], o.at(b.paths[j])); err != nil {
+		value := o.at(b.paths[j])
+		if b.Columns[j].Kind != column.Vector && bytes.HasPrefix(value, []byte(`"`)) {
+			f, isFormatted := b.ModelFormat(j)
+			if v, ok := column.Parse(asText(value, ""), f); ok && (isFormatted || math.IsNaN(v)) {
+				b.row = append(b.row, v)
+				continue
+			}
+		}
+		if b.row, err = appendNumbers(b.row, b.Columns[j], value); err != nil {
 			return fmt.Errorf("field %s: %w", b.Quoted(j), err)
 		}
 	}

@@ -26,7 +26,7 @@ func TestRead(t *testing.T) {
 		{"named", record,
 			data.ReadOptions{Columns: []string{"age", "v"}, Categorical: []string{"ward"}, Text: []string{"body"}},
 			`y["a"] [age v[0] v[1]][[3 1 2]] ward=["4"] body:["NaN, \"x\""]`},
-		{"ignored", record, data.ReadOptions{Ignore: []string{"v", "ward"}}, `y["a"] [age][[3]]`},
+		{"ignored", record, data.ReadOptions{Ignore: []string{"v", "ward", "body"}}, `y["a"] [age][[3]]`},
 		{"from a model", record, data.ReadOptions{
 			Schema: &data.Schema{Numbers: 3, Columns: []string{"age", "v[0]", "v[1]"}, Texts: []string{"body"}},
 		},

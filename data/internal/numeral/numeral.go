@@ -12,11 +12,12 @@ import (
 
 // IsGap reports whether cell is one of the usual spellings of a missing value.
 func IsGap(cell string) bool {
-	if len(cell) > 4 || cell != "" && cell[0]-'0' <= 9 {
+	if len(cell) > len("#DIV/0!") || cell != "" && cell[0]-'0' <= 9 {
 		return false
 	}
 	switch strings.ToLower(cell) {
-	case "", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?":
+	case "", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "?", `\n`,
+		"#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!":
 		return true
 	}
 	return false
@@ -102,19 +103,28 @@ type Marks struct {
 // Add counts the cells.
 func (m *Marks) Add(cells []string) {
 	for _, cell := range cells {
-		i := strings.IndexAny(cell, ".,")
-		if i < 0 || !Is(cell) {
+		if !strings.ContainsAny(cell, ".,") {
 			continue
 		}
-		m.anyComma = m.anyComma || cell[i] == ','
+		if !Is(cell) {
+			cell = bare(cell)
+		}
+		_, byPoint := ParseFormatted(cell, '.')
+		_, byComma := ParseFormatted(cell, ',')
 		switch {
 		case Ambiguous(cell):
-		case cell[i] == ',':
+			m.anyComma = m.anyComma || strings.Contains(cell, ",")
+		case Is(cell) && strings.Contains(cell, ","), byComma && !byPoint:
 			m.commas++
-		default:
+		case Is(cell) && strings.Contains(cell, "."), byPoint && !byComma:
 			m.points++
 		}
 	}
+}
+
+// Join adds the counts of other.
+func (m *Marks) Join(other Marks) {
+	m.commas, m.points, m.anyComma = m.commas+other.commas, m.points+other.points, m.anyComma || other.anyComma
 }
 
 // Decimal returns the mark that most of the unambiguous numbers use, and whether

@@ -65,7 +65,8 @@ func AddFlags(flags *flag.FlagSet) *Flags {
 	flags.StringVar(&f.LabelsFile, "labels", "", "a `FILE` with a label for each row: npy, or one a line")
 	flags.StringVar(&f.Roles.LabelSeparator, "label-separator", "",
 		"the `TEXT` between a row's several labels, or none (default: the model's, or | if the labels look like tags)")
-	flags.BoolVar(&f.FillMissing, "fill-missing", false, "fill empty cells with the training mean of their column")
+	flags.BoolVar(&f.FillMissing, "fill-missing", false,
+		"fill gaps with the training mean even in arrays and vectors, and make no feature of being missing")
 	f.AddHeaderFlag(flags)
 	return f
 }
@@ -137,9 +138,10 @@ func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.La
 		err = f.refuseOverruled(env, t)
 	}
 	if err == nil && !f.Quiet {
-		PrintNotes(env, t)
 		if schema == nil && f.flags != nil {
-			env.Notef("%s: features: %s", t.Source, t.Schema().DescribeFeatures())
+			printNotes(env, t, "features: "+t.DescribeColumns())
+		} else {
+			PrintNotes(env, t)
 		}
 	}
 	return t, err
@@ -147,11 +149,23 @@ func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.La
 
 // PrintNotes prints what the reader noticed in t and in its queries.
 func PrintNotes(env *cli.Env, t *data.Table) {
+	summary := ""
+	if t.LeftOut != nil {
+		summary = t.DescribeLeftOut()
+	}
+	printNotes(env, t, summary)
+}
+
+// printNotes is [PrintNotes] with the given summary of t's columns, which may be "".
+func printNotes(env *cli.Env, t *data.Table, summary string) {
 	if t.Queries != nil {
 		PrintNotes(env, t.Queries)
 	}
 	for _, note := range t.Notes {
 		env.Notef("%s: %s", t.Source, OptionsToFlags(note))
+	}
+	if summary != "" {
+		env.Notef("%s: %s", t.Source, summary)
 	}
 	for _, warning := range t.Warnings {
 		env.Warnf("%s: %s", t.Source, OptionsToFlags(warning))
