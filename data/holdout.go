@@ -3,8 +3,8 @@ package data
 // This file divides a table into a training table and a test table.
 
 import (
-	"errors"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"

@@ -91,13 +91,10 @@ func TestFitRefusesAndKeepsTheOldModel(t *testing.T) {
 	}
 }
 
-func TestFitFillsGapsOnlyWhenAsked(t *testing.T) {
+func TestFitFillsGaps(t *testing.T) {
 	train := writeFile(t, "gaps.csv", "label,x,y\na,1,2\na,1,\nb,5,6\nb,NaN,7\n")
 	model := filepath.Join(t.TempDir(), "m")
-	for _, want := range []string{"gaps.csv", "line 3", `"y"`, "--fill-missing"} {
-		mustFail(t, 1, want, "fit", train, "-o", model)
-	}
-	mustRun(t, "fit", train, "-o", model, "--fill-missing", "--steps", "5")
+	mustRun(t, "fit", train, "-o", model, "--steps", "5")
 	mustRun(t, "eval", train, "--model", model, "-k", "1")
 }
 

@@ -52,7 +52,7 @@ var inputFlags = []string{
 var shownByRefusal = []string{"budget", "checkpoint", "checkpoint-every", "resume", "format", "embedded"}
 
 // shownElsewhere names the flags that only make a refused file acceptable. Other tests show them at work.
-var shownElsewhere = []string{"replace"}
+var shownElsewhere = []string{"fill-missing", "replace"}
 
 const (
 	few      = " --steps 2 --batch 8 --components 2"

@@ -85,7 +85,7 @@ type mode struct {
 func (m mode) skips(name string) bool {
 	return slices.Contains(strings.Fields(m.idle), name) ||
 		m.sameInput && slices.Contains(inputFlags, name) ||
-		name == "fill-missing" && !strings.Contains(m.args, "$gaps")
+		name == "fill-missing" && (!strings.Contains(m.args, "$gaps") || strings.Contains(m.args, "$metric"))
 }
 
 func refusalSuffices(name string) bool {

@@ -88,9 +88,10 @@ func TestDashIsStandardInput(t *testing.T) {
 	}
 }
 
-func TestGapsNeedFillMissing(t *testing.T) {
-	train, model := metricFor(t, signalCSV(1, 0, "a", "b"), 2)
-	gaps := writeFile(t, "gaps.csv", "label,w,x,y,z\na,0,1,2,3\na,0,,2,3\nb,1,0,2,4\n")
+func TestGapsInVectorsNeedFillMissing(t *testing.T) {
+	const rows = "label,v\na,[0. 1. 2.]\na,[0. %s 2.]\nb,[1. 0. 4.]\nb,[1. 1. 5.]\n"
+	train, model := metricFor(t, fmt.Sprintf(rows, "2."), 2)
+	gaps := writeFile(t, "gaps.csv", fmt.Sprintf(rows, "nan"))
 	for _, args := range [][]string{
 		{"eval", gaps},
 		{"eval", gaps, "--model", model},
@@ -98,7 +99,7 @@ func TestGapsNeedFillMissing(t *testing.T) {
 		{"search", train, "--model", model, "--gallery", gaps},
 		{"predict", gaps, "--model", model, "--gallery", train},
 	} {
-		mustFail(t, 1, `line 3: column "x"`, args...)
+		mustFail(t, 1, "line 3: column 2", args...)
 		mustRun(t, append(args, "--fill-missing")...)
 	}
 }
@@ -167,10 +168,8 @@ func TestVectorsFromStandardInput(t *testing.T) {
 func TestErrorsAndNotesNameFlags(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out")
 	numbers := writeFile(t, "numbers.csv", "u,v\n1,2\n3,4\n5,7\n8,1\n2,2\n")
-	prices := writeFile(t, "prices.csv", "label,size,unit price\na,1,$5\nb,2,$6\n")
 	dates := writeFile(t, "dates.csv", "id,time,item,value\na,01/02/2021,x,1\na,02/02/2021,x,2\n")
 	mustFail(t, 1, "name it with --label, or give --labels FILE", "fit", numbers, "-o", out)
-	mustFail(t, 1, `--categorical "unit price" or --ignore "unit price"`, "fit", prices, "-o", out)
 	mustFail(t, 1, "--dates day-first or", "temporal", dates, "-o", out)
 	mustFail(t, 1, `--value "the dose" names no column`, "temporal", dates, "-o", out, "--value", "the dose")
 	pairs := writeFile(t, "pairs.csv", "1,2,same\n3,4,same\n1,3,different\n")

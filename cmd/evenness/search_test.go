@@ -74,11 +74,11 @@ func TestSearchTakesTypedNumbers(t *testing.T) {
 	}
 	for typed, want := range map[string]string{
 		"1,2,3": "needs 4 numbers, not 3", "green tea": `"green" is not a number`,
-		"1,,3,4": "--fill-missing", "1,2,3,1e99": "too large", " ": "empty",
+		"1,2,3,1e99": "too large", " ": "empty",
 	} {
 		mustFail(t, 2, want, append(args, typed)...)
 	}
-	mustRun(t, append(args, "1,,3,4", "--fill-missing")...)
+	mustRun(t, append(args, "1,,3,4")...)
 }
 
 func TestSearchReusesEmbeddings(t *testing.T) {

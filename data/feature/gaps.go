@@ -75,7 +75,8 @@ func (g *gaps) appendRow(r *row, j *job, i int) error {
 	}
 	for feature, column := range g.columns {
 		k := column - g.schema.Numbers
-		if k < 0 && (x == nil || !isFinite(x[column])) || k >= 0 && (t.Categories == nil || !hasCategory(t.Categories[k])) {
+		hasNumber := k < 0 && x != nil && isFinite(x[column])
+		if !hasNumber && (k < 0 || t.Categories == nil || !hasCategory(t.Categories[k])) {
 			r.add(feature, float32(columnWeight(g.schema)))
 		}
 	}

@@ -173,7 +173,8 @@ func Parse(cell string, f data.Format) (value float64, ok bool) {
 	if f.DecimalComma {
 		mark = ','
 	}
-	if value, ok = numeral.ParseFormatted(cell, mark); !ok && f.Words {
+	value, ok = numeral.ParseFormatted(cell, mark)
+	if !ok && f.Words {
 		return math.NaN(), true
 	}
 	return value, ok

@@ -33,7 +33,8 @@ func (b *builder) findFormats() {
 	}
 	for k, j := range b.Numbers {
 		var f format
-		if f.mark, f.sure = own[k].Decimal(b.separator); !f.sure {
+		f.mark, f.sure = own[k].Decimal(b.separator)
+		if !f.sure {
 			f.mark, f.sure = all.Decimal(b.separator)
 		}
 		trained, known := b.ModelFormat(j)
