@@ -10,6 +10,8 @@ package data
 import (
 	"fmt"
 	"io"
+	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -25,6 +27,9 @@ type Table struct {
 	// IDs name the rows. They come from the column that [ReadOptions] names, or else from
 	// one called "id" or "_id". Without such a column they are nil.
 	IDs []string
+
+	// Folder is the absolute path of the folder whose files are the rows, if they are. IDs are then paths within it.
+	Folder string
 
 	// Keys come, in a table without ids, from a column such as doc_id or pandas' row counter.
 	// A file of pairs may name rows by them, but they say nothing of the rows of another table.
@@ -151,6 +156,19 @@ func names(columns []TextColumn) (names []string) {
 		names = append(names, column.Name)
 	}
 	return names
+}
+
+// GlobalIDs returns ids that also tell t's rows from those of other tables, as a collection needs.
+// They are t.IDs, except that the files of a folder go by their absolute paths.
+func (t *Table) GlobalIDs() []string {
+	if t.Folder == "" || t.IDs == nil {
+		return t.IDs
+	}
+	ids := make([]string, len(t.IDs))
+	for i, id := range t.IDs {
+		ids[i] = path.Join(filepath.ToSlash(t.Folder), id)
+	}
+	return ids
 }
 
 // Text returns the texts of row i, joined by spaces.

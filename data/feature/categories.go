@@ -118,8 +118,11 @@ func restoreCategories(s *settings) (*categories, error) {
 	return newCategories(s.Schema, s.Levels), nil
 }
 
+// Up to fewUnknown new values are to be expected, however short the table.
+const fewUnknown = 4
+
 // UnknownCategories returns the names of the categorical columns in which most
-// of t's values were in no training row or in only one, and so have no feature.
+// of t's values, and at least five, were in no training row or in only one, and so have no feature.
 func (p *Pipeline) UnknownCategories(t *data.Table) (names []string) {
 	// A mismatch is for Transform to report.
 	columns, _ := matchStrings(t.Categories, t.Schema().Categories, p.schema.Categories, "categories")
@@ -133,7 +136,7 @@ func (p *Pipeline) UnknownCategories(t *data.Table) (names []string) {
 			}
 		}
 		hasEveryLevel := len(p.categories.levels[k]) < maxLevels // otherwise training left values out too
-		if unknown > known && hasEveryLevel {
+		if unknown > max(known, fewUnknown) && hasEveryLevel {
 			names = append(names, column.Name)
 		}
 	}

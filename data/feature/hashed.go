@@ -149,13 +149,19 @@ func stemBucket(word []byte) int {
 // withStemsForRare returns terms without the rare ones, and with the stems of those unless v has the
 // buckets of a search. A stem counts as the rarest of terms, so it only takes a place that is left over.
 func (v *vocabulary) withStemsForRare(terms []termCount) []termCount {
-	var stems tally
+	var isUsed [stemBuckets]bool
 	for _, c := range terms {
 		if c.isRare() && v.hashed == 0 && v.hasStem([]byte(c.term)) {
-			stems.add(appendBucketName(nil, stemBucket([]byte(c.term))), 0, rare.Shared)
+			isUsed[stemBucket([]byte(c.term))] = true
 		}
 	}
-	return append(slices.DeleteFunc(terms, termCount.isRare), stems.terms...)
+	terms = slices.DeleteFunc(terms, termCount.isRare)
+	for bucket := range isUsed {
+		if isUsed[bucket] {
+			terms = append(terms, termCount{string(appendBucketName(nil, bucket)), uses{owner: rare.Shared}})
+		}
+	}
+	return terms
 }
 
 // A term's kind numbers all that a [Term] says about it. Words come first, then pairs, and then the

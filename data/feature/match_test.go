@@ -32,10 +32,10 @@ func TestWholeNumbersAreOneCategory(t *testing.T) {
 	if err != nil || !slices.Equal(p.Names(), []string{"zone=1", "zone=2"}) {
 		t.Fatal(p.Names(), err)
 	}
-	if got := p.UnknownCategories(zones("1.0", "", "", "3")); got != nil {
-		t.Errorf("half are known, but got %q", got)
+	if got := p.UnknownCategories(zones("1.0", "", "", "3", "NA", "4")); got != nil {
+		t.Errorf("few are unknown, but got %q", got)
 	}
-	if got := p.UnknownCategories(zones("1.5", "3", "2")); !slices.Equal(got, []string{"zone"}) {
+	if got := p.UnknownCategories(zones("1.5", "3", "2", "4", "5", "5")); !slices.Equal(got, []string{"zone"}) {
 		t.Errorf("most are unknown, but got %q", got)
 	}
 }

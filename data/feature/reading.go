@@ -1,6 +1,7 @@
 package feature
 
-// This file chooses how a text is cut into terms. The rules are in words.go and rich.go.
+// This file chooses how a text is cut into terms. The rules are in split.go, and those of
+// model formats 1 and 2 in format2.go.
 
 import (
 	"cmp"
@@ -12,15 +13,14 @@ import (
 type Tokens string
 
 const (
-	// WordTokens are the words of two or more characters, less English stop words.
+	// WordTokens are the words, less English stop words.
 	WordTokens Tokens = "words"
 
 	// RichTokens are all words, all pairs of words, and character n-grams of length 2 to 5.
 	RichTokens Tokens = "rich"
 )
 
-// tokenizers holds the names by which model files know the rules. Saved
-// vocabularies depend on them, so a changed rule needs a new name.
+// tokenizers holds the names by which model files know the rules of format2.go.
 var tokenizers = map[Tokens]string{WordTokens: "words-1", RichTokens: "rich-1"}
 
 // An analyzer says how a text is cut into terms, and how those are weighted.

@@ -118,14 +118,10 @@ func newCachingCounter() counter { return counter{pieces: map[string][]int32{}} 
 
 // count returns a text's bag, which is valid until the next call.
 func (c *counter) count(v *vocabulary, text string) bag {
-	c.counts, c.seen = slice.Resize(c.counts, v.width()), slice.Resize(c.seen, (v.width()+63)/64)
-	add := func(j int32) {
-		c.counts[j]++
-		c.seen[j/64] |= 1 << (j % 64)
-	}
+	c.resize(v.width())
 	lookUp := func(term []byte) {
 		if j, ok := v.find(term); ok {
-			add(j)
+			c.add(j)
 		}
 	}
 	v.each(text, &c.splitter, lookUp, func(piece []byte) {
@@ -142,9 +138,25 @@ func (c *counter) count(v *vocabulary, text string) bag {
 			c.pieces[name] = nGrams
 		}
 		for _, j := range nGrams {
-			add(j)
+			c.add(j)
 		}
 	})
+	return c.takeBag()
+}
+
+// resize makes room for so many terms.
+func (c *counter) resize(terms int) {
+	c.counts, c.seen = slice.Resize(c.counts, terms), slice.Resize(c.seen, (terms+63)/64)
+}
+
+// add counts term j once more.
+func (c *counter) add(j int32) {
+	c.counts[j]++
+	c.seen[uint32(j)/64] |= 1 << (uint32(j) % 64)
+}
+
+// takeBag returns the counts as a bag, which is valid until the next call, and starts again from none.
+func (c *counter) takeBag() bag {
 	c.bag = c.bag[:0]
 	for block, set := range c.seen {
 		for ; set != 0; set &= set - 1 {
@@ -167,6 +179,21 @@ func (v *vocabulary) appendRow(r *row, j *job, i int) error {
 	return nil
 }
 
+// damped returns 1 + log count.
+func damped(count int32) float64 {
+	if int(count) < len(dampedCounts) {
+		return dampedCounts[count]
+	}
+	return 1 + math.Log(float64(count))
+}
+
+var dampedCounts = func() (table [64]float64) {
+	for count := range table {
+		table[count] = 1 + math.Log(float64(count))
+	}
+	return table
+}()
+
 // weigh appends to a sparse row the tf-idf vector of a bag. Term j goes in column offset+j.
 func (v *vocabulary) weigh(columns []int32, values []float32, b bag, offset int) ([]int32, []float32) {
 	first := len(values)
@@ -176,7 +203,7 @@ func (v *vocabulary) weigh(columns []int32, values []float32, b bag, offset int)
 		if v.counts {
 			weight = float64(o.count)
 		} else if o.count > 1 {
-			weight *= 1 + math.Log(float64(o.count))
+			weight *= damped(o.count)
 		}
 		squares[v.groups[o.term]] += float64(weight * weight) // the conversion forbids a fused multiply-add
 		columns, values = append(columns, int32(offset)+o.term), append(values, float32(weight))

@@ -3,9 +3,11 @@ package load
 import (
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
@@ -154,5 +156,26 @@ func TestHoldOutLeavesOutBlankRows(t *testing.T) {
 	h, err := mustRead(t, file, data.ReadOptions{}).HoldOut(t.Context(), 0.5, 1)
 	if err != nil || h.Blank != 4 || h.Train.Len()+h.Test.Len() != 20 {
 		t.Errorf("%+v, %v", h, err)
+	}
+}
+
+func TestFoldersOfOneNameShareNoGlobalID(t *testing.T) {
+	t.Chdir(t.TempDir())
+	idOf := func(folder string) string {
+		table, err := File(folder, Options{})
+		if err != nil || table.IDs[0] != "a/1.txt" {
+			t.Fatalf("%+v, %v", table, err)
+		}
+		return table.GlobalIDs()[0]
+	}
+	for _, folder := range []string{"old/docs", "new/docs"} {
+		if err := os.CopyFS(folder, fstest.MapFS{"a/1.txt": {Data: []byte("tea")}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	old, other := idOf("old/docs"), idOf("new/docs")
+	t.Chdir("old/docs")
+	if again := idOf("."); old == other || again != old || !strings.HasSuffix(old, "/old/docs/a/1.txt") {
+		t.Errorf("the ids are %q, %q and %q", old, other, again)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -75,13 +76,24 @@ func File(path string, opts Options) (*data.Table, error) {
 		return opts.readBEIR(path)
 	}
 	if err == nil && info.IsDir() {
-		t, err := folder.Read(os.DirFS(path), path, opts.mainFileOptions())
-		if err != nil {
-			return nil, err
-		}
-		return opts.finish(t)
+		return opts.readFolder(path)
 	}
 	return Read(f, path, opts)
+}
+
+// readFolder reads a folder of text files.
+func (opts Options) readFolder(path string) (*data.Table, error) {
+	t, err := folder.Read(os.DirFS(path), path, opts.mainFileOptions())
+	if err == nil {
+		t.Folder, err = filepath.Abs(path)
+	}
+	if err == nil {
+		t.Folder, err = filepath.EvalSymlinks(t.Folder)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return opts.finish(t)
 }
 
 func isNPY(f *os.File) bool {

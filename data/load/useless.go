@@ -21,9 +21,11 @@ func (opts Options) dropIdentifiers(t *data.Table) {
 		return
 	}
 	kept := *t
+	isCertain := func(c data.TextColumn) bool { return !slices.Contains(t.Identifiers, c.Name) }
+	hasProse := slices.ContainsFunc(t.Texts, isCertain)
 	drop := func(columns []data.TextColumn, helps func(values []string) bool) (left []data.TextColumn) {
 		for _, c := range columns {
-			if slices.Contains(t.Identifiers, c.Name) && !helps(c.Values) {
+			if !isCertain(c) && !helps(c.Values) {
 				kept.LeftOut = append(kept.LeftOut, data.LeftOut{Name: c.Name, Reason: column.IsIdentifier})
 			} else {
 				left = append(left, c)
@@ -33,7 +35,7 @@ func (opts Options) dropIdentifiers(t *data.Table) {
 	}
 	kept.Texts = drop(t.Texts, func(values []string) bool {
 		switch {
-		case opts.PairsFile != "": // records are matched by their names
+		case opts.PairsFile != "" || t.Labels == nil && hasProse: // a search matches names and codes
 			return true
 		case len(t.Labels) < minJudged:
 			return slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, " ") })

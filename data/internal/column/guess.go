@@ -66,7 +66,7 @@ func (b *Builder) settle() {
 			counts[unitext.NFC(cell)]++
 		}
 		isID := idName.MatchString(b.names[j]) && !isChosen
-		isProse := 4*len(counts) > 3*len(cells) && looksLikeProse(cells)
+		isProse := len(counts) > min(len(cells)/2, manyValues) && looksLikeProse(cells)
 		switch {
 		case len(cells) == 0:
 			b.LeaveOut(j, IsEmpty)

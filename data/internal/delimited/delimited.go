@@ -11,6 +11,7 @@ package delimited
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/column"
 	"github.com/evenness/evenness/data/internal/lines"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // Read reads a table from UTF-8 text. source names it in errors.
@@ -26,7 +28,13 @@ func Read(r io.Reader, source string, opts data.ReadOptions) (*data.Table, error
 	if err != nil {
 		return check.In(source, nil, err)
 	}
-	return b.Finish(source)
+	t, err := b.Finish(source)
+	if err == nil && endsWithTotal(t) {
+		last := t.Len() - 1
+		t.Notes = append(t.Notes, fmt.Sprintf("line %d is the total of the other rows, and is skipped", t.Lines[last]))
+		t = t.Subset(slice.UpTo(last))
+	}
+	return t, err
 }
 
 func read(in *lines.Reader, opts data.ReadOptions) (*builder, error) {
@@ -57,7 +65,6 @@ func read(in *lines.Reader, opts data.ReadOptions) (*builder, error) {
 		}
 	}
 	b.noteSkipped()
-	b.noteTotal()
 	return b, in.Err
 }
 
@@ -133,19 +140,30 @@ func (b *builder) noteSkipped() {
 	}
 }
 
-// noteTotal points out a last row that looks like a spreadsheet's sum of the others.
-func (b *builder) noteTotal() {
-	t := b.Table
+// endsWithTotal reports whether the last row is a spreadsheet's sum of the others: it alone
+// has such a label, and one of its numbers is the sum of its column.
+func endsWithTotal(t *data.Table) bool {
 	last := len(t.Labels) - 1
-	if last <= 0 {
-		return
+	if last < 2 || t.Numbers == nil {
+		return false
 	}
 	label := t.Labels[last]
 	saysTotal := slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.ToLower(label))
-	if saysTotal && slices.Index(t.Labels, label) == last {
-		t.Notes = append(t.Notes, fmt.Sprintf("line %d, labelled %q, is read as data; "+
-			"remove it if it sums the other rows", t.Lines[last], label))
+	if !saysTotal || slices.Index(t.Labels, label) < last {
+		return false
 	}
+	for j, total := range t.Numbers.Row(last) {
+		sum := 0.0
+		for i := range last {
+			if v := float64(t.Numbers.At(i, j)); !math.IsNaN(v) {
+				sum += v
+			}
+		}
+		if math.Abs(sum-float64(total)) < 1e-3*math.Abs(sum) {
+			return true
+		}
+	}
+	return false
 }
 
 // checkWidth refuses a row with too few cells, or with too many that are not empty.

@@ -109,7 +109,7 @@ func TestBadFiles(t *testing.T) {
 
 func TestNotes(t *testing.T) {
 	table, err := readString("Sales\nlabel,u,v\na,1,2\nb,3,4\nTotal,4,6\n", data.ReadOptions{})
-	if err != nil || len(table.Notes) != 2 || !strings.Contains(table.Notes[0], "line 1") ||
+	if err != nil || table.Len() != 2 || len(table.Notes) != 2 || !strings.Contains(table.Notes[0], "line 1") ||
 		!strings.Contains(table.Notes[1], "line 5") {
 		t.Fatalf("%+v, %v", table, err)
 	}

@@ -262,7 +262,7 @@ func (f *fields) infer(r *column.Roles) {
 		r.Label = r.Take(words[0])
 		r.Notef("field %s is taken for the labels; Options.Label names another", r.Quoted(r.Label))
 	}
-	if isTable && column.ForLearning(opts) && f.base64 == "" {
+	if isTable && column.ForLearning(opts) && r.Hint == "" { // a hint says where the vectors are
 		r.TakeKeys(f.isDistinct)
 		r.Undecided = append(r.Undecided, r.TakeAll(r.Left(column.Words, column.Empty))...)
 	}
