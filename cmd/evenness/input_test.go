@@ -120,7 +120,12 @@ func TestLabelsMatchTheModels(t *testing.T) {
 
 func TestUnknownCategoriesAreReported(t *testing.T) {
 	_, model := metricFor(t, "label,ward,x\na,icu,1\na,icu,2\nb,er,3\nb,er,4\n", 1)
-	_, stderr := mustRun(t, "predict", writeFile(t, "t.csv", "ward,x\nI.C.U.,1\n"), "--model", model)
+	_, stderr := mustRun(t, "predict", writeFile(t, "t.csv", "ward,x\nmaternity,1\n"), "--model", model)
+	if strings.Contains(stderr, "ward") {
+		t.Errorf("one new value is warned of: %q", stderr)
+	}
+	respelled := writeFile(t, "t.csv", "ward,x\n"+strings.Repeat("I.C.U.,1\n", 5))
+	_, stderr = mustRun(t, "predict", respelled, "--model", model)
 	if !strings.Contains(stderr, `most values of column "ward"`) {
 		t.Errorf("no warning in %q", stderr)
 	}
