@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml/internal/classify"
 	"github.com/evenness/evenness/dml/internal/rowview"
 	"github.com/evenness/evenness/internal/parallel"
@@ -70,7 +71,7 @@ func (m *Model) Classify(in Input, opts ClassifyOptions) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
-	z, err := m.core.Map.WithBlend(0).EmbedRow(columns, values)
+	z, err := m.core.Map.Codes().EmbedRow(columns, values)
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -79,10 +80,11 @@ func (m *Model) Classify(in Input, opts ClassifyOptions) (Prediction, error) {
 		own = make([]float32, len(m.core.Classifier.Labels))
 		classifier.Probabilities(mat.FromSlice(1, len(own), own), m.core.Map.BatchOf(columns, values))
 	}
-	return m.predict(z, own, m.core.Pipeline.HasText() && !m.core.Pipeline.Recognizes(columns), opts), nil
+	return m.predict(z, own, columns, &in.Text, opts), nil
 }
 
-// ClassifyRows is [Model.Classify] for feature vectors, such as the model's pipeline gives.
+// ClassifyRows is [Model.Classify] for feature vectors, such as the model's pipeline gives. Rows of
+// text should be just as it gave them, since they then also tell how much of each text was unknown.
 func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyOptions) ([]Prediction, error) {
 	n, d := rows.Dims()
 	if err := errors.Join(m.canClassify(opts), m.core.CheckWidth(d)); err != nil {
@@ -91,7 +93,7 @@ func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyO
 	predictions, all := make([]Prediction, n), slice.UpTo(n)
 	var b data.Batch[float32]
 	var z, own mat.Dense[float32]
-	metric := m.core.Map.WithBlend(0)
+	metric, texts := m.core.Map.Codes(), feature.TextsOf(rows)
 	classifier, hasOwn := metric.Encoder.(Classifier)
 	err := rowview.InChunks(ctx, n, false, d, func(first, end int) error {
 		if err := rows.Read(&b, all[first:end]); err != nil {
@@ -110,12 +112,16 @@ func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyO
 			if hasOwn {
 				probabilities = own.Row(i)
 			}
-			unknown := false
-			if b.IsSparse && m.core.Pipeline.HasText() {
-				columns, _ := b.Sparse.Row(i)
-				unknown = !m.core.Pipeline.Recognizes(columns)
+			var columns []int32
+			if b.IsSparse {
+				columns, _ = b.Sparse.Row(i)
 			}
-			predictions[first+i] = m.predict(z.Row(i), probabilities, unknown, opts)
+			var text *string
+			if texts != nil {
+				text = new(string)
+				*text = texts(first + i)
+			}
+			predictions[first+i] = m.predict(z.Row(i), probabilities, columns, text, opts)
 		}))
 		return nil
 	})
@@ -135,10 +141,16 @@ func (m *Model) canClassify(opts ClassifyOptions) error {
 	return nil
 }
 
-// predict classifies an embedding. own holds the encoder's own probabilities, if it has any.
-func (m *Model) predict(z, own []float32, unknown bool, opts ClassifyOptions) Prediction {
-	p := m.core.Classifier.Predict(z, own, opts.Top)
-	p.Unknown, p.Rejected = unknown, unknown || p.Familiarity < opts.Reject
+// predict classifies a code. own holds the encoder's own probabilities, if it has any. columns are the
+// row's features if it is sparse, and text is its text if that is known.
+func (m *Model) predict(code, own []float32, columns []int32, text *string, opts ClassifyOptions) Prediction {
+	pipeline, coverage := m.core.Pipeline, float32(classify.NoCoverage)
+	if pipeline.HasText() && text != nil {
+		coverage = pipeline.Coverage(*text)
+	}
+	p := m.core.Classifier.Predict(code, own, coverage, opts.Top)
+	p.Unknown = pipeline.HasText() && !pipeline.Recognizes(columns)
+	p.Rejected = p.Unknown || p.Familiarity < opts.Reject
 	return p
 }
 

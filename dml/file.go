@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/data/modelfile"
@@ -14,6 +15,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/layers"
 	"github.com/evenness/evenness/dml/internal/learn"
 	"github.com/evenness/evenness/internal/fromfile"
+	"github.com/evenness/evenness/internal/unitext"
 )
 
 // Kind returns the kind that the model's file records: "metric", "deep", or its family's name.
@@ -87,6 +89,10 @@ func fromFile(f *modelfile.File) (_ *Model, err error) {
 		optional("query_texts", &c.QueryTexts), optional("check", &c.Check))
 	if err != nil {
 		return nil, err
+	}
+	for label, count := range maps.Clone(c.Classes) { // as the classifier's labels are
+		delete(c.Classes, label)
+		c.Classes[unitext.NFC(label)] += count
 	}
 	c.Map.Blend = c.Settings.Blend
 	if c.Map.Blend < 0 || c.Map.Blend > 1 {

@@ -145,7 +145,8 @@ func (m *Model) SparseEmbeddings(rows data.Rows) (data.Rows, error) {
 
 // WithBlend returns a copy of m whose squared distance is a weighted mean of the raw features'
 // and the learned one. The raw part has the weight share, from 0 to 1. If share is not 0, an
-// embedding is the components followed by all the features, each part rescaled. It panics if
+// embedding is the components followed by the raw part, each rescaled. That is all the features, or
+// a sketch of them if the check chose the blend. It panics if
 // share is out of range.
 func (m *Model) WithBlend(share float64) *Model {
 	if !(share >= 0 && share <= 1) {
@@ -157,7 +158,7 @@ func (m *Model) WithBlend(share float64) *Model {
 }
 
 // Width returns the length of an embedding: the number of components, plus that
-// of the features if the model is blended. A blended model that searches text has one more.
+// of the raw part if the model is blended. A blended model that searches text has one more.
 func (m *Model) Width() int { return m.core.Map.Width() }
 
 // Symmetric reports whether m embeds a query as it does a document. Only a model that

@@ -35,6 +35,7 @@ const (
 	DefaultComponents = learn.DefaultComponents
 
 	maxHidden = 16384
+	maxBins   = 256
 	maxBatch  = 8192
 )
 
@@ -76,6 +77,9 @@ type Options struct {
 	// thousands of rows. The defaults are then 64 components and at least
 	// 1,000 steps, with a rate, a temperature and a lambda to suit.
 	Hidden int
+
+	// Bins, if not 0, is the most bins into which each feature is cut.
+	Bins int
 
 	// Loss is the function to minimize. The default is NCA, or Pair under Paper.
 	Loss Loss
@@ -224,7 +228,8 @@ func (o *Options) check() error {
 		value, low, high float64
 	}{
 		{"the number of components", float64(o.Components), 1, learn.MaxComponents},
-		{"the number of hidden units", float64(o.Hidden), 1, maxHidden},
+		{"the number of hidden units", float64(max(o.Hidden, 0)), 1, maxHidden},
+		{"the number of bins", float64(max(o.Bins, 0)), 1, maxBins},
 		{"lambda", o.Lambda, 0, 1e12},
 		{"the number of steps", float64(o.Steps), 1, math.MaxInt32},
 		{"the batch size", float64(o.Batch), 4, maxBatch},
@@ -279,7 +284,8 @@ func (o *Options) config() learn.Config {
 		NoCheck:    o.NoCheck,
 		Checkpoint: o.Checkpoint, CheckpointEvery: o.CheckpointEvery, Resume: o.Resume,
 		Given: tune.Point{
-			"components": o.Components, "hidden": o.Hidden, "loss": string(o.Loss), "lambda": o.Lambda,
+			"components": o.Components, "hidden": o.Hidden, "bins": o.Bins,
+			"loss": string(o.Loss), "lambda": o.Lambda,
 			"project": o.Project, "paper": o.Paper, "steps": o.Steps, "batch": o.Batch, "rate": o.Rate,
 			"dropout": o.Dropout, "balance": o.Balance, "temperature": o.Temperature, "seed": o.Seed,
 			"normalize": o.Normalize, "blend": o.Blend, "negatives": o.Negatives, "symmetric": o.Symmetric,
@@ -292,6 +298,7 @@ func (o *Options) config() learn.Config {
 	})
 	for name, value := range map[string]float64{
 		"dropout": o.Dropout, "balance": o.Balance, "blend": o.Blend, "negatives": float64(o.Negatives),
+		"hidden": float64(o.Hidden), "bins": float64(o.Bins),
 	} {
 		if value < 0 {
 			c.Given[name] = 0

@@ -124,10 +124,10 @@ var modes = map[string][]mode{
 	},
 	"index add": {
 		{args: "OUT/new $numbers", idle: "compact replace"}, // No id is taken.
-		{args: "OUT/index $gaps --fill-missing", idle: "replace"},
+		{args: "OUT/index $gaps", idle: "replace fill-missing"},
 	},
 	"index search": {
-		{args: "$index $gaps --fill-missing", idle: "exact effort"}, // A small collection is searched exactly.
+		{args: "$index $gaps", idle: "exact effort fill-missing"}, // A small collection is searched exactly.
 		{args: "$index --query 1,1,1", idle: "exact effort"},
 		{args: "$large $few -k 100", sameInput: true},
 	},

@@ -152,6 +152,9 @@ func (p *Pipeline) mixedRows(ctx context.Context, j *job) (data.Rows, error) {
 			parts[0].AppendRow(part.Row(i))
 		}
 	}
+	if p.HasText() {
+return textRows{data.Sparse(parts[0]), t}, nil
+}
 	return data.Sparse(parts[0]), nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/modelfile"
@@ -35,7 +36,8 @@ type vocabulary struct {
 	idf      []float32 // of each feature
 	idfPower float64   // what the idf was raised to, if not 0
 
-	keepsRare bool // as Options.KeepRare; not saved
+	rarest    func() float32 // returns the greatest idf of a term
+	keepsRare bool           // as Options.KeepRare; not saved
 
 	index  map[string]int32 // the feature of each term, or noFeature for a stop word
 	groups []uint8          // the group of each feature
@@ -64,6 +66,7 @@ func (v vocabulary) withTerms(words []string, idf []float32) *vocabulary {
 			v.stems[bucket] = int32(v.hashed + k)
 		}
 	}
+	v.rarest = sync.OnceValue(v.rarestIDF)
 	for word := range strings.FieldsSeq(stopWords + "a i") {
 		if _, kept := v.index[word]; !kept && v.isStopWord(word, v.hashed > 0) {
 			v.index[word] = noFeature

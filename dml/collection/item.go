@@ -94,8 +94,14 @@ func (e *embedder) checkInputs(item *Item, allow leniency) error {
 	case store.IsFinite(item.Vector):
 		return nil
 	}
-	isBad := func(v float32) bool { return math.IsInf(float64(v), 0) || v != v && !(allow.gaps && e.model != nil) }
-	switch j := slices.IndexFunc(item.Vector, isBad); {
+	j := -1
+	for k, v := range item.Vector {
+		isFilled := e.model != nil && (allow.gaps || e.model.Pipeline().Fills(k))
+		if j < 0 && (math.IsInf(float64(v), 0) || v != v && !isFilled) {
+			j = k
+		}
+	}
+	switch {
 	case j < 0:
 		return nil
 	case allow.isTable && e.model != nil && !math.IsInf(float64(item.Vector[j]), 0):

@@ -181,12 +181,13 @@ func TestTablesAreNumberedAndCheckedWhole(t *testing.T) {
 	c := openFor(t, "", Options{Model: model}, defaultThresholds)
 	check(c.Put(ctx, Item{ID: "41", Vector: make([]float32, 5)}))
 	rows := table(2, 2, "n")
-	rows.Numbers.Set(1, 2, float32(math.NaN()))
+	rows.Numbers.Set(1, 2, float32(math.Inf(1)))
 	_, err := c.PutTable(ctx, rows, TableOptions{})
 	if !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), "rows: row 2") || c.Len() != 1 {
-		t.Errorf("with a gap: %v", err)
+		t.Errorf("with an infinity: %v", err)
 	}
-	if ids := must(c.PutTable(ctx, rows, TableOptions{FillMissing: true})); !slices.Equal(ids, []string{"42", "43"}) {
+	rows.Numbers.Set(1, 2, float32(math.NaN()))
+	if ids := must(c.PutTable(ctx, rows, TableOptions{})); !slices.Equal(ids, []string{"42", "43"}) {
 		t.Errorf("the ids are %v", ids)
 	}
 	rows.Numbers.Set(1, 0, math.MaxFloat32)

@@ -84,11 +84,12 @@ func numberOf(rows *store.View, row int) uint64 {
 
 // ownIDs returns a table's ids, or an error if one would replace an item by accident.
 func (s *snapshot) ownIDs(t *data.Table, opts TableOptions) ([]string, error) {
+	ids := t.GlobalIDs()
 	if opts.Replace {
-		return t.IDs, nil
+		return ids, nil
 	}
-	first := make(map[string]int, len(t.IDs))
-	for i, id := range t.IDs {
+	first := make(map[string]int, len(ids))
+	for i, id := range ids {
 		if earlier, ok := first[id]; ok && id != "" {
 			return nil, fmt.Errorf("%s: %w: %.60q is also the id at %s", t.Where(i), ErrIDTaken, id, t.Where(earlier))
 		}
@@ -100,7 +101,7 @@ func (s *snapshot) ownIDs(t *data.Table, opts TableOptions) ([]string, error) {
 			}
 		}
 	}
-	return t.IDs, nil
+	return ids, nil
 }
 
 // itemSource returns a table's rows as the items to keep.

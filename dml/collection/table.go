@@ -11,7 +11,7 @@ import (
 
 // TableOptions controls [Collection.PutTable] and [Collection.SearchTable].
 type TableOptions struct {
-	// FillMissing replaces each missing number with the model's training mean.
+	// FillMissing replaces each missing number with the model's training mean, even in an array or a vector.
 	FillMissing bool
 
 	// IDColumn names the column that the table's ids were read from, for PutTable to remember.

@@ -75,6 +75,9 @@ type Training struct {
 	Project    bool // whether the trainer will centre the components after every step
 	Seed       uint64
 
+	// Spare is the number of weights to leave for the objective, after the network's own.
+	Spare int
+
 	// If the family needs centred rows, feature j of Rows is (x − Mean[j])·Scale[j],
 	// and the encoder must fold that in. Sparse rows are only scaled, and their Mean is 0.
 	Mean, Scale []float32

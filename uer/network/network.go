@@ -12,6 +12,8 @@
 package network
 
 import (
+	"slices"
+
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/train"
@@ -78,4 +80,23 @@ func (b *Batches) Draw(step int, _ uint64) []int {
 		b.Rows = b.Sampler.Next()
 	}
 	return b.Rows
+}
+
+// WithUnlabelled returns s with one more group, of the rows that are in none, so that a sampler draws them too.
+func WithUnlabelled(s data.Similarity) data.Similarity { return withUnlabelled{s} }
+
+type withUnlabelled struct{ data.Similarity }
+
+func (s withUnlabelled) Groups() [][]int {
+	groups, labelled := s.Similarity.Groups(), make([]bool, s.Len())
+	for _, row := range slices.Concat(groups...) {
+		labelled[row] = true
+	}
+	var rest []int
+	for row := range labelled {
+		if !labelled[row] {
+			rest = append(rest, row)
+		}
+	}
+	return append(slices.Clip(groups), rest)
 }

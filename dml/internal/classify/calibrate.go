@@ -1,6 +1,7 @@
 package classify
 
-// This file tunes the classifier's voting rule (vote.go) on held-out rows.
+// This file fits the rule (rule.go) on held-out rows: first the bandwidth and the weights of the
+// evidence, for the probabilities, and then how far to favour rare classes.
 
 import (
 	"cmp"
@@ -13,7 +14,6 @@ import (
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
-	"github.com/evenness/evenness/mat"
 )
 
 // HeldOut is some labelled rows that a map never saw, with what it was trained on.
@@ -21,134 +21,213 @@ type HeldOut struct {
 	Training
 	Rows   data.Rows
 	Labels [][]string // each row's labels, which the training rows have too
+
+	// Coverages has the share of each row's text that the vocabulary knows. It is nil without text.
+	Coverages []float32
 }
 
-// Calibrate returns the rule that suits held-out rows, for embeddings of variance 1, and its
-// accuracy on them.
-func Calibrate(ctx context.Context, folds []HeldOut) (rule Rule, accuracy float64, err error) {
-	sets, variance := make([]calibrationSet, len(folds)), 0.0
-	var weights []float64
-	for k, fold := range folds {
-		set, metric, groups := &sets[k], fold.Map.WithBlend(0), fold.Classes.Groups()
-		variance += metric.Variance() / float64(len(folds))
-		if set.voters, err = findPrototypes(ctx, metric, fold.Features, groups, fold.Seed); err != nil {
-			return rule, 0, err
-		}
-		if set.z, err = metric.Embed(ctx, fold.Rows, slice.UpTo(len(fold.Labels))); err != nil {
-			return rule, 0, err
-		}
-		names := fold.Classes.Names()
-		for _, labels := range fold.Labels {
-			own := make([]int, len(labels))
-			for i, label := range labels {
-				own[i], _ = slices.BinarySearch(names, label)
-			}
-			set.own = append(set.own, own)
-			weights = append(weights, 1/math.Sqrt(float64(len(groups[own[0]]))))
-		}
-	}
-	asm.Scale(1/slice.Mean(weights), weights)
-	rule, accuracy = calibrate(sets, variance, weights)
-	return rule.scaled(1 / cmp.Or(variance, 1)), accuracy, nil
+// A Calibration is a rule for embeddings of variance 1, with how it did on the held-out rows.
+type Calibration struct {
+	Rule     Rule
+	Accuracy float64
+
+	// Scores holds 1 less each row's Brier score, which is the sum of its probabilities' squared errors.
+	Scores []float64
 }
 
-// A calibrationSet is some held-out rows, with the prototypes of a model that never saw them.
-type calibrationSet struct {
-	voters prototypes
-	z      *mat.Dense[float32] // the rows' embeddings
-	own    [][]int             // each row's classes
+// bandwidths are those that are tried, as shares of the embeddings' variance. The first is kept
+// unless another is clearly better.
+var bandwidths = [...]float64{0.05, 0.05 / 3, 0.05 / 9, 0.05 / 27, 0.15}
+
+// A heldRow is a held-out row as the classifier of its fold sees it.
+type heldRow struct {
+	evidence
+	votesAt  [len(bandwidths)][]float32 // for embeddings of variance 1
+	distance float32                    // likewise
+	own      []int                      // its labels, among its fold's
+	labels   []string                   // those of its fold
 }
 
-// classifyHeldOut returns the classes' scores for each row of the sets. right is 1 for a row
-// whose best class is correct, and otherwise 0.
-func classifyHeldOut(sets []calibrationSet, rule *Rule) (scores [][]float32, right []float64) {
-	for _, set := range sets {
-		first := len(scores)
-		scores = append(scores, make([][]float32, len(set.own))...)
-		right = append(right, make([]float64, len(set.own))...)
-		parallel.For(len(set.own), parallel.Func(func(i int) {
-			s := parallel.Get[voteScratch]()
-			defer parallel.Put(s)
-			s.closeness = slice.Resize(s.closeness, len(set.voters.counts))
-			own := make([]float32, len(set.voters.ends))
-			set.voters.closeness(s.closeness, set.z.Row(i))
-			set.voters.score(own, s.closeness, rule)
-			scores[first+i] = own
-			if slices.Contains(set.own[i], slices.Index(own, asm.Max(own))) {
-				right[first+i] = 1
-			}
-		}))
-	}
-	return scores, right
-}
-
-// calibrate returns the rule that suits held-out rows, and its accuracy on them. It chooses
-// the bandwidth and the balance by coordinate search. variance is the embeddings' total
-// variance.
-func calibrate(sets []calibrationSet, variance float64, weights []float64) (rule Rule, accuracy float64) {
-	rule = Rule{Bandwidth: 0.05 * cmp.Or(variance, 1), Balance: 1}
-	scores, right := classifyHeldOut(sets, &rule)
-	weighted := func(right []float64) tune.Score {
-		values := make([]float64, len(right))
-		asm.Mul(values, right, weights)
-		return tune.Score{Values: values}
-	}
-	for _, move := range []func(*Rule){
-		func(r *Rule) { r.Bandwidth /= 3 },
-		func(r *Rule) { r.Bandwidth *= 3 },
-		func(r *Rule) { r.Balance -= 0.5 },
-		func(r *Rule) { r.Balance, r.Bandwidth = 0, 3*r.Bandwidth },
-	} {
-		for range 6 {
-			next := rule
-			move(&next)
-			if next.Balance < 0 {
-				break
-			}
-			nextScores, nextRight := classifyHeldOut(sets, &next)
-			if !weighted(nextRight).GainOver(weighted(right)).Exceeds(0.002, 1.25) {
-				break
-			}
-			rule, scores, right = next, nextScores, nextRight
+// Calibrate returns the rule that suits some held-out rows. The final model is to learn from
+// growth times as many rows as a fold's did.
+func Calibrate(ctx context.Context, folds []HeldOut, growth float64) (Calibration, error) {
+	var rows []heldRow
+	var coverages []float32
+	for _, fold := range folds {
+		more, err := fold.observe(ctx)
+		if err != nil {
+			return Calibration{}, err
 		}
+		rows, coverages = append(rows, more...), append(coverages, fold.Coverages...)
 	}
-	rule.Sharpness = fitSharpness(scores, right, rule.Bandwidth)
-
+	best := fitBandwidth(rows, Rule{Balance: 1, Tags: folds[0].Tags}, folds[0].Head != nil)
+	rule := &best.Rule
+	if !rule.Tags {
+		matchAccuracy(rule, rows, growth)
+	}
+	best.Accuracy = chooseFavour(rule, rows)
 	var distances []float32
-	for _, set := range sets {
-		closeness := make([]float32, len(set.voters.counts))
-		for i := range set.own {
-			distances = append(distances, set.voters.closeness(closeness, set.z.Row(i)))
-		}
+	for i := range rows {
+		distances = append(distances, rows[i].distance)
 	}
-	slices.Sort(distances)
-	count := min(len(distances), 1000)
-	for q := range count {
-		rule.Quantiles = append(rule.Quantiles, distances[(q+1)*len(distances)/count-1])
-	}
-	return rule, slice.Mean(right)
+	rule.Familiarity = newFamiliarity(distances, coverages)
+	return best, nil
 }
 
-// fitSharpness returns the sharpness at which the mean confidence in the best class equals the
-// accuracy. Confidence grows with sharpness, so bisection finds it. The accuracy counts one
-// extra right row and one extra wrong one (Laplace's rule), so that a few rows without an
-// error do not give a confidence of 1.
-func fitSharpness(scores [][]float32, right []float64, bandwidth float64) float64 {
-	want := (asm.Sum(right) + 1) / float64(len(right)+2)
-	var confidences []float32
-	low, high := 1e-3/bandwidth, 1e3/bandwidth
-	for range 16 {
-		rule, sum := Rule{Sharpness: math.Sqrt(low * high)}, 0.0
-		for _, own := range scores {
-			confidences = slice.Resize(confidences, len(own)) // a fold may lack a class
-			rule.setConfidences(confidences, own)
-			sum += float64(asm.Max(confidences))
+// observe returns the fold's rows as its classifier sees them.
+func (h HeldOut) observe(ctx context.Context) (_ []heldRow, err error) {
+	c, variance := h.classifier(), cmp.Or(h.Map.Variance(), 1)
+	if c.voters, err = findPrototypes(ctx, h.Map.WithBlend(0), h.Features, h.Classes.Groups(), h.Seed); err != nil {
+		return nil, err
+	}
+	codes, err := h.Map.Codes().Embed(ctx, h.Rows, slice.UpTo(len(h.Labels)))
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]heldRow, len(h.Labels))
+	parallel.For(len(rows), parallel.Func(func(i int) {
+		o := parallel.Get[observation]()
+		defer parallel.Put(o)
+		c.observe(o, codes.Row(i))
+		r := heldRow{labels: c.Labels, distance: o.distance / float32(math.Sqrt(variance))}
+		r.head, r.logSizes = slices.Clone(o.head), c.logSizes
+		for k, bandwidth := range bandwidths {
+			r.votesAt[k] = make([]float32, len(c.Labels))
+			if !h.Tags {
+				c.voters.vote(r.votesAt[k], o.weights, o.closeness, bandwidth*variance, 1)
+				asm.Scale(float32(1/variance), r.votesAt[k])
+			}
 		}
-		if sum/float64(len(scores)) < want {
-			low = rule.Sharpness
-		} else {
-			high = rule.Sharpness
+		for _, label := range h.Labels[i] {
+			k, _ := slices.BinarySearch(c.Labels, label)
+			r.own = append(r.own, k)
+		}
+		rows[i] = r
+	}))
+	return rows, nil
+}
+
+// fitBandwidth fits the weights of the evidence at each bandwidth, and returns the best. It leaves the
+// rows with the votes at that bandwidth. Tags have no vote, since a row is near to other tags' rows too.
+func fitBandwidth(rows []heldRow, rule Rule, hasHead bool) Calibration {
+	fits := make([]Calibration, len(bandwidths))
+	if rule.Tags {
+		fits = fits[:1]
+	}
+	parallel.For(len(fits), parallel.Func(func(k int) {
+		own, fit := slices.Clone(rows), &fits[k]
+		for i := range own {
+			own[i].votes = own[i].votesAt[k]
+		}
+		fit.Rule = rule
+		fit.Rule.Bandwidth = bandwidths[k]
+		fitWeights(&fit.Rule, own, hasHead)
+		fit.Rule.each(own, func(r *heldRow, _, p []float32) {
+			score := 1 - asm.Dot(p, p) - float32(len(r.own))
+			for _, label := range r.own {
+				score += 2 * p[label]
+			}
+			fit.Scores = append(fit.Scores, float64(score))
+		})
+	}))
+	best := 0
+	for k, fit := range fits {
+		gain := tune.Score{Values: fit.Scores}.GainOver(tune.Score{Values: fits[0].Scores})
+		if gain.Exceeds(0.001, 1.25) && slice.Mean(fit.Scores) > slice.Mean(fits[best].Scores) {
+			best = k
 		}
 	}
-	return math.Sqrt(low * high)
+	for i := range rows {
+		rows[i].votes = rows[i].votesAt[best]
+	}
+	return fits[best]
+}
+
+// each calls use with each row's logits and probabilities under the rule. use may overwrite them.
+func (r *Rule) each(rows []heldRow, use func(row *heldRow, logits, probabilities []float32)) {
+	var logits, probabilities []float32
+	for i := range rows {
+		n := len(rows[i].labels) // A fold may lack a label.
+		logits, probabilities = slice.Resize(logits, n), slice.Resize(probabilities, n)
+		r.logits(logits, rows[i].evidence)
+		r.probabilities(probabilities, logits)
+		use(&rows[i], logits, probabilities)
+	}
+}
+
+// learningExponent is how fast errors become rarer with more rows: as their number to this power. Errors
+// that more rows would mend are found to fall at about this rate.
+const learningExponent = -0.5
+
+// matchAccuracy scales the logits so that the mean probability of the likeliest label is the accuracy
+// that the final model can expect. Likelihood alone would let a few mislabelled rows lower every
+// probability. The probability grows with the scale, so bisection finds it.
+//
+// The accuracy counts one extra right row and one extra wrong one (Laplace's rule), so that a few rows
+// without an error do not give a probability of 1.
+func matchAccuracy(rule *Rule, rows []heldRow, growth float64) {
+	wrong := 1.0
+	rule.each(rows, func(r *heldRow, logits, _ []float32) {
+		if !slices.Contains(r.own, greatest(logits)) {
+			wrong++
+		}
+	})
+	want := 1 - wrong/float64(len(rows)+2)*math.Pow(growth, learningExponent)
+	fitted, low, high := *rule, 1.0/8, 8.0
+	for range 12 {
+		scale, sum := math.Sqrt(low*high), 0.0
+		rule.Sharpness, rule.Head, rule.Prior = scale*fitted.Sharpness, scale*fitted.Head, scale*fitted.Prior
+		rule.each(rows, func(_ *heldRow, _, p []float32) { sum += float64(asm.Max(p)) })
+		if sum/float64(len(rows)) < want {
+			low = scale
+		} else {
+			high = scale
+		}
+	}
+}
+
+// chooseFavour sets how far the rule favours rare labels, and returns the accuracy that it then has. It
+// goes by accuracy and macro-F1 together, or for tags by micro-F1 and macro-F1. Few of the held-out rows
+// are of rare classes, so where it makes little difference, those get the benefit of the doubt.
+func chooseFavour(rule *Rule, rows []heldRow) (accuracy float64) {
+	favours := []float64{0, 0.125, 0.25, 0.375, 0.5, 0.75, 1}
+	merits, accuracies := make([]float64, len(favours)), make([]float64, len(favours))
+	parallel.For(len(favours), parallel.Func(func(k int) {
+		trial := *rule
+		trial.Favour = favours[k]
+		predictions, labels := trial.decide(rows)
+		s := Score(predictions, labels, nil)
+		merits[k], accuracies[k] = (s.Accuracy+s.MacroF1)/2, s.Accuracy
+		if rule.Tags {
+			merits[k] = (s.MicroF1 + s.MacroF1) / 2
+		}
+	}))
+	goodEnough := slices.Max(merits) - 0.1/math.Sqrt(float64(len(rows)))
+	if rule.Tags {
+		goodEnough = slices.Max(merits)
+	}
+	for k, merit := range merits {
+		if merit >= goodEnough {
+			rule.Favour, accuracy = favours[k], accuracies[k]
+		}
+	}
+	return accuracy
+}
+
+// decide returns the rule's decisions on some rows, and the rows' own labels.
+func (r *Rule) decide(rows []heldRow) (predictions []Prediction, labels [][]string) {
+	r.each(rows, func(row *heldRow, logits, probabilities []float32) {
+		r.favourRare(logits, row.logSizes)
+		p := Prediction{Guess: Guess{Label: row.labels[greatest(logits)]}}
+		if r.Tags {
+			p.Label, p.Tags = row.labels[greatest(probabilities)], []Guess{}
+			for k, logit := range logits {
+				if logit > 0 {
+					p.Tags = append(p.Tags, Guess{Label: row.labels[k]})
+				}
+			}
+		}
+		predictions, labels = append(predictions, p), append(labels, slice.Pick(row.labels, row.own))
+	})
+	return predictions, labels
 }

@@ -3,11 +3,15 @@ package classify
 // This file saves and loads classifiers.
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/dml/internal/embedding"
+	"github.com/evenness/evenness/dml/internal/objective"
+	"github.com/evenness/evenness/internal/nn"
+	"github.com/evenness/evenness/internal/unitext"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -21,9 +25,13 @@ func (c *Classifier) Store(f *modelfile.File) {
 	classes, width := c.Means.Dims()
 	f.Set("labels", c.Labels)
 	modelfile.SetFloats(f, "class_means", c.Means.Data(), classes, width)
-	if !c.Calibrated() {
+	if c.head != nil {
+		nn.StoreColumns(f, "head.weight", c.head.Weights)
+		modelfile.SetFloats(f, "head.bias", c.head.Bias)
+	} else if !c.Calibrated() {
 		return
 	}
+	modelfile.SetFloats(f, "classifier.log_sizes", c.logSizes)
 	f.Set("classifier", savedVotes{c.rule, c.voters.ends})
 	modelfile.SetFloats(f, "classifier.prototypes", c.voters.points.Data(), len(c.voters.counts), width)
 	modelfile.SetFloats(f, "classifier.counts", c.voters.counts)
@@ -31,23 +39,43 @@ func (c *Classifier) Store(f *modelfile.File) {
 
 // Restore reads what [Classifier.Store] saved for a map. It returns nil if the file has no classes.
 func Restore(f *modelfile.File, metric *embedding.Map) (*Classifier, error) {
-	c, width := new(Classifier), metric.Components()
+	c, width := &Classifier{normalize: metric.Normalize}, metric.Components()
 	if !f.Has("labels") {
 		return nil, nil
 	}
 	if err := f.Get("labels", &c.Labels); err != nil || len(c.Labels) == 0 {
 		return nil, err
 	}
+	for k, label := range c.Labels { // Files are read so, and a model of format 1 or 2 may not have been.
+		c.Labels[k] = unitext.NFC(label)
+	}
 	means, err := modelfile.Floats[float32](f, "class_means", len(c.Labels), width)
 	if err != nil {
 		return nil, err
 	}
 	c.Means = mat.FromSlice(len(c.Labels), width, means)
+	c.logSizes = make([]float32, len(c.Labels))
 	if f.Has("classifier") {
-		return c, c.restoreVotes(f, width)
+		return c, errors.Join(c.restoreVotes(f, width), c.restoreEvidence(f, width))
 	}
 	c.voteByMeans(metric.Variance())
 	return c, nil
+}
+
+// restoreEvidence reads the labels' sizes and the head, if the file has them.
+func (c *Classifier) restoreEvidence(f *modelfile.File, width int) (err error) {
+	if _, ok := f.Tensor("classifier.log_sizes"); ok {
+		c.logSizes, err = modelfile.Floats[float32](f, "classifier.log_sizes", len(c.Labels))
+	}
+	if _, ok := f.Tensor("head.weight"); !ok || err != nil {
+		return err
+	}
+	c.head = new(objective.Head)
+	if c.head.Weights, err = nn.RestoreColumns(f, "head.weight", width, len(c.Labels)); err != nil {
+		return err
+	}
+	c.head.Bias, err = modelfile.Floats[float32](f, "head.bias", len(c.Labels))
+	return err
 }
 
 func (c *Classifier) restoreVotes(f *modelfile.File, width int) error {
@@ -63,7 +91,7 @@ func (c *Classifier) restoreVotes(f *modelfile.File, width int) error {
 	if err != nil {
 		return err
 	}
-	valid := len(saved.Ends) == len(c.Labels) && saved.Bandwidth > 0 && saved.Sharpness > 0 && saved.Quantiles != nil
+	valid := len(saved.Ends) == len(c.Labels) && saved.Bandwidth > 0
 	end := 0
 	for _, next := range saved.Ends {
 		valid = valid && next > end

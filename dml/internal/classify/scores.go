@@ -27,6 +27,13 @@ type Scores struct {
 	// MacroF1 is the mean F1 score of the labels that a row has or is given.
 	MacroF1 float64 `json:"macro_f1"`
 
+	// These are NaN unless the predictions are sets of tags. MicroF1 is the F1 score of all the tags
+	// together, and HeadF1 and TailF1 are those of the commonest, which together make up half of all
+	// in training, and of the rest. MacroF1 is then of the sets too. Rows without a tag count in these.
+	MicroF1 float64 `json:"micro_f1"`
+	HeadF1  float64 `json:"head_f1"`
+	TailF1  float64 `json:"tail_f1"`
+
 	// CalibrationError is the mean gap between confidence and accuracy, over fifteen
 	// equal ranges of confidence (the expected calibration error).
 	CalibrationError float64 `json:"calibration_error"`
@@ -89,6 +96,7 @@ func Score(predictions []Prediction, labels [][]string, counts map[string]int) S
 		s.MacroF1 += 2 * hits[label] / mentions[label]
 	}
 	s.MacroF1 /= float64(len(mentions))
+	s.scoreTags(predictions, labels, func(tag string) bool { return counts[tag] >= smallestHead })
 	for _, gap := range gaps {
 		s.CalibrationError += math.Abs(gap)
 	}
@@ -115,3 +123,44 @@ func Score(predictions []Prediction, labels [][]string, counts map[string]int) S
 	s.Confusions = s.Confusions[:min(10, len(s.Confusions))]
 	return s
 }
+
+// scoreTags sets the scores of the predictions' sets of tags, if they have any.
+func (s *Scores) scoreTags(predictions []Prediction, labels [][]string, isHead func(tag string) bool) {
+	s.MicroF1, s.HeadF1, s.TailF1 = math.NaN(), math.NaN(), math.NaN()
+	if len(predictions) == 0 || predictions[0].Tags == nil {
+		return
+	}
+	byTag := map[string]agreement{}
+	for i, p := range predictions {
+		for _, tag := range slices.Compact(slices.Sorted(slices.Values(labels[i]))) {
+			byTag[tag] = byTag[tag].plus(agreement{mentions: 1})
+		}
+		for _, given := range p.Tags {
+			one := agreement{mentions: 1}
+			if slices.Contains(labels[i], given.Label) {
+				one.hits = 1
+			}
+			byTag[given.Label] = byTag[given.Label].plus(one)
+		}
+	}
+	var head, tail agreement
+	var scores []float64
+	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
+		scores = append(scores, byTag[tag].f1())
+		if isHead(tag) {
+			head = head.plus(byTag[tag])
+		} else {
+			tail = tail.plus(byTag[tag])
+		}
+	}
+	s.MicroF1, s.HeadF1, s.TailF1, s.MacroF1 = head.plus(tail).f1(), head.f1(), tail.f1(), slice.Mean(scores)
+}
+
+// An agreement counts how often a tag was had or given, and how often both.
+type agreement struct{ mentions, hits float64 }
+
+func (a agreement) plus(b agreement) agreement {
+	return agreement{a.mentions + b.mentions, a.hits + b.hits}
+}
+
+func (a agreement) f1() float64 { return 2 * a.hits / a.mentions }

@@ -8,7 +8,12 @@ package embedding
 //	distance² = (1 − β)·learned² + β·raw²
 //
 // with the raw distance scaled to have the learned one's mean square. That is
-// still a Euclidean distance, between embeddings that hold both parts.
+// still a Euclidean distance, between embeddings that hold both parts. To keep those short and
+// dense, the raw part may be a sketch of the features.
+//
+// What was learned is worth most near the classes that it was learned from. So β may vary from row to row:
+// with c the cosine between a row's learned part and the nearest class's mean, 1 − β is multiplied by c.
+// A row that is like no class then goes more by its raw features, at no cost to those that are.
 
 import (
 	"context"
@@ -29,11 +34,13 @@ func (m *Map) WithBlend(share float64) *Map {
 }
 
 // Width returns the length of an embedding: the number of components, plus that
-// of the features if m is blended. With Terms, a blend has one more.
+// of the raw part if m is blended. With Terms, a blend has one more.
 func (m *Map) Width() int {
 	switch {
 	case m.Blend == 0:
 		return len(m.Bias)
+	case m.Sketch != nil:
+		return len(m.Bias) + m.Sketch.Components()
 	case m.Terms != nil:
 		return len(m.Bias) + m.Features + 1
 	}
@@ -47,6 +54,10 @@ func (m *Map) blend(z []float32, columns []int32, values []float32) {
 		return
 	}
 	learned, raw := z[:len(m.Bias)], z[len(m.Bias):]
+	if m.Sketch != nil { // They are already there.
+		m.weigh(learned, raw)
+		return
+	}
 	if m.Terms != nil {
 		values = slices.Clone(values)
 		raw[len(raw)-1] = m.Terms.apply(columns, values)
@@ -63,6 +74,14 @@ func (m *Map) blend(z []float32, columns []int32, values []float32) {
 // weigh scales the two parts of an embedding to their shares of the distance.
 func (m *Map) weigh(learned, raw []float32) {
 	share := m.Blend
+	if m.Centres != nil {
+		classes, _ := m.Centres.Dims()
+		nearest := float32(0)
+		for class := range classes {
+			nearest = max(nearest, asm.Dot(learned, m.Centres.Row(class)))
+		}
+		share = 1 - (1-share)*float64(min(nearest, 1))
+	}
 	asm.Scale(float32(math.Sqrt(1-share)), learned)
 	asm.Scale(float32(math.Sqrt(share)*m.RawScale), raw)
 }
@@ -70,7 +89,7 @@ func (m *Map) weigh(learned, raw []float32) {
 // LazySparse is [Map.Lazy], except that a blended map gives sparse embeddings for sparse rows.
 func (m *Map) LazySparse(rows data.Rows) (data.Rows, error) {
 	dense := m.Lazy(rows)
-	if m.Blend == 0 {
+	if m.Blend == 0 || m.Sketch != nil {
 		return dense, nil
 	}
 	if sparse, err := rowview.IsSparse(rows); err != nil || !sparse {

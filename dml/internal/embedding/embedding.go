@@ -3,6 +3,7 @@
 package embedding
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -29,9 +30,11 @@ type Map struct {
 	// Queries, if not nil, embeds queries in place of Side.
 	Queries *Side
 
-	Blend    float64 // the raw features' share of the squared distance
-	RawScale float64 // brings raw distances to the size of learned ones
-	Terms    *Terms  // for the raw features, in a model that searches text; or nil
+	Blend    float64             // the raw features' share of the squared distance
+	RawScale float64             // brings raw distances to the size of learned ones
+	Sketch   *Map                // If not nil, the blend holds this short form of the raw features in place of them.
+	Centres  *mat.Dense[float32] // If not nil, the classes' mean directions, by which a blend varies.
+	Terms    *Terms              // for the raw features, in a model that searches text; or nil
 
 	// Covariance is that of the learned part of the training rows' embeddings. See [Map.Measure].
 	Covariance *mat.Dense[float64]
@@ -63,6 +66,13 @@ func (m *Map) ForQueries() *Map {
 	return &side
 }
 
+// Codes returns the map to the learned part of m's embeddings, before any scaling to unit length.
+func (m *Map) Codes() *Map {
+	codes := m.WithBlend(0)
+	codes.Normalize = false
+	return codes
+}
+
 // A rowEncoder is an encoder that can encode one row faster than a batch of one.
 type rowEncoder interface {
 	EncodeRow(z []float32, columns []int32, values []float32)
@@ -77,9 +87,18 @@ func (m *Map) EmbedRow(columns []int32, values []float32) ([]float32, error) {
 	} else {
 		m.Encoder.Encode(mat.FromSlice(1, len(learned), learned), m.BatchOf(columns, values))
 	}
-	err := m.finish(learned)
+	if err := m.finish(learned); err != nil {
+		return nil, err
+	}
+	if m.Blend > 0 && m.Sketch != nil {
+		raw, err := m.Sketch.EmbedRow(columns, values)
+		if err != nil {
+			return nil, err
+		}
+		copy(z[len(learned):], raw)
+	}
 	m.blend(z, columns, values)
-	return z, err
+	return z, nil
 }
 
 // BatchOf returns one row of features, which is dense if columns is nil, as a batch.
@@ -118,6 +137,11 @@ func (m *Map) EmbedInto(ctx context.Context, z *mat.Dense[float32], features dat
 // EmbedBatch is [Map.EmbedInto] for a batch that is already read. Errors name its rows by the given numbers.
 func (m *Map) EmbedBatch(z *mat.Dense[float32], x *data.Batch[float32], rows []int) error {
 	m.Encoder.Encode(z.Slice(0, len(rows), 0, len(m.Bias)), x)
+	if m.Blend > 0 && m.Sketch != nil {
+		if err := m.Sketch.EmbedBatch(z.Slice(0, len(rows), len(m.Bias), m.Width()), x, rows); err != nil {
+			return err
+		}
+	}
 	for i, row := range rows {
 		if err := m.finish(z.Row(i)[:len(m.Bias)]); err != nil {
 			return fmt.Errorf("row %d: %w", row+1, err)
@@ -166,7 +190,7 @@ func (e lazyRows) Read(b *data.Batch[float32], rows []int) error {
 
 // Searchable returns the embeddings of all the rows, in the form that is quickest to search.
 func (m *Map) Searchable(ctx context.Context, features data.Rows) (data.Rows, error) {
-	if m.Blend > 0 {
+	if m.Blend > 0 && m.Sketch == nil {
 		return m.LazySparse(features)
 	}
 	n, _ := features.Dims()
@@ -193,6 +217,21 @@ func (m *Map) Measure(ctx context.Context, features data.Rows, variance float64,
 	m.Covariance = scaled.Scatter(z, slices.Repeat([]float32{1 / float32(rows)}, rows))
 	m.RawScale = math.Sqrt(m.Variance() / variance)
 	return nil
+}
+
+// WithSketch returns a copy of a measured map, whose blend holds a measured sketch. If m gives unit length,
+// the blend varies by the nearness to the classes' means, which it takes over.
+func (m *Map) WithSketch(sketch *Map, means *mat.Dense[float32]) *Map {
+	blended := *m
+	if m.Normalize {
+		classes, _ := means.Dims()
+		for class := range classes {
+			asm.Normalize(means.Row(class), means.Row(class))
+		}
+		blended.Centres = means
+	}
+	blended.Sketch, blended.RawScale = sketch, math.Sqrt(m.Variance()/cmp.Or(sketch.Variance(), 1))
+	return &blended
 }
 
 // Variance returns the total variance of the learned part of a measured map's embeddings.

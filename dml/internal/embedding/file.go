@@ -9,11 +9,17 @@ import (
 
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/dml/internal/layers"
+	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/mat"
 )
 
 // queryPrefix begins the names of the tensors of an encoder for queries.
 const queryPrefix = "queries."
+
+// A sketch has only its bias, and whether it has unit length.
+const sketchBias, sketchNormalize = "sketch.bias", "sketch_normalize"
+
+const centresTensor = "blend.centres"
 
 // Store adds all of m but its Blend to a model file.
 func (m *Map) Store(f *modelfile.File) {
@@ -23,6 +29,13 @@ func (m *Map) Store(f *modelfile.File) {
 	f.Set("normalize", m.Normalize)
 	if m.Terms != nil {
 		m.Terms.store(f)
+	}
+	if m.Sketch != nil {
+		modelfile.SetFloats(f, sketchBias, m.Sketch.Bias)
+		f.Set(sketchNormalize, m.Sketch.Normalize)
+	}
+	if m.Centres != nil {
+		nn.StoreColumns(f, centresTensor, m.Centres.T())
 	}
 	if m.Queries == nil {
 		return
@@ -53,6 +66,16 @@ func Restore(f *modelfile.File, features int) (m *Map, err error) {
 	if m.Queries, err = restoreQueries(f, features, len(m.Bias)); err != nil {
 		return nil, err
 	}
+	if m.Sketch, err = restoreSketch(f, features); err != nil {
+		return nil, err
+	}
+	if _, ok := f.Tensor(centresTensor); ok {
+		centres, err := nn.RestoreColumns(f, centresTensor, len(m.Bias), -1)
+		if err != nil {
+			return nil, err
+		}
+		m.Centres = centres.T().Clone()
+	}
 	covariance, err := modelfile.Floats[float64](f, "training.covariance", len(m.Bias), len(m.Bias))
 	if err != nil {
 		return nil, err
@@ -71,6 +94,22 @@ func restoreSide(f *modelfile.File, features, components int) (s Side, err error
 	}
 	s.Encoder, err = layers.Restore(f, features, len(s.Bias))
 	return s, err
+}
+
+// restoreSketch returns nil if the file has no sketch.
+func restoreSketch(f *modelfile.File, features int) (m *Map, err error) {
+	if !f.Has(sketchNormalize) {
+		return nil, nil
+	}
+	m = &Map{Features: features}
+	if m.Bias, err = modelfile.Floats[float32](f, sketchBias, -1); err != nil {
+		return nil, err
+	}
+	if len(m.Bias) == 0 {
+		return nil, fmt.Errorf("%w: its sketch is empty", modelfile.ErrDamaged)
+	}
+	m.Encoder = layers.Sketch(features, len(m.Bias))
+	return m, f.Get(sketchNormalize, &m.Normalize)
 }
 
 // restoreQueries returns nil if the file has no encoder for queries.

@@ -121,8 +121,8 @@ func sideBySide(left, right *mat.Dense[float32]) *mat.Dense[float32] {
 
 func (e *deep) scaling() (mean, scale []float32) { return e.first.scaling() }
 
-func (e *deep) resume(centre []float32) stack {
-	n := newDeepNetwork(e.first.Components(), e.Width(), centre)
+func (e *deep) resume(centre []float32, spare int) stack {
+	n := newDeepNetwork(e.first.Components(), e.Width(), centre, spare)
 	_, c := splitColumns(e.first.weights, e.Width())
 	mat.MulVec(n.offset.Value.Row(0), c.T(), e.first.mean)
 	asm.Axpy(1, e.offset, n.offset.Value.Row(0))

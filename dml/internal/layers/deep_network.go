@@ -39,10 +39,10 @@ type deepNetwork[T mat.Float] struct {
 }
 
 // newDeepNetwork returns the network with the given W, and c and B at zero.
-func newDeepNetwork[T mat.Float](w *mat.Dense[T], m int, centre []T) *deepNetwork[T] {
+func newDeepNetwork[T mat.Float](w *mat.Dense[T], m int, centre []T, spare int) *deepNetwork[T] {
 	_, width := w.Dims()
 	h := width - m
-	first, p := newInput(w, centre, h+(h+1)*m)
+	first, p := newInput(w, centre, h+(h+1)*m+spare)
 	offset := p.Add("offset", 1, h, 0)
 	output := nn.NewLinear(p, "output", h, m)
 	n := &deepNetwork[T]{Params: p, first: first, offset: offset, output: output}
@@ -52,9 +52,9 @@ func newDeepNetwork[T mat.Float](w *mat.Dense[T], m int, centre []T) *deepNetwor
 	return n
 }
 
-// withHidden returns the deep network of m components that is equal to the linear
-// map a, which may have fewer.
-func withHidden(a *mat.Dense[float32], m, h int, centre []float32, seed uint64) deepStack {
+// withHidden returns the deep network that is equal to the linear map a, which may have fewer components.
+func withHidden(a *mat.Dense[float32], centre []float32, o Options) deepStack {
+	m, h, seed := o.Components, o.Hidden, o.Seed
 	d, given := a.Dims()
 	w := mat.New[float32](d, m+h)
 	direct, c := splitColumns(w, m)
@@ -71,7 +71,7 @@ func withHidden(a *mat.Dense[float32], m, h int, centre []float32, seed uint64) 
 			c.Set(j, k, float32(size*rng.NormFloat64()))
 		}
 	}
-	return deepStack{newDeepNetwork(w, m, centre)}
+	return deepStack{newDeepNetwork(w, m, centre, o.Spare)}
 }
 
 func (n *deepNetwork[T]) task() train.Task[T] {

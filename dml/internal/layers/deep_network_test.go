@@ -19,7 +19,7 @@ func TestDeepNetworkAndItsGradient(t *testing.T) {
 	const rows, d, m, h = 8, 5, 3, 4
 	rng := rand.New(rand.NewPCG(1, 2))
 	x := gaussian(rng, rows, d, 1)
-	n := newDeepNetwork(gaussian(rng, d, m+h, 0.3), m, nil)
+	n := newDeepNetwork(gaussian(rng, d, m+h, 0.3), m, nil, 0)
 	n.gain = 0.8
 	for i := range n.Weights {
 		n.Weights[i] = 0.3 * rng.NormFloat64()

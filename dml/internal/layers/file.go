@@ -46,9 +46,15 @@ func Restore(f *modelfile.File, d, width int) (network.Encoder, error) {
 	if err != nil {
 		return nil, err
 	}
+	bins, err := restoreBins(f, d)
+	if err != nil {
+		return nil, err
+	}
 	read := d
 	if inputs != nil {
 		read = len(inputs)
+	} else if bins != nil {
+		read = bins.Width()
 	}
 	encoder, err := restore(f, read)
 	if err != nil {
@@ -58,11 +64,14 @@ func Restore(f *modelfile.File, d, width int) (network.Encoder, error) {
 		return nil, fmt.Errorf("%w: its codes have %d numbers, and its bias %d",
 			modelfile.ErrDamaged, encoder.Width(), width)
 	}
-	if inputs == nil {
+	if inputs == nil && bins == nil {
 		return encoder, nil
 	}
 	if !Resumable(encoder) || int64(d)*int64(width+HiddenUnits(encoder)) > MaxExpandedWeights {
-		return nil, fmt.Errorf("%w: its encoder cannot read %d of %d features", modelfile.ErrDamaged, len(inputs), d)
+		return nil, fmt.Errorf("%w: its encoder cannot read %d of %d features", modelfile.ErrDamaged, read, d)
+	}
+	if inputs == nil {
+		return OnBins(encoder, bins), nil
 	}
 	return OnInputs(encoder, inputs, d), nil
 }

@@ -15,6 +15,7 @@ import (
 type Options struct {
 	Components, Hidden int
 	Dropout            float64
+	Spare              int // the weights to leave for the objective, after the network's own
 
 	// Table trains the first layer as an embedding table, which suits wide sparse rows.
 	Table bool
@@ -24,18 +25,18 @@ type Options struct {
 // New returns the network that reads x, and starts as the linear map a, which it takes over.
 func New(x *scaled.Rows, a *mat.Dense[float32], o Options) network.Trainable {
 	if o.Hidden > 0 {
-		return &metricNetwork{Options: o, x: x, stack: withHidden(a, o.Components, o.Hidden, o.centre(x), o.Seed)}
+		return &metricNetwork{Options: o, x: x, stack: withHidden(a, o.centre(x), o)}
 	}
-	return &metricNetwork{Options: o, x: x, stack: newLinearNetwork(a, o.centre(x))}
+	return &metricNetwork{Options: o, x: x, stack: newLinearNetwork(a, o.centre(x), o.Spare)}
 }
 
 // WarmStart returns the network that reads x, and starts from an encoder's weights. A linear encoder
 // gains a hidden layer if o has one. It panics unless the encoder is [Resumable].
 func WarmStart(x *scaled.Rows, from network.Encoder, o Options) network.Trainable {
 	if o.Hidden != HiddenUnits(from) {
-		return New(x, from.Components(), o)
+		return New(x, whole(from).Components(), o)
 	}
-	return &metricNetwork{Options: o, x: x, stack: whole(from).resume(o.centre(x))}
+	return &metricNetwork{Options: o, x: x, stack: whole(from).resume(o.centre(x), o.Spare)}
 }
 
 // centre returns the rows' mean if they are to be trained through a table, and otherwise nil.

@@ -97,8 +97,8 @@ func (l *linear) restoreScaling(f *modelfile.File, features int) (err error) {
 
 func (l *linear) scaling() (mean, scale []float32) { return l.mean, l.scale }
 
-func (l *linear) resume(centre []float32) stack {
-	return newLinearNetwork(l.Components(), centre)
+func (l *linear) resume(centre []float32, spare int) stack {
+	return newLinearNetwork(l.Components(), centre, spare)
 }
 
 func (l *linear) withFeatures(at int, mean, scale []float32) resumable {
@@ -127,8 +127,8 @@ type linearNetwork struct {
 	params *nn.Params[float32]
 }
 
-func newLinearNetwork(a *mat.Dense[float32], centre []float32) linearNetwork {
-	layer, params := newInput(a, centre, 0)
+func newLinearNetwork(a *mat.Dense[float32], centre []float32, spare int) linearNetwork {
+	layer, params := newInput(a, centre, spare)
 	return linearNetwork{layer, params}
 }
 

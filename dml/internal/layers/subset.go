@@ -30,10 +30,13 @@ func OnInputs(e network.Encoder, inputs []int, d int) network.Encoder {
 	return s
 }
 
-// Inner returns the encoder that e applies to the features that it reads, which is usually e itself.
+// Inner returns the encoder that e applies to the features or ramps that it reads, which is usually e itself.
 func Inner(e network.Encoder) network.Encoder {
-	if s, ok := e.(*subset); ok {
-		return s.resumable
+	switch e := e.(type) {
+	case *subset:
+		return e.resumable
+	case *binned:
+		return e.resumable
 	}
 	return e
 }

@@ -12,7 +12,7 @@ type resumable interface {
 	scaling() (mean, scale []float32)
 
 	// resume returns layers that start from the encoder's weights. centre is as for newInput.
-	resume(centre []float32) stack
+	resume(centre []float32, spare int) stack
 
 	// withFeatures returns the encoder with new features, of zero weight, inserted at index at.
 	withFeatures(at int, mean, scale []float32) resumable
@@ -27,12 +27,12 @@ func Resumable(e network.Encoder) bool {
 	return ok
 }
 
-// whole returns a [Resumable] encoder with a weight for every feature.
+// whole returns a [Resumable] encoder with a weight for every feature, or for every ramp.
 func whole(e network.Encoder) resumable {
 	if s, ok := e.(*subset); ok {
 		return s.resumable.expanded(s.inputs, len(s.places))
 	}
-	return e.(resumable)
+	return Inner(e).(resumable)
 }
 
 // Scaling returns the mean and scale by which a [Resumable] encoder's training features were standardized.
@@ -54,5 +54,5 @@ func HiddenUnits(e network.Encoder) int {
 // IsLinear reports whether an encoder is a linear map.
 func IsLinear(e network.Encoder) bool {
 	_, ok := Inner(e).(*linear)
-	return ok
+	return ok && BinsOf(e) == nil
 }

@@ -11,7 +11,6 @@ import (
 	"context"
 
 	"github.com/evenness/evenness/dml/internal/classify"
-	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
 )
 
@@ -58,23 +57,22 @@ const (
 // beats reports whether a is far enough above b to justify changing a setting.
 func beats(a, b tune.Score) bool { return a.GainOver(b).Exceeds(Margin, significance) }
 
-// search runs a check's search, and returns its best trial and what that measured. The trial is nil
-// if every one diverged. If the final fit does too, it reports why.
-func (t *Trials) search(
-	ctx context.Context, start tune.Point, stages [][]tune.Move, raw tune.Score, opts tune.Options,
-	score func(context.Context, tune.Point) (tune.Score, error),
-) (*tune.Trial, *Check, error) {
-	opts.Margin, opts.Significance = Margin, significance
-	found, err := tune.Search(ctx, start, stages, func(ctx context.Context, p tune.Point, _ int) (tune.Score, error) {
-		s, err := score(ctx, p)
-		return s, MarkFailed(err)
+// searchBriefly runs a check's search, and returns its best score and the number of trials. The score is
+// nil if every trial diverged. If the final fit does too, it reports why.
+func searchBriefly(
+	ctx context.Context, start tune.Point, stages [][]tune.Move, opts tune.Options, try func(tune.Point) (tune.Score, error),
+) (best *tune.Score, trials int, err error) {
+	opts.Margin = Margin
+	found, err := tune.Search(ctx, start, stages, func(_ context.Context, p tune.Point, _ int) (tune.Score, error) {
+		score, err := try(p)
+		return score, MarkFailed(err)
 	}, opts)
-	if err != nil || found.Trials[found.Best].Status != tune.Finished {
-		return nil, nil, err
+	if err != nil {
+		return nil, 0, err
 	}
-	best := &found.Trials[found.Best]
-	return best, &Check{
-		Queries: len(raw.Values), Trials: len(found.Trials), K: t.K,
-		Untrained: raw.Figures[string(validate.Overall)], Learned: best.Figures[string(validate.Overall)],
-	}, nil
+	if winner := found.Trials[found.Best]; winner.Status == tune.Finished {
+		best = &winner.Scores[0]
+		best.Chosen = winner.Point.With(best.Chosen)
+	}
+	return best, len(found.Trials), nil
 }

@@ -26,7 +26,8 @@ type features struct {
 	x    *scaled.Rows // what the network reads
 	init *Model       // the model to start from, with a weight for every feature; or nil
 
-	search *searchInputs // nil unless the problem ranks
+	sketches memo[int, *embedding.Map] // by their length
+	search   *searchInputs             // nil unless the problem ranks
 }
 
 // A featureKey holds what may differ between the features of one [Data].
@@ -43,13 +44,13 @@ func (p *Problem) featuresFor(ctx context.Context, asked plan, counts bool) (*fe
 	opts := p.config.Features
 	opts.Tokens, opts.Vocabulary, opts.NGrams = feature.Tokens(asked.Tokens), asked.Vocabulary, asked.NGrams
 	opts.Counts = opts.Counts || counts
+	opts.Format2 = opts.Format2 || p.config.Resume && train.CheckpointLacks(p.config.Checkpoint, featuresKey)
 	opts = p.supervision.featureOptions(opts)
 	key := featureKey{opts.Tokens, opts.Vocabulary, opts.NGrams, opts.Counts, p.ranks(), 0}
 	if key.ranks {
 		key.seed = asked.Seed
 	}
 	return p.data.features.get(key, func() (*features, error) {
-		opts.Format2 = opts.Format2 || p.config.Resume && train.CheckpointLacks(p.config.Checkpoint, featuresKey)
 		f, err := p.supervision.featurize(ctx, opts)
 		if err == nil {
 			f.options.Format2 = opts.Format2
@@ -108,7 +109,7 @@ func (f *features) standardize(ctx context.Context, rows data.Rows) (err error) 
 		}
 		end := at + len(now) - len(old)
 		wide, metric := *f.init, *f.init.Map
-		metric.Features = len(now)
+		metric.Features, metric.Sketch, metric.Centres = len(now), nil, nil
 		metric.Encoder = layers.WithFeatures(metric.Encoder, at, f.x.Mean[at:end], f.x.Scale[at:end])
 		if metric.Queries != nil {
 			encoder := layers.WithFeatures(metric.Queries.Encoder, at, f.x.Mean[at:end], f.x.Scale[at:end])
@@ -116,7 +117,9 @@ func (f *features) standardize(ctx context.Context, rows data.Rows) (err error) 
 		}
 		wide.Pipeline, wide.Map, f.init = f.pipeline, &metric, &wide
 	}
-	f.x = f.x.Rescaled(layers.Scaling(f.init.Map.ForQueries().Encoder))
+	if encoder := f.init.Map.ForQueries().Encoder; layers.BinsOf(encoder) == nil {
+		f.x = f.x.Rescaled(layers.Scaling(encoder))
+	}
 	return nil
 }
 

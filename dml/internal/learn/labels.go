@@ -5,16 +5,13 @@ package learn
 import (
 	"context"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/dml/internal/classify"
 	"github.com/evenness/evenness/dml/internal/embedding"
-	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/dml/internal/scaled"
 	"github.com/evenness/evenness/dml/internal/validate"
-	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/fault"
 )
 
@@ -100,85 +97,15 @@ func (l labels) train(ctx context.Context, r *run, fold *validate.Fold) (*embedd
 	if err != nil {
 		return nil, err
 	}
-	return metric, metric.Measure(ctx, x.Raw, x.Variance, r.Seed)
-}
-
-func (l labels) tuningMoves(ctx context.Context, f *features) []tune.Move {
-	first, _, _ := l.resolve(ctx, nil) // The caller has seen that this succeeds.
-	d, hasText := len(f.x.Mean), f.pipeline.HasText()
-	rich := func(s plan) bool { return hasText && s.Tokens == string(feature.RichTokens) }
-	full := hasText && d >= first.Vocabulary // A larger vocabulary would hold more.
-	moreWords := func(s plan) tune.Point {
-		if !full {
-			return nil
-		} else if rich(s) {
-			return within("vocabulary", 2*s.Vocabulary, 1, 2*first.Vocabulary)
+	if l.data.tags && r.head == nil {
+		if err := r.trainHead(ctx, metric, x.Raw, similarity); err != nil {
+			return nil, err
 		}
-		return within("vocabulary", s.Vocabulary*12/5, 1, 6*first.Vocabulary)
 	}
-	wider := func(s plan) tune.Point {
-		if l.config.Family != nil {
-			return l.wider(f, s, 2*first.Components, 4*first.Components)
-		}
-		return l.wider(f, s, 256, 400)
+	if err := metric.Measure(ctx, x.Raw, x.Variance, r.Seed); err != nil || r.Sketch == 0 {
+		return metric, err
 	}
-	dropout := func(step float64) tune.Move {
-		return l.move(ctx, func(s plan) tune.Point {
-			if first.Dropout == 0 {
-				return nil
-			}
-			return plus("dropout", s.Dropout, step, 0, 0.8)
-		})
-	}
-	rate := func(factor float64) tune.Move {
-		return l.move(ctx, func(s plan) tune.Point {
-			return times("rate", s.Rate, factor, first.Rate/10, 8*first.Rate)
-		})
-	}
-	balance := func(step float64) tune.Move {
-		return l.move(ctx, func(s plan) tune.Point {
-			if !uneven(l.data.Similarity) {
-				return nil
-			}
-			return plus("balance", s.Balance, step, 0, 1)
-		})
-	}
-	lambda := func(factor float64) tune.Move { return l.lambdaTimes(ctx, factor, first.Lambda/120, 120*first.Lambda) }
-	return []tune.Move{
-		l.move(ctx, func(s plan) tune.Point { // More words need more components to carry them.
-			if moreWords(s) == nil || wider(s) == nil {
-				return nil
-			}
-			return moreWords(s).With(wider(s))
-		}),
-		l.set(ctx, "loss", objective.EuclideanNCA, func(plan) bool { return d <= 100 }),
-		l.temperatureTimes(ctx, 1/1.5),
-		l.temperatureTimes(ctx, 1.5),
-		lambda(10.0 / 3),
-		dropout(0.15),
-		l.set(ctx, "tokens", string(feature.WordTokens), rich),
-		l.move(ctx, func(s plan) tune.Point {
-			return within("steps", s.Steps/3, max(1, first.Steps/9), math.MaxInt32)
-		}),
-		l.move(ctx, moreWords),
-		l.move(ctx, wider),
-		lambda(1.0 / 3),
-		rate(2),
-		l.move(ctx, func(s plan) tune.Point { return within("steps", 2*s.Steps, 1, 5*first.Steps) }),
-		rate(0.5),
-		balance(0.25),
-		dropout(-0.15),
-		l.set(ctx, "ngrams", 4, rich),
-		l.set(ctx, "vocabulary", first.Vocabulary/3, func(s plan) bool { return full && rich(s) }),
-		balance(-0.25),
-		l.set(ctx, "loss", objective.EuclideanNCA, always), // It seldom helps on wide data.
-		l.set(ctx, "loss", objective.NCA, always),
-		l.set(ctx, "loss", objective.Pair, always),
-	}
-}
-
-// uneven reports whether the largest class is over half as large again as the smallest.
-func uneven(classes data.Similarity) bool {
-	bySize := func(a, b []int) int { return len(a) - len(b) }
-	return 2*len(slices.MaxFunc(classes.Groups(), bySize)) > 3*len(slices.MinFunc(classes.Groups(), bySize))
+	return r.features.withSketch(ctx, classify.Training{
+		Map: metric, Features: x.Raw, Classes: similarity.(validate.Classes), Seed: r.Seed,
+	}, r.Sketch)
 }

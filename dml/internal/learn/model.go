@@ -73,7 +73,7 @@ func (p *Problem) finish(ctx context.Context, checked outcome) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{plan: s, problem: p, features: f, final: true}
+	r := &run{plan: s, problem: p, features: f, cache: &foldCache{final: true}}
 	metric, err := p.supervision.train(ctx, r, nil)
 	if err != nil {
 		return nil, r.explain(err)
@@ -93,7 +93,9 @@ func (p *Problem) finish(ctx context.Context, checked outcome) (*Model, error) {
 		for k, label := range classes.Names() {
 			model.Classes[label] = len(classes.Groups()[k])
 		}
-		training := classify.Training{Map: metric, Features: f.Documents, Classes: classes, Seed: s.Seed}
+		training := classify.Training{
+			Map: metric, Head: r.head, Tags: p.data.tags, Features: f.Documents, Classes: classes, Seed: s.Seed,
+		}
 		if model.Classifier, err = classify.New(ctx, training, checked.rule); err != nil {
 			return nil, r.explain(err)
 		}

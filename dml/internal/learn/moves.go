@@ -60,7 +60,7 @@ func (p *Problem) set(ctx context.Context, name string, value any, when func(pla
 
 func always(plan) bool { return true }
 
-func hasSoftmax(s plan) bool { return s.Loss.kind().Softmax }
+func hasTemperature(s plan) bool { return s.Loss.kind().Neighbours }
 
 // within returns the change that gives a setting a value, or nil if that is outside [low, high].
 func within[N int | float64](name string, value, low, high N) tune.Point {
@@ -83,7 +83,7 @@ func plus(name string, value, step, low, high float64) tune.Point {
 // temperatureTimes returns the move that multiplies a softmax's temperature.
 func (p *Problem) temperatureTimes(ctx context.Context, factor float64) tune.Move {
 	return p.move(ctx, func(s plan) tune.Point {
-		if !hasSoftmax(s) {
+		if !hasTemperature(s) {
 			return nil
 		}
 		return times("temperature", s.Temperature, factor, 0.025, 1)

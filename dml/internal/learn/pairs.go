@@ -26,6 +26,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/embedding"
 	"github.com/evenness/evenness/dml/internal/layers"
 	"github.com/evenness/evenness/dml/internal/objective"
+	"github.com/evenness/evenness/dml/internal/scaled"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/fault"
@@ -51,6 +52,9 @@ func (p pairs) asClasses(f *features, negatives int) bool {
 }
 
 func (p pairs) defaults(f *features, asked plan) (plan, error) {
+	if asked.Loss.kind().Head {
+		return plan{}, fmt.Errorf("%w: the loss %q needs labels, and pairs have none", fault.ErrOptions, asked.Loss)
+	}
 	if p.asClasses(f, asked.Negatives) {
 		return p.classDefaults(f, asked), nil
 	}
@@ -125,7 +129,7 @@ func (p pairs) train(ctx context.Context, r *run, fold *validate.Fold) (*embeddi
 // learnEncoder returns the map that the pairs of t teach, for the features that the network reads.
 func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedding.Map, error) {
 	f, identity := r.features, ""
-	if r.final && f.search != nil {
+	if r.cache.final && f.search != nil {
 		identity = fmt.Sprint(t.Pairs, t.Judgements, r.Negatives, r.QueryOnly, r.Rotate)
 	}
 	if p.asClasses(f, r.Negatives) {
@@ -139,7 +143,9 @@ func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedd
 		Batch: r.Batch, Negatives: r.Negatives, Temperature: r.Temperature, UnitLength: r.Loss.kind().UnitLength,
 	}
 	l := lesson{x: f.x, identity: identity, table: f.x.Sparse, objective: queries.New}
-	l.start = func() (*mat.Dense[float32], error) { return f.principalComponents(ctx, r.Components, r.Seed) }
+	l.start = func(*scaled.Rows) (*mat.Dense[float32], error) {
+		return f.principalComponents(ctx, r.Components, r.Seed)
+	}
 	if r.QueryOnly {
 		return learnQueriesOnly(ctx, r, l, queries)
 	}
@@ -148,7 +154,7 @@ func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedd
 
 // principalComponents returns a copy of the first m, which depend on no pair.
 func (f *features) principalComponents(ctx context.Context, m int, seed uint64) (*mat.Dense[float32], error) {
-	return f.search.shared.start(f, m, func() (*mat.Dense[float32], error) {
+	return f.search.shared.start(startKey{f, m, 0}, func() (*mat.Dense[float32], error) {
 		return layers.PrincipalStart(ctx, f.x, m, startRows, seed)
 	})
 }
@@ -166,9 +172,6 @@ func (p pairs) terms(ctx context.Context, r *run, t *data.Table) (*embedding.Ter
 			return &embedding.Terms{Weights: slices.Repeat([]float32{1}, f.pipeline.Width())}, nil
 		}
 		return nil, nil
-	}
-	if r.cache == nil {
-		return learn()
 	}
 	return r.cache.terms.get(f, learn)
 }

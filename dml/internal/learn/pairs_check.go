@@ -68,12 +68,16 @@ func (p pairs) check(ctx context.Context, search bool) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	best, check, err := c.trials.search(ctx, tune.Point{}, stages, c.raw, tune.Options{}, c.score)
+	try := func(changes tune.Point) (tune.Score, error) { return c.score(ctx, changes) }
+	best, trials, err := searchBriefly(ctx, tune.Point{}, stages, tune.Options{Significance: significance}, try)
 	if best == nil {
 		return outcome{}, err
 	}
-	check.Measure, check.Helped = "ndcg", best.Scores[0].GainOver(c.raw).Exceeds(Margin, 2)
-	return outcome{changes: best.Point.With(best.Scores[0].Chosen), check: check}, nil
+	overall := string(validate.Overall)
+	return outcome{changes: best.Chosen, check: &Check{
+		Measure: "ndcg", Queries: len(best.Values), Trials: trials, K: c.trials.K,
+		Untrained: c.raw.Figures[overall], Learned: best.Figures[overall], Helped: best.GainOver(c.raw).Exceeds(Margin, 2),
+	}}, nil
 }
 
 // stages returns the changes to try, one to a stage.

@@ -63,8 +63,10 @@ func SearchFeatures(documents *data.Table, o feature.Options) feature.Options {
 	if o.Tokens == "" && o.TextSeparator == "" && documents.Len() <= maxRichDocuments && size <= maxRichBytes {
 		o.Tokens = feature.RichTokens
 	}
+	// A checkpoint of format 2 resumes only with the terms that it had.
+	o.WordsFirst = o.WordsFirst || o.Vocabulary == 0 || !o.Format2
 	if o.Vocabulary == 0 {
-		o.Vocabulary, o.WordsFirst = searchWords, true
+		o.Vocabulary = searchWords
 		if o.Tokens == feature.RichTokens {
 			o.Vocabulary = searchTerms
 		}

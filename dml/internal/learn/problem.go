@@ -59,6 +59,7 @@ type Data struct {
 	Rows       data.Rows
 	Similarity data.Similarity // nil if there are no labels, or there are queries
 
+	tags     bool // Some row has several labels.
 	features *memo[featureKey, *features]
 }
 
@@ -95,7 +96,7 @@ type supervision interface {
 // without making any features.
 func New(d Data, c Config) (*Problem, error) {
 	if d.features == nil {
-		d.features = new(memo[featureKey, *features])
+		d.features, d.tags = new(memo[featureKey, *features]), overlaps(d.Similarity)
 	}
 	p := &Problem{config: c, data: d}
 	p.supervision = labels{p}
@@ -103,6 +104,17 @@ func New(d Data, c Config) (*Problem, error) {
 		p.supervision = pairs{p}
 	}
 	return p, p.checkData()
+}
+
+// overlaps reports whether some row has several labels.
+func overlaps(similarity data.Similarity) bool {
+	classes, ok := similarity.(validate.Classes)
+	if !ok {
+		return false
+	}
+	rows := slices.Concat(classes.Groups()...)
+	slices.Sort(rows)
+	return len(slices.Compact(rows)) < len(rows)
 }
 
 // Reconfigure returns the same data under other options. Features that were made for p are not made

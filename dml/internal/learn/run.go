@@ -43,8 +43,8 @@ type run struct {
 	problem  *Problem
 	features *features
 	cache    *foldCache
-	final    bool      // It reports its progress, and writes checkpoints.
-	losses   []float64 // the objective at each step
+	losses   []float64       // the objective at each step
+	head     *objective.Head // if one was trained
 }
 
 // A lesson is what a run learns from.
@@ -53,18 +53,18 @@ type lesson struct {
 	similarity data.Similarity // nil if there are no labels or listed pairs
 	identity   string          // what else a checkpoint must agree with
 
-	table     bool                                // The first layer is trained as an embedding table.
-	start     func() (*mat.Dense[float32], error) // returns the initial linear map
+	table     bool                                              // The first layer is trained as an embedding table.
+	start     func(x *scaled.Rows) (*mat.Dense[float32], error) // returns the initial linear map
 	objective func() network.Objective[float32]
 }
 
 // classLesson returns the lesson of rows that are similar or dissimilar.
 func (r *run) classLesson(ctx context.Context, x *scaled.Rows, similarity data.Similarity) lesson {
 	l := lesson{x: x, similarity: similarity, table: usesTable(x, r.plan)}
-	d := len(x.Mean)
-	m := min(r.Components, d)
-	l.start = func() (*mat.Dense[float32], error) {
-		return r.cache.start(r.features, m, func() (*mat.Dense[float32], error) {
+	l.start = func(x *scaled.Rows) (*mat.Dense[float32], error) {
+		d := len(x.Mean)
+		m := min(r.Components, d)
+		return r.cache.start(startKey{r.features, m, r.Bins}, func() (*mat.Dense[float32], error) {
 			switch {
 			case r.Paper:
 				return layers.RandomStart(d, m, r.Seed), nil
@@ -76,7 +76,8 @@ func (r *run) classLesson(ctx context.Context, x *scaled.Rows, similarity data.S
 	}
 	l.objective = func() network.Objective[float32] {
 		return r.Loss.kind().New(objective.Classes{
-			Similarity: similarity, Batch: r.Batch, Balance: r.Balance, Temperature: r.Temperature, Seed: r.Seed,
+			Similarity: similarity, Tags: r.problem.data.tags,
+			Batch: r.Batch, Balance: r.Balance, Temperature: r.Temperature, Seed: r.Seed,
 		})
 	}
 	return l
@@ -84,7 +85,7 @@ func (r *run) classLesson(ctx context.Context, x *scaled.Rows, similarity data.S
 
 // usesTable reports whether each step on some labelled rows is to update only the weights that its batch touches.
 func usesTable(x *scaled.Rows, s plan) bool {
-	return x.Sparse && len(x.Mean) > rowview.WideFeatures && !s.Paper
+	return x.Sparse && len(x.Mean) > rowview.WideFeatures && !s.Paper && s.Bins == 0
 }
 
 // learn returns the map that a lesson teaches, for the features of its rows. It is not yet measured.
@@ -95,6 +96,8 @@ func (r *run) learn(ctx context.Context, l lesson) (m *embedding.Map, err error)
 		m.Side, err = r.keepRaw(ctx, l.x)
 	case r.problem.config.Learner != nil:
 		m.Side, err = r.askLearner(ctx, l)
+	case r.Bins > 0 || r.features.init != nil && layers.BinsOf(r.features.init.Map.ForQueries().Encoder) != nil:
+		m.Side, err = r.descendOnBins(ctx, l)
 	default:
 		m.Side, err = r.descend(ctx, l)
 	}
@@ -160,10 +163,11 @@ func (r *run) network(ctx context.Context, l lesson) (network.Trainable, error) 
 		return family.Start(ctx, r.training(l))
 	}
 	o := layers.Options{Components: r.Components, Hidden: r.Hidden, Dropout: r.Dropout, Table: l.table, Seed: r.Seed}
+	o.Spare = r.headSize(l)
 	if init := r.features.init; init != nil {
 		return layers.WarmStart(l.x, init.Map.ForQueries().Encoder, o), nil
 	}
-	a, err := l.start()
+	a, err := l.start(l.x)
 	if err != nil {
 		return nil, err
 	}
@@ -179,6 +183,7 @@ func (r *run) training(l lesson) network.Training {
 			Rate: r.Rate, Dropout: r.Dropout, Balance: r.Balance, Lambda: r.Lambda,
 		},
 	}
+	t.Spare = r.headSize(l)
 	if r.problem.needs().Centred {
 		t.Rows, t.Mean, t.Scale = l.x.Plain(), l.x.Mean, l.x.Scale
 		if l.x.Sparse {
@@ -214,6 +219,11 @@ func (r *run) takeSteps(ctx context.Context, net network.Trainable, l lesson) er
 	}
 	watched := &watchedObjective{Objective: goal}
 	task := network.Task[float32](net, watched, r.Steps)
+	if head, ok := goal.(objective.HeadTrainer); ok {
+		own := len(task.Weights) - r.headSize(l)
+		head.Start(task.Weights[own:], task.Grad[own:], net.WeightScale())
+		defer func() { r.head = head.Head() }()
+	}
 	opts := train.Options[float32]{
 		Rate: r.Rate * net.WeightScale(), Cosine: true, Epochs: 1, Seed: r.Seed,
 		Optimizer: pgd.Options[float32]{
@@ -229,7 +239,7 @@ func (r *run) takeSteps(ctx context.Context, net network.Trainable, l lesson) er
 		opts.Optimizer.Method, opts.Optimizer.Every, opts.Cosine, task.Converged = pgd.SGD, 1, false, converged
 		opts.Rate = r.Rate * (1 / max(variances[0], 1/float64(d)))
 	}
-	if c := &r.problem.config; r.final {
+	if c := &r.problem.config; r.cache.final {
 		opts.Checkpoint, opts.CheckpointEvery, opts.Resume = c.Checkpoint, c.CheckpointEvery, c.Resume
 		if c.Checkpoint != "" {
 			task.Identity = r.identity(l)
@@ -250,6 +260,14 @@ func (r *run) takeSteps(ctx context.Context, net network.Trainable, l lesson) er
 		return pgd.ErrDiverged
 	}
 	return nil
+}
+
+// headSize returns the number of weights that the objective has.
+func (r *run) headSize(l lesson) int {
+	if !r.Loss.kind().Head {
+		return 0
+	}
+	return objective.HeadSize(r.Components, len(l.similarity.Groups()))
 }
 
 // A watchedObjective remembers its latest loss, which is without any penalty.

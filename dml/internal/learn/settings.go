@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/dml/internal/rowview"
 	"github.com/evenness/evenness/dml/internal/scaled"
+	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/uer"
@@ -40,6 +41,7 @@ type Settings struct {
 	Method      string  `json:"method"` // "dml", "untrained", or a learner's or a family's name
 	Components  int     `json:"components"`
 	Hidden      int     `json:"hidden,omitempty"`
+	Bins        int     `json:"bins,omitempty"`
 	Loss        Loss    `json:"loss"`
 	Penalty     string  `json:"penalty"`
 	Lambda      float64 `json:"lambda"`
@@ -53,8 +55,12 @@ type Settings struct {
 	Temperature float64 `json:"temperature"`
 	Seed        uint64  `json:"seed"`
 	Blend       float64 `json:"blend"`
-	Negatives   int     `json:"negatives,omitempty"`
-	QueryOnly   bool    `json:"query_only,omitempty"`
+
+	// Sketch, if not 0, is the length of the sketch that a blend holds in place of the raw features.
+	Sketch int `json:"sketch,omitempty"`
+
+	Negatives int  `json:"negatives,omitempty"`
+	QueryOnly bool `json:"query_only,omitempty"`
 }
 
 // Loss names the function that training minimizes.
@@ -92,12 +98,17 @@ func (s plan) with(settings tune.Point) (plan, error) {
 // applies reports whether a setting means anything to the problem's method.
 func (p *Problem) applies(name string) bool {
 	switch name {
+	case "bins":
+		return p.config.Learner == nil && p.config.Family == nil && !p.data.Table.HasPairs() && p.config.Init == nil
 	case "hidden":
 		return p.config.Learner == nil && p.config.Family == nil
 	case "loss", "temperature":
 		return p.needs().Objective
 	case "steps", "batch", "rate", "dropout", "project", "paper":
 		return p.config.Learner == nil
+	case "sketch":
+		_, hasLabels := p.data.Similarity.(validate.Classes)
+		return hasLabels
 	case "negatives":
 		return p.ranks()
 	case "balance":
@@ -188,6 +199,7 @@ func (p *Problem) classDefaults(f *features, asked plan) plan {
 		Steps: max(400, n/64), Batch: 256, Rate: 0.04, Balance: 0.5, Temperature: 0.15,
 	}
 	if f.init != nil {
+		s.Bins = f.init.Settings.Bins
 		s.Hidden = cmp.Or(s.Hidden, layers.HiddenUnits(f.init.Map.Encoder))
 	}
 	dropout := 0.3
@@ -202,18 +214,27 @@ func (p *Problem) classDefaults(f *features, asked plan) plan {
 			s.Steps, s.Rate, s.Lambda = max(800, n/16), 0.05, 3
 		}
 	}
+	if p.data.tags && !asked.Paper {
+		s.Loss = objective.NCASoftmax
+	}
 	if f.init != nil && f.init.Settings.Method != untrainedMethod {
 		s.Loss = cmp.Or(f.init.Settings.Loss, objective.Pair)
+	}
+	if p.data.Table.HasPairs() && s.Loss.kind().Head {
+		s.Loss = objective.NCA
 	}
 	// A softmax learns nothing from a row unless it is in pairs of both kinds.
 	if listed, ok := p.data.Similarity.(*data.Pairs); ok && len(listed.Dissimilar()) > 0 {
 		s.Loss = objective.Pair
 	}
 	s.Loss = cmp.Or(asked.Loss, s.Loss)
-	if !s.Loss.kind().Softmax {
+	if s.Loss == objective.Pair {
 		s.Lambda = 1
 	} else if d > 100 {
 		s.Dropout = dropout
+	}
+	if s.Loss.kind().Head && d <= rowview.WideFeatures {
+		s.Components, s.Steps, s.Rate, s.Lambda, s.Dropout = 32, max(300, n/48), 0.08, 0.3, 0
 	}
 	return p.forMethod(s, f)
 }

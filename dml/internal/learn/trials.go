@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/evenness/evenness/dml/internal/classify"
 	"github.com/evenness/evenness/dml/internal/embedding"
+	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/dml/internal/scaled"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
@@ -26,27 +28,28 @@ type Trials struct {
 	caches  []*foldCache
 }
 
-// A foldCache holds what the runs on one fold can share. A nil one holds nothing.
+// A foldCache holds what the runs on one fold can share.
 type foldCache struct {
+	final bool // This is no fold, but the final run, which reports its progress and writes checkpoints.
+
 	scaled memo[*features, *scaled.Rows]
 	starts memo[startKey, *mat.Dense[float32]]
+	binned memo[int, binnedRows]
 	terms  memo[*features, *embedding.Terms]
 	latest memo[plan, *embedding.Map] // for variants, which need no training
 }
 
 type startKey struct {
-	features   *features
-	components int
+	features         *features
+	components, bins int
 }
 
 // start returns a copy of the initial weights that create makes.
-func (c *foldCache) start(
-	f *features, components int, create func() (*mat.Dense[float32], error),
-) (*mat.Dense[float32], error) {
-	if c == nil {
+func (c *foldCache) start(key startKey, create func() (*mat.Dense[float32], error)) (*mat.Dense[float32], error) {
+	if c.final {
 		return create()
 	}
-	a, err := c.starts.get(startKey{f, components}, create)
+	a, err := c.starts.get(key, create)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +75,14 @@ func (p *Problem) Trials(ctx context.Context, validation validate.Plan) (*Trials
 	return t, nil
 }
 
+// held returns the number of held-out rows or queries, over all the folds.
+func (t *Trials) held() (count int) {
+	for _, fold := range t.Folds {
+		count += len(fold.Held)
+	}
+	return count
+}
+
 // Score is a [tune.Objective], whose points are changes to the default settings. It trains only if
 // the fold's latest point differs in more than its blend.
 func (t *Trials) Score(ctx context.Context, changes tune.Point, fold int) (tune.Score, error) {
@@ -82,7 +93,8 @@ func (t *Trials) Score(ctx context.Context, changes tune.Point, fold int) (tune.
 	unblended := s
 	unblended.Blend = 0
 	metric, err := t.caches[fold].latest.get(unblended, func() (*embedding.Map, error) {
-		return t.train(ctx, s, f, fold)
+		metric, _, err := t.train(ctx, s, f, fold)
+		return metric, err
 	})
 	if err != nil {
 		return tune.Score{}, MarkFailed(err)
@@ -138,29 +150,31 @@ func (t *Trials) componentsOn(s plan, f *features, fold int) int {
 	return s.Components
 }
 
-// train returns the map that a plan learns on a fold.
-func (t *Trials) train(ctx context.Context, s plan, f *features, fold int) (*embedding.Map, error) {
+// train returns the map that a plan learns on a fold, and any head.
+func (t *Trials) train(ctx context.Context, s plan, f *features, fold int) (*embedding.Map, *objective.Head, error) {
 	s.Components = t.componentsOn(s, f, fold)
 	r := &run{plan: s, problem: t.problem, features: f, cache: t.caches[fold]}
 	metric, err := t.problem.supervision.train(ctx, r, &t.Folds[fold])
-	return metric, r.explain(err)
+	return metric, r.head, r.explain(err)
 }
 
 // A candidate is what some settings learned on every fold.
 type candidate struct {
 	plan
-	features *features
-	maps     []*embedding.Map
+	features    *features
+	maps        []*embedding.Map
+	heads       []*objective.Head
+	calibration *classify.Calibration // or nil if there is none yet
 }
 
 // trainAll trains on every fold, with some changes to the defaults.
 func (t *Trials) trainAll(ctx context.Context, changes tune.Point) (c *candidate, err error) {
-	c = &candidate{maps: make([]*embedding.Map, len(t.Folds))}
+	c = &candidate{maps: make([]*embedding.Map, len(t.Folds)), heads: make([]*objective.Head, len(t.Folds))}
 	if c.plan, c.features, err = t.problem.resolve(ctx, changes); err != nil {
 		return nil, err
 	}
 	return c, parallel.Try(len(t.Folds), func(fold int) (err error) {
-		c.maps[fold], err = t.train(ctx, c.plan, c.features, fold)
+		c.maps[fold], c.heads[fold], err = t.train(ctx, c.plan, c.features, fold)
 		return err
 	})
 }

@@ -46,7 +46,7 @@ const (
 
 func init() {
 	for _, loss := range []Loss{
-		{Name: NCA, UnitLength: true, Softmax: true}, {Name: EuclideanNCA, Softmax: true}, {Name: Pair},
+		{Name: NCA, UnitLength: true, Neighbours: true}, {Name: EuclideanNCA, Neighbours: true}, {Name: Pair},
 	} {
 		loss.New = func(c Classes) network.Objective[float32] {
 			return &batchLoss[float32]{

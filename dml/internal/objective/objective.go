@@ -2,7 +2,7 @@
 // scores its embeddings, and knows no network.
 //
 // Classes, tags and listed pairs are learned by a [Loss], each of which registers itself in its
-// own file (neighbours.go). Queries are learned by the contrastive loss (contrast.go).
+// own file (neighbours.go, head.go). Queries are learned by the contrastive loss (contrast.go).
 package objective
 
 import (
@@ -16,6 +16,7 @@ import (
 // Classes is what a [Loss] learns from.
 type Classes struct {
 	Similarity           data.Similarity
+	Tags                 bool // A row may have any number of labels.
 	Batch                int
 	Balance, Temperature float64
 	Seed                 uint64
@@ -30,7 +31,8 @@ func (c Classes) Batches() network.Batches {
 type Loss struct {
 	Name       string // as the command line and model files have it
 	UnitLength bool   // It sees embeddings at unit length, so the model must scale them too.
-	Softmax    bool   // It has a temperature, and gains from input dropout on wide data.
+	Neighbours bool   // Rows pick neighbours by a softmax, which has a temperature.
+	Head       bool   // Its objective is a [HeadTrainer].
 
 	New func(Classes) network.Objective[float32]
 }

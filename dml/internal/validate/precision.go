@@ -87,6 +87,14 @@ func (s *rowScorer) Score(ctx context.Context, x Features, candidates ...*embedd
 	return scores, nil
 }
 
+// AmongHeld returns a fold of labelled rows in which the held-out rows search each other.
+func (f Fold) AmongHeld() Fold {
+	among := *f.scorer.(*rowScorer)
+	among.gallery = nil
+	f.scorer = &among
+	return f
+}
+
 func nothingToScore(onlyTail bool) error {
 	if onlyTail {
 		return fmt.Errorf("%w: no tail class has two rows in a fold, or the classes are of one size; "+

@@ -55,6 +55,7 @@ type exactKey struct {
 	features int
 	weights  *float32 // the first of the terms' weights, if there are any
 	power    float64
+	sketch   *embedding.Map
 }
 
 func (s *queryScorer) Score(ctx context.Context, x Features, candidates ...*embedding.Map) ([]tune.Score, error) {
@@ -78,7 +79,7 @@ func (s *queryScorer) Score(ctx context.Context, x Features, candidates ...*embe
 		if share == 0 {
 			continue
 		}
-		exact, err := s.exactPart(x, metric.Terms)
+		exact, err := s.exactPart(x, metric)
 		if err != nil {
 			return nil, err
 		}
@@ -100,15 +101,18 @@ func (s *queryScorer) Score(ctx context.Context, x Features, candidates ...*embe
 	return scores, nil
 }
 
-// exactPart returns the part that is the features themselves, weighted by terms unless that is nil.
-func (s *queryScorer) exactPart(x Features, terms *embedding.Terms) (part *rank.Part, err error) {
-	var key exactKey
+// exactPart returns the part that is the features themselves, as a map's blend has them.
+func (s *queryScorer) exactPart(x Features, metric *embedding.Map) (part *rank.Part, err error) {
+	terms, key := metric.Terms, exactKey{sketch: metric.Sketch}
 	_, key.features = x.Documents.Dims()
 	if terms != nil && terms.Weights != nil {
 		key.weights, key.power = &terms.Weights[0], terms.Power
 	}
 	if part, ok := s.exact[key]; ok {
 		return part, nil
+	}
+	if p := metric.Sketch; p != nil {
+		x = Features{p.Lazy(x.Queries), p.Lazy(x.Documents)}
 	}
 	if terms != nil {
 		part = &rank.Part{Queries: terms.Symmetric().Weigh(x.Queries), Documents: terms.Weigh(x.Documents)}

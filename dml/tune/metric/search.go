@@ -70,6 +70,10 @@ func (s *search) run(ctx context.Context, start tune.Point, deadline time.Time) 
 		return nil, err
 	}
 	start = start.With(nil)
+	if s.tunesBlend() { // Its blend holds every feature.
+delete(start, "blend")
+delete(start, "sketch")
+}
 	if s.PaperGrid {
 		opts.Exhaustive = true
 		if start, moves, err = s.grid(ctx, start); err != nil {

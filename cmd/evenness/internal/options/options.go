@@ -23,6 +23,9 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	flags.IntVar(&o.Components, "components", 0, "the size `M` of an embedding (default 100, if the data allows)")
 	flags.IntVar(&o.Hidden, "hidden", 0,
 		"add a hidden layer of `N` units to the linear map, such as 512; this changes some defaults")
+	flags.IntVar(&o.Bins, "bins", 0,
+"cut each numeric feature into up to `N` bins, so that its effect need not be linear "+
+"(default: chosen by the check)")
 	flags.BoolVar(&o.Paper, "paper", false, "use the UER paper's algorithm, in place of the default recipe")
 	flags.IntVar(&o.Steps, "steps", 0, "the number `N` of steps (default: chosen by the check, from about 400)")
 	flags.IntVar(&o.Batch, "batch", 0, "the `ROWS` in a step (default 256)")
@@ -77,7 +80,7 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 // command line 0 means zero. In dml.Options it means the default, and dml.None turns a setting off.
 func translateZeros(env *cli.Env, flags *flag.FlagSet) error {
 	positive := []string{"components", "steps", "batch", "rate", "temperature", "vocabulary"}
-	mayBeOff := []string{"dropout", "balance", "negatives", "blend"}
+	mayBeOff := []string{"dropout", "balance", "negatives", "blend", "hidden", "bins"}
 	for _, name := range slices.Concat(positive, mayBeOff) {
 		value := flags.Lookup(name).Value
 		text := value.String()

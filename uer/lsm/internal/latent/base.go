@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
@@ -47,7 +46,7 @@ func Feed(b *Base[float32], t network.Training, unlabelled bool) {
 	if n, _ := t.Rows.Dims(); similarity == nil || t.Balance == 0 || len(similarity.Groups()) == 0 {
 		similarity = data.NewClasses(make([]string, n))
 	} else if unlabelled {
-		similarity = withUnlabelled{similarity}
+		similarity = network.WithUnlabelled(similarity)
 	}
 	b.Sampler, b.Source, b.dropout = data.NewSampler(similarity, t.Batch, t.Balance, t.Seed), t.Rows.Read, t.Dropout
 }
@@ -77,23 +76,6 @@ func (b *Base[T]) Read(rows []int, step train.Step[T]) error {
 		dropInputs(b.Noisy, b.X, 1-rate, rand.New(rand.NewPCG(step.Seed, 0x1d)))
 	}
 	return nil
-}
-
-// withUnlabelled makes one more group of the rows that are in none.
-type withUnlabelled struct{ data.Similarity }
-
-func (s withUnlabelled) Groups() [][]int {
-	groups, labelled := s.Similarity.Groups(), make([]bool, s.Len())
-	for _, row := range slices.Concat(groups...) {
-		labelled[row] = true
-	}
-	var rest []int
-	for row := range labelled {
-		if !labelled[row] {
-			rest = append(rest, row)
-		}
-	}
-	return append(slices.Clip(groups), rest)
 }
 
 // dropInputs sets dst to x after dropout: each value is kept with the given probability,

@@ -187,6 +187,9 @@ func holdOut(
 		return t, nil, nil
 	}
 	h, err := t.HoldOut(ctx, share, seed)
+	if h.Blank > 0 {
+		env.Notef("%s: blank rows match nothing, and are left out: %d", t.Source, h.Blank)
+	}
 	if h.Repeats > 0 {
 		env.Notef("%d of the %d rows repeat another's features; "+
 			"each set of copies stays on one side, and is tested once", h.Repeats, t.Len())

@@ -25,7 +25,7 @@ var Temporal = &cli.Verb{
 	Name:    "temporal",
 	Summary: "Turn a long table of id, time, item and value into a row of features for each id",
 	Details: `Each item gives its mean, its slope and its curvature over time, in days. The mean
-of an item that an id lacks is left empty, for fit --fill-missing. An id keeps its
+of an item that an id lacks is left empty, for fit to fill in. An id keeps its
 label, and the texts of --text. For test rows, name the long training table with
 --items-of, so that they have every column that the model needs.`,
 	Example:  "evenness temporal labs.csv -o patients.csv --id admission --item test --label diagnosis",

@@ -91,7 +91,10 @@ func parseQuery(env *cli.Env, p *feature.Pipeline, typed string) (text string, x
 	if x, err = parseNumbers(typed); err != nil {
 		return "", nil, fmt.Errorf("%w; this model reads %d numbers", err, p.Schema().Numbers)
 	}
-	x, err = p.Vector(x)
+	features, err := p.Vector(x)
+	if len(features) == len(x) { // Otherwise the model must see the gaps, to mark them.
+		x = features
+	}
 	return "", x, err
 }
 

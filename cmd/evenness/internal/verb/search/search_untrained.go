@@ -70,6 +70,9 @@ func findByRawDistance(
 	var queryRows data.Rows
 	if q.path == "" {
 		_, x, err := parseQuery(env, pipeline, q.typed)
+		if err == nil {
+			x, err = pipeline.Vector(x)
+		}
 		if err != nil {
 			return nil, cli.Usagef("--query: %v", err)
 		}
