@@ -163,7 +163,7 @@ func FuzzModelFile(f *testing.F) {
 // FuzzSequenceModelFile loads any bytes as each kind of model that has an LSTM,
 // and runs whatever loads.
 func FuzzSequenceModelFile(f *testing.F) {
-	text, textErr := lm.NewText("a b a b\n")
+	text, textErr := lm.NewText("a b a b\nb a\n")
 	questions, questionErr := cloze.Read(strings.NewReader("@entity1 met @entity2\n@placeholder met\n@entity1"), "in")
 	corpus, corpusErr := bidaf.Scan(f.Context(), cloze.List(questions), nil)
 	if err := errors.Join(textErr, questionErr, corpusErr); err != nil {

@@ -153,8 +153,8 @@ func (p *Pipeline) mixedRows(ctx context.Context, j *job) (data.Rows, error) {
 		}
 	}
 	if p.HasText() {
-return textRows{data.Sparse(parts[0]), t}, nil
-}
+		return textRows{data.Sparse(parts[0]), t}, nil
+	}
 	return data.Sparse(parts[0]), nil
 }
 

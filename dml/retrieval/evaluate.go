@@ -13,6 +13,7 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // Set is some vectors with their labels. Two rows are relevant to each other if
@@ -188,7 +189,7 @@ func (r *Report) weight(query int) float64 {
 
 // summarize averages the chosen queries' scores over each group that a report has.
 func (r *Report) summarize(chosen, relevant []int, truth *relevance, counts map[string]int) {
-	head := SmallestHead(maps.Values(counts))
+	head := slice.SmallestHead(maps.Values(counts))
 	var all, heads, tails, unseen, macro total
 	classes := make([]total, len(truth.names))
 	for i, query := range chosen {

@@ -3,7 +3,6 @@ package retrieval
 // This file finds which gallery rows are relevant to each query, from their labels and groups.
 
 import (
-	"iter"
 	"math/bits"
 	"slices"
 
@@ -179,22 +178,4 @@ func (r *relevance) galleryCounts() map[string]int {
 		counts[name] = len(r.members[class])
 	}
 	return counts
-}
-
-// SmallestHead returns the size of the smallest head class, given each class's
-// size or share: that at which the running total, largest class first, reaches
-// half of the whole. It is 1 if every class is empty.
-func SmallestHead[N int | float64](classes iter.Seq[N]) N {
-	sizes := slices.Sorted(classes)
-	var total, running N
-	for _, size := range sizes {
-		total += size
-	}
-	for _, size := range slices.Backward(sizes) {
-		running += size
-		if running >= total-running && size > 0 {
-			return size
-		}
-	}
-	return 1
 }

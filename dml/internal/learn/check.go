@@ -60,7 +60,8 @@ func beats(a, b tune.Score) bool { return a.GainOver(b).Exceeds(Margin, signific
 // searchBriefly runs a check's search, and returns its best score and the number of trials. The score is
 // nil if every trial diverged. If the final fit does too, it reports why.
 func searchBriefly(
-	ctx context.Context, start tune.Point, stages [][]tune.Move, opts tune.Options, try func(tune.Point) (tune.Score, error),
+	ctx context.Context, start tune.Point, stages [][]tune.Move, opts tune.Options,
+	try func(tune.Point) (tune.Score, error),
 ) (best *tune.Score, trials int, err error) {
 	opts.Margin = Margin
 	found, err := tune.Search(ctx, start, stages, func(_ context.Context, p tune.Point, _ int) (tune.Score, error) {

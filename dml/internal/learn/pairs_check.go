@@ -76,7 +76,8 @@ func (p pairs) check(ctx context.Context, search bool) (outcome, error) {
 	overall := string(validate.Overall)
 	return outcome{changes: best.Chosen, check: &Check{
 		Measure: "ndcg", Queries: len(best.Values), Trials: trials, K: c.trials.K,
-		Untrained: c.raw.Figures[overall], Learned: best.Figures[overall], Helped: best.GainOver(c.raw).Exceeds(Margin, 2),
+		Untrained: c.raw.Figures[overall], Learned: best.Figures[overall],
+		Helped: best.GainOver(c.raw).Exceeds(Margin, 2),
 	}}, nil
 }
 

@@ -106,7 +106,9 @@ func learnQueriesOnly(ctx context.Context, r *run, l lesson, queries objective.Q
 	}
 	l.objective = queries.New
 	if r.features.search.vectors != nil {
-		l.start = func(*scaled.Rows) (*mat.Dense[float32], error) { return vectorStart(ctx, r, queries, fixed.variance) }
+		l.start = func(*scaled.Rows) (*mat.Dense[float32], error) {
+			return vectorStart(ctx, r, queries, fixed.variance)
+		}
 	}
 	learned, err := r.learn(ctx, l)
 	if err != nil {

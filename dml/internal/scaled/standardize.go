@@ -17,7 +17,7 @@ import (
 
 // ErrConstant says that no feature varies.
 var ErrConstant = fmt.Errorf("%w: all the rows have the same features, so nothing tells the classes apart",
-fault.ErrData)
+	fault.ErrData)
 
 // maxRangeRatio is how many times wider or narrower than the median a column's
 // range may be before it is taken to be in other units.

@@ -125,8 +125,8 @@ func lineSearch(limit float64, finished *bool) (stages [][]tune.Move) {
 	times := func(factor float64) tune.Move {
 		return func(from tune.Point) tune.Point {
 			if factor > 1 && !*finished {
-return nil
-}
+				return nil
+			}
 			return tune.Point{"lambda": min(round.TwoDigits(factor*from["lambda"].(float64)), limit)}
 		}
 	}

@@ -71,9 +71,9 @@ func (s *search) run(ctx context.Context, start tune.Point, deadline time.Time) 
 	}
 	start = start.With(nil)
 	if s.tunesBlend() { // Its blend holds every feature.
-delete(start, "blend")
-delete(start, "sketch")
-}
+		delete(start, "blend")
+		delete(start, "sketch")
+	}
 	if s.PaperGrid {
 		opts.Exhaustive = true
 		if start, moves, err = s.grid(ctx, start); err != nil {
