@@ -53,7 +53,8 @@ func newSide(model *dml.Model, width int) *embedder {
 	}
 	e.numbers = e.schema.Numbers
 	// This decides the layout of saved rows, so it must not change.
-	if e.readsText || len(e.schema.Categories) > 0 || e.schema.Base != "" || e.numbers > widestDenseBlend {
+	isSparse := e.readsText || len(e.schema.Categories) > 0 || e.schema.Base != "" || e.numbers > widestDenseBlend
+	if isSparse && model.Settings().Sketch == 0 { // A sketch is dense, whatever the features are.
 		_, e.dense = model.Dims()
 		e.sparse = model.Width() - e.dense
 	}

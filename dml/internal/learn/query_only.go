@@ -37,7 +37,7 @@ func (p pairs) queryOnlyDefaults(s plan, f *features, asked plan) (plan, error) 
 				fault.ErrOptions, d, MaxComponents)
 		}
 	case f.init != nil:
-		s.Blend = f.init.Map.Blend
+		s.Blend, s.Sketch = f.init.Map.Blend, f.init.Settings.Sketch
 	default:
 		s.Loss, s.Blend = cmp.Or(asked.Loss, s.Loss), cmp.Or(asked.Blend, s.Blend)
 	}
