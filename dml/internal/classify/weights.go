@@ -10,6 +10,9 @@ package classify
 //
 // A Gaussian prior keeps the weights finite if no held-out row is wrong, and near values that suit most
 // data if the rows are few.
+//
+// No evidence may count against its label. Holding a row out moves its class away from it, and makes that
+// class smaller, so where labels are hard to predict, the likeliest weights would turn the classifier upside down.
 
 import (
 	"math"
@@ -37,6 +40,32 @@ func fitWeights(rule *Rule, rows []heldRow, hasHead bool) {
 	} else if hasHead {
 		prior, precision = weighting{0, 1, 0.5, 0}, weighting{4, 4, 0.25, 1}
 	}
+	// The floors leave a little weight on the vote and the head, so that they still decide.
+	floors := weighting{0.01, 0.01, 0, math.Inf(-1)}
+	if rule.Tags { // The size only corrects the head's bias, in either direction.
+		floors[0], floors[2] = 0, math.Inf(-1)
+	} else if hasHead {
+		floors[0] = 0
+	} else {
+		floors[1] = 0
+	}
+	const held = 1e9 // a precision that holds a weight at its prior
+	for settled := false; !settled; {
+		w := likeliest(rule, rows, prior, precision)
+		settled = true
+		for k, floor := range floors {
+			if precision[k] == held {
+				w[k] = floor
+			} else if w[k] < floor {
+				prior[k], precision[k], settled = floor, held, false
+			}
+		}
+		w.apply(rule)
+	}
+}
+
+// likeliest returns the likeliest weights under a Gaussian prior. It overwrites the rule's own.
+func likeliest(rule *Rule, rows []heldRow, prior, precision weighting) weighting {
 	w, best, least := prior, prior, math.Inf(1)
 	for range 30 {
 		w.apply(rule)
@@ -61,7 +90,7 @@ func fitWeights(rule *Rule, rows []heldRow, hasHead bool) {
 		mat.SolveLowerT(factor, step)
 		asm.Axpy(-1, gradient[:], w[:])
 	}
-	best.apply(rule)
+	return best
 }
 
 // differentiate returns the negative log likelihood of the rows' labels, with its gradient and Hessian.
