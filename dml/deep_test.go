@@ -123,14 +123,14 @@ func TestDeepMetricTakesAnyRowsAndPenalty(t *testing.T) {
 	}
 }
 
-func TestDeepFileCannotPassForALinearOne(t *testing.T) {
-	for _, hidden := range []int{0, 4} {
-		f, err := safetensors.Decode(saved(t, mustFit(t, quadrants(40, 1), dml.Options{Hidden: hidden, Steps: 2})))
+func TestNonlinearFileCannotPassForALinearOne(t *testing.T) {
+	for _, opts := range []dml.Options{{Steps: 2}, {Steps: 2, Hidden: 4}, {Steps: 2, Bins: 1}} {
+		f, err := safetensors.Decode(saved(t, mustFit(t, quadrants(40, 1), opts)))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, has := f.Tensors["weight"]; has != (hidden == 0) {
-			t.Errorf("with %d hidden units, the tensors are %v", hidden, slices.Collect(maps.Keys(f.Tensors)))
+		if _, has := f.Tensors["weight"]; has != (opts.Hidden+opts.Bins == 0) {
+			t.Errorf("with %v, the tensors are %v", opts, slices.Collect(maps.Keys(f.Tensors)))
 		}
 	}
 }

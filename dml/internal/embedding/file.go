@@ -5,7 +5,6 @@ package embedding
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/dml/internal/layers"
@@ -40,13 +39,8 @@ func (m *Map) Store(f *modelfile.File) {
 	if m.Queries == nil {
 		return
 	}
-	own := modelfile.New(layers.Kind(m.Queries.Encoder))
-	m.Queries.store(own)
-	for _, name := range own.Names() {
-		tensor, _ := own.Tensor(name)
-		f.SetTensor(queryPrefix+name, tensor)
-	}
-	f.Set("query_kind", own.Kind())
+	layers.StoreUnder(f, queryPrefix, m.Queries.store)
+	f.Set("query_kind", layers.Kind(m.Queries.Encoder))
 }
 
 func (s *Side) store(f *modelfile.File) {
@@ -121,13 +115,6 @@ func restoreQueries(f *modelfile.File, features, components int) (*Side, error) 
 	if err := f.Get("query_kind", &kind); err != nil {
 		return nil, err
 	}
-	own := modelfile.New(kind)
-	for _, name := range f.Names() {
-		if rest, ok := strings.CutPrefix(name, queryPrefix); ok {
-			tensor, _ := f.Tensor(name)
-			own.SetTensor(rest, tensor)
-		}
-	}
-	side, err := restoreSide(own, features, components)
+	side, err := restoreSide(layers.Under(f, queryPrefix, kind), features, components)
 	return &side, err
 }

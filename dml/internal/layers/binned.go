@@ -55,6 +55,9 @@ func (b *binned) Components() *mat.Dense[float32] {
 const (
 	edgesTensor  = "bins.edges"  // of all the features, one after the other
 	countsTensor = "bins.counts" // how many bins each feature has
+
+	// rampsPrefix begins the names of the weights, so that no program takes them for those of the features.
+	rampsPrefix = "ramps."
 )
 
 func (b *binned) Store(f *modelfile.File) {
@@ -64,7 +67,7 @@ func (b *binned) Store(f *modelfile.File) {
 	}
 	modelfile.SetFloats(f, countsTensor, counts)
 	modelfile.SetFloats(f, edgesTensor, slices.Concat(b.bins...))
-	b.resumable.Store(f)
+	StoreUnder(f, rampsPrefix, b.resumable.Store)
 }
 
 // restoreBins returns the bins of d features, or nil if the file has none.

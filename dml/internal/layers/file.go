@@ -4,6 +4,7 @@ package layers
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/uer/network"
@@ -54,7 +55,7 @@ func Restore(f *modelfile.File, d, width int) (network.Encoder, error) {
 	if inputs != nil {
 		read = len(inputs)
 	} else if bins != nil {
-		read = bins.Width()
+		read, f = bins.Width(), Under(f, rampsPrefix, f.Kind())
 	}
 	encoder, err := restore(f, read)
 	if err != nil {
@@ -74,4 +75,26 @@ func Restore(f *modelfile.File, d, width int) (network.Encoder, error) {
 		return OnBins(encoder, bins), nil
 	}
 	return OnInputs(encoder, inputs, d), nil
+}
+
+// StoreUnder adds to f the tensors that store adds to a file, with a prefix before each name.
+func StoreUnder(f *modelfile.File, prefix string, store func(*modelfile.File)) {
+	own := modelfile.New(f.Kind())
+	store(own)
+	for _, name := range own.Names() {
+		tensor, _ := own.Tensor(name)
+		f.SetTensor(prefix+name, tensor)
+	}
+}
+
+// Under returns the tensors that [StoreUnder] added, as a file of the given kind.
+func Under(f *modelfile.File, prefix, kind string) *modelfile.File {
+	own := modelfile.New(kind)
+	for _, name := range f.Names() {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			tensor, _ := f.Tensor(name)
+			own.SetTensor(rest, tensor)
+		}
+	}
+	return own
 }
