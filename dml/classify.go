@@ -107,14 +107,18 @@ func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyO
 			own.Resize(end-first, len(m.core.Classifier.Labels))
 			classifier.Probabilities(&own, &b)
 		}
+		var nonzeros *mat.CSR[float32]
+		if m.core.Pipeline.HasText() {
+			nonzeros = b.Nonzeros()
+		}
 		parallel.For(end-first, parallel.Func(func(i int) {
 			var probabilities []float32
 			if hasOwn {
 				probabilities = own.Row(i)
 			}
 			var columns []int32
-			if b.IsSparse {
-				columns, _ = b.Sparse.Row(i)
+			if nonzeros != nil {
+				columns, _ = nonzeros.Row(i)
 			}
 			var text *string
 			if texts != nil {
@@ -142,7 +146,7 @@ func (m *Model) canClassify(opts ClassifyOptions) error {
 }
 
 // predict classifies a code. own holds the encoder's own probabilities, if it has any. columns are the
-// row's features if it is sparse, and text is its text if that is known.
+// row's nonzero features if the model reads text, and text is its text if that is known.
 func (m *Model) predict(code, own []float32, columns []int32, text *string, opts ClassifyOptions) Prediction {
 	pipeline, coverage := m.core.Pipeline, float32(classify.NoCoverage)
 	if pipeline.HasText() && text != nil {

@@ -46,7 +46,7 @@ func (m *Model) Suspects(ctx context.Context, set retrieval.Set, n int) ([]Suspe
 		model, known := m, folds[k].Train
 		if len(folds) > 1 {
 			short := Options{
-				Hidden: s.Hidden, Loss: s.Loss, Steps: 1 + s.Steps/suspectFolds,
+				Hidden: s.Hidden, Bins: s.Bins, Loss: s.Loss, Steps: 1 + s.Steps/suspectFolds,
 				Temperature: s.Temperature, Seed: s.Seed, NoCheck: true,
 			}
 			model, err = Fit(ctx, data.Subset(set.Rows, known), data.NewTags(slice.Pick(set.Labels, known)), short)

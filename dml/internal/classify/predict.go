@@ -81,7 +81,7 @@ func (c *Classifier) Predict(code, own []float32, coverage float32, top int) Pre
 	o := parallel.Get[observation]()
 	defer parallel.Put(o)
 	c.observe(o, code)
-	if own != nil {
+	if own != nil && !c.rule.Tags { // They share a total of 1, which tags do not.
 		copy(o.logits, own)
 		copy(o.probabilities, own)
 	} else {
