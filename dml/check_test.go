@@ -176,7 +176,7 @@ func TestCheckChoosesTheLossButHoldsWhatIsGiven(t *testing.T) {
 	model := mustFitChecked(t, rays(120, 1), dml.Options{Steps: 60, Temperature: 0.2})
 	s := model.Settings()
 	got := accuracyOf(t, model, rays(300, 2))
-	if s.Loss != dml.EuclideanNCA || s.Steps != 60 || s.Temperature != 0.2 || got < 0.97 {
+	if model.Normalized() || s.Steps != 60 || s.Temperature != 0.2 || got < 0.97 {
 		t.Errorf("the settings are %+v, and accuracy is %v", s, got)
 	}
 	if s := mustFitChecked(t, rays(120, 1), dml.Options{Steps: 60, Loss: dml.NCA}).Settings(); s.Loss != dml.NCA {

@@ -19,6 +19,7 @@ import (
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer"
+	"github.com/evenness/evenness/uer/lsm/ensemble"
 )
 
 // blobs returns n rows in five classes, which differ in the first three of d
@@ -262,6 +263,7 @@ func wantError(t *testing.T, table *data.Table, opts dml.Options, kind error, wo
 }
 
 func TestBadOptions(t *testing.T) {
+	wantError(t, blobs(20, 4, 1), dml.Options{Bins: 4, Family: ensemble.Family{}}, dml.ErrOptions, "or bins")
 	invalid := []dml.Options{
 		{Components: -1}, {Loss: "hinge"}, {Lambda: math.NaN()}, {Dropout: 1}, {Batch: 1}, {Rate: -1},
 	}

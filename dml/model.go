@@ -146,8 +146,8 @@ func (m *Model) SparseEmbeddings(rows data.Rows) (data.Rows, error) {
 // WithBlend returns a copy of m whose squared distance is a weighted mean of the raw features'
 // and the learned one. The raw part has the weight share, from 0 to 1. If share is not 0, an
 // embedding is the components followed by the raw part, each rescaled. That is all the features, or
-// a sketch of them if the check chose the blend. It panics if
-// share is out of range.
+// a sketch of them if the check added one. In a normalized model with a sketch, the raw part
+// weighs more in a row that is far from every class. It panics if share is out of range.
 func (m *Model) WithBlend(share float64) *Model {
 	if !(share >= 0 && share <= 1) {
 		panic("dml: a blend must be between 0 and 1")

@@ -60,6 +60,14 @@ const (
 	// similar pairs, plus the mean by which that of dissimilar pairs falls
 	// short of 1.
 	Pair Loss = objective.Pair
+
+	// Softmax trains a head, which is a linear classifier on the embeddings, by its
+	// cross-entropy. If rows have several labels, each label has a sigmoid of its own.
+	// Embeddings have any length. It needs labels, and not pairs.
+	Softmax Loss = objective.Softmax
+
+	// NCASoftmax is the sum of NCA and Softmax. Embeddings have unit length.
+	NCASoftmax Loss = objective.NCASoftmax
 )
 
 // Losses returns the names of all the losses, sorted.
@@ -68,20 +76,24 @@ func Losses() []string { return objective.Names() }
 // Options controls a fit. The zero value is the default recipe, and a zero in
 // any field is that field's default.
 type Options struct {
-	// Components is the size of an embedding. The default is 100, or fewer if
-	// the data has fewer features or rows.
+	// Components is the size of an embedding's learned part. The default is at most 100, and
+	// fewer if the data has fewer features or rows. See also Blend.
 	Components int
 
-	// Hidden, if not 0, makes the metric deep: a hidden layer of this many units is
-	// added to the linear map, z = x·A + relu(x·C + c)·B. It suits dense data with
-	// thousands of rows. The defaults are then 64 components and at least
-	// 1,000 steps, with a rate, a temperature and a lambda to suit.
+	// Hidden is the number of units in a hidden layer, which is added to the linear map:
+	// z = x·A + relu(x·C + c)·B. It suits dense data with thousands of rows, and changes the
+	// defaults of the components, steps, rate, temperature and lambda to suit. By default the
+	// check may add one, if the rows have labels and no text. [None] keeps the model one linear
+	// map, which other programs can load: the check then adds no hidden layer, bins or blend.
 	Hidden int
 
-	// Bins, if not 0, is the most bins into which each feature is cut.
+	// Bins is the most bins into which each feature is cut, so that its effect need not be linear.
+	// By default the check may add them, if the rows have labels, no text and few features. It may
+	// be [None]. Pairs have no bins, and Init keeps its own.
 	Bins int
 
-	// Loss is the function to minimize. The default is NCA, or Pair under Paper.
+	// Loss is the function to minimize. The default is NCA; NCASoftmax if a row has several labels;
+	// and Pair under Paper. If it is not given, the check may choose another.
 	Loss Loss
 
 	// Penalty keeps the components diverse. The default is [uer.Uniform], and [uer.None] turns it
@@ -129,9 +141,12 @@ type Options struct {
 	// search is by cosine. It often suits a Learner's metric on text.
 	Normalize bool
 
-	// Blend is the share of the raw features' squared distance in the metric,
-	// for queries from classes that training never saw. See [Model.WithBlend].
-	// With a table of queries the check chooses it, unless it is [None].
+	// Blend is the share of the raw features' squared distance in the metric, for queries from
+	// classes that training never saw. An embedding then holds every feature: see [Model.WithBlend].
+	//
+	// By default the check chooses it, and [None] keeps it at 0. From labels, the check keeps as much
+	// as costs the held-out rows nothing, in a sketch that leaves an embedding at most 512 numbers
+	// long. It adds no sketch if Components or Normalize is set, or Hidden is None.
 	Blend float64
 
 	// Negatives is the number of hard negatives that each query adds to its batch, when learning
@@ -161,9 +176,9 @@ type Options struct {
 	Init *Model
 
 	// NoCheck skips the fit's check of itself, which holds some rows out to choose the
-	// steps, the loss, the temperature, the dropout and lambda where those are not
-	// given, and to calibrate the classifier. See [Model.Check]. There is none under
-	// Paper, for a Learner or a Family, or with very few rows.
+	// hidden layer, the bins, the loss, the steps, the temperature, the dropout, lambda and the blend
+	// where those are not given, and to calibrate the classifier. See [Model.Check]. There is none
+	// under Paper, for a Learner or a Family that has its own loss, or with very few rows.
 	//
 	// If the raw features beat every trial and no option here says how to train, the
 	// model keeps the raw features.
@@ -252,8 +267,8 @@ func (o *Options) checkMethod() error {
 	switch {
 	case o.QueryOnly && o.Symmetric:
 		return fmt.Errorf("%w: a map for the queries alone cannot be symmetric", ErrOptions)
-	case o.Hidden > 0 && (o.Learner != nil || o.Family != nil):
-		return fmt.Errorf("%w: only this package's own method has a hidden layer", ErrOptions)
+	case (o.Hidden > 0 || o.Bins > 0) && (o.Learner != nil || o.Family != nil):
+		return fmt.Errorf("%w: only this package's own method has a hidden layer or bins", ErrOptions)
 	case o.Family != nil && (o.Learner != nil || o.Init != nil || o.Paper || o.QueryOnly):
 		return fmt.Errorf("%w: %s has an algorithm of its own, and always starts afresh", ErrOptions, o.Family.Name())
 	case o.Family != nil && !o.Family.Needs().Objective && (o.Loss != "" || o.Temperature != 0):

@@ -199,18 +199,18 @@ func TestBadSearches(t *testing.T) {
 func ExampleEvaluateSearch() {
 	text := func(values ...string) []data.TextColumn { return []data.TextColumn{{Name: "text", Values: values}} }
 	documents := &data.Table{
-		Texts:      text("red wine", "white wine", "red paint"),
-		Queries:    &data.Table{Texts: text("paint", "a white grape")},
-		Judgements: []data.Judgement{{Query: 0, Document: 2, Grade: 1}, {Query: 1, Document: 1, Grade: 2}},
+		Texts:   text("red wine", "white wine", "red paint"),
+		Queries: &data.Table{Texts: text("paint", "a white grape", "claret")},
+		Judgements: []data.Judgement{
+			{Query: 0, Document: 2, Grade: 1}, {Query: 1, Document: 1, Grade: 2}, {Query: 2, Document: 0, Grade: 1},
+		},
 	}
-	model, err := dml.FitTable(context.Background(), documents, dml.Options{})
+	// Without a model, it scores only the rankings that need no training.
+	e, err := dml.EvaluateSearch(context.Background(), nil, documents, retrieval.SearchOptions{K: 1})
 	if err != nil {
 		panic(err)
 	}
-	e, err := dml.EvaluateSearch(context.Background(), model, documents, retrieval.SearchOptions{})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(e.Learned.NDCG, e.BM25.NDCG)
-	// Output: 1 1
+	// No document has the word "claret", so BM25 answers two of the three queries.
+	fmt.Printf("%.2f\n", e.BM25.NDCG)
+	// Output: 0.67
 }

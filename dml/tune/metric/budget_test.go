@@ -41,7 +41,7 @@ func TestASearchThatRunsOutOfTimeKeepsTheCheckedFit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want.Settings().Loss != dml.EuclideanNCA {
+	if want.Settings().Loss == dml.NCA {
 		t.Fatal("the check kept the defaults, so this test would show nothing")
 	}
 	for _, finished := range []int{0, 1} { // This many trials finish before the next runs out of time.

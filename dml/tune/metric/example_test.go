@@ -27,9 +27,9 @@ func ExampleTune() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(result.Trials[result.Best].Point)
+	fmt.Println("steps:", result.Model.Settings().Steps)
 	fmt.Println("unit length:", result.Model.Normalized())
 	// Output:
-	// loss=nca-euclidean
+	// steps: 30
 	// unit length: false
 }

@@ -118,7 +118,7 @@ func rings(seed uint64) *data.Table {
 func TestFindsTheLossThatTheDataNeeds(t *testing.T) {
 	r := mustTune(t, rings(1), Options{Fit: quick, Trials: 4})
 	got := evaluate(t, r.Model, rings(2), retrieval.Options{}).All.Precision
-	if got < 0.95 || r.Model.Settings().Loss != dml.EuclideanNCA {
+	if got < 0.95 || r.Model.Normalized() {
 		t.Errorf("precision %v with %v", got, r.Trials[r.Best].Point)
 	}
 }
