@@ -185,8 +185,8 @@ func (s *searchTest) scoreRows(ctx context.Context, queries, documents data.Rows
 
 func (s *searchTest) scoreBM25(ctx context.Context) (*retrieval.RankReport, error) {
 	index, err := retrieval.NewBM25(s.documents)
-	if errors.Is(err, ErrData) {
-		return nil, nil // the texts have no words, so there is no such ranking
+	if errors.Is(err, ErrData) { // This means only that no text has a word. Their numbers may still rank them.
+		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}

@@ -214,3 +214,14 @@ func ExampleEvaluateSearch() {
 	fmt.Printf("%.2f\n", e.BM25.NDCG)
 	// Output: 0.67
 }
+
+func TestTextsWithoutWordsHaveNoBM25(t *testing.T) {
+	table := turned(9, 4)
+	for _, side := range []*data.Table{table, table.Queries} {
+		side.Texts = []data.TextColumn{{Name: "note", Values: make([]string, side.Len())}}
+	}
+	e, err := dml.EvaluateSearch(t.Context(), nil, table, retrieval.SearchOptions{})
+	if err != nil || e.BM25 != nil || e.Untrained == nil {
+		t.Errorf("got %+v, %v", e, err)
+	}
+}

@@ -109,7 +109,7 @@ func FuzzModelFile(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		kinds := []dml.Options{{}, {Hidden: 2}, {Blend: 0.5}}
+		kinds := []dml.Options{{}, {Hidden: 2}, {Blend: 0.5}, {Bins: 2, Loss: dml.Softmax}}
 		for _, family := range network.Families() {
 			if table.Texts == nil { // Beside text, numbers are centred, and so may be negative.
 				kinds = append(kinds, dml.Options{Family: family})

@@ -24,3 +24,20 @@ func TestScorePredictions(t *testing.T) {
 		t.Errorf("the coverage is %+v", s.Coverage)
 	}
 }
+
+func TestScoreSetsOfTags(t *testing.T) {
+	var predictions []Prediction
+	for _, tags := range [][]string{{"a", "b"}, {"a"}, {}, {"c"}} {
+		p := Prediction{Guess: Guess{Label: "a"}, Tags: []Guess{}}
+		for _, tag := range tags {
+			p.Tags = append(p.Tags, Guess{Label: tag})
+		}
+		predictions = append(predictions, p)
+	}
+	s := Score(predictions, [][]string{{"a", "b"}, {"a", "b"}, {"a"}, nil}, map[string]int{"a": 9, "b": 2, "c": 1})
+	// Of 5 tags, 3 are found, and 1 is given wrongly. F1 is 4/5 for a, 2/3 for b and 0 for c.
+	got, want := []float64{s.MicroF1, s.MacroF1, s.HeadF1, s.TailF1}, []float64{6.0 / 9, (0.8 + 2.0/3) / 3, 0.8, 0.5}
+	if !(asm.SquaredDistance(got, want) < 1e-20) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -296,3 +296,21 @@ func TestFoldsWithFewerWordsThanComponents(t *testing.T) {
 		t.Errorf("got %+v", trial)
 	}
 }
+
+// Tuning starts from what the check chose, which here is bins, a head and a sketch.
+func TestTunesAModelWithBinsAndASketch(t *testing.T) {
+	for _, unseen := range []bool{false, true} {
+		fit := quick
+		fit.Bins, fit.Loss = 8, dml.Softmax
+		r := mustTune(t, blobs(1, 30, 30, 30, 30, 30, 30), Options{Fit: fit, Trials: 3, Folds: 2, Unseen: unseen})
+		model, err := dml.Read(bytes.NewReader(saved(t, r.Model)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := model.Settings()
+		got := evaluate(t, model, blobs(2, 30, 30, 30, 30, 30, 30), retrieval.Options{}).All.Precision
+		if got < 0.75 || s.Bins != 8 || (s.Sketch == 0) != unseen {
+			t.Errorf("unseen %v: precision %v with %+v", unseen, got, s)
+		}
+	}
+}
