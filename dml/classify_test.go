@@ -92,7 +92,8 @@ func TestTagsArePredictedAsSets(t *testing.T) {
 			for _, tag := range p.Tags {
 				got, confidences = append(got, tag.Label), append(confidences, tag.Confidence)
 			}
-			if slices.Sort(got); p.Tags == nil || strings.Join(got, "|") != test.Labels[i] {
+			slices.Sort(got)
+			if p.Tags == nil || strings.Join(got, "|") != test.Labels[i] {
 				wrong++
 			}
 		}

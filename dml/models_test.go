@@ -88,8 +88,8 @@ func TestBinsLetAHeadFollowAColumnUpAndDown(t *testing.T) {
 	}
 }
 
-// eachNewModel runs a test on checked models that between them have bins, a head, a hidden layer, tags and a sketch.
-func eachNewModel(t *testing.T, test func(t *testing.T, model *dml.Model, table *data.Table)) {
+// These checked models have between them bins, a head, a hidden layer, tags and a sketch.
+func TestEveryKindOfModel(t *testing.T) {
 	slow(t)
 	for name, c := range map[string]struct {
 		table *data.Table
@@ -97,101 +97,97 @@ func eachNewModel(t *testing.T, test func(t *testing.T, model *dml.Model, table 
 	}{
 		"bins":   {bands(60, 1), dml.Options{Bins: 8, Loss: dml.Softmax}},
 		"deep":   {bands(60, 1), dml.Options{Bins: 8, Loss: dml.NCASoftmax, Hidden: 4}},
-		"tags":   {tagged(60, 1), dml.Options{}},
-		"sketch": {requests(60, 1, 0, 1, 2), dml.Options{}},
+		"tags":   {tagged(60, 1), dml.Options{Bins: dml.None}},
+		"sketch": {requests(45, 1, 0, 1, 2), dml.Options{Dropout: 0.3}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c.opts.Steps, c.opts.Batch = 20, 32
+			c.opts.Steps, c.opts.Batch, c.opts.Lambda, c.opts.Temperature = 20, 32, 0.3, 0.15
 			model := mustFitChecked(t, c.table, c.opts)
-			if s := model.Settings(); name == "sketch" && s.Sketch == 0 || s.Bins != c.opts.Bins && name != "tags" {
+			if s := model.Settings(); name == "sketch" && s.Sketch == 0 || s.Bins != max(c.opts.Bins, 0) {
 				t.Fatalf("the settings are %+v", s)
 			}
-			test(t, model, c.table)
+			wantSameAfterSaving(t, model, c.table)
+			wantOneRowLikeMany(t, model, c.table)
+			wantMisshapenTensorsRefused(t, model)
 		})
 	}
 }
 
-func TestEveryModelIsTheSameAfterSaving(t *testing.T) {
-	eachNewModel(t, func(t *testing.T, model *dml.Model, table *data.Table) {
-		for _, model := range []*dml.Model{model, model.WithBlend(0), model.WithBlend(0.4), model.WithBlend(1)} {
-			read, err := dml.Read(bytes.NewReader(saved(t, model)))
-			if err != nil {
-				t.Fatal(err)
-			}
-			opts := dml.ClassifyOptions{Top: 3, Reject: 0.1}
-			want, _ := classify(t, model, table, opts)
-			got, _ := classify(t, read, table, opts)
-			if !reflect.DeepEqual(got, want) || !bytes.Equal(saved(t, read), saved(t, model)) ||
-				!slices.Equal(mustEmbed(t, read, table).Data(), mustEmbed(t, model, table).Data()) {
-				t.Errorf("it differs with %+v", model.Settings())
-			}
+func wantSameAfterSaving(t *testing.T, model *dml.Model, table *data.Table) {
+	for _, model := range []*dml.Model{model, model.WithBlend(0), model.WithBlend(0.4), model.WithBlend(1)} {
+		read, err := dml.Read(bytes.NewReader(saved(t, model)))
+		if err != nil {
+			t.Fatal(err)
 		}
-	})
+		opts := dml.ClassifyOptions{Top: 3, Reject: 0.1}
+		want, _ := classify(t, model, table, opts)
+		got, _ := classify(t, read, table, opts)
+		if !reflect.DeepEqual(got, want) || !bytes.Equal(saved(t, read), saved(t, model)) ||
+			!slices.Equal(mustEmbed(t, read, table).Data(), mustEmbed(t, model, table).Data()) {
+			t.Errorf("it differs with %+v", model.Settings())
+		}
+	}
 }
 
-func TestEveryModelEmbedsOneRowAsItDoesMany(t *testing.T) {
-	eachNewModel(t, func(t *testing.T, model *dml.Model, table *data.Table) {
-		model = model.WithBlend(0.3)
-		c, err := collection.Open("", collection.Options{Model: model})
-		if err != nil {
-			t.Fatal(err)
+func wantOneRowLikeMany(t *testing.T, model *dml.Model, table *data.Table) {
+	model = model.WithBlend(0.3)
+	c, err := collection.Open("", collection.Options{Model: model})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	ids, err := c.PutTable(t.Context(), table, collection.TableOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	z := mustEmbed(t, model, table)
+	for i := range 5 {
+		var alone []float32
+		query := collection.Query{K: 1}
+		if table.Texts != nil {
+			query.Text = table.Text(i)
+			alone, err = model.EmbedText(query.Text)
+		} else {
+			query.Vector = table.Numbers.Row(i)
+			alone, err = model.Embed(query.Vector)
 		}
-		defer c.Close()
-		ids, err := c.PutTable(t.Context(), table, collection.TableOptions{})
-		if err != nil {
-			t.Fatal(err)
+		if err != nil || asm.SquaredDistance(alone, z.Row(i)) > 1e-9*asm.Dot(alone, alone) {
+			t.Fatalf("alone, row %d gives %v, %v; want %v", i, alone, err, z.Row(i))
 		}
-		z := mustEmbed(t, model, table)
-		for i := range 5 {
-			var alone []float32
-			query := collection.Query{K: 1}
-			if table.Texts != nil {
-				query.Text = table.Text(i)
-				alone, err = model.EmbedText(query.Text)
-			} else {
-				query.Vector = table.Numbers.Row(i)
-				alone, err = model.Embed(query.Vector)
-			}
-			if err != nil || asm.SquaredDistance(alone, z.Row(i)) > 1e-9*asm.Dot(alone, alone) {
-				t.Fatalf("alone, row %d gives %v, %v; want %v", i, alone, err, z.Row(i))
-			}
-			if hits, err := c.Search(t.Context(), query); err != nil || hits[0].ID != ids[i] {
-				t.Errorf("in a collection, row %d finds %+v, %v", i, hits, err)
-			}
+		if hits, err := c.Search(t.Context(), query); err != nil || hits[0].ID != ids[i] {
+			t.Errorf("in a collection, row %d finds %+v, %v", i, hits, err)
 		}
-	})
+	}
 }
 
 // A tensor of the wrong size, under a valid checksum, must be refused when the file is read.
-func TestEveryModelRefusesAMisshapenTensor(t *testing.T) {
-	eachNewModel(t, func(t *testing.T, model *dml.Model, _ *data.Table) {
-		good := saved(t, model)
-		refuse := func(name string, values []float32, shape ...int) {
-			f, _ := modelfile.Read(bytes.NewReader(good), "")
-			modelfile.SetFloats(f, name, values, shape...)
-			var file bytes.Buffer
-			if err := f.Write(&file); err != nil {
-				t.Fatal(err)
-			}
-			if _, err := dml.Read(&file); !errors.Is(err, modelfile.ErrDamaged) {
-				t.Errorf("%s of shape %v and values %.3v gives %v", name, shape, values, err)
-			}
-		}
+func wantMisshapenTensorsRefused(t *testing.T, model *dml.Model) {
+	good := saved(t, model)
+	refuse := func(name string, values []float32, shape ...int) {
 		f, _ := modelfile.Read(bytes.NewReader(good), "")
-		for _, name := range f.Names() {
-			refuse(name, make([]float32, 1), 1, 1, 1)
-			if tensor, _ := f.Tensor(name); name != "training.losses" && !slices.Contains(tensor.Shape, 0) {
-				refuse(name, nil, make([]int, len(tensor.Shape))...)
-			}
+		modelfile.SetFloats(f, name, values, shape...)
+		var file bytes.Buffer
+		if err := f.Write(&file); err != nil {
+			t.Fatal(err)
 		}
-		if edges, err := modelfile.Floats[float32](f, "bins.edges", -1); err == nil {
-			refuse("bins.edges", make([]float32, len(edges)))
-			refuse("bins.edges", append(slices.Clone(edges), 9))
-			for _, counts := range [][]float32{{-1, 0, 1}, {1e30, 0, 1}, {0, 0, 0}} {
-				refuse("bins.counts", counts)
-			}
+		if _, err := dml.Read(&file); !errors.Is(err, modelfile.ErrDamaged) {
+			t.Errorf("%s of shape %v and values %.3v gives %v", name, shape, values, err)
 		}
-	})
+	}
+	f, _ := modelfile.Read(bytes.NewReader(good), "")
+	for _, name := range f.Names() {
+		refuse(name, make([]float32, 1), 1, 1, 1)
+		if tensor, _ := f.Tensor(name); name != "training.losses" && !slices.Contains(tensor.Shape, 0) {
+			refuse(name, nil, make([]int, len(tensor.Shape))...)
+		}
+	}
+	if edges, err := modelfile.Floats[float32](f, "bins.edges", -1); err == nil {
+		refuse("bins.edges", make([]float32, len(edges)))
+		refuse("bins.edges", append(slices.Clone(edges), 9))
+		for _, counts := range [][]float32{{-1, 0, 1}, {1e30, 0, 1}, {0, 0, 0}} {
+			refuse("bins.counts", counts)
+		}
+	}
 }
 
 func TestBinsAndHeadsOnAwkwardData(t *testing.T) {
@@ -219,7 +215,8 @@ func TestBinsAndHeadsOnAwkwardData(t *testing.T) {
 
 func TestUnseenClassesKeepTheirStructure(t *testing.T) {
 	slow(t)
-	model := mustFitChecked(t, requests(150, 1, 0, 1, 2), dml.Options{Steps: 40, Batch: 48})
+	opts := dml.Options{Steps: 30, Batch: 48, Lambda: 0.3, Dropout: 0.3, Temperature: 0.15} // a short search
+	model := mustFitChecked(t, requests(90, 1, 0, 1, 2), opts)
 	unseen := requests(150, 2, 5, 6, 7)
 	kept := accuracy(mustEmbed(t, model, unseen), unseen.Labels)
 	lost := accuracy(mustEmbed(t, model.WithBlend(0), unseen), unseen.Labels)

@@ -20,7 +20,8 @@ func probabilitiesUnder(w weighting, e evidence, tags bool) (p []float64) {
 		p, sum = append(p, odds), sum+odds
 	}
 	for k, odds := range p {
-		if p[k] = odds / sum; tags {
+		p[k] = odds / sum
+		if tags {
 			p[k] = odds / (1 + odds)
 		}
 	}

@@ -33,10 +33,10 @@ type Bins [][]float32
 // FindBins returns up to so many bins for each feature, which tell the groups of rows apart.
 func FindBins(rows data.Rows, groups [][]int, most int, seed uint64) (Bins, error) {
 	n, d := rows.Dims()
-	classes := make([]int32, n) // A row of several labels counts for its last.
+	classes := make([]int32, n) // A row of several labels counts for its last, and 0 stands for none.
 	for class, group := range groups {
 		for _, row := range group {
-			classes[row] = int32(class)
+			classes[row] = int32(class + 1)
 		}
 	}
 	sample := slice.Sample(n, binRows, seed)
@@ -65,7 +65,7 @@ func FindBins(rows data.Rows, groups [][]int, most int, seed uint64) (Bins, erro
 			points[i].value = values[k]
 		}
 		slices.SortStableFunc(points, func(a, b labelledValue) int { return cmp.Compare(a.value, b.value) })
-		bins[j] = treeEdges(points, len(groups), most)
+		bins[j] = treeEdges(points, len(groups)+1, most)
 	}))
 	return bins, nil
 }

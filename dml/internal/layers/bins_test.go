@@ -56,12 +56,28 @@ func TestRamps(t *testing.T) {
 	}
 	var ramps mat.Dense[float32]
 	for _, b := range denseAndSparse(x) {
-		if bins.encode(&ramps, b); !slices.Equal(ramps.Data(), want) {
+		bins.encode(&ramps, b)
+		if !slices.Equal(ramps.Data(), want) {
 			t.Errorf("sparse %v: got %v, want %v", b.IsSparse, ramps.Data(), want)
 		}
 	}
 	x.Set(0, 0, float32(math.Inf(1)))
-	if bins.encode(&ramps, denseAndSparse(x)[0]); !math.IsNaN(float64(ramps.At(0, 0))) {
+	bins.encode(&ramps, denseAndSparse(x)[0])
+	if !math.IsNaN(float64(ramps.At(0, 0))) {
 		t.Errorf("an infinity passes for %v", ramps.At(0, 0))
+	}
+}
+
+func TestRowsWithoutATagDifferFromThoseOfTheFirst(t *testing.T) {
+	x, tagged := mat.New[float32](40, 1), []int{}
+	for i := range 40 {
+		x.Set(i, 0, float32(i))
+		if i < 20 {
+			tagged = append(tagged, i)
+		}
+	}
+	got, err := FindBins(data.Dense(x), [][]int{tagged}, 8, 1)
+	if err != nil || !slices.Equal(got[0], []float32{0, 19.5, 39}) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

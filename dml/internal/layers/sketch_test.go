@@ -31,7 +31,8 @@ func TestSketchKeepsDistances(t *testing.T) {
 		if got, want := math.Sqrt(squaredError), math.Sqrt(2.0/width); !(got < 1.3*want) {
 			t.Errorf("sparse %v: squared distances are off by %v, want about %v", b.IsSparse, got, want)
 		}
-		if mat.AddScaled(z, -1, byComponents); !(mat.SumSquares(z) < 1e-10*mat.SumSquares(byComponents)) {
+		mat.AddScaled(z, -1, byComponents)
+		if !(mat.SumSquares(z) < 1e-10*mat.SumSquares(byComponents)) {
 			t.Errorf("sparse %v: the sketch is not the product with its components", b.IsSparse)
 		}
 	}

@@ -301,7 +301,7 @@ func TestFoldsWithFewerWordsThanComponents(t *testing.T) {
 func TestTunesAModelWithBinsAndASketch(t *testing.T) {
 	for _, unseen := range []bool{false, true} {
 		fit := quick
-		fit.Bins, fit.Loss = 8, dml.Softmax
+		fit.Bins, fit.Loss, fit.Lambda = 8, dml.Softmax, 0.3
 		r := mustTune(t, blobs(1, 30, 30, 30, 30, 30, 30), Options{Fit: fit, Trials: 3, Folds: 2, Unseen: unseen})
 		model, err := dml.Read(bytes.NewReader(saved(t, r.Model)))
 		if err != nil {
