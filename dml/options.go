@@ -84,7 +84,7 @@ type Options struct {
 	// z = x·A + relu(x·C + c)·B. It suits dense data with thousands of rows, and changes the
 	// defaults of the components, steps, rate, temperature and lambda to suit. By default the
 	// check may add one, if the rows have labels and no text. [None] keeps the model one linear
-	// map, which other programs can load: the check then adds no hidden layer, bins or blend.
+	// map, which other programs can load: a check on labels then adds no hidden layer, bins or blend.
 	Hidden int
 
 	// Bins is the most bins into which each feature is cut, so that its effect need not be linear.

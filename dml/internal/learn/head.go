@@ -34,7 +34,8 @@ func (r *run) trainHead(ctx context.Context, metric *embedding.Map, rows data.Ro
 	n, _ := sample.Dims()
 	head := goal.(objective.HeadTrainer)
 	head.Start(net.weights.Weights, net.weights.Grad, cmp.Or(math.Sqrt(mat.SumSquares(sample)/float64(n)), 1))
-	opts := train.Options[float32]{Optimizer: pgd.Options[float32]{Method: pgd.Adam}, Rate: 0.1, Cosine: true, Epochs: 1}
+	opts := train.Options[float32]{Optimizer: pgd.Options[float32]{Method: pgd.Adam}, Rate: 0.1, Cosine: true,
+		Epochs: 1}
 	_, err = train.Run(ctx, network.Task[float32](net, goal, headSteps), opts)
 	r.head = head.Head()
 	return err

@@ -221,7 +221,8 @@ func (c *labelCheck) calibrate(
 	rows := trained.features.Documents
 	var folds []classify.HeldOut
 	for k, fold := range t.Folds {
-		held := classify.HeldOut{Training: c.training(t, trained, k), Rows: data.Subset(rows, fold.Held), Labels: fold.Labels}
+		held := classify.HeldOut{Training: c.training(t, trained, k), Rows: data.Subset(rows, fold.Held),
+			Labels: fold.Labels}
 		if texts := feature.TextsOf(rows); texts != nil {
 			held.Coverages = make([]float32, len(fold.Held))
 			parallel.For(len(fold.Held), parallel.Func(func(i int) {

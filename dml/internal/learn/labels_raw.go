@@ -58,7 +58,7 @@ func (c *labelCheck) fallBack(ctx context.Context, best *result) (*result, error
 		return best, nil
 	case !beats(c.raw, principal.precision) && !(best.calibration != nil && beats(best.score, principal.score)):
 		return principal, nil
-	case !beats(c.raw, best.precision) || c.gave("components", "blend"):
+	case !beats(c.raw, best.precision) || c.gave("components", "blend") || c.isLinear():
 		return best, nil
 	}
 	half, err := c.precision(ctx, best.candidate, 0.5)
@@ -86,7 +86,8 @@ func (c *labelCheck) keepRawDistance(ctx context.Context, best *result) error {
 		// The held-out rows search each other, since no blend would disturb the training rows' tight clusters.
 		err := parallel.Try(len(folds), func(k int) (err error) {
 			if maps[k] == nil {
-				if maps[k], err = c.features.withSketch(ctx, c.training(c.trials, best.candidate, k), width); err != nil {
+				maps[k], err = c.features.withSketch(ctx, c.training(c.trials, best.candidate, k), width)
+				if err != nil {
 					return err
 				}
 			}
@@ -110,7 +111,8 @@ func (c *labelCheck) keepRawDistance(ctx context.Context, best *result) error {
 		if share == leastBlend && maps[0].Centres == nil { // It would change nothing.
 			continue
 		}
-		if share == leastBlend && gain.Mean < -leastBlendCost || share > leastBlend && gain.Mean-gain.Noise < -freeBlend {
+		if share == leastBlend && gain.Mean < -leastBlendCost ||
+			share > leastBlend && gain.Mean-gain.Noise < -freeBlend {
 			break
 		}
 		best.changes["blend"], best.changes["sketch"] = share, width
