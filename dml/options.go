@@ -68,6 +68,9 @@ const (
 
 	// NCASoftmax is the sum of NCA and Softmax. Embeddings have unit length.
 	NCASoftmax Loss = objective.NCASoftmax
+
+	// NCAHinge is NCASoftmax with the loss of a support vector machine for each label.
+	NCAHinge Loss = objective.NCAHinge
 )
 
 // Losses returns the names of all the losses, sorted.

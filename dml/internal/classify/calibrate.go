@@ -62,10 +62,12 @@ func Calibrate(ctx context.Context, folds []HeldOut, growth float64) (Calibratio
 	}
 	best := fitBandwidth(rows, Rule{Balance: 1, Tags: folds[0].Tags}, folds[0].Head != nil)
 	rule := &best.Rule
-	if !rule.Tags {
+	if rule.Tags {
+		best.Accuracy = chooseThreshold(rule, rows)
+	} else {
 		matchAccuracy(rule, rows, growth)
+		best.Accuracy = chooseFavour(rule, rows)
 	}
-	best.Accuracy = chooseFavour(rule, rows)
 	var distances []float32
 	for i := range rows {
 		distances = append(distances, rows[i].distance)
@@ -187,7 +189,7 @@ func matchAccuracy(rule *Rule, rows []heldRow, growth float64) {
 }
 
 // chooseFavour sets how far the rule favours rare labels, and returns the accuracy that it then has. It
-// goes by accuracy and macro-F1 together, or for tags by micro-F1 and macro-F1. Few of the held-out rows
+// goes by accuracy and macro-F1 together. Few of the held-out rows
 // are of rare classes, so where it makes little difference, those get the benefit of the doubt.
 func chooseFavour(rule *Rule, rows []heldRow) (accuracy float64) {
 	favours := []float64{0, 0.125, 0.25, 0.375, 0.5, 0.75, 1}
@@ -198,14 +200,8 @@ func chooseFavour(rule *Rule, rows []heldRow) (accuracy float64) {
 		predictions, labels := trial.decide(rows)
 		s := Score(predictions, labels, nil)
 		merits[k], accuracies[k] = (s.Accuracy+s.MacroF1)/2, s.Accuracy
-		if rule.Tags {
-			merits[k] = (s.MicroF1 + s.MacroF1) / 2
-		}
 	}))
 	goodEnough := slices.Max(merits) - 0.1/math.Sqrt(float64(len(rows)))
-	if rule.Tags {
-		goodEnough = slices.Max(merits)
-	}
 	for k, merit := range merits {
 		if merit >= goodEnough {
 			rule.Favour, accuracy = favours[k], accuracies[k]
@@ -214,15 +210,27 @@ func chooseFavour(rule *Rule, rows []heldRow) (accuracy float64) {
 	return accuracy
 }
 
+// chooseThreshold sets the logit above which a row has a tag, and returns the accuracy. To add a tag raises
+// F1 if its probability is over half of that F1 (Lipton, Elkan and Naryanaswamy, 2014), so a few rounds find both.
+func chooseThreshold(rule *Rule, rows []heldRow) (accuracy float64) {
+	for range 3 {
+		predictions, labels := rule.decide(rows)
+		s := Score(predictions, labels, nil)
+		probability := max(s.MicroF1, 0.2) / 2
+		rule.Threshold, accuracy = math.Log(probability/(1-probability)), s.Accuracy
+	}
+	return accuracy
+}
+
 // decide returns the rule's decisions on some rows, and the rows' own labels.
 func (r *Rule) decide(rows []heldRow) (predictions []Prediction, labels [][]string) {
-	r.each(rows, func(row *heldRow, logits, probabilities []float32) {
+	r.each(rows, func(row *heldRow, logits, _ []float32) {
 		r.favourRare(logits, row.logSizes)
 		p := Prediction{Guess: Guess{Label: row.labels[greatest(logits)]}}
 		if r.Tags {
-			p.Label, p.Tags = row.labels[greatest(probabilities)], []Guess{}
+			p.Tags = []Guess{}
 			for k, logit := range logits {
-				if logit > 0 {
+				if float64(logit) > r.Threshold {
 					p.Tags = append(p.Tags, Guess{Label: row.labels[k]})
 				}
 			}

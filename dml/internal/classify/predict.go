@@ -100,12 +100,11 @@ func (c *Classifier) Predict(code, own []float32, coverage float32, top int) Pre
 	if c.rule.Tags {
 		p.Tags = []Guess{}
 		for label, logit := range o.logits {
-			if logit > 0 {
+			if float64(logit) > c.rule.Threshold {
 				p.Tags = append(p.Tags, guess(label))
 			}
 		}
 		slices.SortStableFunc(p.Tags, func(a, b Guess) int { return cmp.Compare(b.Confidence, a.Confidence) })
-		copy(o.logits, o.probabilities) // The best single tag is the likeliest.
 	}
 	guesses := make([]Guess, min(max(top, 1), len(c.Labels)))
 	for k := range guesses {

@@ -15,7 +15,7 @@ package classify
 //	logit − Favour·log(size)
 //
 // At a Favour of 1 this is Bayes's rule for classes that are all equally common. A row gets the label for
-// which this is greatest, or every tag for which it is positive. For a tag, its size is its odds.
+// which this is greatest. With tags, whose size is their odds, it gets all whose logit is above Threshold.
 
 import (
 	"cmp"
@@ -34,8 +34,9 @@ type Rule struct {
 	Prior     float64 `json:"prior,omitempty"`
 	Offset    float64 `json:"offset,omitempty"`
 
-	Tags   bool    `json:"tags,omitempty"`
-	Favour float64 `json:"favour,omitempty"`
+	Tags      bool    `json:"tags,omitempty"`
+	Threshold float64 `json:"threshold,omitempty"`
+	Favour    float64 `json:"favour,omitempty"`
 
 	Familiarity
 }

@@ -36,8 +36,11 @@ func (c *labelCheck) choosesModel() bool {
 
 // models returns the moves to other models, the cheapest first.
 func (c *labelCheck) models(ctx context.Context) (moves []tune.Move) {
+	if c.data.tags && c.config.Init == nil {
+		moves = append(moves, c.set(ctx, "loss", objective.NCAHinge, func(s plan) bool { return s == c.first }))
+	}
 	if !c.choosesModel() {
-		return nil
+		return moves
 	}
 	add := func(loss Loss, bins, hidden int) {
 		if hidden > 0 && c.rowCount() < leastDeepRows || bins > 0 && c.isLinear() && !c.gave("bins") {

@@ -236,6 +236,9 @@ func (p *Problem) classDefaults(f *features, asked plan) plan {
 	if s.Loss.kind().Head && d <= rowview.WideFeatures {
 		s.Components, s.Steps, s.Rate, s.Lambda, s.Dropout = 32, max(300, n/48), 0.08, 0.3, 0
 	}
+	if s.Loss == objective.NCAHinge {
+		s.Steps *= 2
+	}
 	return p.forMethod(s, f)
 }
 

@@ -11,6 +11,10 @@ package objective
 // If rows have one label each, the loss is the cross-entropy of softmax(l). If they have tags, it is the
 // sum of the cross-entropies of each tag's sigmoid. Either way the gradient for l is the probabilities
 // less the targets, which are 1 for a row's labels and otherwise 0.
+//
+// The other loss is a support vector machine's squared hinge, max(0, 1 − y·l)²/4 for each label, where y is
+// +1 for a row's labels and otherwise −1. It ignores a row once that is clearly right, and so suits tags that
+// the text leaves in no doubt.
 
 import (
 	"math"
@@ -26,15 +30,18 @@ import (
 const (
 	Softmax    = "softmax"     // the head's loss alone
 	NCASoftmax = "nca-softmax" // that, and NCA on the same embeddings
+	NCAHinge   = "nca-hinge"   // the same with the squared hinge
 )
 
 func init() {
-	register(Loss{Name: Softmax, Head: true, New: func(c Classes) network.Objective[float32] {
-		return newHeadLoss[float32](c, nil)
-	}})
-	register(Loss{Name: NCASoftmax, Head: true, UnitLength: true, Neighbours: true, New: func(c Classes) network.Objective[float32] {
-		return newHeadLoss(c, &batchLoss[float32]{loss: NCA, temperature: c.Temperature, similarity: c.Similarity})
-	}})
+	for _, loss := range []Loss{
+		{Name: Softmax}, {Name: NCASoftmax, UnitLength: true, Neighbours: true},
+		{Name: NCAHinge, UnitLength: true, Neighbours: true},
+	} {
+		loss.Head = true
+		loss.New = func(c Classes) network.Objective[float32] { return newHeadLoss[float32](c, loss.Name) }
+		register(loss)
+	}
 }
 
 // A Head gives each label a logit, from an embedding that is not scaled to unit length.
@@ -55,16 +62,14 @@ type HeadTrainer interface {
 // HeadSize returns the number of weights in a head.
 func HeadSize(components, labels int) int { return (components + 1) * labels }
 
-// headGain is the size of the head's weights, where those of the network are of their typical size.
-const headGain = 0.3
-
 // headLoss differentiates the head's loss on batches.
 type headLoss[T mat.Float] struct {
 	network.Batches
-	neighbours *batchLoss[T] // or nil
-	labels     [][]int       // of each row
-	tags       bool
-	prior      []T // the logits of the labels' shares of a batch
+	neighbours  *batchLoss[T] // or nil
+	ncaWeight   T
+	labels      [][]int // of each row
+	tags, hinge bool
+	prior       []T // the logits of the labels' shares of a batch
 
 	// Adam moves all weights by about one step. So H and b are stored divided by a gain, which makes
 	// that step suit them. b is the last row.
@@ -75,15 +80,24 @@ type headLoss[T mat.Float] struct {
 	scratch             []T
 }
 
-func newHeadLoss[T mat.Float](c Classes, neighbours *batchLoss[T]) *headLoss[T] {
+func newHeadLoss[T mat.Float](c Classes, name string) *headLoss[T] {
 	groups := c.Similarity.Groups()
-	l := &headLoss[T]{Batches: c.Batches(), neighbours: neighbours, labels: make([][]int, c.Similarity.Len()), tags: c.Tags}
+	l := &headLoss[T]{Batches: c.Batches(), labels: make([][]int, c.Similarity.Len()), tags: c.Tags}
+	l.ncaWeight, l.gain = 1, 0.3
+	if name == NCAHinge {
+		l.hinge, l.gain = true, 3
+	} else if c.Tags { // The sum over all the tags would drown the neighbours' loss.
+		l.ncaWeight = 4
+	}
+	if name != Softmax {
+		l.neighbours = &batchLoss[T]{loss: NCA, temperature: c.Temperature, similarity: c.Similarity}
+	}
 	for label, group := range groups {
 		for _, row := range group {
 			l.labels[row] = append(l.labels[row], label)
 		}
 		size := float64(len(group))
-		if c.Tags {
+		if c.Tags || l.hinge {
 			l.prior = append(l.prior, T(math.Log(size/(float64(len(l.labels))-size+1))))
 		} else {
 			l.prior = append(l.prior, T((1-c.Balance)*math.Log(size)))
@@ -98,7 +112,7 @@ func newHeadLoss[T mat.Float](c Classes, neighbours *batchLoss[T]) *headLoss[T] 
 func (l *headLoss[T]) Start(weights, grad []T, size float64) {
 	labels := len(l.prior)
 	l.stored, l.grad = mat.FromSlice(len(weights)/labels, labels, weights), mat.FromSlice(len(grad)/labels, labels, grad)
-	l.gain = T(headGain / size)
+	l.gain /= T(size)
 }
 
 // split returns the rows of a that belong to H, and the one that belongs to b.
@@ -126,8 +140,12 @@ func (l *headLoss[T]) Loss(dz, z *mat.Dense[T]) (loss float64, err error) {
 	mat.AddToRows(&l.logits, 1, b)
 	mat.Scale(l.gain, &l.logits)
 	mat.AddToRows(&l.logits, 1, l.prior)
+	rowLoss := l.crossEntropy
+	if l.hinge {
+		rowLoss = squaredHinge[T]
+	}
 	for i, row := range l.Rows {
-		loss += l.crossEntropy(l.logits.Row(i), l.labels[row]) / float64(len(l.Rows))
+		loss += rowLoss(l.logits.Row(i), l.labels[row]) / float64(len(l.Rows))
 	}
 	mat.Scale(l.gain/T(len(l.Rows)), &l.logits)
 	dH, dB := split(l.grad)
@@ -140,8 +158,23 @@ func (l *headLoss[T]) Loss(dz, z *mat.Dense[T]) (loss float64, err error) {
 	l.neighbours.Rows = l.Rows
 	l.dNeighbours.Resize(z.Dims())
 	more, err := l.neighbours.Loss(&l.dNeighbours, z)
-	mat.AddScaled(dz, 1, &l.dNeighbours)
-	return loss + more, err
+	mat.AddScaled(dz, l.ncaWeight, &l.dNeighbours)
+	return loss + float64(l.ncaWeight)*more, err
+}
+
+// squaredHinge returns the loss of one row, and replaces its logits with the gradient for them.
+func squaredHinge[T mat.Float](logits []T, own []int) (loss float64) {
+	flipOwn := func() {
+		for _, label := range own {
+			logits[label] *= -1
+		}
+	}
+	flipOwn()
+	for k, logit := range logits {
+		logits[k] = max(0, 1+logit) / 2
+	}
+	flipOwn()
+	return float64(asm.Dot(logits, logits))
 }
 
 // crossEntropy returns the loss of one row, and replaces its logits with the gradient for them.
