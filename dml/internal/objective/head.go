@@ -111,7 +111,8 @@ func newHeadLoss[T mat.Float](c Classes, name string) *headLoss[T] {
 
 func (l *headLoss[T]) Start(weights, grad []T, size float64) {
 	labels := len(l.prior)
-	l.stored, l.grad = mat.FromSlice(len(weights)/labels, labels, weights), mat.FromSlice(len(grad)/labels, labels, grad)
+	l.stored, l.grad = mat.FromSlice(len(weights)/labels, labels, weights),
+		mat.FromSlice(len(grad)/labels, labels, grad)
 	l.gain /= T(size)
 }
 
