@@ -23,6 +23,9 @@ from safetensors.torch import load_file as load_tensors
 K = 10
 TOLERANCE = 1e-5
 
+# The check may choose bins or a hidden layer, unless these flags say otherwise.
+MODELS = ("--hidden 0 --loss nca", "--hidden 0 --loss pair", "--hidden 0 --loss softmax", "--hidden 32 --bins 0")
+
 
 def is_normalized(model: Path) -> bool:
     with safe_open(model, "np") as f:
@@ -105,7 +108,7 @@ def main() -> int:
         np.save(folder / "gallery.npy", x[:2000])
         np.save(folder / "labels.npy", labels[:2000])
         np.save(folder / "queries.npy", x[2000:])
-        agreed = [check(program, folder, flags) for flags in ("--loss nca", "--loss pair", "--hidden 32")]
+        agreed = [check(program, folder, flags) for flags in MODELS]
     return 0 if all(agreed) else 1
 
 

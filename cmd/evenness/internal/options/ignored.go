@@ -9,30 +9,35 @@ import (
 	"github.com/evenness/evenness/dml"
 )
 
+const softmax dml.Loss = "softmax"
+
 // RefuseIgnored refuses the flags of [AddMetricFlags] that a fit to t with o would ignore.
 func RefuseIgnored(env *cli.Env, o dml.Options, t *data.Table) error {
-	mayNormalize := o.Learner == nil && o.Loss != dml.EuclideanNCA && !usesPairLoss(o, t)
+	loss := firstLoss(o, t)
+	mayNormalize := o.Learner == nil && o.Loss != dml.EuclideanNCA && loss != softmax && loss != dml.Pair
 	return env.RefuseIgnored(
 		cli.Ignored(t.Texts == nil, "to "+t.Source+", which has no column of text; name one with --text",
 			"tokens", "ngrams", "vocabulary", "text-separator"),
-		cli.Ignored(t.HasPairs(), "to pairs, which have no classes", "balance", "labels"),
+		cli.Ignored(t.HasPairs(), "to pairs, which have no classes", "balance", "labels", "bins"),
+		cli.Ignored(o.Init != nil, "to --init, which keeps its model's bins", "bins"),
 		cli.Ignored(!t.HasPairs(), "without --pairs", "negatives"),
 		cli.Ignored(o.Paper || o.Loss == dml.Pair, "to --paper or --loss pair", "negatives"),
 		cli.Ignored(t.Queries == nil, "without --queries", "symmetric"),
-		cli.Ignored(usesPairLoss(o, t), "to the pair loss, which this fit uses; choose --loss nca", "temperature"),
+		cli.Ignored(loss == dml.Pair || loss == softmax,
+			"to the "+string(loss)+" loss, which this fit uses; choose --loss nca", "temperature"),
 		cli.Ignored(mayNormalize && !o.Normalize, "as false to --loss nca or a latent space model", "normalize"),
 		cli.Ignored(o.Paper && !o.Project, "as false to --paper", "project"),
 	)
 }
 
-// usesPairLoss reports whether the pair loss was chosen, or is the default for t and o.
-func usesPairLoss(o dml.Options, t *data.Table) bool {
+// firstLoss returns the loss that was chosen, or else the one from which a fit to t with o starts.
+func firstLoss(o dml.Options, t *data.Table) dml.Loss {
 	hasDissimilar := slices.ContainsFunc(t.Pairs, func(pair data.Pair) bool { return !pair.Similar })
 	loss := dml.NCA
 	if o.Paper || hasDissimilar && t.Texts == nil {
 		loss = dml.Pair
-	} else if o.Init != nil {
+	} else if o.Init != nil && !(t.HasPairs() && o.Init.Settings().Loss == softmax) {
 		loss = o.Init.Settings().Loss
 	}
-	return cmp.Or(o.Loss, loss) == dml.Pair
+	return cmp.Or(o.Loss, loss)
 }

@@ -18,10 +18,10 @@ import (
 // These are the flags of [AddMetricFlags] that do not apply to a baseline, or to a latent space model.
 var (
 	notForBaselines = []string{
-		"loss", "reg", "project", "paper", "steps", "batch", "rate", "dropout", "temperature", "hidden", "negatives",
-		"checkpoint", "checkpoint-every", "resume",
+		"loss", "reg", "project", "paper", "steps", "batch", "rate", "dropout", "temperature", "hidden", "bins",
+		"negatives", "checkpoint", "checkpoint-every", "resume",
 	}
-	notForFamilies = []string{"loss", "paper", "temperature", "hidden", "negatives"}
+	notForFamilies = []string{"loss", "paper", "temperature", "hidden", "bins", "negatives"}
 )
 
 // methodFlag declares --method, and returns the function that sets o's Learner or
@@ -41,7 +41,7 @@ func methodFlag(flags *flag.FlagSet) func(env *cli.Env, o *dml.Options) error {
 		refused := notForFamilies
 		o.Family = families[*name]
 		if o.Family != nil && o.Family.Needs().Objective {
-			refused = []string{"paper", "hidden"}
+			refused = []string{"paper", "hidden", "bins"}
 		} else if o.Family == nil {
 			if env.Given("lambda") && flags.Lookup("lambda").Value.String() == "0" {
 				return cli.Usagef("--lambda cannot be 0 for --method %s; give a small number instead", *name)

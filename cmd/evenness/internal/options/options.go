@@ -18,14 +18,17 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	var o dml.Options
 	method, penalty := methodFlag(flags), AddPenaltyFlags(flags, "uer")
 	loss := cli.Choice(flags, "loss", string(dml.NCA),
-		"the `LOSS`, which the check may change, and which --paper or dissimilar --pairs of numbers make pair",
+		"the `LOSS`, which the check may change: nca draws neighbours together, softmax trains a classifier's head, "+
+			"nca-softmax does both (as for tags), and pair is that of --paper and of dissimilar --pairs of numbers",
 		dml.Losses()...)
-	flags.IntVar(&o.Components, "components", 0, "the size `M` of an embedding (default 100, if the data allows)")
+	flags.IntVar(&o.Components, "components", 0,
+		"the size `M` of an embedding, which then gets no blend from labels (default: up to 100, before any blend)")
 	flags.IntVar(&o.Hidden, "hidden", 0,
-		"add a hidden layer of `N` units to the linear map, such as 512; this changes some defaults")
+		"add a hidden layer of `N` units, such as 512; 0 keeps one linear map, which PyTorch can load "+
+			"(default: chosen by the check)")
 	flags.IntVar(&o.Bins, "bins", 0,
-"cut each numeric feature into up to `N` bins, so that its effect need not be linear "+
-"(default: chosen by the check)")
+		"cut each numeric feature into up to `N` bins, so that its effect need not be linear; 0 for none "+
+			"(default: chosen by the check)")
 	flags.BoolVar(&o.Paper, "paper", false, "use the UER paper's algorithm, in place of the default recipe")
 	flags.IntVar(&o.Steps, "steps", 0, "the number `N` of steps (default: chosen by the check, from about 400)")
 	flags.IntVar(&o.Batch, "batch", 0, "the `ROWS` in a step (default 256)")
@@ -33,13 +36,13 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	flags.Float64Var(&o.Dropout, "dropout", 0,
 		"the `SHARE` of features hidden at each step (default: chosen by the check, from 0.3 on over 100 features)")
 	flags.Float64Var(&o.Balance, "balance", 0,
-		"how much rare classes are favoured, as a `POWER` from 0 to 1 (default 0.5)")
+		"how much more often rare classes are drawn in training, as a `POWER` from 0 to 1 (default 0.5)")
 	flags.Float64Var(&o.Temperature, "temperature", 0,
 		"the temperature `T` of nca's softmax (default: chosen by the check, from 0.15)")
 	flags.BoolVar(&o.Normalize, "normalize", false, "scale embeddings to unit length, as --loss nca always does")
 	flags.Float64Var(&o.Blend, "blend", 0,
-		"the `SHARE` of the raw distance in the metric, for queries from unseen classes "+
-			"(with --queries, the check chooses it)")
+		"the `SHARE` of the raw distance in the metric, for classes that training never saw; embeddings then hold "+
+			"every feature (default: chosen by the check, which from labels keeps them to 512 numbers)")
 	flags.IntVar(&o.Negatives, "negatives", 0,
 		"the `NUMBER` of hard negatives that each query brings to its batch, when learning from pairs (default 2)")
 	flags.BoolVar(&o.QueryOnly, "query-only", false,

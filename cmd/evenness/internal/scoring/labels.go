@@ -189,8 +189,26 @@ func (r *LabelResult) Print(w io.Writer) {
 	}
 }
 
+// TagScores describes how well sets of tags were predicted. It returns "" if the predictions were single labels.
+func TagScores(c *dml.ClassScores) string {
+	if math.IsNaN(c.MicroF1) {
+		return ""
+	}
+	text := fmt.Sprintf("As sets of tags: micro-F1 %s, macro-F1 %s.", term.Percent(c.MicroF1), term.Percent(c.MacroF1))
+	if !math.IsNaN(c.HeadF1 + c.TailF1) {
+		text += fmt.Sprintf(" Micro-F1 of the head tags %s, and of the tail tags %s.",
+			term.Percent(c.HeadF1), term.Percent(c.TailF1))
+	}
+	return text
+}
+
 // printClassifier prints a classifier's scores, and its accuracy at a few levels of coverage.
 func printClassifier(w io.Writer, c *dml.ClassScores) {
+	if tags := TagScores(c); tags != "" {
+		fmt.Fprintf(w, "\n%s\nA row's likeliest tag is one of its own in %s%% of rows, with calibration error %s.\n",
+			tags, term.Percent(c.Accuracy), term.Percent(c.CalibrationError))
+		return
+	}
 	fmt.Fprintf(w, "\nAs a classifier: accuracy %s, macro-F1 %s, calibration error %s.\n",
 		term.Percent(c.Accuracy), term.Percent(c.MacroF1), term.Percent(c.CalibrationError))
 	if !math.IsNaN(c.HeadAccuracy + c.TailAccuracy) {

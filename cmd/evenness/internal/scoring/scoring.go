@@ -170,7 +170,7 @@ func warnIfWorse(env *cli.Env, learned, untrained *retrieval.Report) {
 		},
 		{
 			untrained.Unseen, learned.Unseen, "for classes that training never saw",
-			"keep some of the raw distance with fit --blend 0.5, or let tune --unseen choose how much",
+			"keep more of the raw distance with fit --blend 0.5, or let tune --unseen choose how much",
 		},
 	} {
 		before, after := term.Percent(group.before.Precision), term.Percent(group.after.Precision)

@@ -15,7 +15,12 @@ func Settings(s dml.Settings) string {
 	if s.Hidden > 0 {
 		text += term.Count(s.Hidden, "hidden unit") + ", "
 	}
-	if s.Blend > 0 {
+	if s.Bins > 0 {
+		text += "up to " + term.Count(s.Bins, "bin") + " a feature, "
+	}
+	if s.Blend > 0 && s.Sketch > 0 {
+		text += fmt.Sprintf("blend %v with a sketch of %d, ", s.Blend, s.Sketch)
+	} else if s.Blend > 0 {
 		text += fmt.Sprintf("blend %v, ", s.Blend)
 	}
 	if s.QueryOnly {

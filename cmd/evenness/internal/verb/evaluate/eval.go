@@ -32,7 +32,8 @@ sample of pairs or those of --pairs. The threshold is the distance that best tel
 the two kinds apart, or the one that keeps to --false-match-rate.
 
 Accuracy and macro-F1 are those of predict without a gallery. Coverage is the share
-of the rows that are answered, if only the most confident are.
+of the rows that are answered, if only the most confident are. Sets of tags are scored
+by micro-F1, which counts every tag of every row, and macro-F1, the mean over tags.
 
 With --gallery and --pairs, TEST holds queries, and each ranks all the documents. The
 scores are nDCG, MRR and recall as trec_eval -c gives them, beside those of the raw

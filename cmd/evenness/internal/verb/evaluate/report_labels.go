@@ -74,10 +74,13 @@ func (c *reportCommand) reportOnLabels(ctx context.Context, env *cli.Env, t test
 	return c.write(env, p, r)
 }
 
-// exampleQueries returns a few queries with their neighbours. It leaves out any blend, which
+// exampleQueries returns a few queries with their neighbours. It leaves out a blend that
 // would make the embeddings as wide as the features.
 func exampleQueries(ctx context.Context, t testData, test dml.Test, counts map[string]int) ([]page.Example, error) {
-	model := t.scorer.Model.WithBlend(0)
+	model := t.scorer.Model
+	if model.Settings().Sketch == 0 {
+		model = model.WithBlend(0)
+	}
 	z, err := model.EmbedRows(ctx, test.Queries.Rows)
 	if err != nil {
 		return nil, err
@@ -136,7 +139,8 @@ func (r labelReport) sizesChart() chart.Chart {
 		all = append(all, 100*s.Precision)
 		tail = append(tail, 100*s.Tail)
 	}
-	const note = "This model cut to its most useful directions. One trained at a smaller size may do better."
+	const note = "This model cut to its most useful directions, without any blend. " +
+		"One trained at a smaller size may do better."
 	c := plot.ComponentsChart(r.K, note)
 	c.Series = []chart.Series{{Name: "all queries", X: sizes, Y: all}, {Name: "tail classes", X: sizes, Y: tail}}
 	return c
@@ -148,11 +152,14 @@ func (r labelReport) addClassifier(p *page.Page, t *data.Table) {
 	for _, point := range slices.Backward(r.Coverage) {
 		curve.X, curve.Y = append(curve.X, 100*point.Share), append(curve.Y, 100*point.Accuracy)
 	}
+	note := fmt.Sprintf("With all, accuracy is %s and macro-F1 %s.", term.Percent(r.Accuracy), term.Percent(r.MacroF1))
+	if tags := scoring.TagScores(r.ClassScores); tags != "" {
+		p.Notes, note = append(p.Notes, tags), "A row is right if its likeliest tag is one of its own."
+	}
 	p.Charts = slices.Insert(p.Charts, 0, chart.Chart{
 		Title: "Accuracy against coverage", Series: []chart.Series{curve},
-		Note: fmt.Sprintf("Only the most confident rows are answered. With all, accuracy is %s and macro-F1 %s.",
-			term.Percent(r.Accuracy), term.Percent(r.MacroF1)),
-		X: chart.Axis{Name: "rows answered (%)"}, Y: chart.Axis{Name: "accuracy (%)"},
+		Note: "Only the most confident rows are answered. " + note,
+		X:    chart.Axis{Name: "rows answered (%)"}, Y: chart.Axis{Name: "accuracy (%)"},
 	})
 	confusions := page.Table{Title: "Commonest confusions", Header: []string{"actual", "predicted", "rows"}}
 	for _, c := range r.Confusions {

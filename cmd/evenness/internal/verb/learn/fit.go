@@ -25,18 +25,20 @@ var Fit = &cli.Verb{
 	Name:    "fit",
 	Summary: "Learn a metric from a labelled file, or from pairs",
 	Details: `Rows with the same label are drawn together, and the others apart. The fit first
-checks itself: it holds some rows out, chooses on them the settings that you did not
-give, and says what learning gained. Then it learns from every row. For a full
-evaluation from one file, use --holdout, whose rows the model never learns from.
+checks itself: it holds some rows out, chooses on them the model and the settings that
+you did not give, and says what learning gained. Then it learns from every row. For a
+full evaluation from one file, use --holdout, whose rows the model never learns from.
 
-Rows with several labels are drawn together if they share any. With --pairs they
+Rows may have several labels, which predict then gives as sets. With --pairs they
 need no labels. An npy file may be larger than memory: its rows are read on demand.
 
 With --queries, TRAIN holds documents, and --pairs says which answer each query. A
 folder in BEIR's layout needs neither flag. Nor does a table with the columns
 anchor,positive[,negative] or sentence1,sentence2,label.
 
---hidden 512 adds a hidden layer, which often gains much on dense data.
+The check may give a table bins or a hidden layer. It also blends in as much of the raw
+distance as costs nothing, for classes that training never saw, which makes an
+embedding up to 512 numbers long. --hidden 0 keeps one linear map instead.
 
 A checkpoint is written every few minutes, and on Ctrl-C. The same command with
 --resume continues from it, and gives the model that an unbroken fit would have.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/options"
 	"github.com/evenness/evenness/cmd/evenness/internal/scoring"
 	"github.com/evenness/evenness/cmd/evenness/internal/show"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
@@ -73,9 +74,9 @@ func describeFit(env *cli.Env, model *dml.Model, train *data.Table, opts dml.Opt
 		env.Notef("classes with only one row: %d; such a row is only pushed away from the others", r.Singletons)
 	}
 	m := r.Settings.Components
-	if opts.Components == 0 && opts.Init == nil && opts.Hidden == 0 && m < dml.DefaultComponents {
-		env.Notef("components: %d rather than %d, as %d rows of %s support no more",
-			m, dml.DefaultComponents, r.Rows, term.Count(r.Features, "feature"))
+	isLimited := m < dml.DefaultComponents && m == min(r.Features+r.Settings.Hidden, r.Rows-1)
+	if opts.Components == 0 && opts.Init == nil && isLimited {
+		env.Notef("components: %d, as %d rows of %s support no more", m, r.Rows, term.Count(r.Features, "feature"))
 	}
 	return r
 }
@@ -96,14 +97,14 @@ func warnOfCheck(env *cli.Env, check dml.Check, s dml.Settings, opts dml.Options
 	case s.Steps == 0 && check.Measure == "":
 		env.Warnf("nothing beat the raw features, so the model keeps their distances; " +
 			"more rows or better features may help")
-	case s.Blend != max(opts.Blend, 0):
+	case s.Blend != max(opts.Blend, 0) && s.Sketch == 0:
 		env.Warnf("nothing beat the raw features, " +
 			"so the model is blended with them, and its embeddings hold every feature")
-	case check.Learned < check.Untrained-notableLoss:
+	case check.Learned < check.Untrained-notableLoss && options.GaveSettings(env):
 		env.Warnf("learning did worse than the raw features on the held-out rows; " +
 			"try leaving the settings to the check")
 	case !check.Helped:
-		env.Notef("learning did not beat the raw features by more than noise on the held-out rows")
+		env.Notef("learning did not beat the raw features' precision by more than noise on the held-out rows")
 	}
 }
 

@@ -153,7 +153,7 @@ func (c *tuneCommand) search(
 	done := 0
 	opts.Progress = func(t tune.Trial) {
 		done++
-		note := fmt.Sprintf("trial %d %s: %s", done, t.Status, changes(t.Point))
+		note := fmt.Sprintf("trial %d %s: %s", done, t.Status, changes(t.Point, nil))
 		if opts.Budget > 0 {
 			bar.Update(int(time.Since(began).Seconds()), int(c.opts.Budget.Seconds())+1, note)
 		} else {

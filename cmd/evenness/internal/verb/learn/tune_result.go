@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -29,13 +30,17 @@ type tuneResult struct {
 	Blends    []metric.Blend `json:"blends,omitempty"`
 	Seconds   float64        `json:"seconds"`
 
-	unseen bool
+	unseen   bool
+	defaults tune.Point // what fit's check chose, if the search started there
 }
 
 // describeTuning returns the summary of a search, and prints notes on what the user may not expect.
 func describeTuning(env *cli.Env, found *metric.Result, opts metric.Options) *tuneResult {
 	r := &tuneResult{Settings: found.Model.Settings(), Aim: opts.Aim, K: found.K, Folds: found.Folds,
 		Trials: found.Trials, Blends: found.Blends, unseen: opts.Unseen}
+	if !opts.PaperGrid {
+		r.defaults = r.Trials[0].Point
+	}
 	switch best := &r.Trials[found.Best]; best.Status {
 	case tune.Finished:
 		r.Best, r.Smallest, r.Untrained = best, &r.Trials[found.Smallest], &found.Untrained
@@ -60,7 +65,11 @@ func describeTuning(env *cli.Env, found *metric.Result, opts metric.Options) *tu
 }
 
 // changes lists the settings in which a trial differs from the defaults.
-func changes(p tune.Point) string { return cmp.Or(p.String(), "defaults") }
+func changes(p, defaults tune.Point) string {
+	p = maps.Clone(p)
+	maps.DeleteFunc(p, func(name string, value any) bool { return fmt.Sprint(value) == fmt.Sprint(defaults[name]) })
+	return cmp.Or(p.String(), "defaults")
+}
 
 func (r *tuneResult) print(w io.Writer) {
 	figures := []string{string(metric.Overall), string(metric.Tail), string(metric.Macro)}
@@ -80,7 +89,7 @@ func (r *tuneResult) print(w io.Writer) {
 	table.Print(w)
 	for _, t := range r.Trials {
 		if t.Failure != "" {
-			fmt.Fprintf(w, "With %s, %s.\n", changes(t.Point), term.Escape(t.Failure))
+			fmt.Fprintf(w, "With %s, %s.\n", changes(t.Point, r.defaults), term.Escape(t.Failure))
 		}
 	}
 	if len(r.Blends) > 0 {
@@ -98,9 +107,10 @@ func (r *tuneResult) print(w io.Writer) {
 			aim = "the mean of " + aim + " and unseen"
 		}
 		fmt.Fprintf(w, "Best for %s %s: %s, at %s against %s untrained.\n",
-			aim, measure, changes(r.Best.Point), term.Percent(r.Best.Score), term.Percent(*r.Untrained))
+			aim, measure, changes(r.Best.Point, r.defaults), term.Percent(r.Best.Score), term.Percent(*r.Untrained))
 		fmt.Fprintf(w, "Smallest within half a point: %s (%s), at %s.\n",
-			term.Count(int(r.Smallest.Size), "component"), changes(r.Smallest.Point), term.Percent(r.Smallest.Score))
+			term.Count(int(r.Smallest.Size), "component"), changes(r.Smallest.Point, r.defaults),
+			term.Percent(r.Smallest.Score))
 	}
 	fmt.Fprintf(w, "Saved %s after %.0f s: %s.\n", term.Escape(r.Model), r.Seconds, show.Settings(r.Settings))
 }
@@ -114,7 +124,7 @@ func (r *tuneResult) row(t *tune.Trial, figures []string) []string {
 	} else if t.Status == tune.Dropped {
 		status += fmt.Sprintf(" at %d/%d", t.Folds, r.Folds)
 	}
-	cells := []string{changes(t.Point), status}
+	cells := []string{changes(t.Point, r.defaults), status}
 	for _, name := range figures {
 		if t.Status == tune.Finished {
 			cells = append(cells, term.Percent(t.Figures[name]))

@@ -21,17 +21,21 @@ import (
 var Predict = &cli.Verb{
 	Name:    "predict",
 	Summary: "Label each row, with a confidence, or say that it fits no class",
-	Details: `The model's own classifier needs nothing but the model. Its confidence is calibrated
-on the rows that fit held out. --reject 0.05 refuses about 5% of rows like the
-training data, the least familiar ones, and most rows that belong to no class. A
-text with no known feature is always rejected.
+	Details: `The model's own classifier needs nothing but the model. Its confidence is the
+probability of the label, calibrated on the rows that fit held out. If training rows
+had several labels, a row gets a set of tags, perhaps empty, each with its own probability.
 
-With a labelled gallery, each row's nearest rows vote instead, by the inverse of
-their distance. If FILE is also the gallery, each row is labelled by the others,
-which fills in blank labels and shows those that may be wrong.
+--reject 0.05 refuses the least familiar rows: about 5% of those like the training
+data. A row is unfamiliar if it lies far from the training rows, or if much of its text
+is new to the model. So off-topic texts are mostly refused, but a new class that
+resembles a known one may pass. A text with no known feature is always rejected.
 
-If FILE has labels too, they are shown beside the predictions, with the accuracy.
-Without a gallery, an autoencoder suggests the words or tags that each row lacks.`,
+With a labelled gallery, each row's nearest rows vote instead, by the inverse of their
+distance, and a tag needs over half of the votes. If FILE is also the gallery, each row
+is labelled by the others, which fills in blank labels and shows those that may be wrong.
+
+If FILE has labels too, they are shown beside the predictions, with the accuracy or the
+tags' F1. Without a gallery, an autoencoder suggests the words or tags that each row lacks.`,
 	Example: `evenness predict new.csv --model metric.safetensors --reject 0.05
 evenness predict new.csv --model metric.safetensors --gallery train.csv --top 3`,
 	Args:     []string{"FILE"},
@@ -41,7 +45,7 @@ evenness predict new.csv --model metric.safetensors --gallery train.csv --top 3`
 		f.AddEmbeddedFlag(flags)
 		var opts dml.ClassifyOptions
 		flags.IntVar(&opts.Top, "top", 0,
-			"the `NUMBER` of labels to give each row, likeliest first (default 1, or 3 if rows have several)")
+			"the `NUMBER` of labels to rank for each row, best first (default 1)")
 		flags.Float64Var(&opts.Reject, "reject", 0,
 			"the `SHARE` to reject of rows like the training data, such as 0.05")
 		return func(ctx context.Context, env *cli.Env, args []string) error {
@@ -55,9 +59,6 @@ evenness predict new.csv --model metric.safetensors --gallery train.csv --top 3`
 		}
 	},
 }
-
-// defaultTags is how many labels a row is given when rows have several.
-const defaultTags = 3
 
 func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path string, opts dml.ClassifyOptions) error {
 	f.Stream = true
@@ -90,9 +91,6 @@ func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path stri
 	if suggests {
 		return suggestTags(ctx, env, e, queries, cmp.Or(opts.Top, defaultSuggestions))
 	}
-	if opts.Top == 0 && queries.HasTags() {
-		opts.Top = defaultTags
-	}
 	rows, err := queryEmbedder.Features(env, queries)
 	if err != nil {
 		return err
@@ -109,36 +107,49 @@ func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path stri
 		return input.NameSource(err, queries)
 	}
 
-	ranked := guesses(classified, input.HasEncoder[dml.Classifier](e))
+	answers := guesses(classified, input.HasEncoder[dml.Classifier](e))
 	if byVotes {
-		if ranked, err = votes(ctx, env, f, e, queries, rows, max(opts.Top, 1)); err != nil {
+		if answers, err = votes(ctx, env, f, e, queries, rows, max(opts.Top, 1)); err != nil {
 			return err
 		}
 	}
-	result := newPredictResult(queries, ranked, classified)
+	result := newPredictResult(queries, answers, classified)
 	return env.Result(result, result.print)
 }
 
-// guesses returns the labels that the model's own classifier gives each row, likeliest first.
-// The confidence of an ensemble is also reported as a share of the votes.
-func guesses(predictions []dml.Prediction, isEnsemble bool) [][]candidate {
-	ranked := make([][]candidate, len(predictions))
-	for i, p := range predictions {
-		for _, g := range append([]dml.Guess{p.Guess}, p.Others...) {
-			c := candidate{Label: g.Label, Confidence: g.Confidence, Share: math.NaN(), Distance: g.Distance}
+// An answer is what the classifier, or the neighbours, say of one row.
+type answer struct {
+	ranked []candidate // the best labels, as many as --top asks for
+	tags   []candidate // all that the row is given; nil unless rows may have several labels
+}
+
+// guesses returns the answers of the model's own classifier. The confidence of an ensemble is also
+// reported as a share of the votes.
+func guesses(predictions []dml.Prediction, isEnsemble bool) []answer {
+	candidates := func(guesses []dml.Guess) []candidate {
+		list := make([]candidate, len(guesses))
+		for i, g := range guesses {
+			list[i] = candidate{Label: g.Label, Confidence: g.Confidence, Share: math.NaN(), Distance: g.Distance}
 			if isEnsemble {
-				c.Share = g.Confidence
+				list[i].Share = g.Confidence
 			}
-			ranked[i] = append(ranked[i], c)
+		}
+		return list
+	}
+	answers := make([]answer, len(predictions))
+	for i, p := range predictions {
+		answers[i].ranked = candidates(append([]dml.Guess{p.Guess}, p.Others...))
+		if p.Tags != nil {
+			answers[i].tags = candidates(p.Tags)
 		}
 	}
-	return ranked
+	return answers
 }
 
 // votes returns the labels that get the most votes from each query's neighbours.
 func votes(
 	ctx context.Context, env *cli.Env, f *input.GalleryFlags, e input.Embedder, t *data.Table, rows data.Rows, top int,
-) ([][]candidate, error) {
+) ([]answer, error) {
 	z, err := f.QueryEmbedder(e).Model.SparseEmbeddings(rows)
 	if err != nil {
 		return nil, err
@@ -161,11 +172,21 @@ func votes(
 	lists, err := retrieval.Votes(ctx, retrieval.Set{Rows: queries.Embeddings, Groups: t.Groups},
 		retrieval.Set{Rows: gallery.Embeddings, Labels: gallery.LabelSets(), Groups: gallery.Groups},
 		retrieval.SearchOptions{K: f.K, Self: gallery == queries, Progress: bar.Count})
-	ranked := make([][]candidate, len(lists))
+	answers, hasTags := make([]answer, len(lists)), gallery.HasTags()
 	for i, voted := range lists {
-		for _, c := range voted[:min(top, len(voted))] {
-			ranked[i] = append(ranked[i], candidate{c.Label, c.Share, c.Share, float32(math.NaN())})
+		a := &answers[i]
+		if hasTags {
+			a.tags = []candidate{}
+		}
+		for rank, v := range voted {
+			c := candidate{v.Label, v.Share, v.Share, float32(math.NaN())}
+			if rank < top {
+				a.ranked = append(a.ranked, c)
+			}
+			if hasTags && v.Share > 0.5 {
+				a.tags = append(a.tags, c)
+			}
 		}
 	}
-	return ranked, input.Locate(err, t, gallery.Table)
+	return answers, input.Locate(err, t, gallery.Table)
 }
