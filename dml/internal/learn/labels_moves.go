@@ -55,7 +55,8 @@ func (c *labelCheck) models(ctx context.Context) (moves []tune.Move) {
 		}))
 	}
 	d := len(c.x.Mean)
-	if (d <= mostColumns || c.x.Sparse && d <= mostLevels) && c.Free("loss") {
+	mayDropNCA := c.Free("loss") && !c.gave("temperature") // A head has no temperature.
+	if (d <= mostColumns || c.x.Sparse && d <= mostLevels) && mayDropNCA {
 		add(objective.Softmax, 0, 0)
 		add(objective.Softmax, defaultBins, 0)
 		add(objective.Softmax, defaultBins, headUnits)
