@@ -4,8 +4,8 @@ package layers
 // "On Embeddings for Numerical Features in Tabular Deep Learning", 2022).
 //
 // A linear map sees only that more of a feature is better, or worse, and a few outliers set its scale.
-// So each feature's range is cut into bins, at the splits of a small decision tree on that feature alone.
-// Each bin becomes a ramp, which rises from 0 at its lower edge to 1 at its upper:
+// So each feature's range is cut into bins, at the splits of a small decision tree on that feature alone
+// and at the middles of its leaves. Each bin becomes a ramp, which rises from 0 at its lower edge to 1 at its upper:
 //
 //	ramp(x) = clamp((x − low)/(high − low), 0, 1)
 //
@@ -93,6 +93,14 @@ func treeEdges(points []labelledValue, classes, most int) []float32 {
 		edges = append(edges, points[best.at-1].value/2+points[best.at].value/2)
 		leaves[slices.Index(leaves, best)] = bestSplit(points, best.from, best.at, classes)
 		leaves = append(leaves, bestSplit(points, best.at, best.to, classes))
+	}
+	// A split lies where the classes change, so a function that is linear between splits cannot rise
+	// and fall with them. Any spare edges go to the middles of the largest leaves.
+	if len(leaves) > 1 {
+		slices.SortStableFunc(leaves, func(a, b leaf) int { return (b.to - b.from) - (a.to - a.from) })
+		for _, l := range leaves[:min(len(leaves), most-len(leaves))] {
+			edges = append(edges, points[(l.from+l.to)/2].value)
+		}
 	}
 	slices.Sort(edges)
 	return slices.Compact(edges)
