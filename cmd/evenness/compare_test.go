@@ -105,7 +105,7 @@ func TestCompareRefuses(t *testing.T) {
 func TestReport(t *testing.T) {
 	train, dir := awkwardClasses(t), t.TempDir()
 	model, html := filepath.Join(dir, "model"), filepath.Join(dir, "page.html")
-	mustRun(t, "fit", train, "-o", model, "--steps", "5")
+	mustRun(t, "fit", train, "-o", model, "--steps", "5", "--blend", "0") // The shortened models have no blend.
 	for _, gallery := range [][]string{nil, {"--gallery", awkwardClasses(t)}} {
 		var report, eval struct {
 			Precision float64 `json:"precision_at_k"`

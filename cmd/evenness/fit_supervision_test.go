@@ -38,7 +38,7 @@ func TestFitTags(t *testing.T) {
 		mustRun(t, "embed", train, "--model", train+".model", "-o", train+".jsonl")
 		for _, gallery := range [][]string{nil, {"--gallery", train}, {"--embedded", train + ".jsonl"}} {
 			var got predictJSON
-			runJSON(t, &got, append([]string{"predict", test, "--model", train + ".model"}, gallery...)...)
+			runJSON(t, &got, append([]string{"predict", test, "--model", train + ".model", "--top=3"}, gallery...)...)
 			p := got.Predictions[1]
 			if len(p.Others) == 0 || !slices.Contains([]string{"ab", "ba"}, p.Label+p.Others[0].Label) {
 				t.Errorf("%v: %+v, want a and b", gallery, p)

@@ -30,7 +30,7 @@ func TestFitReportsSingletonsAndFewerComponents(t *testing.T) {
 	if result.Rows != 7 || result.Classes != 3 || result.Singletons != 1 {
 		t.Errorf("got %+v", result)
 	}
-	for _, want := range []string{"only one row: 1", "3 rather than 100"} {
+	for _, want := range []string{"only one row: 1", "components: 3,"} {
 		if !strings.Contains(stderr, want) {
 			t.Errorf("no %q in %q", want, stderr)
 		}

@@ -71,6 +71,8 @@ type predictJSON struct {
 	Accuracy    *float64
 	Predictions []struct {
 		Label, Actual string
+		Labels        []string
+		Confidences   []float64
 		Share         float64
 		Others        []struct {
 			Label string

@@ -54,6 +54,7 @@ func jsonKeys(t *testing.T) (lines []string) {
 	dir := t.TempDir()
 	files := strings.NewReplacer(
 		"TABLE", writeFile(t, "table.csv", rows),
+		"TAGGED", writeFile(t, "tagged.tsv", taggedTSV()),
 		"PAIRS", writeFile(t, "pairs.csv", "r0,r8,1\nr1,r9,1\nr0,r1,0\nr2,r8,0\n"),
 		"ANSWERS", writeFile(t, "answers.csv", answers),
 		"LONG", writeFile(t, "long.csv", "id,time,item,value\nann,1,urea,4\nann,2,urea,5\n"),
@@ -82,7 +83,11 @@ func jsonKeys(t *testing.T) (lines []string) {
 		"eval" + table + "--model MODEL",
 		"fit" + table + "-o MODEL --steps 2 --method ensemble",
 		"eval" + table + "--model MODEL",
-		"fit" + table + "-o MODEL --steps 2 --hidden 3",
+		"fit TAGGED -o MODEL --steps 20 --tokens words --holdout 0.3",
+		"eval TAGGED --model MODEL",
+		"predict TAGGED --model MODEL",
+		"report TAGGED --model MODEL -o OUT.html",
+		"fit" + table + "-o MODEL --steps 2 --hidden 3 --bins 2 --tokens words",
 		"inspect MODEL",
 		"fit" + table + "-o MODEL --steps 2 --holdout 0.3",
 		"eval" + table + "--model MODEL --per-class",

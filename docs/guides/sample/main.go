@@ -90,6 +90,15 @@ func tickets(s *set) {
 		label, text := ticket()
 		s.line("archive.csv", "t%d,%s,%s,%q", i+1, label, s.pick("eu|us"), text)
 	}
+	for range 100 { // These also have a tag for what they say of their urgency.
+		label, text := ticket()
+		if strings.HasSuffix(text, "today") || strings.HasSuffix(text, "urgent") {
+			label += "|urgent"
+		}
+		s.line("tagged.tsv", "%s\t%s", label, text)
+	}
+	s.line("new-tagged.txt", "hello, my card was stolen, call me today")
+	s.line("new-tagged.txt", "good morning, the wire is pending, thank you")
 	s.line("new.txt", "hello, my card was stolen, please help")
 	s.line("new.txt", "good morning, the wire is pending, thank you")
 	s.line("new.txt", "will it rain in Lisbon tomorrow?")

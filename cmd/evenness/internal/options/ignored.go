@@ -9,12 +9,10 @@ import (
 	"github.com/evenness/evenness/dml"
 )
 
-const softmax dml.Loss = "softmax"
-
 // RefuseIgnored refuses the flags of [AddMetricFlags] that a fit to t with o would ignore.
 func RefuseIgnored(env *cli.Env, o dml.Options, t *data.Table) error {
 	loss := firstLoss(o, t)
-	mayNormalize := o.Learner == nil && o.Loss != dml.EuclideanNCA && loss != softmax && loss != dml.Pair
+	mayNormalize := o.Learner == nil && o.Loss != dml.EuclideanNCA && loss != dml.Softmax && loss != dml.Pair
 	return env.RefuseIgnored(
 		cli.Ignored(t.Texts == nil, "to "+t.Source+", which has no column of text; name one with --text",
 			"tokens", "ngrams", "vocabulary", "text-separator"),
@@ -23,7 +21,7 @@ func RefuseIgnored(env *cli.Env, o dml.Options, t *data.Table) error {
 		cli.Ignored(!t.HasPairs(), "without --pairs", "negatives"),
 		cli.Ignored(o.Paper || o.Loss == dml.Pair, "to --paper or --loss pair", "negatives"),
 		cli.Ignored(t.Queries == nil, "without --queries", "symmetric"),
-		cli.Ignored(loss == dml.Pair || loss == softmax,
+		cli.Ignored(loss == dml.Pair || loss == dml.Softmax,
 			"to the "+string(loss)+" loss, which this fit uses; choose --loss nca", "temperature"),
 		cli.Ignored(mayNormalize && !o.Normalize, "as false to --loss nca or a latent space model", "normalize"),
 		cli.Ignored(o.Paper && !o.Project, "as false to --paper", "project"),
@@ -36,7 +34,7 @@ func firstLoss(o dml.Options, t *data.Table) dml.Loss {
 	loss := dml.NCA
 	if o.Paper || hasDissimilar && t.Texts == nil {
 		loss = dml.Pair
-	} else if o.Init != nil && !(t.HasPairs() && o.Init.Settings().Loss == softmax) {
+	} else if o.Init != nil && !(t.HasPairs() && o.Init.Settings().Loss == dml.Softmax) {
 		loss = o.Init.Settings().Loss
 	}
 	return cmp.Or(o.Loss, loss)
