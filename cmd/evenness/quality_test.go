@@ -40,7 +40,7 @@ func checkQuality(t *testing.T, fitArgs, evalArgs []string, want floors) {
 
 func TestQualityOnBuiltInImages(t *testing.T) {
 	train, test := filepath.Join("internal", "fashion", "train.npz"), filepath.Join("internal", "fashion", "test.npz")
-	checkQuality(t, []string{train}, []string{test}, floors{"precision_at_k": 72, "tail": 69.5, "accuracy": 76})
+	checkQuality(t, []string{train}, []string{test}, floors{"precision_at_k": 74.5, "tail": 71, "accuracy": 77})
 }
 
 func TestQualityOnGeneratedTexts(t *testing.T) {
@@ -116,9 +116,11 @@ func TestQualityOnRealData(t *testing.T) {
 		name, fit, eval string
 		want            floors
 	}{
-		{"letter", "train.csv", "test.csv", floors{"precision_at_k": 80.4, "accuracy": 97}},
-		{"office31", "train.npz", "test.npz", floors{"precision_at_k": 69, "accuracy": 91.5}},
-		{"banking77-10shot", "train.tsv", "test.tsv", floors{"precision_at_k": 74.5, "accuracy": 76}},
+		{"letter", "train.csv", "test.csv", floors{"precision_at_k": 96, "accuracy": 97.3}},
+		{"titanic", "train.csv", "test.csv", floors{"accuracy": 79.5}},
+		{"penguins", "train.csv", "test.csv", floors{"accuracy": 98.5}},
+		{"office31", "train.npz", "test.npz", floors{"precision_at_k": 69, "accuracy": 92.5}},
+		{"banking77-10shot", "train.tsv", "test.tsv", floors{"precision_at_k": 75, "accuracy": 77.5}},
 		{
 			"abt-buy", "documents.tsv --queries queries-train.tsv --pairs pairs-train.tsv",
 			"queries-test.tsv --gallery documents.tsv --pairs pairs-test.tsv", floors{"ndcg_at_k": 97.4},
