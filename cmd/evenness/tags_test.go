@@ -28,7 +28,7 @@ func taggedTSV() string {
 
 func TestTagsAreSets(t *testing.T) {
 	train, model := writeFile(t, "train.tsv", taggedTSV()), writeFile(t, "model", "")
-	_, stderr := mustRun(t, "fit", train, "-o", model, "--tokens", "words", "--steps", "60")
+	_, stderr := mustRun(t, "fit", train, "-o", model, "--tokens", "words", "--steps", "200", "--batch", "64")
 	if strings.Contains(stderr, "warning") {
 		t.Error(stderr)
 	}

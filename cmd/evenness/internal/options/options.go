@@ -19,7 +19,8 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 	method, penalty := methodFlag(flags), AddPenaltyFlags(flags, "uer")
 	loss := cli.Choice(flags, "loss", string(dml.NCA),
 		"the `LOSS`, which the check may change: nca draws neighbours together, softmax trains a classifier's head, "+
-			"nca-softmax does both (as for tags), and pair is that of --paper and of dissimilar --pairs of numbers",
+			"nca-softmax and nca-hinge do both (as for tags), "+
+			"and pair is that of --paper and of dissimilar --pairs of numbers",
 		dml.Losses()...)
 	flags.IntVar(&o.Components, "components", 0,
 		"the size `M` of an embedding, which then gets no blend from labels (default: up to 100, before any blend)")
