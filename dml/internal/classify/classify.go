@@ -30,6 +30,7 @@ type Classifier struct {
 	voters    prototypes      // the means, unless the classifier is calibrated
 	head      *objective.Head // or nil
 	logSizes  []float32       // the logarithm of each label's rows; for tags, of its odds
+	offsets   []float32       // added to each label's logit; or nil
 	rule      Rule
 }
 
@@ -48,11 +49,19 @@ type Training struct {
 	Features data.Rows
 	Classes  Classes
 	Seed     uint64
+
+	// Synthetic, if not nil, says how many of each label's rows are not real, but stand for earlier ones.
+	Synthetic map[string]int
 }
 
 // meanRows is how many rows of a class, at most, go into its mean embedding.
 // The mean then has an error of about a twentieth of the class's spread.
 const meanRows = 512
+
+// syntheticOffset is added to the logit of a label whose rows are all synthetic. Real rows lie further from
+// those than they do from each other, which no held-out row can show. This value about evens the losses of
+// old and new classes, on held-out training rows of banking77 and letter.
+const syntheticOffset = 2
 
 // New returns the classifier of some training rows, under a rule from [Calibrate]. If rule is nil,
 // the head decides, or else the nearest class mean.
@@ -76,8 +85,11 @@ func New(ctx context.Context, t Training, rule *Rule) (c *Classifier, err error)
 // classifier returns a classifier that has no means, prototypes or rule yet.
 func (t Training) classifier() *Classifier {
 	c := &Classifier{Labels: t.Classes.Names(), normalize: t.Map.Normalize, head: t.Head}
-	for _, group := range t.Classes.Groups() {
+	for k, group := range t.Classes.Groups() {
 		size := float64(len(group))
+		if t.Synthetic != nil && !t.Tags {
+			c.offsets = append(c.offsets, float32(syntheticOffset*float64(t.Synthetic[c.Labels[k]])/size))
+		}
 		if t.Tags {
 			size /= float64(t.Classes.Len()) - size + 1
 		}
@@ -115,6 +127,9 @@ func (c *Classifier) voteByMeans(variance float64) {
 
 // Calibrated reports whether held-out rows set the rule.
 func (c *Classifier) Calibrated() bool { return c.rule.Quantiles != nil }
+
+// Head returns the head that was trained with the embeddings, or nil.
+func (c *Classifier) Head() *objective.Head { return c.head }
 
 // GivesTags reports whether c gives a row any number of labels.
 func (c *Classifier) GivesTags() bool { return c.rule.Tags }

@@ -20,11 +20,16 @@ type savedVotes struct {
 	Ends []int `json:"ends"` // as in prototypes
 }
 
+const offsetsTensor = "classifier.offsets"
+
 // Store adds c to a model file.
 func (c *Classifier) Store(f *modelfile.File) {
 	classes, width := c.Means.Dims()
 	f.Set("labels", c.Labels)
 	modelfile.SetFloats(f, "class_means", c.Means.Data(), classes, width)
+	if c.offsets != nil {
+		modelfile.SetFloats(f, offsetsTensor, c.offsets)
+	}
 	if c.head != nil {
 		nn.StoreColumns(f, "head.weight", c.head.Weights)
 		modelfile.SetFloats(f, "head.bias", c.head.Bias)
@@ -55,6 +60,11 @@ func Restore(f *modelfile.File, metric *embedding.Map) (*Classifier, error) {
 	}
 	c.Means = mat.FromSlice(len(c.Labels), width, means)
 	c.logSizes = make([]float32, len(c.Labels))
+	if _, ok := f.Tensor(offsetsTensor); ok {
+		if c.offsets, err = modelfile.Floats[float32](f, offsetsTensor, len(c.Labels)); err != nil {
+			return nil, err
+		}
+	}
 	if f.Has("classifier") {
 		return c, errors.Join(c.restoreVotes(f, width), c.restoreEvidence(f, width))
 	}

@@ -89,6 +89,9 @@ func (c *Classifier) Predict(code, own []float32, coverage float32, top int) Pre
 			c.voters.vote(o.votes, o.weights, o.closeness, c.rule.Bandwidth, c.rule.Balance)
 		}
 		c.rule.logits(o.logits, o.evidence)
+		if c.offsets != nil {
+			asm.Axpy(1, c.offsets, o.logits)
+		}
 		c.rule.probabilities(o.probabilities, o.logits)
 		c.rule.favourRare(o.logits, c.logSizes)
 	}

@@ -137,3 +137,13 @@ func cluster(z *mat.Dense[float32], k int, unit bool, seed uint64) prototypes {
 	}
 	return p
 }
+
+// Prototypes returns all the prototypes, class after class, and for each class how many rows each of its
+// own stands for. Neither may be changed.
+func (c *Classifier) Prototypes() (points *mat.Dense[float32], counts [][]float32) {
+	for class := range c.Labels {
+		from, to := c.voters.span(class)
+		counts = append(counts, c.voters.counts[from:to])
+	}
+	return c.voters.points, counts
+}

@@ -2,7 +2,10 @@ package layers
 
 // This file holds what a warm start needs of the encoder that it starts from.
 
-import "github.com/evenness/evenness/uer/network"
+import (
+	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/uer/network"
+)
 
 // A resumable is an encoder that can be trained further.
 type resumable interface {
@@ -55,4 +58,17 @@ func HiddenUnits(e network.Encoder) int {
 func IsLinear(e network.Encoder) bool {
 	_, ok := Inner(e).(*linear)
 	return ok && BinsOf(e) == nil
+}
+
+// FeatureMeans returns the mean of each of a [Resumable] encoder's training features. Bins keep none, so
+// their edges stand in for the rows.
+func FeatureMeans(e network.Encoder) (mean []float32) {
+	bins := BinsOf(e)
+	if bins == nil {
+		mean, _ = Scaling(e)
+	}
+	for _, edges := range bins {
+		mean = append(mean, asm.Sum(edges)/float32(len(edges)))
+	}
+	return mean
 }

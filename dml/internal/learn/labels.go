@@ -44,11 +44,11 @@ func (l labels) featurize(ctx context.Context, opts feature.Options) (f *feature
 }
 
 // transform makes the table's features, by a pipeline that is new or extends that of the model to start from.
-func (l labels) transform(_ context.Context, opts feature.Options) (f *features, err error) {
+func (l labels) transform(ctx context.Context, opts feature.Options) (f *features, err error) {
 	t := l.data.Table
 	f = &features{options: opts, init: l.config.Init}
 	if f.init == nil {
-		f.pipeline, f.Documents, err = feature.FitTransform(t, opts)
+		f.pipeline, f.Documents, err = feature.FitTransformContext(ctx, t, opts, nil)
 		f.Queries = f.Documents
 		return f, err
 	}
@@ -58,7 +58,7 @@ func (l labels) transform(_ context.Context, opts feature.Options) (f *features,
 	if opts.FillMissing {
 		f.pipeline = f.pipeline.WithFillMissing()
 	}
-	f.Documents, err = f.pipeline.Transform(t)
+	f.Documents, err = f.pipeline.TransformContext(ctx, t, nil)
 	f.Queries = f.Documents
 	return f, err
 }

@@ -43,6 +43,10 @@ func (m *Model) CheckWidth(d int) error {
 // Fit has the check choose the settings, and then learns from all the data. It also returns the
 // check's changes to the defaults.
 func Fit(ctx context.Context, p *Problem) (*Model, tune.Point, error) {
+	p, err := p.withReplay(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	checked, err := p.supervision.check(ctx, true)
 	if err != nil {
 		return nil, nil, err
@@ -58,6 +62,9 @@ func FitWith(ctx context.Context, p *Problem, changes tune.Point) (*Model, error
 	config.Given = config.Given.With(changes)
 	p, err := Reconfigure(p, config)
 	if err != nil {
+		return nil, err
+	}
+	if p, err = p.withReplay(ctx); err != nil {
 		return nil, err
 	}
 	checked, err := p.supervision.check(ctx, false)
@@ -89,12 +96,12 @@ func (p *Problem) finish(ctx context.Context, checked outcome) (*Model, error) {
 		model.QueryTexts = f.search.queryTexts
 	}
 	if classes, ok := p.data.Similarity.(validate.Classes); ok {
-		model.Classes = map[string]int{}
-		for k, label := range classes.Names() {
-			model.Classes[label] = len(classes.Groups()[k])
+		if p.data.synthetic == nil {
+			model.Classes = countRows(classes)
 		}
 		training := classify.Training{
 			Map: metric, Head: r.head, Tags: p.data.tags, Features: f.Documents, Classes: classes, Seed: s.Seed,
+			Synthetic: p.data.synthetic,
 		}
 		if model.Classifier, err = classify.New(ctx, training, checked.rule); err != nil {
 			return nil, r.explain(err)

@@ -113,12 +113,12 @@ func (p pairs) transform(ctx context.Context, opts feature.Options) (f *features
 	if f.pipeline, err = p.fitPipeline(ctx, opts, texts); err != nil {
 		return nil, nil, err
 	}
-	if f.Documents, err = f.pipeline.Transform(t); err != nil {
+	if f.Documents, err = f.pipeline.TransformContext(ctx, t, nil); err != nil {
 		return nil, nil, err
 	}
 	f.Queries = f.Documents
 	if t.Queries != nil {
-		f.Queries, err = f.pipeline.WithTexts(texts).Transform(t.Queries)
+		f.Queries, err = f.pipeline.WithTexts(texts).TransformContext(ctx, t.Queries, nil)
 	}
 	if slices.Equal(texts, f.pipeline.Schema().Texts) {
 		texts = nil

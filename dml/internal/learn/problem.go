@@ -61,6 +61,10 @@ type Data struct {
 
 	tags     bool // Some row has several labels.
 	features *memo[featureKey, *features]
+
+	// These are nil unless some rows are synthetic. The model to start from then counts the real ones.
+	synthetic map[string]int       // how many have each label
+	texts     func(row int) string // gives a text for any row, if the real ones have text
 }
 
 // A Problem is some data, prepared for any number of fits.
@@ -169,7 +173,7 @@ func (p *Problem) checkData() error {
 		return fmt.Errorf("%w: none of the pairs is similar", fault.ErrData)
 	case isPairs && !hasDissimilar(listed):
 		return fmt.Errorf("%w: the pairs join all their rows into one group; add some dissimilar pairs", fault.ErrData)
-	case isPairs:
+	case isPairs, p.lacksOldClasses():
 	case !slices.ContainsFunc(groups, func(group []int) bool { return len(group) > 1 }):
 		return fmt.Errorf("%w: no two rows share a label, so there are no similar pairs; "+
 			"is the label column an id?", fault.ErrData)

@@ -222,6 +222,7 @@ func (r *run) takeSteps(ctx context.Context, net network.Trainable, l lesson) er
 	if head, ok := goal.(objective.HeadTrainer); ok {
 		own := len(task.Weights) - r.headSize(l)
 		head.Start(task.Weights[own:], task.Grad[own:], net.WeightScale())
+		r.adoptHead(head, l)
 		defer func() { r.head = head.Head() }()
 	}
 	opts := train.Options[float32]{
