@@ -103,7 +103,11 @@ func TestWarmStartKeepsOldClasses(t *testing.T) {
 // shareRight returns the share of a table's rows whose predicted label is one of their own.
 func shareRight(t *testing.T, m *dml.Model, table *data.Table) (share float64) {
 	t.Helper()
-	predictions, err := m.PredictTable(t.Context(), table, dml.PredictOptions{})
+	rows, err := m.Pipeline().Transform(table)
+	if err != nil {
+		t.Fatal(err)
+	}
+	predictions, err := m.ClassifyRows(t.Context(), rows, dml.ClassifyOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml/internal/classify"
 	"github.com/evenness/evenness/dml/internal/embedding"
 	"github.com/evenness/evenness/dml/internal/validate"
@@ -223,7 +222,7 @@ func (c *labelCheck) calibrate(
 	for k, fold := range t.Folds {
 		held := classify.HeldOut{Training: c.training(t, trained, k), Rows: data.Subset(rows, fold.Held),
 			Labels: fold.Labels}
-		if texts := feature.TextsOf(rows); texts != nil {
+		if texts := c.data.textsOf(rows); texts != nil {
 			held.Coverages = make([]float32, len(fold.Held))
 			parallel.For(len(fold.Held), parallel.Func(func(i int) {
 				held.Coverages[i] = trained.features.pipeline.HeldOutCoverage(texts(fold.Held[i]))

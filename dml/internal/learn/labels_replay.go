@@ -80,6 +80,14 @@ func (p *Problem) withReplay(ctx context.Context) (*Problem, error) {
 	return p, err
 }
 
+// textsOf is [feature.TextsOf] for the data's features, some of which may be synthetic.
+func (d *Data) textsOf(rows data.Rows) func(row int) string {
+	if d.texts != nil {
+		return d.texts
+	}
+	return feature.TextsOf(rows)
+}
+
 // extendHoldout returns a table that has only t's groups and times, and those of some more rows. Each of
 // these is a group of its own, and their times are spread as t's are, so that the check holds some out.
 func extendHoldout(t *data.Table, more int) *data.Table {
