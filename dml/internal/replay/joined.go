@@ -39,7 +39,8 @@ func (j joined) Read(b *data.Batch[float32], rows []int) error {
 	if err := j.synthetic.Read(&s.synthetic, synthetic); err != nil {
 		return err
 	}
-	if b.IsSparse = j.sparse; j.sparse {
+	b.IsSparse = j.sparse
+	if j.sparse {
 		b.Sparse.Reset(d)
 	} else {
 		b.Dense.Resize(len(rows), d)
