@@ -176,6 +176,7 @@ type Options struct {
 	// Init, if not nil, is a model to train further. Its features, their
 	// scaling and its number of components are kept, and by default its loss. A
 	// deep model keeps its hidden layer, and a linear one gains one if Hidden is set.
+	// If the rows lack some of its classes, synthetic rows stand in for them, so that they are kept.
 	Init *Model
 
 	// NoCheck skips the fit's check of itself, which holds some rows out to choose the

@@ -67,8 +67,8 @@ func describeFit(env *cli.Env, model *dml.Model, train *data.Table, opts dml.Opt
 		return r
 	}
 	if absent := len(model.ClassCounts()) - r.Classes; absent > 0 && r.Classes > 0 {
-		env.Notef("%d of the first model's classes have no rows here, so predict will not give them; "+
-			"add some of their rows to keep them", absent)
+		env.Notef("%d of the first model's classes have no rows here, so synthetic rows stood in for them, "+
+			"in the check too; their real rows would keep them better", absent)
 	}
 	if r.Singletons > 0 {
 		env.Notef("classes with only one row: %d; such a row is only pushed away from the others", r.Singletons)
