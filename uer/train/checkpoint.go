@@ -35,7 +35,7 @@ func (t *trainer[T]) identity() (Settings, error) {
 		"float": fmt.Sprintf("%T", T(0)), "validated": t.task.Validate != nil,
 	}
 	// A penalty's constants are its fields. Its zero value has the defaults.
-	if v := reflect.ValueOf(o.Penalty); v.Kind() == reflect.Struct && !v.IsZero() {
+	if v := reflect.ValueOf(o.Penalty); v.Kind() == reflect.Struct && !v.IsZero() && !holdsPointer(v) {
 		all["penalty_constants"] = fmt.Sprintf("%+v", o.Penalty)
 	}
 	if t.opts.Cosine {
@@ -50,6 +50,16 @@ func (t *trainer[T]) identity() (Settings, error) {
 		return nil, fmt.Errorf("%w: %v", ErrOptions, err)
 	}
 	return settings, nil
+}
+
+// holdsPointer reports whether a struct has a pointer among its fields, which would differ from run to run.
+func holdsPointer(v reflect.Value) bool {
+	for k := range v.NumField() {
+		if v.Field(k).Kind() == reflect.Pointer {
+			return true
+		}
+	}
+	return false
 }
 
 // buffers names the numbers that a checkpoint holds, apart from the optimizer's.

@@ -14,7 +14,6 @@ import (
 	"github.com/evenness/evenness/dml/internal/scaled"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/internal/fault"
-	"github.com/evenness/evenness/uer/train"
 )
 
 // features is the data as feature vectors.
@@ -44,7 +43,6 @@ func (p *Problem) featuresFor(ctx context.Context, asked plan, counts bool) (*fe
 	opts := p.config.Features
 	opts.Tokens, opts.Vocabulary, opts.NGrams = feature.Tokens(asked.Tokens), asked.Vocabulary, asked.NGrams
 	opts.Counts = opts.Counts || counts
-	opts.Format2 = opts.Format2 || p.config.Resume && train.CheckpointLacks(p.config.Checkpoint, featuresKey)
 	opts = p.supervision.featureOptions(opts)
 	key := featureKey{opts.Tokens, opts.Vocabulary, opts.NGrams, opts.Counts, p.ranks(), 0}
 	if key.ranks {

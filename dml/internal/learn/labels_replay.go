@@ -36,7 +36,7 @@ func (p *Problem) lacksOldClasses() bool {
 
 // withReplay returns the problem whose rows are p's and then synthetic ones, or p if it needs none.
 func (p *Problem) withReplay(ctx context.Context) (*Problem, error) {
-	if !p.lacksOldClasses() {
+	if !p.lacksOldClasses() || p.config.resumesFormat2 {
 		return p, nil
 	}
 	s, f, err := p.resolve(ctx, nil)

@@ -49,10 +49,10 @@ func Fit(ctx context.Context, p *Problem) (*Model, tune.Point, error) {
 	}
 	checked, err := p.supervision.check(ctx, true)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, p.config.explainResume(err)
 	}
 	model, err := p.finish(ctx, checked)
-	return model, checked.changes, err
+	return model, checked.changes, p.config.explainResume(err)
 }
 
 // FitWith learns from all the data, with some changes to the defaults. Its check, if there is one,

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
@@ -128,12 +127,12 @@ func (p pairs) transform(ctx context.Context, opts feature.Options) (f *features
 
 // fitPipeline returns the documents' pipeline, with the terms that only queries have.
 func (p pairs) fitPipeline(
-	_ context.Context, opts feature.Options, queryTexts []string,
+	ctx context.Context, opts feature.Options, queryTexts []string,
 ) (pipeline *feature.Pipeline, err error) {
 	t, init, queryOnly := p.data.Table, p.config.Init, p.is("query_only")
 	switch {
 	case init == nil:
-		pipeline, err = feature.Fit(t, opts)
+		pipeline, _, err = feature.FitTransformContext(ctx, t, opts, nil)
 	case queryOnly:
 		pipeline = init.Pipeline
 	default:
@@ -194,11 +193,10 @@ func (p pairs) chooseInputs(ctx context.Context, f *features) (err error) {
 func commonestWords(pipeline *feature.Pipeline) (inputs []int) {
 	frequencies := pipeline.Frequencies()
 	var words []int
-	for j, name := range pipeline.Names() {
-		isPhrase := strings.Contains(name, " ") && pipeline.Schema().TextSeparator == ""
-		if frequencies[j] == 0 { // The feature is not a term.
+	for j := range frequencies {
+		if term, ok := pipeline.Term(j); !ok {
 			inputs = append(inputs, j)
-		} else if !pipeline.IsRun(j) && !isPhrase {
+		} else if !term.Pair && !pipeline.IsRun(j) {
 			words = append(words, j)
 		}
 	}

@@ -41,6 +41,8 @@ type Config struct {
 	CheckpointEvery time.Duration
 	Resume          bool
 	Progress        func(step, steps int, loss float64) // or nil
+
+	resumesFormat2 bool // The checkpoint is from a release that wrote model format 2.
 }
 
 // A Learner finds a linear map by some other means than the trainer.
@@ -102,7 +104,7 @@ func New(d Data, c Config) (*Problem, error) {
 	if d.features == nil {
 		d.features, d.tags = new(memo[featureKey, *features]), overlaps(d.Similarity)
 	}
-	p := &Problem{config: c, data: d}
+	p := &Problem{config: c.forCheckpoint(d.Table), data: d}
 	p.supervision = labels{p}
 	if d.Table.HasPairs() {
 		p.supervision = pairs{p}
