@@ -75,7 +75,11 @@ func (f *Familiarity) of(distance, coverage float32) float64 {
 		quantiles, novelty = f.TextQuantiles, distance+f.CoverageWeight*(1-coverage)
 	}
 	below, _ := slices.BinarySearch(quantiles, novelty)
-	return 1 - float64(below)/float64(len(quantiles))
+	rank := float64(below)
+	if below > 0 && below < len(quantiles) { // Whole ranks would reject too few rows where few were held out.
+		rank += float64((novelty - quantiles[below-1]) / (quantiles[below] - quantiles[below-1]))
+	}
+	return 1 - rank/float64(len(quantiles))
 }
 
 // scaled returns f for distances that are factor times as large.

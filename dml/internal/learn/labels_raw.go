@@ -28,9 +28,6 @@ const (
 	// blendedWidth is the greatest length of an embedding that the check has blended.
 	blendedWidth = 512
 
-	// A blend costs nothing if, to within a standard error, it lowers precision by less than freeBlend.
-	freeBlend = 0.001
-
 	// The least blend does most of the good, if it varies by row. It is kept unless it costs more than
 	// another seed may, since a shortened trial overstates its cost.
 	leastBlend, leastBlendCost = 0.01, 0.004
@@ -112,7 +109,7 @@ func (c *labelCheck) keepRawDistance(ctx context.Context, best *result) error {
 			continue
 		}
 		if share == leastBlend && gain.Mean < -leastBlendCost ||
-			share > leastBlend && gain.Mean-gain.Noise < -freeBlend {
+			share > leastBlend && gain.Mean < 0 {
 			break
 		}
 		best.changes["blend"], best.changes["sketch"] = share, width

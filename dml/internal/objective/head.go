@@ -86,8 +86,8 @@ func newHeadLoss[T mat.Float](c Classes, name string) *headLoss[T] {
 	l.ncaWeight, l.gain = 1, 0.3
 	if name == NCAHinge {
 		l.hinge, l.gain = true, 3
-	} else if c.Tags { // The sum over all the tags would drown the neighbours' loss.
-		l.ncaWeight = 4
+	} else if c.Tags { // The sum over many tags would drown the neighbours' loss.
+		l.ncaWeight = min(4, max(1, T(len(groups))/5))
 	}
 	if name != Softmax {
 		l.neighbours = &batchLoss[T]{loss: NCA, temperature: c.Temperature, similarity: c.Similarity}

@@ -26,14 +26,10 @@ func headClasses(tags bool) Classes {
 }
 
 // startHead returns a head's loss on its first batch, with random weights, their gradient, and random embeddings.
-func startHead(c Classes, withNCA bool) (l *headLoss[float64], weights, grad []float64, z *mat.Dense[float64]) {
+func startHead(c Classes, name string) (l *headLoss[float64], weights, grad []float64, z *mat.Dense[float64]) {
 	const components = 4
-	var neighbours *batchLoss[float64]
-	if withNCA {
-		neighbours = &batchLoss[float64]{loss: NCA, temperature: c.Temperature, similarity: c.Similarity}
-	}
 	rng := rand.New(rand.NewPCG(1, 2))
-	l, weights = newHeadLoss(c, neighbours), gaussian(rng, 1, HeadSize(components, 3), 1).Data()
+	l, weights = newHeadLoss[float64](c, name), gaussian(rng, 1, HeadSize(components, 3), 1).Data()
 	grad = make([]float64, len(weights))
 	l.Start(weights, grad, 0.5)
 	return l, weights, grad, gaussian(rng, len(l.Draw(0, 1)), components, 1)
@@ -41,8 +37,8 @@ func startHead(c Classes, withNCA bool) (l *headLoss[float64], weights, grad []f
 
 func TestHeadGradients(t *testing.T) {
 	for _, tags := range []bool{false, true} {
-		for _, name := range []string{Softmax, NCASoftmax} {
-			l, weights, grad, z := startHead(headClasses(tags), Named(name).Neighbours)
+		for _, name := range []string{Softmax, NCASoftmax, NCAHinge} {
+			l, weights, grad, z := startHead(headClasses(tags), name)
 			dz := mat.New[float64](z.Dims())
 			loss := func() float64 {
 				value, err := l.Loss(dz, z)
@@ -64,7 +60,7 @@ func TestHeadGradients(t *testing.T) {
 
 // The head that a model keeps must give the logits that training saw.
 func TestSoftmaxIsTheCrossEntropyOfTheHead(t *testing.T) {
-	l, _, _, z := startHead(headClasses(false), false)
+	l, _, _, z := startHead(headClasses(false), Softmax)
 	got, err := l.Loss(mat.New[float64](z.Dims()), z)
 	head, want := l.Head(), 0.0
 	for i, row := range l.Rows {
@@ -87,7 +83,7 @@ func TestSoftmaxIsTheCrossEntropyOfTheHead(t *testing.T) {
 }
 
 func TestHeadsStayFiniteOnHugeLogits(t *testing.T) {
-	for _, name := range []string{Softmax, NCASoftmax} {
+	for _, name := range []string{Softmax, NCASoftmax, NCAHinge} {
 		for _, tags := range []bool{false, true} {
 			goal, rng := Named(name).New(headClasses(tags)), rand.New(rand.NewPCG(1, 2))
 			weights, z := mat.New[float32](1, HeadSize(4, 3)), mat.New[float32](len(goal.Draw(0, 1)), 4)

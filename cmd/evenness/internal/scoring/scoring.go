@@ -157,7 +157,7 @@ func checkMeaningful(test dml.Test, scored int, queries, gallery *data.Table) er
 	return nil
 }
 
-// warnIfWorse warns of each fall in precision that is large enough to print.
+// warnIfWorse warns of each fall in precision that is over its standard error.
 func warnIfWorse(env *cli.Env, learned, untrained *retrieval.Report) {
 	for _, group := range []struct {
 		before, after retrieval.Scores
@@ -174,7 +174,9 @@ func warnIfWorse(env *cli.Env, learned, untrained *retrieval.Report) {
 		},
 	} {
 		before, after := term.Percent(group.before.Precision), term.Percent(group.after.Precision)
-		if group.after.Precision < group.before.Precision && before != after {
+		p := group.before.Precision
+		noise := math.Sqrt(p * (1 - p) / float64(group.after.Queries*learned.K))
+		if group.after.Precision < p-noise && before != after {
 			env.Warnf("learning made things worse %s: precision@%d fell from %s to %s on %d queries; %s",
 				group.name, learned.K, before, after, group.after.Queries, group.advice)
 		}
