@@ -96,7 +96,7 @@ func TestFitInitContinues(t *testing.T) {
 	}
 	labels, _ := after.ClassMeans()
 	moved := asm.SquaredDistance(before.Components().Data(), after.Components().Data())
-	if moved > 1e-8 || !slices.Equal(labels, []string{"c", "d"}) {
+	if moved > 1e-8 || !slices.Equal(labels, []string{"a", "b", "c", "d"}) {
 		t.Errorf("a tiny step moved the weights by %v, and the labels are %q", moved, labels)
 	}
 	mustFail(t, 2, "keeps its 2 components", "fit", train, "--init", first, "-o", first+"2", "--components", "3")
