@@ -3,6 +3,7 @@ package compat
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -47,6 +48,7 @@ var (
 	notes   = data.ReadOptions{Text: []string{"notes"}, Ignore: []string{"length", "width", "colour", "tags"}}
 	tags    = data.ReadOptions{Text: []string{"tags"}, Ignore: []string{"length", "width", "colour", "notes"}}
 	mixed   = data.ReadOptions{Text: []string{"notes"}, Categorical: []string{"colour"}, Ignore: []string{"tags"}}
+	tagged  = data.ReadOptions{Label: "tags", Text: []string{"notes"}, Ignore: []string{"label"}}
 	vectors = &wordvec.Vectors{Words: []string{"wheat", "copper"}, Values: mat.FromSlice(2, 2, []float32{1, 2, -3, 1})}
 )
 
@@ -59,7 +61,10 @@ var kinds = slices.Concat(
 		embedding("metric-mixed-blended", mixed, dml.Options{Blend: 0.25}),
 		embedding("metric-baseline", numbers, dml.Options{Learner: baseline.GMML{}, Normalize: true}),
 		embedding("deep", mixed, dml.Options{Hidden: 3}),
-		checked("metric-checked"),
+		embedding("metric-binned", numbers, dml.Options{Bins: 4, Loss: dml.Softmax}),
+		checked("metric-checked", mixed, dml.Options{Components: 2}),
+		checked("metric-sketched", mixed, dml.Options{}),
+		checked("metric-tags", tagged, dml.Options{Components: 2}),
 		hashed("metric-hashed"),
 		searching("metric-search", notes, dml.Options{Components: 2}),
 		searching("metric-query-only", numbers, dml.Options{QueryOnly: true, Hidden: 2}),
@@ -95,18 +100,18 @@ func embedding(name string, columns data.ReadOptions, opts dml.Options) kind {
 }
 
 // checked is a metric of rich tokens with its classifier. Its table has the rows many
-// times over, each with its own number, so that some can be held out.
-func checked(name string) kind {
+// times over, with numbers in their texts, so that some can be held out.
+func checked(name string, columns data.ReadOptions, opts dml.Options) kind {
 	return kind{
 		name: name,
 		save: func(path string) {
 			header, rows, _ := strings.Cut(table, "\n")
 			repeated := strings.NewReader(header + "\n" + strings.Repeat(rows, 12))
-			many := must(load.Read(repeated, "table.csv", load.Options{ReadOptions: mixed}))
+			many := must(load.Read(repeated, "table.csv", load.Options{ReadOptions: columns}))
 			for i := range many.Len() {
-				many.Numbers.Row(i)[0] += float32(i%7) + float32(i)/100
+				many.Texts[0].Values[i] += fmt.Sprintf(" p%d q%d", i/6%3, i/6%4)
 			}
-			opts := dml.Options{Components: 2, Steps: 40, Features: feature.Options{Vocabulary: 60, FillMissing: true}}
+			opts.Steps, opts.Features = 40, feature.Options{Vocabulary: 60, FillMissing: true}
 			check(must(dml.FitTable(ctx, many, opts)).Save(path))
 		},
 		use: func(path string) (outputs []float64, write func(io.Writer) error) {
@@ -115,6 +120,13 @@ func checked(name string) kind {
 				in := dml.Input{Text: text, Categories: map[string]string{"colour": "gold"}}
 				p := must(model.Classify(in, dml.ClassifyOptions{Reject: 0.5}))
 				outputs = append(outputs, float64(p.Label[0]), p.Confidence, float64(p.Distance), p.Familiarity)
+				for _, tag := range p.Tags {
+					outputs = append(outputs, tag.Confidence)
+				}
+			}
+			if model.Settings().Sketch > 0 {
+				rows := must(load.Read(strings.NewReader(table), "table.csv", load.Options{ReadOptions: columns}))
+				outputs = append(outputs, widen(must(model.EmbedTable(ctx, rows)).Row(2))...)
 			}
 			return outputs, model.Write
 		},

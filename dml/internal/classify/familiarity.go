@@ -54,15 +54,19 @@ func spread(values []float32) float32 {
 	return float32(math.Sqrt(float64(max(0, asm.Dot(values, values)/n-mean*mean))))
 }
 
-// quantiles returns up to 1,000 quantiles of some values, and one beyond them all.
+// quantiles returns 200 to 1,000 quantiles of some values. They are interpolated, since otherwise too few rows
+// would be rejected where few were held out.
 func quantiles(values []float32) (found []float32) {
-	sorted := slices.Sorted(slices.Values(values))
-	count := min(len(sorted), 1000)
-	for q := range count {
-		found = append(found, sorted[(q+1)*len(sorted)/count-1])
-	}
 	// A new row may be any one of n + 1, and so the greatest.
-	return append(found, sorted[len(sorted)-1]+spread(sorted))
+	sorted := slices.Sorted(slices.Values(values))
+	sorted = append(sorted, sorted[len(sorted)-1]+spread(sorted))
+	count := min(max(len(sorted), 200), 1000)
+	for q := range count {
+		at := max(0, float64(q+1)*float64(len(sorted))/float64(count)-1)
+		below, above := sorted[int(at)], sorted[int(math.Ceil(at))]
+		found = append(found, below+float32(at-math.Floor(at))*(above-below))
+	}
+	return found
 }
 
 // of returns a row's familiarity, or NaN if no rows were held out.
@@ -75,11 +79,7 @@ func (f *Familiarity) of(distance, coverage float32) float64 {
 		quantiles, novelty = f.TextQuantiles, distance+f.CoverageWeight*(1-coverage)
 	}
 	below, _ := slices.BinarySearch(quantiles, novelty)
-	rank := float64(below)
-	if below > 0 && below < len(quantiles) { // Whole ranks would reject too few rows where few were held out.
-		rank += float64((novelty - quantiles[below-1]) / (quantiles[below] - quantiles[below-1]))
-	}
-	return 1 - rank/float64(len(quantiles))
+	return 1 - float64(below)/float64(len(quantiles))
 }
 
 // scaled returns f for distances that are factor times as large.
