@@ -28,7 +28,10 @@ func TestBinsSplitWhereTheClassChanges(t *testing.T) {
 		}
 		groups[class] = append(groups[class], i)
 	}
-	for most, edges := range map[int][]float32{1: {0, 99}, 2: {0, 29.5, 99}, 32: {0, 29.5, 89.5, 99}} {
+	for most, edges := range map[int][]float32{
+		1: {0, 99}, 2: {0, 29.5, 99}, 3: {0, 29.5, 89.5, 99},
+		32: {0, 15, 29.5, 60, 89.5, 95, 99}, // with the middles of the leaves
+	} {
 		want := Bins{edges, {7}, {0}, {-2, 0}, {0, 99}}
 		for _, rows := range []data.Rows{data.Dense(x), data.Sparse(&denseAndSparse(x)[1].Sparse)} {
 			if got, err := FindBins(rows, groups, most, 1); err != nil || !slices.EqualFunc(got, want, slices.Equal) {
@@ -77,7 +80,7 @@ func TestRowsWithoutATagDifferFromThoseOfTheFirst(t *testing.T) {
 		}
 	}
 	got, err := FindBins(data.Dense(x), [][]int{tagged}, 8, 1)
-	if err != nil || !slices.Equal(got[0], []float32{0, 19.5, 39}) {
+	if err != nil || !slices.Equal(got[0], []float32{0, 10, 19.5, 30, 39}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
