@@ -160,6 +160,7 @@ func TestFailedMaintenanceIsReportedAndTriedAgain(t *testing.T) {
 		for i := from; i < to; i++ {
 			check(perform(t, c, i))
 			c.maintenance.token.Lock()
+			//lint:ignore SA2001 To take the lock is to wait for maintenance.
 			c.maintenance.token.Unlock()
 		}
 	}
