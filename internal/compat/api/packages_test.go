@@ -45,7 +45,21 @@ func TestImportsGoOneWay(t *testing.T) {
 			path, ours := strings.CutPrefix(dependency, modulePath)
 			first, _, _ := strings.Cut(dependency, "/")
 			if ours && layerOf(path) > layerOf(p.path()) || !ours && strings.Contains(first, ".") ||
-				slices.Contains([]string{"net", "os/exec", "runtime/cgo", "testing"}, dependency) {
+				slices.Contains([]string{"os/exec", "testing"}, dependency) {
+				t.Errorf("%s depends on %s", p.path(), dependency)
+			}
+		}
+	}
+}
+
+func TestOnlyTheHubAndTheCommandLinkNet(t *testing.T) {
+	packages, _ := load(t)
+	for _, p := range packages {
+		if !p.public() || p.path() == "data/hub" || p.path() == "cmd/evenness" {
+			continue
+		}
+		for _, dependency := range []string{"net", "runtime/cgo"} { // net brings cgo, where that is enabled
+			if slices.Contains(p.Deps, dependency) {
 				t.Errorf("%s depends on %s", p.path(), dependency)
 			}
 		}
