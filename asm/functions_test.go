@@ -63,3 +63,35 @@ func TestSoftmax(t *testing.T) {
 		}
 	})
 }
+
+func TestGELUIsTheOneWithErf(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		testGELU[float32](t)
+		testGELU[float64](t)
+	})
+}
+
+func testGELU[T Float](t *testing.T) {
+	x := []T{0, 1e-20, 1e30, -1e30}
+	for v := -12.0; v < 12; v += 1.0 / 257 {
+		x = append(x, T(v))
+	}
+	y, slopes := make([]T, len(x)), make([]T, len(x))
+	Affine(slopes, 0, x, 1)
+	GELU(y, x)
+	GELUBackward(slopes, x)
+	exact := func(x float64) float64 { return x * (1 + math.Erf(x/math.Sqrt2)) / 2 }
+	for i := range x {
+		v, h := float64(x[i]), 1e-5*max(1, math.Abs(float64(x[i])))
+		if !(math.Abs(float64(y[i])-exact(v)) <= 2*epsilon[T]()*max(1, math.Abs(v))) {
+			t.Fatalf("GELU(%v) = %v, want %v", x[i], y[i], exact(v))
+		}
+		if want := (exact(v+h) - exact(v-h)) / (2 * h); !(math.Abs(float64(slopes[i])-want) <= 1e-9+3*epsilon[T]()) {
+			t.Fatalf("the slope at %v is %v, want %v", x[i], slopes[i], want)
+		}
+	}
+	GELU(y[:1], []T{T(math.NaN())})
+	if !math.IsNaN(float64(y[0])) {
+		t.Errorf("NaN became %v", y[0])
+	}
+}

@@ -430,3 +430,67 @@ func cellBackwardAsm[T Float](input, forget, cand, output, before, squashed, dh,
 		}
 	}
 }
+
+//go:noescape
+func gelu32(n int, dst, x unsafe.Pointer)
+
+//go:noescape
+func gelu64(n int, dst, x unsafe.Pointer)
+
+func geluAsm[T Float](dst, x []T) {
+	for i, n := 0, len(dst); i < n; i += maxCall {
+		if is32[T]() {
+			gelu32(min(n-i, maxCall), unsafe.Pointer(&dst[i]), unsafe.Pointer(&x[i]))
+		} else {
+			gelu64(min(n-i, maxCall), unsafe.Pointer(&dst[i]), unsafe.Pointer(&x[i]))
+		}
+	}
+}
+
+//go:noescape
+func geluBackward32(n int, dy, x unsafe.Pointer)
+
+//go:noescape
+func geluBackward64(n int, dy, x unsafe.Pointer)
+
+func geluBackwardAsm[T Float](dy, x []T) {
+	for i, n := 0, len(dy); i < n; i += maxCall {
+		if is32[T]() {
+			geluBackward32(min(n-i, maxCall), unsafe.Pointer(&dy[i]), unsafe.Pointer(&x[i]))
+		} else {
+			geluBackward64(min(n-i, maxCall), unsafe.Pointer(&dy[i]), unsafe.Pointer(&x[i]))
+		}
+	}
+}
+
+//go:noescape
+func expBelow32(n int, x unsafe.Pointer, top float32)
+
+//go:noescape
+func expBelow64(n int, x unsafe.Pointer, top float64)
+
+func expBelowAsm[T Float](x []T, top T) {
+	for i, n := 0, len(x); i < n; i += maxCall {
+		if is32[T]() {
+			expBelow32(min(n-i, maxCall), unsafe.Pointer(&x[i]), float32(top))
+		} else {
+			expBelow64(min(n-i, maxCall), unsafe.Pointer(&x[i]), float64(top))
+		}
+	}
+}
+
+//go:noescape
+func scaleShift32(n int, dst, x, gain, bias unsafe.Pointer)
+
+//go:noescape
+func scaleShift64(n int, dst, x, gain, bias unsafe.Pointer)
+
+func scaleShiftAsm[T Float](dst, x, gain, bias []T) {
+	for i, n := 0, len(dst); i < n; i += maxCall {
+		if is32[T]() {
+			scaleShift32(min(n-i, maxCall), unsafe.Pointer(&dst[i]), unsafe.Pointer(&x[i]), unsafe.Pointer(&gain[i]), unsafe.Pointer(&bias[i]))
+		} else {
+			scaleShift64(min(n-i, maxCall), unsafe.Pointer(&dst[i]), unsafe.Pointer(&x[i]), unsafe.Pointer(&gain[i]), unsafe.Pointer(&bias[i]))
+		}
+	}
+}

@@ -57,3 +57,11 @@ func cellAsm[T Float](input, forget, cand, output, before, after []T) { panic(no
 func cellBackwardAsm[T Float](input, forget, cand, output, before, squashed, dh, dc []T) {
 	panic(noAssembly)
 }
+
+func geluAsm[T Float](dst, x []T) { panic(noAssembly) }
+
+func geluBackwardAsm[T Float](dy, x []T) { panic(noAssembly) }
+
+func expBelowAsm[T Float](x []T, top T) { panic(noAssembly) }
+
+func scaleShiftAsm[T Float](dst, x, gain, bias []T) { panic(noAssembly) }

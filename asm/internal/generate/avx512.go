@@ -8,7 +8,7 @@ import (
 
 // wideKernels names the element-wise kernels that have an AVX-512 form too: those whose
 // time goes on arithmetic, not on memory. None has a reduction, so both forms give the same bits.
-var wideKernels = []string{"softmaxTerms", "tanh", "cell", "cellBackward"}
+var wideKernels = []string{"softmaxTerms", "tanh", "cell", "cellBackward", "gelu", "geluBackward", "expBelow"}
 
 // avx512 is avx2 with registers of 64 bytes. Its last iteration is masked by K1.
 type avx512 struct{ avx2 }

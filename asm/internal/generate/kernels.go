@@ -3,7 +3,8 @@ package main
 import "slices"
 
 // kernels lists every element-wise kernel. Each is documented at its Go twin.
-var kernels = slices.Concat(vectorKernels, functionKernels, eigenKernels, updateKernels, cellKernels)
+var kernels = slices.Concat(vectorKernels, functionKernels, eigenKernels, updateKernels, cellKernels,
+	transformerKernels)
 
 var vectorKernels = []kernel{
 	{"dot", "", "x y", "sum", 4, func(p *program) {

@@ -52,6 +52,7 @@ type instruction struct {
 	args []value
 	name string // of the scalar, vector or result
 	imm  uint64
+	copy int // which of an unrolled loop's copies of the body it belongs to
 }
 
 // A program records a kernel's body for one vector's worth of elements.
@@ -95,6 +96,29 @@ func (p precision) bitsOf(x float64) uint64 {
 	return pick(p, uint64(math.Float32bits(float32(x))), math.Float64bits(x))
 }
 
+// unrolled returns several copies of the code, for consecutive vectors. A long program is mostly one chain
+// of steps that wait for each other, and the processor cannot see past its end to other work. So its copies
+// take turns, an instruction at a time.
+func (p *program) unrolled(copies int) []instruction {
+	const long = 20
+	n := len(p.code)
+	place := func(k int, v value) value { return value(k*n) + v }
+	if n > long {
+		place = func(k int, v value) value { return v*value(copies) + value(k) }
+	}
+	code := make([]instruction, copies*n)
+	for k := range copies {
+		for i, in := range p.code {
+			in.copy, in.args = k, slices.Clone(in.args)
+			for j, v := range in.args {
+				in.args[j] = place(k, v)
+			}
+			code[place(k, value(i))] = in
+		}
+	}
+	return code
+}
+
 // A machine spells instructions. Vector registers are numbers, and the last
 // one is kept for the mask of the lanes that a partial iteration covers.
 type machine interface {
@@ -118,7 +142,6 @@ type machine interface {
 // compiler turns one program into one assembly function.
 type compiler struct {
 	machine
-	code    []instruction
 	vectors []string
 	pinned  map[string][]int // the registers of each scalar, and each result's accumulators
 	free    []int
@@ -136,7 +159,7 @@ func (o *output) kernelText(name string, k kernel, p precision) {
 func compile(m machine, k kernel, p precision) {
 	prog := &program{precision: p}
 	k.body(prog)
-	c := &compiler{machine: m, code: prog.code, vectors: strings.Fields(k.vectors), pinned: map[string][]int{}}
+	c := &compiler{machine: m, vectors: strings.Fields(k.vectors), pinned: map[string][]int{}}
 	for r := range m.registers() - 1 {
 		c.free = append(c.free, r)
 	}
@@ -159,13 +182,9 @@ func compile(m machine, k kernel, p precision) {
 	}
 
 	for _, width := range slices.Compact([]int{k.unroll, 1}) {
-		m.loop(width, func() {
-			for i := range width {
-				c.body(i, false)
-			}
-		})
+		m.loop(width, func() { c.body(prog.unrolled(width), false) })
 	}
-	m.partial(func() { c.body(0, true) })
+	m.partial(func() { c.body(prog.code, true) })
 
 	for _, name := range strings.Fields(k.results) {
 		total := c.pinned[name][0]
@@ -189,22 +208,22 @@ func (c *compiler) take() int {
 	return r
 }
 
-// body emits the program once. A value takes a register when it is computed
+// body emits some instructions. A value takes a register when it is computed
 // and gives it back at its last use.
-func (c *compiler) body(offset int, partial bool) {
-	lastUse := make([]int, len(c.code))
-	for i, in := range c.code {
+func (c *compiler) body(code []instruction, partial bool) {
+	lastUse := make([]int, len(code))
+	for i, in := range code {
 		for _, v := range in.args {
 			lastUse[v] = i
 		}
 	}
 	mask := c.registers() - 1
-	register := make([]int, len(c.code))
-	for i, in := range c.code {
+	register := make([]int, len(code))
+	for i, in := range code {
 		var args, dying []int
 		for _, v := range in.args {
 			args = append(args, register[v])
-			if lastUse[v] == i && c.code[v].op != opScalar && !slices.Contains(dying, register[v]) {
+			if lastUse[v] == i && code[v].op != opScalar && !slices.Contains(dying, register[v]) {
 				dying = append(dying, register[v])
 			}
 		}
@@ -213,11 +232,11 @@ func (c *compiler) body(offset int, partial bool) {
 			register[i] = c.pinned[in.name][0]
 		case opLoad:
 			register[i] = c.take()
-			c.memory(opLoad, register[i], slices.Index(c.vectors, in.name), offset, partial)
+			c.memory(opLoad, register[i], slices.Index(c.vectors, in.name), in.copy, partial)
 		case opStore:
-			c.memory(opStore, args[0], slices.Index(c.vectors, in.name), offset, partial)
+			c.memory(opStore, args[0], slices.Index(c.vectors, in.name), in.copy, partial)
 		case opAccumulate:
-			total := c.pinned[in.name][offset]
+			total := c.pinned[in.name][in.copy]
 			if partial { // the lanes past the end may hold anything, even NaN
 				for j, r := range args {
 					args[j] = c.take()
@@ -227,7 +246,7 @@ func (c *compiler) body(offset int, partial bool) {
 			}
 			c.compute(opFMA, total, 0, total, args[0], args[1])
 		case opKeepMax:
-			total := c.pinned[in.name][offset]
+			total := c.pinned[in.name][in.copy]
 			if partial {
 				r := c.take()
 				c.compute(opMove, r, 0, mask)
