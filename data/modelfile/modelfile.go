@@ -19,7 +19,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
+	"math"
 	"strconv"
 	"strings"
 
@@ -132,12 +134,26 @@ func Read(r io.Reader, kind string) (*File, error) {
 	var b bytes.Buffer
 	_, err := b.ReadFrom(io.LimitReader(r, 1<<20))
 	if err == nil && safetensors.Detect(b.Bytes()) {
+		b.Grow(sizeOf(r) + bytes.MinRead) // Growing by steps would take three times the memory.
 		_, err = b.ReadFrom(r)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return decode(b.Bytes(), kind)
+}
+
+// sizeOf returns at least the number of bytes that r has left, or 0 if it does not say.
+func sizeOf(r io.Reader) int {
+	switch r := r.(type) {
+	case interface{ Len() int }:
+		return r.Len()
+	case fs.File:
+		if info, err := r.Stat(); err == nil && info.Size() < math.MaxInt32-2<<20 {
+			return int(info.Size())
+		}
+	}
+	return 0
 }
 
 func decode(b []byte, kind string) (*File, error) {

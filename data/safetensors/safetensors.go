@@ -16,15 +16,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"math"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
 )
 
 const (
 	maxHeader   = 100_000_000 // bytes; the reference implementation's limit
+	minFile     = 10          // bytes: N, and {}
 	metadataKey = "__metadata__"
 )
 
@@ -86,48 +90,90 @@ func Encode(f *File) ([]byte, error) {
 // Decode parses a whole file. The tensors share b's memory, so nothing that
 // the header claims is ever allocated. Errors wrap data.ErrFormat.
 func Decode(b []byte) (*File, error) {
-	f, err := decode(b)
+	n, err := headerLength(b, int64(len(b)))
 	if err != nil {
-		return nil, check.Malformed("not a valid safetensors file: %v", err)
+		return nil, malformed(err)
 	}
-	return f, nil
+	metadata, entries, err := layout(b[8:8+n], int64(len(b))-8-n)
+	if err != nil {
+		return nil, malformed(err)
+	}
+	return newFile(metadata, entries, b[8+n:]), nil
 }
 
-func decode(b []byte) (*File, error) {
-	if len(b) < 10 || b[8] != '{' {
-		return nil, errors.New("it does not begin with a header")
+// Read is [Decode] for a file of the given size that is not yet in memory. It reads the header first, so
+// a file that is cut short, or of another format, costs no more than that.
+func Read(r io.Reader, size int64) (*File, error) {
+	start := make([]byte, min(size, minFile))
+	if _, err := io.ReadFull(r, start); err != nil {
+		return nil, err
 	}
-	n := binary.LittleEndian.Uint64(b)
-	if n > maxHeader || n > uint64(len(b)-8) {
-		return nil, fmt.Errorf("its header claims %d bytes, in a file of %d", n, len(b))
-	}
-	metadata, entries, err := decodeHeader(b[8 : 8+n])
+	n, err := headerLength(start, size)
 	if err != nil {
-		return nil, fmt.Errorf("its header is malformed: %w", err)
+		return nil, malformed(err)
+	}
+	header := make([]byte, n)
+	if _, err := io.ReadFull(io.MultiReader(bytes.NewReader(start[8:]), r), header); err != nil {
+		return nil, err
+	}
+	metadata, entries, err := layout(header, size-8-n)
+	if err != nil {
+		return nil, malformed(err)
+	} else if size > math.MaxInt {
+		return nil, fmt.Errorf("%w: %d bytes are more than this platform can address", data.ErrLimit, size)
+	}
+	body := make([]byte, size-8-n)
+	if _, err := io.ReadFull(r, body); err != nil {
+		return nil, err
+	}
+	return newFile(metadata, entries, body), nil
+}
+
+func malformed(err error) error { return check.Malformed("not a valid safetensors file: %v", err) }
+
+// headerLength returns N, given the start of a file and its size.
+func headerLength(start []byte, size int64) (int64, error) {
+	if len(start) < minFile || start[8] != '{' {
+		return 0, errors.New("it does not begin with a header")
+	}
+	n := binary.LittleEndian.Uint64(start)
+	if n > maxHeader || n > uint64(size-8) {
+		return 0, fmt.Errorf("its header claims %d bytes, in a file of %d", n, size)
+	}
+	return int64(n), nil
+}
+
+// layout decodes a header, and checks that its tensors exactly fill a body of the given size.
+func layout(header []byte, size int64) (metadata map[string]string, entries []entry, err error) {
+	if metadata, entries, err = decodeHeader(header); err != nil {
+		return nil, nil, fmt.Errorf("its header is malformed: %w", err)
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return slices.Compare(a.Offsets, b.Offsets) })
-
-	f := &File{Metadata: metadata, Tensors: make(map[string]Tensor, len(entries))}
-	body := b[8+n:]
 	var end int64
 	for _, e := range entries {
 		if len(e.Offsets) != 2 || e.Offsets[0] != end || e.Offsets[1] < end {
-			return nil, fmt.Errorf("tensor %q does not start where the one before it ends", e.name)
+			return nil, nil, fmt.Errorf("tensor %q does not start where the one before it ends", e.name)
 		}
 		end = e.Offsets[1]
-		if end > int64(len(body)) {
-			return nil, fmt.Errorf("it is cut short in tensor %q", e.name)
+		if end > size {
+			return nil, nil, fmt.Errorf("it is cut short in tensor %q", e.name)
 		}
-		t := Tensor{e.DType, e.Shape, body[e.Offsets[0]:end:end]}
-		if err := t.check(); err != nil {
-			return nil, fmt.Errorf("tensor %q: %w", e.name, err)
+		if err := checkSize(e.DType, e.Shape, end-e.Offsets[0]); err != nil {
+			return nil, nil, fmt.Errorf("tensor %q: %w", e.name, err)
 		}
-		f.Tensors[e.name] = t
 	}
-	if extra := int64(len(body)) - end; extra > 0 {
-		return nil, fmt.Errorf("%d bytes follow the last tensor", extra)
+	if extra := size - end; extra > 0 {
+		return nil, nil, fmt.Errorf("%d bytes follow the last tensor", extra)
 	}
-	return f, nil
+	return metadata, entries, nil
+}
+
+func newFile(metadata map[string]string, entries []entry, body []byte) *File {
+	f := &File{Metadata: metadata, Tensors: make(map[string]Tensor, len(entries))}
+	for _, e := range entries {
+		f.Tensors[e.name] = Tensor{e.DType, e.Shape, body[e.Offsets[0]:e.Offsets[1]:e.Offsets[1]]}
+	}
+	return f
 }
 
 // decodeHeader reads key by key, because the format forbids a repeated name

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/evenness/evenness/data/internal/array"
 )
 
 // DType is the type of a tensor's elements, as the header spells it.
@@ -67,6 +69,31 @@ func Values[T Element](t Tensor) ([]T, error) {
 	return values, err
 }
 
+// IsFloat reports whether [Floats] can read t: whether its elements are F32, F16 or BF16.
+func (t Tensor) IsFloat() bool { return t.DType == F32 || t.DType == "F16" || t.DType == "BF16" }
+
+// Floats fills dst with t's elements, from the one numbered first. It panics unless t [Tensor.IsFloat].
+func Floats[T float32 | float64](dst []T, t Tensor, first int) {
+	size := sizes[t.DType]
+	b := t.Data[first*size:][:len(dst)*size]
+	switch t.DType {
+	case F32:
+		for i := range dst {
+			dst[i] = T(math.Float32frombits(binary.LittleEndian.Uint32(b[4*i : 4*i+4])))
+		}
+	case "BF16":
+		for i := range dst {
+			dst[i] = T(math.Float32frombits(uint32(binary.LittleEndian.Uint16(b[2*i:])) << 16))
+		}
+	case "F16":
+		for i := range dst {
+			dst[i] = T(array.Half(binary.LittleEndian.Uint16(b[2*i:])))
+		}
+	default:
+		panic(fmt.Sprintf("safetensors: floats from a tensor of %s", t.DType))
+	}
+}
+
 func dtypeOf[T Element]() DType {
 	switch any(T(0)).(type) {
 	case float64:
@@ -82,19 +109,21 @@ func dtypeOf[T Element]() DType {
 }
 
 // check returns an error unless the type, the shape and the length of the data agree.
-func (t Tensor) check() error {
-	size, ok := sizes[t.DType]
+func (t Tensor) check() error { return checkSize(t.DType, t.Shape, int64(len(t.Data))) }
+
+func checkSize(dtype DType, shape []int, length int64) error {
+	size, ok := sizes[dtype]
 	if !ok {
-		return fmt.Errorf("unknown element type %q", t.DType)
+		return fmt.Errorf("unknown element type %q", dtype)
 	}
-	for _, n := range t.Shape {
+	for _, n := range shape {
 		if n < 0 || n > 0 && size > math.MaxInt/n {
-			return fmt.Errorf("impossible shape %v", t.Shape)
+			return fmt.Errorf("impossible shape %v", shape)
 		}
 		size *= n
 	}
-	if size != len(t.Data) {
-		return fmt.Errorf("shape %v of %s takes %d bytes, not %d", t.Shape, t.DType, size, len(t.Data))
+	if int64(size) != length {
+		return fmt.Errorf("shape %v of %s takes %d bytes, not %d", shape, dtype, size, length)
 	}
 	return nil
 }

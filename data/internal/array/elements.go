@@ -181,12 +181,12 @@ func (a *Array) number(b []byte) float64 {
 	case a.Size == 4:
 		return float64(math.Float32frombits(uint32(u)))
 	default:
-		return half(uint16(u))
+		return Half(uint16(u))
 	}
 }
 
-// half decodes IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction.
-func half(u uint16) float64 {
+// Half decodes IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction.
+func Half(u uint16) float64 {
 	exponent, fraction := int(u>>10&31), float64(u&1023)
 	var v float64
 	switch {
