@@ -58,10 +58,19 @@ func (c cache) setCommit(revision, commit string) error {
 			return err
 		}
 	}
-	return atomicfile.Write(ref, func(w io.Writer) error {
-		_, err := io.WriteString(w, commit)
+	return save(ref, strings.NewReader(commit))
+}
+
+// save writes a file whole or not at all. It is no failure if another process writes the file first.
+func save(path string, contents io.Reader) error {
+	err := atomicfile.Write(path, func(w io.Writer) error {
+		_, err := io.Copy(w, contents)
 		return err
 	})
+	if err != nil && isFile(path) {
+		return nil
+	}
+	return err
 }
 
 // symlink is a variable so that tests can make it fail, as it does for most users of Windows.
@@ -69,17 +78,16 @@ var symlink = os.Symlink
 
 // link makes path a link to a blob, or failing that a copy of it.
 func link(blob, path string) error {
-	if isFile(path) {
-		return nil
+	if _, err := os.Readlink(path); err == nil && !isFile(path) { // a link whose blob was deleted
+		os.Remove(path)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	os.Remove(path) // a link whose blob was deleted
 	if target, err := filepath.Rel(filepath.Dir(path), blob); err == nil && symlink(target, path) == nil {
 		return nil
 	}
-	if isFile(path) { // another process was first
+	if isFile(path) { // the link was there already
 		return nil
 	}
 	contents, err := os.Open(blob)
@@ -87,10 +95,7 @@ func link(blob, path string) error {
 		return err
 	}
 	defer contents.Close()
-	return atomicfile.Write(path, func(w io.Writer) error {
-		_, err := io.Copy(w, contents)
-		return err
-	})
+	return save(path, contents)
 }
 
 // partialMark is recorded among a commit's absences once this package has had to add to its

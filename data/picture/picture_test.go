@@ -12,12 +12,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/internal/tabletest"
 )
 
 // A recording is a file, and what Pillow made of it. See bench/record_pictures.py.
@@ -115,14 +115,6 @@ func TestAnEmptyImagePanics(t *testing.T) {
 	Resize(image.NewGray(image.Rect(0, 0, 0, 5)), 2, 2, image.Rect(0, 0, 2, 2), Bicubic)
 }
 
-func allocated(run func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	run()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
 func TestResizingHoldsFewRows(t *testing.T) {
 	photo := image.NewYCbCr(image.Rect(0, 0, 1000, 750), image.YCbCrSubsampleRatio420)
 	strip := image.NewGray(image.Rect(0, 0, 1, 30000))
@@ -132,7 +124,7 @@ func TestResizingHoldsFewRows(t *testing.T) {
 		"turned":  func() { Resize(oriented{photo, orientations[6]}, 64, 85, crop, Bicubic) },
 		"strip":   func() { Resize(strip, 64, 64*30000, crop.Add(image.Pt(0, 900000)), Bicubic) },
 	} {
-		if n := allocated(resize); n > 300_000 {
+		if n := tabletest.Allocated(resize); n > 300_000 {
 			t.Errorf("%s: %d bytes were allocated", name, n)
 		}
 	}
@@ -152,7 +144,7 @@ func TestSizesAreCheckedBeforeDecoding(t *testing.T) {
 		binary.BigEndian.PutUint32(p[29:], crc32.ChecksumIEEE(p[12:29]))
 		for _, file := range [][]byte{p, j, g} {
 			var err error
-			n := allocated(func() { _, err = Decode(bytes.NewReader(file)) })
+			n := tabletest.Allocated(func() { _, err = Decode(bytes.NewReader(file)) })
 			refused := errors.Is(err, c.want) || errors.Is(err, data.ErrFormat) && c.side == 65535 // in 32 bits
 			if !refused || n > 1<<20 {
 				t.Errorf("%q with sides of %d took %d bytes: %v", file[:4], c.side, n, err)
