@@ -113,7 +113,7 @@ func (t *Tokenizer) checkNormalizers() error {
 	return nil
 }
 
-// clean drops control characters, and turns other white space into spaces.
+// clean drops control characters and those for private use, and turns other white space into spaces.
 func clean(s span) string {
 	return strings.Map(func(char rune) rune {
 		switch {

@@ -18,13 +18,13 @@ var ErrDamaged = fault.ErrDamaged
 // that Encode does for each byte of text.
 const (
 	maxFileBytes    = 64 << 20
-	maxSectionBytes = 4 << 20 // of each section but the model
+	maxSectionBytes = 2 << 20 // of each section but the model
 	maxSectionItems = 1 << 17
 	maxID           = 1 << 21
 	maxNodes        = 1 << 22 // in the vocabulary's trie
 	maxPieceBytes   = 255
 	maxNormalizers  = 16
-	maxGrowth       = 4096
+	maxGrowth       = 1024
 	maxSplitters    = 4
 	maxSpecials     = 64
 )

@@ -122,7 +122,7 @@ func (t *Tokenizer) boundaries(text string, room int) boundaries {
 	finalSpace := max(0, count("a ")-count("a"))
 	most := max(room/4, min(room, 8))
 
-	b := boundaries{{}}
+	b, previous := boundaries{{}}, ""
 	var add func(part string, s strength)
 	add = func(part string, s strength) {
 		tokens := count(part)
@@ -132,11 +132,14 @@ func (t *Tokenizer) boundaries(text string, room int) boundaries {
 			add(part[half:], s)
 			return
 		}
+		if previous != "" && previous == trimRight(previous) { // part does not start a word, as it would alone
+			tokens = count(previous+part) - count(previous)
+		}
 		if strings.HasSuffix(part, " ") {
-			tokens = max(0, tokens-finalSpace)
+			tokens -= finalSpace
 		}
 		last := b[len(b)-1]
-		b = append(b, boundary{last.offset + len(part), last.tokens + tokens, s})
+		b, previous = append(b, boundary{last.offset + len(part), last.tokens + max(0, tokens), s}), part
 	}
 	for text != "" {
 		size, s := nextWord(text)
@@ -149,10 +152,10 @@ func (t *Tokenizer) boundaries(text string, room int) boundaries {
 const (
 	maxWordBytes, maxSpaceBytes = 24, 64
 
-	stops     = ".!?…؟।" // these end a sentence if white space follows
-	wideStops = "。！？"    // and these always
-	wideStays = "，、；："   // these end a phrase where there are no spaces
-	closers   = `"')]*_’”»」』）`
+	stops      = ".!?…؟।" // these end a sentence if white space follows
+	wideStops  = "。！？"    // and these always
+	widePauses = "，、；："   // these end a phrase where there are no spaces
+	closers    = `"')]*_’”»」』）`
 )
 
 // nextWord returns the size of the first word of text with the white space after it, or of a part of
@@ -169,7 +172,7 @@ func nextWord(text string) (size int, s strength) {
 		case char < utf8.RuneSelf:
 		case strings.ContainsRune(wideStops, char):
 			s = afterSentence
-		case strings.ContainsRune(wideStays, char):
+		case strings.ContainsRune(widePauses, char):
 			s = afterWord
 		}
 		stopped = closes && stopped || strings.ContainsRune(stops, char)
