@@ -6,10 +6,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/evenness/evenness/data/internal/tabletest"
 )
 
 var tinyFiles = []string{"bert.json", "cased.json", "precompiled.json", "albert.json", "unsplit.json"}
@@ -104,21 +105,13 @@ func TestLimitsAtTheExtremes(t *testing.T) {
 	}
 }
 
-func allocatedBy(f func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
 func TestTheLimitBoundsTheWork(t *testing.T) {
 	for _, name := range []string{"bert.json", "precompiled.json", "albert.json", "unsplit.json"} {
 		tokenizer := tiny(t, name)
 		for _, unit := range []string{"The cat ", "中文字", "A,"} {
 			text := strings.Repeat(unit, 1<<18)
 			var ids []int32
-			allocated := allocatedBy(func() { ids, _ = tokenizer.Encode(text, 100) })
+			allocated := tabletest.Allocated(func() { ids, _ = tokenizer.Encode(text, 100) })
 			if want, _ := tokenizer.Encode(text[:600], 0); len(ids) != 100 || !slices.Equal(ids[:99], want[:99]) {
 				t.Errorf("%s, %q: got %v, want the start of %v", name, unit, ids, want)
 			}
