@@ -75,12 +75,12 @@ func (m *Model) Classify(in Input, opts ClassifyOptions) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
-	var own []float32
+	row := classify.Row{Code: z, Features: classify.Features{Columns: columns, Values: values}}
 	if classifier, ok := m.core.Map.Encoder.(Classifier); ok {
-		own = make([]float32, len(m.core.Classifier.Labels))
-		classifier.Probabilities(mat.FromSlice(1, len(own), own), m.core.Map.BatchOf(columns, values))
+		row.Own = make([]float32, len(m.core.Classifier.Labels))
+		classifier.Probabilities(mat.FromSlice(1, len(row.Own), row.Own), m.core.Map.BatchOf(columns, values))
 	}
-	return m.predict(z, own, columns, &in.Text, opts), nil
+	return m.predict(row, &in.Text, opts), nil
 }
 
 // ClassifyRows is [Model.Classify] for feature vectors, such as the model's pipeline gives. Rows of
@@ -108,24 +108,23 @@ func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyO
 			classifier.Probabilities(&own, &b)
 		}
 		var nonzeros *mat.CSR[float32]
-		if m.core.Pipeline.HasText() {
+		if m.core.Pipeline.HasText() && !b.IsSparse {
 			nonzeros = b.Nonzeros()
 		}
 		parallel.For(end-first, parallel.Func(func(i int) {
-			var probabilities []float32
+			row := classify.Row{Code: z.Row(i), Features: classify.FeaturesOf(&b, i)}
 			if hasOwn {
-				probabilities = own.Row(i)
+				row.Own = own.Row(i)
 			}
-			var columns []int32
 			if nonzeros != nil {
-				columns, _ = nonzeros.Row(i)
+				row.Columns, row.Values = nonzeros.Row(i)
 			}
 			var text *string
 			if texts != nil {
 				text = new(string)
 				*text = texts(first + i)
 			}
-			predictions[first+i] = m.predict(z.Row(i), probabilities, columns, text, opts)
+			predictions[first+i] = m.predict(row, text, opts)
 		}))
 		return nil
 	})
@@ -145,15 +144,15 @@ func (m *Model) canClassify(opts ClassifyOptions) error {
 	return nil
 }
 
-// predict classifies a code. own holds the encoder's own probabilities, if it has any. columns are the
-// row's nonzero features if the model reads text, and text is its text if that is known.
-func (m *Model) predict(code, own []float32, columns []int32, text *string, opts ClassifyOptions) Prediction {
-	pipeline, coverage := m.core.Pipeline, float32(classify.NoCoverage)
+// predict classifies a row, whose features are sparse if the model reads text. text is nil unless it is known.
+func (m *Model) predict(row classify.Row, text *string, opts ClassifyOptions) Prediction {
+	pipeline := m.core.Pipeline
+	row.Coverage = classify.NoCoverage
 	if pipeline.HasText() && text != nil {
-		coverage = pipeline.Coverage(*text)
+		row.Coverage = pipeline.Coverage(*text)
 	}
-	p := m.core.Classifier.Predict(code, own, coverage, opts.Top)
-	p.Unknown = pipeline.HasText() && !pipeline.Recognizes(columns)
+	p := m.core.Classifier.Predict(row, opts.Top)
+	p.Unknown = pipeline.HasText() && !pipeline.Recognizes(row.Columns)
 	p.Rejected = p.Unknown || p.Familiarity < opts.Reject
 	return p
 }

@@ -37,9 +37,9 @@ func EvaluateSearch(
 		return e, err
 	}
 	if model != nil {
-		err = s.read(model.core.Pipeline)
+		err = s.read(ctx, model.core.Pipeline)
 	} else {
-		err = s.fitAndRead()
+		err = s.fitAndRead(ctx)
 	}
 	if err != nil {
 		return e, err
@@ -66,7 +66,7 @@ func (m *Model) ScoreSearch(
 ) (*retrieval.RankReport, error) {
 	s, err := newSearchTest(t, opts)
 	if err == nil {
-		err = s.read(m.core.Pipeline)
+		err = s.read(ctx, m.core.Pipeline)
 	}
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (m *Model) VerifySearch(ctx context.Context, t *data.Table) (Evaluation, er
 		}
 	}
 	s := &searchTest{queries: t.Queries.Subset(rows[0]), documents: t.Subset(rows[1])}
-	if err := s.read(m.core.Pipeline); err != nil {
+	if err := s.read(ctx, m.core.Pipeline); err != nil {
 		return Evaluation{}, err
 	}
 	test.Queries.Rows, test.Gallery = s.queryRows, &retrieval.Set{Rows: s.documentRows}
@@ -139,20 +139,25 @@ func newSearchTest(t *data.Table, opts retrieval.SearchOptions) (*searchTest, er
 	return s, nil
 }
 
-func (s *searchTest) fitAndRead() error {
+func (s *searchTest) fitAndRead(ctx context.Context) error {
 	pipeline, err := feature.Fit(s.documents, learn.SearchFeatures(s.documents, feature.Options{}))
 	if err != nil {
 		return err
 	}
-	return s.read(pipeline)
+	return s.read(ctx, pipeline)
 }
 
 // read turns the documents and the queries into features.
-func (s *searchTest) read(p *feature.Pipeline) (err error) {
-	if s.documentRows, err = p.WithTexts(s.documents.Schema().Texts).Transform(s.documents); err != nil {
+func (s *searchTest) read(ctx context.Context, p *feature.Pipeline) (err error) {
+	var progress feature.Progress
+	if p.Encoder() != nil { // which takes far longer than the search
+		progress = s.search.Progress
+	}
+	s.documentRows, err = p.WithTexts(s.documents.Schema().Texts).TransformContext(ctx, s.documents, progress)
+	if err != nil {
 		return err
 	}
-	s.queryRows, err = p.WithTexts(s.queries.Schema().Texts).Transform(s.queries)
+	s.queryRows, err = p.WithTexts(s.queries.Schema().Texts).ForQueries().TransformContext(ctx, s.queries, progress)
 	return err
 }
 

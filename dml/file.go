@@ -14,6 +14,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/embedding"
 	"github.com/evenness/evenness/dml/internal/layers"
 	"github.com/evenness/evenness/dml/internal/learn"
+	"github.com/evenness/evenness/dml/transformer"
 	"github.com/evenness/evenness/internal/fromfile"
 	"github.com/evenness/evenness/internal/unitext"
 )
@@ -61,13 +62,23 @@ func Read(r io.Reader) (*Model, error) {
 	return fromFile(f)
 }
 
+func restorePipeline(f *modelfile.File) (*feature.Pipeline, error) {
+	encoder, err := transformer.Restore(f)
+	if err != nil {
+		return nil, err
+	} else if encoder == nil {
+		return feature.Restore(f)
+	}
+	return feature.RestoreWith(f, encoder)
+}
+
 func fromFile(f *modelfile.File) (_ *Model, err error) {
 	if !layers.Knows(f.Kind()) {
 		return nil, fmt.Errorf("%w: it is %.40q, which is neither a metric "+
 			"nor a latent space model that this program imports", modelfile.ErrKind, f.Kind())
 	}
 	c := learn.Model{Kind: f.Kind()}
-	if c.Pipeline, err = feature.Restore(f); err != nil {
+	if c.Pipeline, err = restorePipeline(f); err != nil {
 		return nil, err
 	}
 	if c.Map, err = embedding.Restore(f, c.Pipeline.Width()); err != nil {

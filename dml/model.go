@@ -105,7 +105,7 @@ func (m *Model) EmbedText(text string) ([]float32, error) {
 
 // EmbedTable returns the embeddings of a table's rows.
 func (m *Model) EmbedTable(ctx context.Context, t *data.Table) (*mat.Dense[float32], error) {
-	rows, err := m.core.Pipeline.Transform(t)
+	rows, err := m.core.Pipeline.TransformContext(ctx, t, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -162,8 +162,8 @@ func (m *Model) WithBlend(share float64) *Model {
 func (m *Model) Width() int { return m.core.Map.Width() }
 
 // Symmetric reports whether m embeds a query as it does a document. Only a model that
-// was learned from queries may not.
-func (m *Model) Symmetric() bool { return m.core.Map.Symmetric() }
+// was learned from queries may not, or one whose encoder has a prefix for each.
+func (m *Model) Symmetric() bool { return m.core.Map.Symmetric() && !m.hasSidedPrefixes() }
 
 // ForQueries returns the model with which to embed queries, while m itself embeds
 // documents. The metric is the Euclidean distance between the two embeddings. If m is
@@ -174,6 +174,6 @@ func (m *Model) ForQueries() *Model {
 	}
 	side := m.core
 	side.Map, side.Settings.QueryOnly = side.Map.ForQueries(), false
-	side.Pipeline, side.QueryTexts = side.Pipeline.WithTexts(side.QueryTexts), nil
+	side.Pipeline, side.QueryTexts = side.Pipeline.WithTexts(side.QueryTexts).ForQueries(), nil
 	return &Model{side}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/learn"
 	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/dml/internal/rank"
+	"github.com/evenness/evenness/dml/transformer"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/identity"
@@ -165,6 +166,14 @@ type Options struct {
 	// Texts without Init get embeddings that do not depend on the pairs, but for the blend.
 	QueryOnly bool
 
+	// Encoder, if not nil, is a pretrained network. The model learns from its vector of each text together
+	// with the text's terms, and holds a copy of it. If it reads images, the text is an image's path.
+	Encoder *transformer.Encoder
+
+	// Meaning is the share, from 0 to 1, that the Encoder's vector has of the features at the start of
+	// training. By default the check chooses it.
+	Meaning float64
+
 	// Learner, if not nil, is the method to use in place of this package's own.
 	// Of the options above it sees only Components, Lambda, Balance and Seed.
 	Learner Learner
@@ -199,15 +208,18 @@ type Options struct {
 	// Features says how [FitTable] turns a table's columns into features.
 	Features feature.Options
 
-	// Progress, if not nil, is called after each step.
+	// Progress, if not nil, is called after each step, and as an Encoder embeds the rows.
 	Progress func(Progress)
 }
 
 // Progress says how far a fit has come.
-type Progress struct {
-	Step, Steps int     // the steps done so far, and the most that there will be
-	Loss        float64 // the objective on the latest batch, including the penalty
-}
+type Progress = learn.Progress
+
+// These are the stages of a fit that [Progress] names.
+const (
+	Learning  = learn.Learning
+	Embedding = learn.Embedding // the training rows, by a pretrained encoder
+)
 
 // Settings records how a model was trained, with every default filled in.
 type Settings = learn.Settings
@@ -216,6 +228,9 @@ type Settings = learn.Settings
 // features with which a model is compared. A metric has [feature.RichTokens], unless its texts are
 // tags or it follows the paper.
 func (o Options) FeatureOptions() feature.Options {
+	if o.Encoder != nil {
+		o.Features.Encoder = o.Encoder
+	}
 	return learn.LabelFeatures(o.Features, o.Family == nil && !o.Paper)
 }
 
@@ -229,7 +244,10 @@ func (o Options) String() string {
 		identity.WriteNumbers(digest, v.Values.Clone().Data())
 		parts += " " + digest.Labelled()
 	}
-	o.Penalty, o.Learner, o.Family, o.Features.Vectors, o.Progress = nil, nil, nil, nil, nil
+	if o.Encoder != nil {
+		parts += " " + learn.Digest(o.Encoder)
+	}
+	o.Penalty, o.Learner, o.Family, o.Features.Vectors, o.Progress, o.Encoder = nil, nil, nil, nil, nil, nil
 	o.Init, o.Checkpoint, o.CheckpointEvery, o.Resume = nil, "", 0, false
 	return fmt.Sprintf("%#v %s", o, parts)
 }
@@ -255,6 +273,7 @@ func (o *Options) check() error {
 		{"the rate", o.Rate, 0, math.MaxFloat32},
 		{"dropout", max(o.Dropout, 0), 0, 0.95},
 		{"balance", max(o.Balance, 0), 0, 1},
+		{"the share of meaning", o.Meaning, 0, 1},
 		{"the blend", max(o.Blend, 0), 0, 1},
 		{"the number of hard negatives", float64(max(o.Negatives, 0)), 1, rank.NearDocuments},
 		{"the temperature", o.Temperature, 0.025, 100}, // Below 0.025, e^(−2/t) underflows.
@@ -269,6 +288,14 @@ func (o *Options) check() error {
 // checkMethod reports options that conflict with the method.
 func (o *Options) checkMethod() error {
 	switch {
+	case o.Features.Encoder != nil:
+		return fmt.Errorf("%w: give the encoder as Options.Encoder, and not among the Features", ErrOptions)
+	case o.Encoder != nil && o.Init != nil:
+		return fmt.Errorf("%w: a model that is trained further keeps its own encoder, or its lack of one", ErrOptions)
+	case o.Encoder == nil && o.Meaning != 0:
+		return fmt.Errorf("%w: only an encoder has a share of meaning", ErrOptions)
+	case o.Encoder != nil && o.Family != nil && o.Family.Needs().Counts:
+		return fmt.Errorf("%w: %s reads counts of words, and no encoder's vectors", ErrOptions, o.Family.Name())
 	case o.QueryOnly && o.Symmetric:
 		return fmt.Errorf("%w: a map for the queries alone cannot be symmetric", ErrOptions)
 	case (o.Hidden > 0 || o.Bins > 0) && (o.Learner != nil || o.Family != nil):
@@ -300,7 +327,7 @@ func (o *Options) checkMethod() error {
 func (o *Options) config() learn.Config {
 	c := learn.Config{
 		Penalty: o.Penalty, Learner: adaptLearner(o.Learner), Family: o.Family, Features: o.Features,
-		NoCheck:    o.NoCheck,
+		NoCheck: o.NoCheck, Encoder: o.Encoder, Progress: o.Progress,
 		Checkpoint: o.Checkpoint, CheckpointEvery: o.CheckpointEvery, Resume: o.Resume,
 		Given: tune.Point{
 			"components": o.Components, "hidden": o.Hidden, "bins": o.Bins,
@@ -309,7 +336,7 @@ func (o *Options) config() learn.Config {
 			"dropout": o.Dropout, "balance": o.Balance, "temperature": o.Temperature, "seed": o.Seed,
 			"normalize": o.Normalize, "blend": o.Blend, "negatives": o.Negatives, "symmetric": o.Symmetric,
 			"query_only": o.QueryOnly, "tokens": string(o.Features.Tokens), "vocabulary": o.Features.Vocabulary,
-			"ngrams": o.Features.NGrams,
+			"ngrams": o.Features.NGrams, "meaning": o.Meaning,
 		},
 	}
 	maps.DeleteFunc(c.Given, func(_ string, value any) bool {
@@ -328,9 +355,6 @@ func (o *Options) config() learn.Config {
 	}
 	if o.Init != nil {
 		c.Init = &o.Init.core
-	}
-	if report := o.Progress; report != nil {
-		c.Progress = func(step, steps int, loss float64) { report(Progress{step, steps, loss}) }
 	}
 	return c
 }

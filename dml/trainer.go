@@ -4,6 +4,7 @@ package dml
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/internal/learn"
@@ -31,12 +32,15 @@ func NewTrainer(t *data.Table, opts Options) (*Trainer, error) {
 func newTrainer(given learn.Data, opts Options) (*Trainer, error) {
 	if err := opts.check(); err != nil {
 		return nil, err
+	} else if opts.Encoder != nil && given.Rows != nil {
+		return nil, fmt.Errorf("%w: an encoder reads a table's texts, and these rows are already features", ErrOptions)
 	}
 	p, err := learn.New(given, opts.config())
 	return &Trainer{p}, err
 }
 
-// With returns the trainer of the same table under other options, which must have the same Init and Features.
+// With returns the trainer of the same table under other options, which must have the same Init, Encoder
+// and Features.
 func (t *Trainer) With(opts Options) (*Trainer, error) {
 	if err := opts.check(); err != nil {
 		return nil, err

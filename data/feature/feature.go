@@ -77,6 +77,10 @@ type Options struct {
 	// mean of the vectors of those that are in the vocabulary.
 	Vectors *wordvec.Vectors
 
+	// Encoder, if not nil, ends each row's features with its vector of the text. If it reads images,
+	// the text is a path, and has no terms. Package dml sets this from its own options.
+	Encoder Encoder
+
 	// FillMissing replaces every gap with its column's training mean, and adds no feature for it. Otherwise
 	// a gap in a table's column is filled and has a feature, and one in an array or a vector is an error.
 	FillMissing bool
@@ -149,9 +153,14 @@ func FitTransformContext(
 	}
 	p.categories, p.gaps = fitCategories(t, opts), fitGaps(t, opts)
 	j := &job{table: t, progress: progress}
-	if len(t.Texts) > 0 {
+	if len(t.Texts) > 0 && (opts.Encoder == nil || !opts.Encoder.ReadsImages()) {
 		p.schema.TextSeparator = opts.TextSeparator
 		if p.words, j.bags, err = fitVocabulary(ctx, t, opts); err != nil {
+			return nil, nil, err
+		}
+	}
+	if opts.Encoder != nil {
+		if p.encoder, err = fitPretrained(ctx, j, opts.Encoder); err != nil {
 			return nil, nil, err
 		}
 	}

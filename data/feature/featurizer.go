@@ -44,6 +44,8 @@ type job struct {
 	table *data.Table
 	bags  []bag // each row's terms, if fitting has already counted them
 
+	vectors *mat.Dense[float32] // each row's, once an encoder has prepared
+
 	progress Progress // or nil
 	mutex    sync.Mutex
 	done     int

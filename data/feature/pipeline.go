@@ -20,16 +20,20 @@ type Pipeline struct {
 	gaps       gaps
 	words      *vocabulary  // nil without text
 	vectors    *wordVectors // nil without word vectors
+	encoder    *pretrained  // nil without an encoder
 }
 
 // featurizers returns p's parts, in the order of their features.
 func (p *Pipeline) featurizers() []featurizer {
-	all := append(make([]featurizer, 0, 5), p.numbers, p.categories, &p.gaps)
+	all := append(make([]featurizer, 0, 6), p.numbers, p.categories, &p.gaps)
 	if p.words != nil {
 		all = append(all, p.words)
 	}
 	if p.vectors != nil {
 		all = append(all, p.vectors)
+	}
+	if p.encoder != nil {
+		all = append(all, p.encoder)
 	}
 	return all
 }
@@ -60,7 +64,7 @@ func (p *Pipeline) Width() (width int) {
 	return width
 }
 
-// HasText reports whether p reads text, and so gives sparse rows.
+// HasText reports whether p counts the terms of a text, and so gives sparse rows.
 func (p *Pipeline) HasText() bool { return p.words != nil }
 
 // Schema returns the columns that p reads, for [data.ReadOptions].
@@ -73,7 +77,7 @@ func (p *Pipeline) Schema() *data.Schema {
 
 // Names returns each feature's name: a column's name, its number from 1 if it has none, "column=value",
 // "column=?" for a gap, a word, two words, a character n-gram after "#", a bucket of hashed terms
-// after "?", or "vector[1]".
+// after "?", "vector[1]" or "encoder[1]".
 func (p *Pipeline) Names() []string {
 	names := make([]string, 0, p.Width())
 	for _, f := range p.featurizers() {
@@ -133,7 +137,7 @@ func (p *Pipeline) WithLabelsOf(t *data.Table) *Pipeline {
 // are read as one text, so there may be any number. If p reads no text, or there
 // are no names, it returns p.
 func (p *Pipeline) WithTexts(columns []string) *Pipeline {
-	if p.words == nil || len(columns) == 0 || slices.Equal(columns, p.schema.Texts) {
+	if len(p.schema.Texts) == 0 || len(columns) == 0 || slices.Equal(columns, p.schema.Texts) {
 		return p
 	}
 	changed := *p

@@ -22,6 +22,8 @@ type settings struct {
 	Gaps        []int      `json:"gaps,omitempty"`
 	IDFPower    float64    `json:"idf_power,omitempty"`
 	Buckets     []int      `json:"buckets,omitempty"`
+
+	EncoderScale float32 `json:"encoder_scale,omitempty"`
 }
 
 // Store adds p to a model file, as the settings "features" and "vocabulary" and
@@ -34,11 +36,17 @@ func (p *Pipeline) Store(f *modelfile.File) {
 	f.Set(settingsKey, s)
 }
 
-// Restore returns the pipeline that [Pipeline.Store] added to f.
-func Restore(f *modelfile.File) (*Pipeline, error) {
+// Restore returns the pipeline that [Pipeline.Store] added to f, if it has no encoder.
+func Restore(f *modelfile.File) (*Pipeline, error) { return RestoreWith(f, nil) }
+
+// RestoreWith is [Restore] for any pipeline, given its encoder, which that encoder's own package reads from f.
+func RestoreWith(f *modelfile.File, e Encoder) (*Pipeline, error) {
 	var s settings
 	err := f.Get(settingsKey, &s)
 	p := &Pipeline{schema: s.Schema}
+	if err == nil {
+		p.encoder, err = restorePretrained(f, &s, e)
+	}
 	if err == nil {
 		p.numbers, err = restoreNumbers(f, &s)
 	}
@@ -48,7 +56,7 @@ func Restore(f *modelfile.File) (*Pipeline, error) {
 	if err == nil {
 		p.gaps, err = restoreGaps(&s, p.numbers)
 	}
-	if err == nil && len(s.Texts) > 0 {
+	if err == nil && len(s.Texts) > 0 && (e == nil || s.Tokenizer != "") {
 		p.words, err = restoreVocabulary(f, &s)
 	}
 	if err == nil && p.words != nil {

@@ -40,6 +40,12 @@ func (p *Pipeline) matched(t *data.Table) (*data.Table, error) {
 }
 
 func (p *Pipeline) transform(ctx context.Context, j *job) (data.Rows, error) {
+	if p.onlyEncodes() {
+		if err := p.encoder.prepare(ctx, j); err != nil {
+			return nil, err
+		}
+		return data.Dense(j.vectors), nil
+	}
 	if p.isMixed() {
 		return p.mixedRows(ctx, j)
 	}
@@ -68,7 +74,7 @@ func (p *Pipeline) Vector(x []float32) ([]float32, error) {
 // are taken to be the training means. Any categories are taken to be unknown. A
 // text with no known word has no features.
 func (p *Pipeline) Text(text string, numbers []float32) (columns []int32, values []float32, err error) {
-	if p.words == nil {
+	if len(p.schema.Texts) == 0 {
 		return nil, nil, fmt.Errorf("%w: the model reads %d columns, and no text",
 			data.ErrColumns, p.schema.Numbers+len(p.schema.Categories))
 	}
@@ -77,11 +83,11 @@ func (p *Pipeline) Text(text string, numbers []float32) (columns []int32, values
 
 // Row is [Pipeline.Text] for any mix of columns. categories gives the value of each
 // categorical column by its name, and one that is left out is taken to be missing.
-// If p reads only numbers, they are the features, and columns is nil.
+// If p reads only numbers, or has only an encoder, the features are dense, and columns is nil.
 func (p *Pipeline) Row(
 	text string, numbers []float32, categories map[string]string,
 ) (columns []int32, values []float32, err error) {
-	if text != "" && p.words == nil {
+	if text != "" && len(p.schema.Texts) == 0 {
 		return nil, nil, fmt.Errorf("%w: the model reads no text", data.ErrColumns)
 	}
 	one := parallel.Get[oneRow]()
@@ -111,6 +117,9 @@ func (p *Pipeline) Row(
 	featurizers, j, r := p.featurizers(), &one.job, &one.row
 	if err := prepare(context.Background(), featurizers, j); err != nil {
 		return nil, nil, err
+	}
+	if p.onlyEncodes() {
+		return nil, j.vectors.Row(0), nil
 	}
 	if err := r.fill(featurizers, j, 0); err != nil {
 		return nil, nil, err

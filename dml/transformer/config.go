@@ -49,7 +49,8 @@ var families = map[string]*family{
 		images: true,
 		query:  "attention.attention.query", key: "attention.attention.key", value: "attention.attention.value",
 		output: "attention.output.dense", up: "mlp.fc1", down: "mlp.fc2",
-		attention: blockNames{"norm1", "layer_scale1.lambda1"}, feedForward: blockNames{"norm2", "layer_scale2.lambda1"},
+		attention:   blockNames{"norm1", "layer_scale1.lambda1"},
+		feedForward: blockNames{"norm2", "layer_scale2.lambda1"},
 	},
 }
 

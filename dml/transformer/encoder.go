@@ -30,10 +30,11 @@ type Encoder struct {
 	text    *textReader  // nil if it reads images
 	image   *imageReader // nil if it reads texts
 	network *network[float32]
+	memory  *memory // or nil
 }
 
 // Name returns the name under which the encoder was loaded, or "".
-func (e *Encoder) Name() string { return e.source.Name }
+func (e *Encoder) Name() string { return e.labels.Name }
 
 // Width returns the length of an embedding.
 func (e *Encoder) Width() int { return e.network.width }
@@ -42,18 +43,19 @@ func (e *Encoder) Width() int { return e.network.width }
 func (e *Encoder) ReadsImages() bool { return e.image != nil }
 
 // Embed returns a row for each input, as a document. An input is a text, or the path of an image if e
-// [Encoder.ReadsImages]. Of a long text only the start is read: see [Encoder.Passages]. progress may be nil.
+// [Encoder.ReadsImages]. Of a long text only the start is read: see [Encoder.Passages].
+// progress, which may be nil, counts equal inputs once.
 func (e *Encoder) Embed(
 	ctx context.Context, inputs []string, progress func(done, total int),
 ) (*mat.Dense[float32], error) {
-	return e.embed(ctx, len(inputs), progress, func(i int) (sequence, error) { return e.read(e.Document, inputs[i]) })
+	return e.embedDistinct(ctx, e.labels.Prefixes.Document, inputs, progress)
 }
 
 // EmbedQueries is [Encoder.Embed] for texts that are to find documents. They differ only in their prefix.
 func (e *Encoder) EmbedQueries(
 	ctx context.Context, inputs []string, progress func(done, total int),
 ) (*mat.Dense[float32], error) {
-	return e.embed(ctx, len(inputs), progress, func(i int) (sequence, error) { return e.read(e.Query, inputs[i]) })
+	return e.embedDistinct(ctx, e.labels.Prefixes.Query, inputs, progress)
 }
 
 // EmbedImages is [Encoder.Embed] for images that are already decoded.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -97,7 +98,9 @@ func TestBitsDependOnNeitherBatchNorThreads(t *testing.T) {
 			callers.Add(1)
 			go func() {
 				defer callers.Done()
-				if !slices.Equal(embed(e, slices.Repeat(inputs, copies)...), slices.Repeat(alone, copies)) {
+				read := func(i int) (sequence, error) { return e.read("", inputs[i%len(inputs)]) }
+				z := must(e.embed(t.Context(), copies*len(inputs), nil, read))
+				if !slices.Equal(z.Data(), slices.Repeat(alone, copies)) {
 					t.Errorf("%s: %d copies in one batch differ from each input alone", kind, copies)
 				}
 			}()
@@ -108,7 +111,10 @@ func TestBitsDependOnNeitherBatchNorThreads(t *testing.T) {
 
 func TestProgressAndCancelling(t *testing.T) {
 	e, _, _ := tiny("bert")
-	texts, latest := slices.Repeat([]string{"a"}, textWindow+1), 0
+	texts, latest := make([]string, textWindow+1), 0
+	for i := range texts {
+		texts[i] = strconv.Itoa(i)
+	}
 	must(e.Embed(t.Context(), texts, func(done, total int) {
 		if done <= latest || total != len(texts) {
 			t.Errorf("%d of %d, after %d", done, total, latest)
@@ -122,6 +128,23 @@ func TestProgressAndCancelling(t *testing.T) {
 	defer cancel()
 	if _, err := e.Embed(ctx, texts, func(int, int) { cancel() }); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled call gave %v", err)
+	}
+}
+
+func TestEachInputIsEmbeddedOnce(t *testing.T) {
+	plain, _, _ := tiny("bert")
+	e, embedded := plain.Remembering(), 0
+	for _, texts := range [][]string{{"a", "b", "a"}, {"b", "c"}} {
+		z := must(e.Embed(t.Context(), texts, func(done, total int) { embedded += total }))
+		for i, text := range texts {
+			if !slices.Equal(z.Row(i), embed(plain, text)) {
+				t.Errorf("%q has another's embedding", text)
+			}
+		}
+		clear(z.Data())
+	}
+	if embedded != 3 {
+		t.Errorf("%d texts were embedded", embedded)
 	}
 }
 

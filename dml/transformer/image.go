@@ -63,7 +63,8 @@ func readImage(f *folder, c *config) (*imageReader, error) {
 	r := &imageReader{size: file.Size, factor: file.Factor, mean: file.Mean, deviation: file.Deviation}
 	const bilinear, bicubic = 2, 3 // as Pillow numbers them
 	filter := bilinear
-	switch cmp.Or(file.Processor, map[string]string{"vit": "ViTImageProcessor", "dinov2": "BitImageProcessor"}[c.Type]) {
+	usual := map[string]string{"vit": "ViTImageProcessor", "dinov2": "BitImageProcessor"}
+	switch cmp.Or(file.Processor, usual[c.Type]) {
 	case "ViTImageProcessor", "ViTImageProcessorFast", "ViTFeatureExtractor":
 		r.size.Height, r.size.Width = cmp.Or(r.size.Height, r.size.plain), cmp.Or(r.size.Width, r.size.plain)
 		r.crop = image.Pt(r.size.Width, r.size.Height)
@@ -77,7 +78,8 @@ func readImage(f *folder, c *config) (*imageReader, error) {
 		return nil, unsupported("its image processor is %.40q, and must be ViT's or BiT's", file.Processor)
 	}
 	var known bool
-	r.filter, known = map[int]picture.Filter{bilinear: picture.Bilinear, bicubic: picture.Bicubic}[*cmp.Or(file.Filter, &filter)]
+	filters := map[int]picture.Filter{bilinear: picture.Bilinear, bicubic: picture.Bicubic}
+	r.filter, known = filters[*cmp.Or(file.Filter, &filter)]
 	if !known || !file.Resize {
 		return nil, unsupported("its images are not resized by the bilinear or the bicubic filter")
 	}

@@ -27,14 +27,18 @@ const (
 
 // A source is all that an encoder is made from, and so all that is saved of it.
 type source struct {
-	Name string `json:"name"`
-	prefixes
-
+	labels  labels
 	files   map[string][]byte // those of its folder that were read, apart from the weights
 	tensors map[string]safetensors.Tensor
 
 	config    *config
 	trainable int // the number of weights that training changes, apart from the words'
+}
+
+// labels are the part of a source that is saved as JSON.
+type labels struct {
+	Name     string   `json:"name"`
+	Prefixes prefixes `json:"prefixes"`
 }
 
 // Open loads the model in a folder. Its errors name the folder.
@@ -59,7 +63,7 @@ func Load(files fs.FS, name string) (*Encoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.source.Name = name
+	e.labels.Name = name
 	tensors, err := readWeights(files)
 	if err != nil {
 		return nil, err
@@ -68,7 +72,7 @@ func Load(files fs.FS, name string) (*Encoder, error) {
 		return nil, fmt.Errorf("%s: %w", weightsFile, err)
 	}
 	if e.text != nil {
-		if e.prefixes, err = e.readPrefixes(f); err != nil {
+		if e.labels.Prefixes, err = e.readPrefixes(f); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +112,7 @@ func (e *Encoder) build(tensors map[string]safetensors.Tensor) (err error) {
 func readWeights(files fs.FS) (map[string]safetensors.Tensor, error) {
 	file, size, err := open(files, weightsFile, maxWeights)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, unsupported("it has no %s, and weights in other forms or in several files are not read", weightsFile)
+		return nil, unsupported("it has no %s, and weights in other files are not read", weightsFile)
 	} else if err != nil {
 		return nil, err
 	}

@@ -90,7 +90,8 @@ func TestSavedEncodersAreTheSame(t *testing.T) {
 		e.Store(f)
 		must(0, errors.Join(f.Write(&written), e.Save(dir)))
 		for _, saved := range []*Encoder{must(Restore(must(modelfile.Read(&written, "")))), must(Open(dir))} {
-			if saved.prefixes != e.prefixes || !slices.Equal(embed(saved, inputs...), embed(e, inputs...)) {
+			same := slices.Equal(embed(saved, inputs...), embed(e, inputs...))
+			if !same || saved.labels.Prefixes != e.labels.Prefixes {
 				t.Errorf("%s has changed", kind)
 			}
 		}

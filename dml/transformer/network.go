@@ -178,7 +178,7 @@ func (p *pass[T]) addNoise() {
 // were a multiple of 4 KiB apart, as wide ones would be, they would compete for the same lines of the cache.
 func resize[T asm.Float](m *blas.Matrix[T], rows, cols int) {
 	stride := cols + asm.TileCols[T]()
-	*m = blas.Matrix[T]{Rows: rows, Cols: cols, RowStride: stride, ColStride: 1, Data: slice.Resize(m.Data, rows*stride)}
+	m.Rows, m.Cols, m.RowStride, m.ColStride, m.Data = rows, cols, stride, 1, slice.Resize(m.Data, rows*stride)
 }
 
 // add adds x to y.

@@ -14,23 +14,25 @@ import (
 const promptsFile = "config_sentence_transformers.json"
 
 type prefixes struct {
-	Query    string `json:"query_prefix"`
-	Document string `json:"document_prefix"`
+	Query    string `json:"query"`
+	Document string `json:"document"`
 }
 
 // Prefixes returns what is put before a query and before a document. Most models want nothing.
-func (e *Encoder) Prefixes() (query, document string) { return e.Query, e.Document }
+func (e *Encoder) Prefixes() (query, document string) {
+	return e.labels.Prefixes.Query, e.labels.Prefixes.Document
+}
 
 // WithPrefixes returns an encoder like e that has other prefixes. The two share their weights.
 func (e *Encoder) WithPrefixes(query, document string) (*Encoder, error) {
 	changed := *e
-	changed.prefixes = prefixes{query, document}
+	changed.labels.Prefixes = prefixes{query, document}
 	return &changed, changed.checkPrefixes()
 }
 
 func (e *Encoder) checkPrefixes() error {
 	switch {
-	case e.prefixes == prefixes{}:
+	case e.labels.Prefixes == prefixes{}:
 	case e.text == nil:
 		return unsupported("it reads images, which take no prefix")
 	case !e.text.poolsPrefix:
@@ -50,7 +52,10 @@ func (e *Encoder) readPrefixes(f *folder) (prefixes, error) {
 		return prefixes{}, err
 	}
 	given, usual := file.Prompts, file.Prompts[file.Default]
-	found := prefixes{cmp.Or(given["query"], usual), cmp.Or(given["document"], given["passage"], given["corpus"], usual)}
+	found := prefixes{
+		Query:    cmp.Or(given["query"], usual),
+		Document: cmp.Or(given["document"], given["passage"], given["corpus"], usual),
+	}
 
 	const e5SmallV2 = 0x96c5f450 // the checksum of its first norm's bias
 	name, _, _ := strings.Cut(strings.ToLower(path.Base(e.Name())), "github.com/evenness/evenness/")

@@ -23,7 +23,7 @@ const (
 
 // Store adds e to a model file: its weights under their usual names, and its other files as bytes.
 func (e *Encoder) Store(f *modelfile.File) {
-	f.Set(settingsKey, e.source)
+	f.Set(settingsKey, e.labels)
 	for name, t := range e.tensors {
 		f.SetTensor(name, t)
 	}
@@ -51,7 +51,7 @@ func Restore(f *modelfile.File) (*Encoder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: its encoder: %v", modelfile.ErrDamaged, err)
 	}
-	return e, f.Get(settingsKey, &e.source)
+	return e, f.Get(settingsKey, &e.labels)
 }
 
 // Save writes e as a folder that [Open] and sentence-transformers load. The folder must be new or empty, so
@@ -65,7 +65,7 @@ func (e *Encoder) Save(dir string) (err error) {
 		Metadata: map[string]string{"format": "pt"}, Tensors: e.tensors,
 	})
 	if err == nil && e.text != nil {
-		files[promptsFile], err = e.prefixes.file()
+		files[promptsFile], err = e.labels.Prefixes.file()
 	}
 	// The configuration goes last, since without it the folder is not taken for a model.
 	for name, text := range files {

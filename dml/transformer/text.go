@@ -135,7 +135,7 @@ func (e *Encoder) Fits(text string) bool {
 	if e.text == nil {
 		return true
 	}
-	_, cut := e.text.tokens(e.Document, text)
+	_, cut := e.text.tokens(e.labels.Prefixes.Document, text)
 	return !cut
 }
 
@@ -146,7 +146,7 @@ func (e *Encoder) Passages(text string) []string {
 		return []string{text}
 	}
 	special, _ := e.text.tokens("", "")
-	prefix, _ := e.text.tokens(e.Document, "")
+	prefix, _ := e.text.tokens(e.labels.Prefixes.Document, "")
 	limit := max(e.text.Limit-len(prefix), 1) + len(special)
 	return e.text.tokenizer.Passages(text, limit, limit/6)
 }

@@ -49,9 +49,9 @@ func (e *Encoder) Trainable(ctx context.Context, documents, queries []string, sp
 	if e.text != nil {
 		t.texts, err = readAll(ctx, len(t.inputs), func(i int) (sequence, error) {
 			if i < len(documents) {
-				return e.read(e.Document, t.inputs[i])
+				return e.read(e.labels.Prefixes.Document, t.inputs[i])
 			}
-			return e.read(e.Query, t.inputs[i])
+			return e.read(e.labels.Prefixes.Query, t.inputs[i])
 		})
 		if err != nil {
 			return nil, err
@@ -86,8 +86,9 @@ func (t *Trainable) Tokens(input int) int {
 
 // Forward sets each row of z to the vector of one of the given inputs, before it is scaled to unit length.
 // dropout is the share of the tokens' first vectors' numbers to drop, as seed decides.
-func (t *Trainable) Forward(ctx context.Context, z *mat.Dense[float32], inputs []int, dropout float64, seed uint64) error {
-	var err error
+func (t *Trainable) Forward(
+	ctx context.Context, z *mat.Dense[float32], inputs []int, dropout float64, seed uint64,
+) (err error) {
 	t.batch, err = readAll(ctx, len(inputs), func(i int) (sequence, error) {
 		if t.texts == nil {
 			return t.start.read("", t.inputs[inputs[i]])
@@ -145,6 +146,7 @@ func (t *Trainable) Backward(ctx context.Context, dz *mat.Dense[float32]) error 
 // Encoder returns an encoder with a copy of the weights as they are now.
 func (t *Trainable) Encoder() (*Encoder, error) {
 	tuned := *t.start
+	tuned.memory = nil
 	return &tuned, tuned.build(t.loader.overlay(t.Weights))
 }
 

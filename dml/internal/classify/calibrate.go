@@ -11,6 +11,8 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/internal/objective"
+	"github.com/evenness/evenness/dml/internal/rowview"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
@@ -60,7 +62,7 @@ func Calibrate(ctx context.Context, folds []HeldOut, growth float64) (Calibratio
 		}
 		rows, coverages = append(rows, more...), append(coverages, fold.Coverages...)
 	}
-	best := fitBandwidth(rows, Rule{Balance: 1, Tags: folds[0].Tags}, folds[0].Head != nil)
+	best := fitBandwidth(rows, Rule{Balance: 1, Tags: folds[0].Tags}, folds[0].Head)
 	rule := &best.Rule
 	if rule.Tags {
 		best.Accuracy = chooseThreshold(rule, rows)
@@ -86,11 +88,21 @@ func (h HeldOut) observe(ctx context.Context) (_ []heldRow, err error) {
 	if err != nil {
 		return nil, err
 	}
+	var features *data.Batch[float32]
+	if h.Head != nil && h.Head.Probe {
+		if features, err = rowview.ReadAll(h.Rows); err != nil {
+			return nil, err
+		}
+	}
 	rows := make([]heldRow, len(h.Labels))
 	parallel.For(len(rows), parallel.Func(func(i int) {
 		o := parallel.Get[observation]()
 		defer parallel.Put(o)
-		c.observe(o, codes.Row(i))
+		row := Row{Code: codes.Row(i)}
+		if features != nil {
+			row.Features = FeaturesOf(features, i)
+		}
+		c.observe(o, row)
 		r := heldRow{labels: c.Labels, distance: o.distance / float32(math.Sqrt(variance))}
 		r.head, r.logSizes = slices.Clone(o.head), c.logSizes
 		for k, bandwidth := range bandwidths {
@@ -111,7 +123,7 @@ func (h HeldOut) observe(ctx context.Context) (_ []heldRow, err error) {
 
 // fitBandwidth fits the weights of the evidence at each bandwidth, and returns the best. It leaves the
 // rows with the votes at that bandwidth. Tags have no vote, since a row is near to other tags' rows too.
-func fitBandwidth(rows []heldRow, rule Rule, hasHead bool) Calibration {
+func fitBandwidth(rows []heldRow, rule Rule, head *objective.Head) Calibration {
 	fits := make([]Calibration, len(bandwidths))
 	if rule.Tags {
 		fits = fits[:1]
@@ -123,7 +135,7 @@ func fitBandwidth(rows []heldRow, rule Rule, hasHead bool) Calibration {
 		}
 		fit.Rule = rule
 		fit.Rule.Bandwidth = bandwidths[k]
-		fitWeights(&fit.Rule, own, hasHead)
+		fitWeights(&fit.Rule, own, head)
 		fit.Rule.each(own, func(r *heldRow, _, p []float32) {
 			score := 1 - asm.Dot(p, p) - float32(len(r.own))
 			for _, label := range r.own {

@@ -1,7 +1,8 @@
 // Package classify labels embeddings, and says how probable each label is.
 //
 // There are up to three kinds of evidence for a label: the vote of its class's prototypes
-// (prototypes.go, vote.go), the logit of a head that was trained with the embeddings, and the label's
+// (prototypes.go, vote.go), the logit of a head that was trained with the embeddings or on a
+// pretrained encoder's vectors, and the label's
 // size. A rule, which is fitted on held-out rows, weighs them into a probability, and then decides
 // (rule.go, calibrate.go).
 package classify
@@ -26,6 +27,7 @@ type Classifier struct {
 	Labels []string            // sorted
 	Means  *mat.Dense[float32] // a row for each label
 
+	features  int
 	normalize bool
 	voters    prototypes      // the means, unless the classifier is calibrated
 	head      *objective.Head // or nil
@@ -84,7 +86,7 @@ func New(ctx context.Context, t Training, rule *Rule) (c *Classifier, err error)
 
 // classifier returns a classifier that has no means, prototypes or rule yet.
 func (t Training) classifier() *Classifier {
-	c := &Classifier{Labels: t.Classes.Names(), normalize: t.Map.Normalize, head: t.Head}
+	c := &Classifier{Labels: t.Classes.Names(), features: t.Map.Features, normalize: t.Map.Normalize, head: t.Head}
 	for k, group := range t.Classes.Groups() {
 		size := float64(len(group))
 		if t.Synthetic != nil && !t.Tags {
@@ -129,7 +131,12 @@ func (c *Classifier) voteByMeans(variance float64) {
 func (c *Classifier) Calibrated() bool { return c.rule.Quantiles != nil }
 
 // Head returns the head that was trained with the embeddings, or nil.
-func (c *Classifier) Head() *objective.Head { return c.head }
+func (c *Classifier) Head() *objective.Head {
+	if c.head == nil || c.head.Probe {
+		return nil
+	}
+	return c.head
+}
 
 // GivesTags reports whether c gives a row any number of labels.
 func (c *Classifier) GivesTags() bool { return c.rule.Tags }

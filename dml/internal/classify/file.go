@@ -22,6 +22,13 @@ type savedVotes struct {
 
 const offsetsTensor = "classifier.offsets"
 
+func headName(h *objective.Head) string {
+	if h.Probe {
+		return "probe"
+	}
+	return "head"
+}
+
 // Store adds c to a model file.
 func (c *Classifier) Store(f *modelfile.File) {
 	classes, width := c.Means.Dims()
@@ -31,8 +38,8 @@ func (c *Classifier) Store(f *modelfile.File) {
 		modelfile.SetFloats(f, offsetsTensor, c.offsets)
 	}
 	if c.head != nil {
-		nn.StoreColumns(f, "head.weight", c.head.Weights)
-		modelfile.SetFloats(f, "head.bias", c.head.Bias)
+		nn.StoreColumns(f, headName(c.head)+".weight", c.head.Weights)
+		modelfile.SetFloats(f, headName(c.head)+".bias", c.head.Bias)
 	} else if !c.Calibrated() {
 		return
 	}
@@ -44,7 +51,7 @@ func (c *Classifier) Store(f *modelfile.File) {
 
 // Restore reads what [Classifier.Store] saved for a map. It returns nil if the file has no classes.
 func Restore(f *modelfile.File, metric *embedding.Map) (*Classifier, error) {
-	c, width := &Classifier{normalize: metric.Normalize}, metric.Components()
+	c, width := &Classifier{features: metric.Features, normalize: metric.Normalize}, metric.Components()
 	if !f.Has("labels") {
 		return nil, nil
 	}
@@ -77,14 +84,18 @@ func (c *Classifier) restoreEvidence(f *modelfile.File, width int) (err error) {
 	if _, ok := f.Tensor("classifier.log_sizes"); ok {
 		c.logSizes, err = modelfile.Floats[float32](f, "classifier.log_sizes", len(c.Labels))
 	}
-	if _, ok := f.Tensor("head.weight"); !ok || err != nil {
+	head := new(objective.Head)
+	if t, ok := f.Tensor("probe.weight"); ok && len(t.Shape) == 2 {
+		head.Probe, width = true, min(max(t.Shape[1], 1), c.features)
+	}
+	if _, ok := f.Tensor(headName(head) + ".weight"); !ok || err != nil {
 		return err
 	}
-	c.head = new(objective.Head)
-	if c.head.Weights, err = nn.RestoreColumns(f, "head.weight", width, len(c.Labels)); err != nil {
+	if head.Weights, err = nn.RestoreColumns(f, headName(head)+".weight", width, len(c.Labels)); err != nil {
 		return err
 	}
-	c.head.Bias, err = modelfile.Floats[float32](f, "head.bias", len(c.Labels))
+	c.head = head
+	head.Bias, err = modelfile.Floats[float32](f, headName(head)+".bias", len(c.Labels))
 	return err
 }
 

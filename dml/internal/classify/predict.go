@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
@@ -45,6 +46,42 @@ type Prediction struct {
 	Familiarity float64
 }
 
+// A Row is what a classifier is told of one row.
+type Row struct {
+	Code []float32
+	Features
+	Own      []float32 // the probabilities of the network itself, if it has any
+	Coverage float32   // of its text, or [NoCoverage]
+}
+
+// Features are one row's. They are dense if Columns is nil.
+type Features struct {
+	Columns []int32
+	Values  []float32
+}
+
+// FeaturesOf returns row i of a batch.
+func FeaturesOf(b *data.Batch[float32], i int) Features {
+	if !b.IsSparse {
+		return Features{Values: b.Dense.Row(i)}
+	}
+	columns, values := b.Sparse.Row(i)
+	return Features{columns, values}
+}
+
+// Last fills dst with the last of the d features.
+func (f Features) Last(dst []float32, d int) {
+	first := d - len(dst)
+	if f.Columns == nil && len(f.Values) == d {
+		copy(dst, f.Values[first:])
+		return
+	}
+	clear(dst)
+	for k := len(f.Columns) - 1; k >= 0 && int(f.Columns[k]) >= first; k-- {
+		dst[int(f.Columns[k])-first] = f.Values[k]
+	}
+}
+
 // An observation is what a classifier sees in one row.
 type observation struct {
 	z         []float32 // the embedding
@@ -52,12 +89,12 @@ type observation struct {
 	distance  float32   // to the nearest
 	evidence
 
-	weights, logits, probabilities []float32 // scratch space
+	encoded, weights, logits, probabilities []float32 // scratch space
 }
 
-// observe sets all of o but its votes, for a code.
-func (c *Classifier) observe(o *observation, code []float32) {
-	o.z = append(o.z[:0], code...)
+// observe sets all of o but its votes.
+func (c *Classifier) observe(o *observation, r Row) {
+	o.z = append(o.z[:0], r.Code...)
 	if c.normalize {
 		asm.Normalize(o.z, o.z)
 	}
@@ -70,20 +107,26 @@ func (c *Classifier) observe(o *observation, code []float32) {
 	}
 	o.logSizes = c.logSizes
 	if c.head != nil {
-		mat.MulVec(o.head, c.head.Weights.T(), code)
+		input := r.Code
+		if c.head.Probe {
+			width, _ := c.head.Weights.Dims()
+			o.encoded = slice.Resize(o.encoded, width)
+			r.Last(o.encoded, c.features)
+			input = o.encoded
+		}
+		mat.MulVec(o.head, c.head.Weights.T(), input)
 		asm.Axpy(1, c.head.Bias, o.head)
 	}
 }
 
-// Predict ranks the top labels for a code. own holds the encoder's own probabilities, if
-// it has any. coverage is that of the row's text, or [NoCoverage]. It rejects nothing.
-func (c *Classifier) Predict(code, own []float32, coverage float32, top int) Prediction {
+// Predict ranks the top labels for a row. It rejects nothing.
+func (c *Classifier) Predict(r Row, top int) Prediction {
 	o := parallel.Get[observation]()
 	defer parallel.Put(o)
-	c.observe(o, code)
-	if own != nil && !c.rule.Tags { // They share a total of 1, which tags do not.
-		copy(o.logits, own)
-		copy(o.probabilities, own)
+	c.observe(o, r)
+	if r.Own != nil && !c.rule.Tags { // They share a total of 1, which tags do not.
+		copy(o.logits, r.Own)
+		copy(o.probabilities, r.Own)
 	} else {
 		if c.rule.Sharpness != 0 {
 			c.voters.vote(o.votes, o.weights, o.closeness, c.rule.Bandwidth, c.rule.Balance)
@@ -99,7 +142,7 @@ func (c *Classifier) Predict(code, own []float32, coverage float32, top int) Pre
 		distance := math.Sqrt(float64(asm.SquaredDistance(o.z, c.Means.Row(label))))
 		return Guess{c.Labels[label], float64(o.probabilities[label]), float32(distance)}
 	}
-	p := Prediction{Familiarity: c.rule.Familiarity.of(o.distance, coverage)}
+	p := Prediction{Familiarity: c.rule.Familiarity.of(o.distance, r.Coverage)}
 	if c.rule.Tags {
 		p.Tags = []Guess{}
 		for label, logit := range o.logits {

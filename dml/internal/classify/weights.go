@@ -18,6 +18,7 @@ import (
 	"math"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -32,11 +33,14 @@ func (w weighting) apply(r *Rule) {
 }
 
 // fitWeights sets the weights of a rule to those under which the rows' labels are likeliest.
-func fitWeights(rule *Rule, rows []heldRow, hasHead bool) {
+func fitWeights(rule *Rule, rows []heldRow, head *objective.Head) {
+	hasHead := head != nil
 	// A head has seen rare classes more often than their share, which the size must make up for.
 	prior, precision := weighting{1, 0, 0.5, 0}, weighting{0.05, 1, 0.25, 1}
 	if rule.Tags {
 		prior = weighting{0, 1, 0, 0}
+	} else if hasHead && head.Probe {
+		prior, precision = weighting{0.5, 0.5, 0.5, 0}, weighting{0.05, 4, 0.25, 1}
 	} else if hasHead {
 		prior, precision = weighting{0, 1, 0.5, 0}, weighting{4, 4, 0.25, 1}
 	}

@@ -59,7 +59,7 @@ func (m *Map) blend(z []float32, columns []int32, values []float32) {
 		return
 	}
 	if m.Terms != nil {
-		values = slices.Clone(values)
+		columns, values = m.Terms.counted(columns, slices.Clone(values))
 		raw[len(raw)-1] = m.Terms.apply(columns, values)
 	}
 	if columns == nil {

@@ -27,7 +27,9 @@ import (
 
 // Terms holds w, and the constants of s. The zero value weighs all terms alike.
 type Terms struct {
-	Weights []float32 // of each feature; nil if all are 1
+	// Weights has one for each feature, or is nil if all are 1. Any features past its end are left out. Those
+	// are a pretrained encoder's, which only the learned part reads.
+	Weights []float32
 	Lengths
 }
 
@@ -40,8 +42,18 @@ type Lengths struct {
 // Symmetric returns t without the weighting by length, which is the form for queries.
 func (t *Terms) Symmetric() *Terms { return &Terms{Weights: t.Weights} }
 
-// apply weights and normalizes a row in place, and returns the number that follows it. The row
-// is dense if columns is nil.
+// counted returns the part of a row that t counts. The row is dense if columns is nil.
+func (t *Terms) counted(columns []int32, values []float32) ([]int32, []float32) {
+	if t.Weights == nil {
+		return columns, values
+	} else if columns == nil {
+		return nil, values[:min(len(values), len(t.Weights))]
+	}
+	n, _ := slices.BinarySearch(columns, int32(len(t.Weights)))
+	return columns[:n], values[:n]
+}
+
+// apply weights and normalizes that part of a row in place, and returns the number that follows it.
 func (t *Terms) apply(columns []int32, values []float32) float32 {
 	terms := 0
 	for k, v := range values {
@@ -83,6 +95,7 @@ func (w weightedRows) Dims() (rows, cols int) {
 func (w weightedRows) Read(b *data.Batch[float32], rows []int) error {
 	_, d := w.rows.Dims()
 	return rowview.Rewrite(b, w.rows, rows, d+1, func(columns []int32, values []float32) ([]int32, []float32) {
+		columns, values = w.terms.counted(columns, values)
 		if last := w.terms.apply(columns, values); last != 0 {
 			return append(columns, int32(d)), append(values, last)
 		}
@@ -104,10 +117,12 @@ func restoreTerms(f *modelfile.File, features int) (t *Terms, err error) {
 	if err := f.Get("terms", &t.Lengths); err != nil {
 		return nil, err
 	}
-	if t.Weights, err = modelfile.Floats[float32](f, "terms.weight", features); err != nil {
+	if t.Weights, err = modelfile.Floats[float32](f, "terms.weight", -1); err != nil {
 		return nil, err
 	}
-	if t.Power < 0 || t.Power > 0 && t.Longest < 1 || slices.Min(t.Weights) <= 0 || slices.Max(t.Weights) > 1e6 {
+	outOfRange := func(w float32) bool { return w <= 0 || w > 1e6 }
+	if t.Power < 0 || t.Power > 0 && t.Longest < 1 || len(t.Weights) > features ||
+		slices.ContainsFunc(t.Weights, outOfRange) {
 		return nil, fmt.Errorf("%w: its weights for the terms are out of range", modelfile.ErrDamaged)
 	}
 	return t, nil

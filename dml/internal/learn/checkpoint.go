@@ -69,6 +69,9 @@ func (r *run) identity(l lesson) map[string]any {
 		"steps": r.Steps, "batch": r.Batch,
 		"rate": r.Rate, "dropout": r.Dropout, "balance": r.Balance, "temperature": r.Temperature,
 	}
+	if r.Meaning > 0 {
+		settings["meaning"] = r.Meaning
+	}
 	if !r.features.options.Format2 {
 		settings[featuresKey] = 3
 	}

@@ -43,6 +43,9 @@ func (p *Problem) featuresFor(ctx context.Context, asked plan, counts bool) (*fe
 	opts := p.config.Features
 	opts.Tokens, opts.Vocabulary, opts.NGrams = feature.Tokens(asked.Tokens), asked.Vocabulary, asked.NGrams
 	opts.Counts = opts.Counts || counts
+	if p.data.encoder != nil {
+		opts.Encoder = p.data.encoder
+	}
 	opts = p.supervision.featureOptions(opts)
 	key := featureKey{opts.Tokens, opts.Vocabulary, opts.NGrams, opts.Counts, p.ranks(), 0}
 	if key.ranks {

@@ -1,16 +1,23 @@
 package learn
 
-// This file gives a classifier of tags its head, if the loss trained none.
+// This file trains a classifier's head apart from the embeddings: for tags, if the loss trained none, and
+// on a pretrained encoder's vectors.
+//
+// The second is called a linear probe. It errs on other rows than the vote among the learned embeddings does,
+// so with few rows a class the two together are about a point more accurate than either.
 
 import (
 	"cmp"
 	"context"
 	"math"
 
+	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/internal/classify"
 	"github.com/evenness/evenness/dml/internal/embedding"
 	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/internal/nn"
+	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/network"
 	"github.com/evenness/evenness/uer/pgd"
@@ -20,31 +27,80 @@ import (
 // headSteps is the number of steps in which a head is trained alone.
 const headSteps = 300
 
-// trainHead trains a head on the codes of a map, which stay as they are.
-func (r *run) trainHead(ctx context.Context, metric *embedding.Map, rows data.Rows, tags data.Similarity) error {
-	net := &frozen{codes: metric.Codes(), rows: rows}
-	net.weights = nn.NewParams[float32](objective.HeadSize(metric.Components(), len(tags.Groups())))
-	goal := objective.Named(objective.Softmax).New(objective.Classes{
-		Similarity: tags, Tags: true, Batch: 256, Balance: 0.5, Seed: r.Seed,
-	})
-	sample, err := net.codes.EmbedSample(ctx, rows, r.Seed)
+// headOnCodes trains a head for tags on the codes of a map, which stay as they are.
+func headOnCodes(
+	ctx context.Context, metric *embedding.Map, rows data.Rows, tags data.Similarity, seed uint64,
+) (*objective.Head, error) {
+	codes := metric.Codes()
+	sample, err := codes.EmbedSample(ctx, rows, seed)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	n, _ := sample.Dims()
+	read := func(z *mat.Dense[float32], batch []int) error { return codes.EmbedInto(ctx, z, rows, batch) }
+	return trainHead(ctx, read, sample, objective.Classes{Similarity: tags, Tags: true, Balance: 0.5, Seed: seed}, 0.1)
+}
+
+// probe trains a head on the encoder's vectors of some rows. It returns nil if there is to be none.
+func (p *Problem) probe(
+	ctx context.Context, rows data.Rows, classes data.Similarity, seed uint64,
+) (*objective.Head, error) {
+	if p.data.encoder == nil || p.config.Init != nil {
+		return nil, nil
+	}
+	var b data.Batch[float32]
+	n, d := rows.Dims()
+	width := p.data.encoder.Width()
+	mean := make([]float32, width)
+	read := func(z *mat.Dense[float32], batch []int) error {
+		if err := rows.Read(&b, batch); err != nil {
+			return err
+		}
+		for i := range batch {
+			classify.FeaturesOf(&b, i).Last(z.Row(i), d)
+		}
+		mat.AddToRows(z, -1, mean)
+		return nil
+	}
+	some := slice.Sample(n, 2048, seed)
+	sample := mat.New[float32](len(some), width)
+	if err := read(sample, some); err != nil {
+		return nil, err
+	}
+	mat.ColumnSums(mean, sample)
+	asm.Scale(1/float32(len(some)), mean)
+	mat.AddToRows(sample, -1, mean)
+	head, err := trainHead(ctx, read, sample, objective.Classes{Similarity: classes, Balance: 0.5, Seed: seed}, 0.2)
+	if err != nil {
+		return nil, err
+	}
+	for j, m := range mean {
+		asm.Axpy(-m, head.Weights.Row(j), head.Bias)
+	}
+	head.Probe = true
+	return head, nil
+}
+
+// trainHead trains a head on the inputs that read gives, of which sample holds some.
+func trainHead(
+	ctx context.Context, read func(z *mat.Dense[float32], rows []int) error, sample *mat.Dense[float32],
+	classes objective.Classes, rate float64,
+) (*objective.Head, error) {
+	n, width := sample.Dims()
+	net := &frozen{read, width, nn.NewParams[float32](objective.HeadSize(width, len(classes.Similarity.Groups())))}
+	classes.Batch = 256
+	goal := objective.Named(objective.Softmax).New(classes)
 	head := goal.(objective.HeadTrainer)
 	head.Start(net.weights.Weights, net.weights.Grad, cmp.Or(math.Sqrt(mat.SumSquares(sample)/float64(n)), 1))
-	opts := train.Options[float32]{Optimizer: pgd.Options[float32]{Method: pgd.Adam}, Rate: 0.1, Cosine: true,
+	opts := train.Options[float32]{Optimizer: pgd.Options[float32]{Method: pgd.Adam}, Rate: rate, Cosine: true,
 		Epochs: 1}
-	_, err = train.Run(ctx, network.Task[float32](net, goal, headSteps), opts)
-	r.head = head.Head()
-	return err
+	_, err := train.Run(ctx, network.Task[float32](net, goal, headSteps), opts)
+	return head.Head(), err
 }
 
 // frozen is a network that has no weights but those that it leaves for its objective.
 type frozen struct {
-	codes   *embedding.Map
-	rows    data.Rows
+	read    func(z *mat.Dense[float32], rows []int) error
+	width   int
 	weights *nn.Params[float32]
 }
 
@@ -53,8 +109,8 @@ func (f *frozen) Parameters() train.Task[float32] {
 }
 
 func (f *frozen) Forward(z *mat.Dense[float32], rows []int, _ train.Step[float32]) error {
-	z.Resize(len(rows), f.codes.Width())
-	return f.codes.EmbedInto(context.Background(), z, f.rows, rows)
+	z.Resize(len(rows), f.width)
+	return f.read(z, rows)
 }
 
 func (*frozen) Backward(*mat.Dense[float32]) {}

@@ -48,17 +48,17 @@ func (l labels) transform(ctx context.Context, opts feature.Options) (f *feature
 	t := l.data.Table
 	f = &features{options: opts, init: l.config.Init}
 	if f.init == nil {
-		f.pipeline, f.Documents, err = feature.FitTransformContext(ctx, t, opts, nil)
+		f.pipeline, f.Documents, err = feature.FitTransformContext(ctx, t, opts, l.embedding())
 		f.Queries = f.Documents
 		return f, err
 	}
-	if f.pipeline, err = f.init.Pipeline.WithLabelsOf(t).WithTermsOf(t); err != nil {
+	if f.pipeline, err = f.init.Pipeline.WithEncoder(opts.Encoder).WithLabelsOf(t).WithTermsOf(t); err != nil {
 		return nil, err
 	}
 	if opts.FillMissing {
 		f.pipeline = f.pipeline.WithFillMissing()
 	}
-	f.Documents, err = f.pipeline.TransformContext(ctx, t, nil)
+	f.Documents, err = f.pipeline.TransformContext(ctx, t, l.embedding())
 	f.Queries = f.Documents
 	return f, err
 }
@@ -93,12 +93,12 @@ func (l labels) train(ctx context.Context, r *run, fold *validate.Fold) (*embedd
 		}
 		similarity = fold.Classes
 	}
-	metric, err := r.learn(ctx, r.classLesson(ctx, x, similarity))
+	metric, err := r.learn(ctx, r.classLesson(ctx, r.features.weigh(x, r.Meaning), similarity))
 	if err != nil {
 		return nil, err
 	}
 	if l.data.tags && r.head == nil {
-		if err := r.trainHead(ctx, metric, x.Raw, similarity); err != nil {
+		if r.head, err = headOnCodes(ctx, metric, x.Raw, similarity, r.Seed); err != nil {
 			return nil, err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/internal/classify"
 	"github.com/evenness/evenness/dml/internal/embedding"
+	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
@@ -95,6 +96,9 @@ func (l labels) newCheck(ctx context.Context) (c *labelCheck, err error) {
 	}
 	if c.budget, err = newBudget(c.features.x, c.first); err != nil {
 		return nil, err
+	}
+	if c.features.encoded() > 0 { // Embedding the rows took far longer than a few more trials will.
+		c.forSettings = max(c.forSettings, 2*c.work(c.first))
 	}
 	plan := c.plan()
 	plan.Share, plan.Repeats = c.folds(c.first)
@@ -175,14 +179,18 @@ func (c *labelCheck) try(ctx context.Context, changes tune.Point) (r *result, er
 		return nil, err
 	}
 	r.score = tune.Score{Values: slices.Clone(r.precision.Values), Model: r}
-	if !c.choosesModel() && !c.data.tags {
+	if !c.choosesModel() && !c.data.tags && c.features.encoded() == 0 {
 		return r, nil
 	}
 	if r.calibration, err = c.calibrate(ctx, c.trials, r.candidate, changes); err != nil {
 		return nil, err
 	}
-	asm.Scale(1-classifierShare, r.score.Values)
-	asm.Axpy(classifierShare, r.calibration.Scores, r.score.Values)
+	share := classifierShare
+	if c.features.encoded() > 0 { // Terms can pull the training rows into tight clusters, which flatters precision.
+		share = 1
+	}
+	asm.Scale(1-share, r.score.Values)
+	asm.Axpy(share, r.calibration.Scores, r.score.Values)
 	return r, nil
 }
 
@@ -222,6 +230,14 @@ func (c *labelCheck) calibrate(
 	for k, fold := range t.Folds {
 		held := classify.HeldOut{Training: c.training(t, trained, k), Rows: data.Subset(rows, fold.Held),
 			Labels: fold.Labels}
+		if held.Head == nil {
+			held.Head, err = t.caches[k].probes.get(trained.features, func() (*objective.Head, error) {
+				return c.probe(ctx, held.Features, fold.Classes, trained.Seed)
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
 		if texts := c.data.textsOf(rows); texts != nil {
 			held.Coverages = make([]float32, len(fold.Held))
 			parallel.For(len(fold.Held), parallel.Func(func(i int) {

@@ -100,7 +100,10 @@ func (c *labelCheck) stages(ctx context.Context, opening *float64) [][]tune.Move
 			return within("steps", s.Steps*numerator/denominator, 10, 9*c.first.Steps)
 		}
 	}
-	stages := [][]tune.Move{{euclidean}, {soften(true), soften(false)}, {steps(1, 3), steps(3, 1)}}
+	stages := [][]tune.Move{
+		{c.meaningTimes(ctx, 1/4.0), c.meaningTimes(ctx, 3)},
+		{euclidean}, {soften(true), soften(false)}, {steps(1, 3), steps(3, 1)},
+	}
 	if _, uniform := c.config.Penalty.(uer.Uniform[float32]); uniform {
 		stages = append(stages, []tune.Move{c.lambdaTimes(ctx, 0.1, 0.003, 10), c.lambdaTimes(ctx, 10.0/3, 0.003, 10)})
 	}
@@ -149,6 +152,8 @@ func (l labels) tuningMoves(ctx context.Context, f *features) []tune.Move {
 	}
 	lambda := func(factor float64) tune.Move { return l.lambdaTimes(ctx, factor, first.Lambda/120, 120*first.Lambda) }
 	return []tune.Move{
+		l.meaningTimes(ctx, 3),
+		l.meaningTimes(ctx, 1.0/3),
 		l.move(ctx, func(s plan) tune.Point { // More words need more components to carry them.
 			if moreWords(s) == nil || wider(s) == nil {
 				return nil

@@ -89,6 +89,9 @@ func (p *Problem) finish(ctx context.Context, checked outcome) (*Model, error) {
 		Kind: layers.Kind(metric.Encoder), Pipeline: f.pipeline, Map: metric,
 		Settings: r.Settings, Check: checked.check, Losses: learningCurve(r.losses),
 	}
+	if e, _ := p.config.encoderFor(p.data.Table); e != nil { // The model is not to remember every text.
+		model.Pipeline = f.pipeline.WithEncoder(e)
+	}
 	if p.config.Family != nil {
 		model.Kind = p.config.Family.Name()
 	}
@@ -102,6 +105,11 @@ func (p *Problem) finish(ctx context.Context, checked outcome) (*Model, error) {
 		training := classify.Training{
 			Map: metric, Head: r.head, Tags: p.data.tags, Features: f.Documents, Classes: classes, Seed: s.Seed,
 			Synthetic: p.data.synthetic,
+		}
+		if training.Head == nil && checked.rule != nil {
+			if training.Head, err = p.probe(ctx, f.Documents, classes, s.Seed); err != nil {
+				return nil, err
+			}
 		}
 		if model.Classifier, err = classify.New(ctx, training, checked.rule); err != nil {
 			return nil, r.explain(err)

@@ -70,6 +70,9 @@ func (p pairs) defaults(f *features, asked plan) (plan, error) {
 			own.Components = min(d, 4*DefaultComponents)
 		}
 	}
+	if f.encoded() > 0 {
+		own.Components, own.Meaning = encoderComponents, searchMeaning
+	}
 	if p.hasQueries() && f.pipeline.HasText() {
 		own.Blend = uncheckedBlend
 	}
@@ -128,12 +131,12 @@ func (p pairs) train(ctx context.Context, r *run, fold *validate.Fold) (*embeddi
 
 // learnEncoder returns the map that the pairs of t teach, for the features that the network reads.
 func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedding.Map, error) {
-	f, identity := r.features, ""
+	f, x, identity := r.features, r.features.weigh(r.features.x, r.Meaning), ""
 	if r.cache.final && f.search != nil {
 		identity = fmt.Sprint(t.Pairs, t.Judgements, r.Negatives, r.QueryOnly, r.Rotate)
 	}
 	if p.asClasses(f, r.Negatives) {
-		l := r.classLesson(ctx, f.x, data.NewPairs(p.rowCount(), t.Pairs))
+		l := r.classLesson(ctx, x, data.NewPairs(p.rowCount(), t.Pairs))
 		l.identity = identity
 		return r.learn(ctx, l)
 	}
@@ -142,9 +145,9 @@ func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedd
 		Topics: objective.TopicsIn(t), Near: f.search.near, Documents: p.rowCount(), FirstQuery: f.search.firstQuery,
 		Batch: r.Batch, Negatives: r.Negatives, Temperature: r.Temperature, UnitLength: r.Loss.kind().UnitLength,
 	}
-	l := lesson{x: f.x, identity: identity, table: f.x.Sparse, objective: queries.New}
+	l := lesson{x: x, identity: identity, table: f.x.Sparse, objective: queries.New}
 	l.start = func(*scaled.Rows) (*mat.Dense[float32], error) {
-		return f.principalComponents(ctx, r.Components, r.Seed)
+		return f.principalComponents(ctx, r.Components, r.Meaning, r.Seed)
 	}
 	if r.QueryOnly {
 		return learnQueriesOnly(ctx, r, l, queries)
@@ -153,9 +156,11 @@ func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedd
 }
 
 // principalComponents returns a copy of the first m, which depend on no pair.
-func (f *features) principalComponents(ctx context.Context, m int, seed uint64) (*mat.Dense[float32], error) {
-	return f.search.shared.start(startKey{f, m, 0}, func() (*mat.Dense[float32], error) {
-		return layers.PrincipalStart(ctx, f.x, m, startRows, seed)
+func (f *features) principalComponents(
+	ctx context.Context, m int, meaning float64, seed uint64,
+) (*mat.Dense[float32], error) {
+	return f.search.shared.start(startKey{f, m, 0, meaning}, func() (*mat.Dense[float32], error) {
+		return layers.PrincipalStart(ctx, f.weigh(f.x, meaning), m, startRows, seed)
 	})
 }
 
@@ -169,7 +174,7 @@ func (p pairs) terms(ctx context.Context, r *run, t *data.Table) (*embedding.Ter
 		case f.init != nil:
 			return f.init.Map.Terms, nil
 		case f.pipeline.HasText():
-			return &embedding.Terms{Weights: slices.Repeat([]float32{1}, f.pipeline.Width())}, nil
+			return &embedding.Terms{Weights: slices.Repeat([]float32{1}, f.pipeline.WithEncoder(nil).Width())}, nil
 		}
 		return nil, nil
 	}
@@ -193,6 +198,8 @@ func (p pairs) tuningMoves(ctx context.Context, f *features) []tune.Move {
 	}
 	return []tune.Move{
 		p.move(ctx, func(s plan) tune.Point { return p.wider(f, s, 200, 400) }),
+		p.meaningTimes(ctx, 3),
+		p.meaningTimes(ctx, 1.0/3),
 		p.temperatureTimes(ctx, 0.5),
 		p.temperatureTimes(ctx, 2),
 		p.move(ctx, func(s plan) tune.Point { return within("steps", 3*max(s.Steps, 20), 1, 9*first.Steps) }),

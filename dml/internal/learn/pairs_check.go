@@ -105,6 +105,9 @@ func (c *pairCheck) stages(ctx context.Context, first plan) (stages [][]tune.Mov
 		return func(plan) tune.Point { return change.With(nil) }
 	}
 	few, dense, keepsVectors := f.search.topics <= manyQueries, !f.x.Sparse, f.search.vectors != nil
+	if few {
+		stages = append(stages, []tune.Move{c.meaningTimes(ctx, 5)})
+	}
 	add(keepsVectors, to(tune.Point{"rotate": !first.Rotate}))
 	add(few && !c.hasQueries(), to(tune.Point{"negatives": 0}))
 	add(few && dense && f.init == nil && !first.Normalize, to(tune.Point{"loss": objective.EuclideanNCA}))

@@ -112,12 +112,12 @@ func (p pairs) transform(ctx context.Context, opts feature.Options) (f *features
 	if f.pipeline, err = p.fitPipeline(ctx, opts, texts); err != nil {
 		return nil, nil, err
 	}
-	if f.Documents, err = f.pipeline.TransformContext(ctx, t, nil); err != nil {
+	if f.Documents, err = f.pipeline.TransformContext(ctx, t, p.embedding()); err != nil {
 		return nil, nil, err
 	}
 	f.Queries = f.Documents
 	if t.Queries != nil {
-		f.Queries, err = f.pipeline.WithTexts(texts).TransformContext(ctx, t.Queries, nil)
+		f.Queries, err = f.pipeline.WithTexts(texts).ForQueries().TransformContext(ctx, t.Queries, p.embedding())
 	}
 	if slices.Equal(texts, f.pipeline.Schema().Texts) {
 		texts = nil
@@ -132,7 +132,7 @@ func (p pairs) fitPipeline(
 	t, init, queryOnly := p.data.Table, p.config.Init, p.is("query_only")
 	switch {
 	case init == nil:
-		pipeline, _, err = feature.FitTransformContext(ctx, t, opts, nil)
+		pipeline, _, err = feature.FitTransformContext(ctx, t, opts, p.embedding())
 	case queryOnly:
 		pipeline = init.Pipeline
 	default:
@@ -141,6 +141,7 @@ func (p pairs) fitPipeline(
 	if err != nil {
 		return nil, err
 	}
+	pipeline = pipeline.WithEncoder(opts.Encoder)
 	if opts.FillMissing {
 		pipeline = pipeline.WithFillMissing()
 	}
@@ -223,7 +224,11 @@ func (p pairs) findNear(ctx context.Context, f *features, topics []objective.Top
 	}
 	if f.pipeline.HasText() && !p.is("query_only") {
 		some := asked[:min(len(asked), rank.TermQueries)]
-		s.statistics, err = rank.NewTermStatistics(f.pipeline, f.Queries, f.Documents, some, s.near)
+		terms, queries, documents := f.pipeline.WithEncoder(nil), f.Queries, f.Documents
+		if f.pipeline.Encoder() != nil {
+			queries, documents = withoutEncoder{queries, terms.Width()}, withoutEncoder{documents, terms.Width()}
+		}
+		s.statistics, err = rank.NewTermStatistics(terms, queries, documents, some, s.near)
 	}
 	return err
 }

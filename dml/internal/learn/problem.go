@@ -18,6 +18,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/embedding"
 	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/dml/internal/validate"
+	"github.com/evenness/evenness/dml/transformer"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
@@ -35,15 +36,32 @@ type Config struct {
 	Family   network.Family // or nil
 	Init     *Model         // or nil
 	Features feature.Options
+	Encoder  *transformer.Encoder // or nil
 	NoCheck  bool
 
 	Checkpoint      string
 	CheckpointEvery time.Duration
 	Resume          bool
-	Progress        func(step, steps int, loss float64) // or nil
+	Progress        func(Progress) // or nil
 
 	resumesFormat2 bool // The checkpoint is from a release that wrote model format 2.
 }
+
+// Progress says how far a fit has come.
+type Progress struct {
+	Stage       Stage
+	Step, Steps int     // the steps done so far, and the most that there will be; or the inputs embedded
+	Loss        float64 // the objective on the latest batch, including the penalty
+}
+
+// A Stage is a part of a fit that may take long.
+type Stage string
+
+// The stages.
+const (
+	Learning  Stage = ""
+	Embedding Stage = "embedding"
+)
 
 // A Learner finds a linear map by some other means than the trainer.
 type Learner struct {
@@ -63,6 +81,7 @@ type Data struct {
 
 	tags     bool // Some row has several labels.
 	features *memo[featureKey, *features]
+	encoder  *transformer.Encoder // It remembers, so each text is embedded once. It may be nil.
 
 	// These are nil unless some rows are synthetic. The model to start from then counts the real ones.
 	synthetic map[string]int       // how many have each label
@@ -103,6 +122,11 @@ type supervision interface {
 func New(d Data, c Config) (*Problem, error) {
 	if d.features == nil {
 		d.features, d.tags = new(memo[featureKey, *features]), overlaps(d.Similarity)
+		if e, err := c.encoderFor(d.Table); err != nil {
+			return nil, err
+		} else if e != nil {
+			d.encoder = e.Remembering()
+		}
 	}
 	p := &Problem{config: c.forCheckpoint(d.Table), data: d}
 	p.supervision = labels{p}
@@ -124,7 +148,7 @@ func overlaps(similarity data.Similarity) bool {
 }
 
 // Reconfigure returns the same data under other options. Features that were made for p are not made
-// again, so the options must have the same Init and word vectors.
+// again, so the options must have the same Init, Encoder and word vectors.
 func Reconfigure(p *Problem, c Config) (*Problem, error) { return New(p.data, c) }
 
 // needs returns what the method asks of its data.

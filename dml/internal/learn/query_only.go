@@ -83,7 +83,7 @@ func fixDocuments(ctx context.Context, r *run) (*fixedDocuments, error) {
 		fixed.metric = f.init.Map.WithBlend(0)
 		return fixed, nil
 	}
-	a, err := f.principalComponents(ctx, r.Components, r.Seed)
+	a, err := f.principalComponents(ctx, r.Components, r.Meaning, r.Seed)
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func (r *run) classLesson(ctx context.Context, x *scaled.Rows, similarity data.S
 	l.start = func(x *scaled.Rows) (*mat.Dense[float32], error) {
 		d := len(x.Mean)
 		m := min(r.Components, d)
-		return r.cache.start(startKey{r.features, m, r.Bins}, func() (*mat.Dense[float32], error) {
+		return r.cache.start(startKey{r.features, m, r.Bins, r.Meaning}, func() (*mat.Dense[float32], error) {
 			switch {
 			case r.Paper:
 				return layers.RandomStart(d, m, r.Seed), nil
@@ -246,7 +246,7 @@ func (r *run) takeSteps(ctx context.Context, net network.Trainable, l lesson) er
 			task.Identity = r.identity(l)
 		}
 		if c.Progress != nil {
-			opts.Progress = func(p train.Progress) { c.Progress(p.Step, r.Steps, p.Objective) }
+			opts.Progress = func(p train.Progress) { c.Progress(Progress{Learning, p.Step, r.Steps, p.Objective}) }
 		}
 	}
 	history, err := train.Run(ctx, task, opts)

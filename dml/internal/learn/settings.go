@@ -59,6 +59,9 @@ type Settings struct {
 	// Sketch, if not 0, is the length of the sketch that a blend holds in place of the raw features.
 	Sketch int `json:"sketch,omitempty"`
 
+	// Meaning is the share of the features' variance that a pretrained encoder's vector has, beside others.
+	Meaning float64 `json:"meaning,omitempty"`
+
 	Negatives int  `json:"negatives,omitempty"`
 	QueryOnly bool `json:"query_only,omitempty"`
 }
@@ -214,6 +217,9 @@ func (p *Problem) classDefaults(f *features, asked plan) plan {
 			s.Steps, s.Rate, s.Lambda = max(800, n/16), 0.05, 3
 		}
 	}
+	if f.encoded() > 0 && !asked.Paper && s.Hidden == 0 {
+		s.Components, s.Lambda, s.Temperature = encoderComponents, 0.5, 0.12
+	}
 	if p.data.tags && !asked.Paper {
 		s.Loss = objective.NCASoftmax
 	}
@@ -245,6 +251,7 @@ func (p *Problem) classDefaults(f *features, asked plan) plan {
 // forMethod returns the defaults of the problem's learner or family, or else s. It fits the
 // number of components to the data.
 func (p *Problem) forMethod(s Settings, f *features) plan {
+	meaning := s.Meaning
 	if learner := p.config.Learner; learner != nil {
 		s = Settings{Method: learner.Name, Components: DefaultComponents, Lambda: learner.Lambda, Balance: 0.5}
 	}
@@ -256,6 +263,9 @@ func (p *Problem) forMethod(s Settings, f *features) plan {
 		if !p.needs().Objective {
 			s.Loss, s.Temperature = "", 0
 		}
+	}
+	if f.encoded() > 0 {
+		s.Meaning = cmp.Or(meaning, classMeaning)
 	}
 	s.Components = min(s.Components, p.mostComponents(f.x, s.Hidden))
 	if f.init != nil {

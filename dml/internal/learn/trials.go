@@ -36,12 +36,14 @@ type foldCache struct {
 	starts memo[startKey, *mat.Dense[float32]]
 	binned memo[int, binnedRows]
 	terms  memo[*features, *embedding.Terms]
+	probes memo[*features, *objective.Head]
 	latest memo[plan, *embedding.Map] // for variants, which need no training
 }
 
 type startKey struct {
 	features         *features
 	components, bins int
+	meaning          float64
 }
 
 // start returns a copy of the initial weights that create makes.

@@ -48,6 +48,9 @@ func init() {
 type Head struct {
 	Weights *mat.Dense[float32] // components × labels
 	Bias    []float32
+
+	// Probe says that it reads a pretrained encoder's vector instead, which ends a row's features.
+	Probe bool
 }
 
 // A HeadTrainer is an objective that trains a [Head]. The network must leave it [HeadSize] weights.
@@ -130,7 +133,7 @@ func (l *headLoss[T]) Head() *Head {
 	for label, logit := range l.prior {
 		b[label] += float32(logit)
 	}
-	return &Head{h.Clone(), b}
+	return &Head{Weights: h.Clone(), Bias: b}
 }
 
 // Loss implements [network.Objective].

@@ -228,7 +228,7 @@ func (g *generator) addTags(ctx context.Context, rows data.Rows, labels [][]stri
 		return err
 	}
 	for i := range labels {
-		for _, tag := range g.Classifier.Predict(codes.Row(i), nil, classify.NoCoverage, 1).Tags {
+		for _, tag := range g.Classifier.Predict(classify.Row{Code: codes.Row(i)}, 1).Tags {
 			if tag.Label != labels[i][0] {
 				labels[i] = append(labels[i], tag.Label)
 			}

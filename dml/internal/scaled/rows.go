@@ -19,7 +19,8 @@ type Rows struct {
 	Raw         data.Rows
 	Sparse      bool
 	Mean, Scale []float32
-	Variance    float64 // the sum of the raw features' variances
+	Variance    float64   // the sum of the raw features' variances
+	variances   []float64 // each one's
 
 	// These two make up the extra row of a sparse batch.
 	columns []int32   // 0 to d-1
@@ -40,7 +41,7 @@ func New(raw data.Rows, sparse bool, mean, scale []float32) *Rows {
 // Rescaled returns the same rows, with another mean and scale.
 func (s *Rows) Rescaled(mean, scale []float32) *Rows {
 	other := New(s.Raw, s.Sparse, mean, scale)
-	other.Variance = s.Variance
+	other.Variance, other.variances = s.Variance, s.variances
 	return other
 }
 

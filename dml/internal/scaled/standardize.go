@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/internal/rowview"
 	"github.com/evenness/evenness/internal/fault"
@@ -52,6 +53,7 @@ func Standardize(ctx context.Context, rows data.Rows) (*Rows, error) {
 	n, _ := rows.Dims()
 	factors, raw, total := make([]float64, len(columns)), 0.0, 0.0
 	mean, scale := make([]float32, len(columns)), make([]float32, len(columns))
+	variances := make([]float64, len(columns))
 	for j, c := range columns {
 		// A constant column keeps the factor 0, so that no later value in it matters.
 		if width := c.high - c.low; width > maxRangeRatio*median || width > 0 && width < median/maxRangeRatio {
@@ -62,14 +64,35 @@ func Standardize(ctx context.Context, rows data.Rows) (*Rows, error) {
 		offset := c.sum / float64(n)
 		mean[j] = float32(c.origin + offset)
 		variance := c.squares/float64(n) - offset*offset
+		variances[j] = variance
 		raw, total = raw+variance, total+factors[j]*factors[j]*variance
 	}
 	for j, factor := range factors {
 		scale[j] = float32(min(factor/math.Sqrt(total), 1e30))
 	}
 	x := New(rows, sparse, mean, scale)
-	x.Variance = raw
+	x.Variance, x.variances = raw, variances
 	return x, nil
+}
+
+// WithShare returns standardized rows whose last n features have the given share of the variance. Those
+// all have one scale. If they do not vary, or no others do, it returns s.
+func (s *Rows) WithShare(n int, share float64) *Rows {
+	first, others, last := len(s.Mean)-n, 0.0, 0.0
+	for j, variance := range s.variances {
+		if j < first {
+			others += variance * float64(s.Scale[j]) * float64(s.Scale[j])
+		} else {
+			last += variance
+		}
+	}
+	if !(others > 0 && last > 0) {
+		return s
+	}
+	scale := slices.Clone(s.Scale)
+	asm.Scale(float32(math.Sqrt((1-share)/others)), scale[:first])
+	asm.Affine(scale[first:], 0, scale[first:], float32(math.Sqrt(share/last)))
+	return s.Rescaled(s.Mean, scale)
 }
 
 // A column holds the statistics of one feature. They are taken relative to an origin, which is

@@ -85,9 +85,9 @@ func (ev *evaluator) dataset(ctx context.Context, split int) (s *dataset, err er
 }
 
 // testRows returns the features of the test rows.
-func (s *dataset) testRows(pipeline *feature.Pipeline) (data.Rows, error) {
+func (s *dataset) testRows(ctx context.Context, pipeline *feature.Pipeline) (data.Rows, error) {
 	if pipeline != s.pipeline {
-		rows, err := pipeline.Transform(s.test)
+		rows, err := pipeline.TransformContext(ctx, s.test, nil)
 		if err != nil {
 			return nil, err
 		}

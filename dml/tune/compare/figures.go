@@ -23,7 +23,7 @@ func (ev *evaluator) scoreLabels(ctx context.Context, s *dataset, model *dml.Mod
 	} else if pipeline, err = s.trainer.RawPipeline(ctx); err != nil {
 		return m, err
 	}
-	if test.Queries.Rows, err = s.testRows(pipeline); err != nil {
+	if test.Queries.Rows, err = s.testRows(ctx, pipeline); err != nil {
 		return m, err
 	}
 	test.Queries.Labels, test.Queries.Groups = s.test.LabelSets(), s.test.Groups

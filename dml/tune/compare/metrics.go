@@ -130,6 +130,9 @@ func Metrics(ctx context.Context, study *tune.Study, train, test *data.Table, op
 		(test.Labels == nil || test.HasPairs())) {
 		return nil, fmt.Errorf("%w: a comparison needs labels in both tables, or pairs in both", dml.ErrData)
 	}
+	if opts.Fit.Encoder != nil { // Every model then shares the vectors of the test rows too.
+		opts.Fit.Encoder = opts.Fit.Encoder.Remembering()
+	}
 	ev := &evaluator{train: train, test: test, opts: opts}
 	defaults, err := ev.prepare(ctx)
 	if err != nil {
@@ -203,7 +206,7 @@ func (r *Result) Refit(ctx context.Context, row Row) (
 	if model, _, err = r.evaluator.fit(ctx, s, first); err != nil {
 		return nil, nil, nil, err
 	}
-	features, err = s.testRows(model.Pipeline())
+	features, err = s.testRows(ctx, model.Pipeline())
 	return model, features, s.test, err
 }
 

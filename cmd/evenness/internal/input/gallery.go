@@ -92,7 +92,7 @@ func (f *Flags) ReadQueries(ctx context.Context, env *cli.Env, e Embedder, path 
 		return nil, err
 	}
 	defer t.Close()
-	queries, err := e.StreamSparsely(env, t)
+	queries, err := e.StreamSparsely(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (f *GalleryFlags) EmbedGallery(
 			defer t.Close()
 			return f.loadEmbedded(ctx, env, e, gallery.Options{Rows: t})
 		}
-		g, err = e.StreamSparsely(env, t)
+		g, err = e.StreamSparsely(ctx, env, t)
 	}
 	if errors.Is(err, data.ErrColumns) && f.Embedded == "" {
 		return nil, fmt.Errorf("%w\nA gallery that embed wrote goes in --embedded", err)
@@ -148,7 +148,7 @@ func (f *GalleryFlags) EmbedOwnGallery(
 	case e.Model.Symmetric():
 		return queries, nil
 	}
-	return e.StreamSparsely(env, queries.Table)
+	return e.StreamSparsely(ctx, env, queries.Table)
 }
 
 // loadEmbedded reads the file that embed wrote.

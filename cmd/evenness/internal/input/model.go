@@ -2,6 +2,7 @@ package input
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
@@ -43,24 +45,24 @@ func (f *Flags) LoadModel(path string) (Embedder, error) {
 // ForQueries returns the embedder of queries, where e is that of the gallery.
 func (e Embedder) ForQueries() Embedder {
 	e.Model = e.Model.ForQueries()
-	e.Pipeline = e.Pipeline.WithTexts(e.Model.Pipeline().Schema().Texts)
+	e.Pipeline = e.Pipeline.WithTexts(e.Model.Pipeline().Schema().Texts).ForQueries()
 	return e
 }
 
 // Stream returns the embeddings of t's rows. Each is computed when it is read.
-func (e Embedder) Stream(env *cli.Env, t *data.Table) (*StreamedTable, error) {
-	return e.stream(env, t, e.Model.Embeddings)
+func (e Embedder) Stream(ctx context.Context, env *cli.Env, t *data.Table) (*StreamedTable, error) {
+	return e.stream(ctx, env, t, e.Model.Embeddings)
 }
 
 // StreamSparsely is like [Embedder.Stream], except that a blend of sparse features stays sparse.
-func (e Embedder) StreamSparsely(env *cli.Env, t *data.Table) (*StreamedTable, error) {
-	return e.stream(env, t, e.Model.SparseEmbeddings)
+func (e Embedder) StreamSparsely(ctx context.Context, env *cli.Env, t *data.Table) (*StreamedTable, error) {
+	return e.stream(ctx, env, t, e.Model.SparseEmbeddings)
 }
 
 func (e Embedder) stream(
-	env *cli.Env, t *data.Table, embed func(data.Rows) (data.Rows, error),
+	ctx context.Context, env *cli.Env, t *data.Table, embed func(data.Rows) (data.Rows, error),
 ) (*StreamedTable, error) {
-	features, err := e.Features(env, t)
+	features, err := e.Features(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +136,10 @@ func (e Embedder) matchLabels(env *cli.Env, t *data.Table) {
 
 // Features returns t's feature vectors, and warns of what the model does not
 // know: t's labels, its categories, or every word of a text.
-func (e Embedder) Features(env *cli.Env, t *data.Table) (data.Rows, error) {
-	rows, err := e.Pipeline.Transform(t)
+func (e Embedder) Features(ctx context.Context, env *cli.Env, t *data.Table) (data.Rows, error) {
+	bar := term.NewProgress(env.Stderr, "embed")
+	rows, err := e.Pipeline.TransformContext(ctx, t, bar.Count)
+	bar.Clear()
 	if err != nil {
 		return nil, err
 	}

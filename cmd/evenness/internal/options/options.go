@@ -3,19 +3,25 @@
 package options
 
 import (
+	"context"
 	"flag"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/input"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 )
 
 // AddMetricFlags declares the flags that set dml.Options, and returns the function that reads them.
-func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
+func AddMetricFlags(flags *flag.FlagSet) func(context.Context, *cli.Env) (dml.Options, error) {
 	var o dml.Options
+	var encoder input.EncoderFlags
+	encoder.Add(flags, "learn from a pretrained encoder's vectors too, or from images")
+	flags.Float64Var(&o.Meaning, "meaning", 0,
+		"the `SHARE` of the features that the encoder has, beside a text's own terms (default: chosen by the check)")
 	method, penalty := methodFlag(flags), AddPenaltyFlags(flags, "uer")
 	loss := cli.Choice(flags, "loss", string(dml.NCA),
 		"the `LOSS`, which the check may change: nca draws neighbours together, softmax trains a classifier's head, "+
@@ -62,7 +68,7 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 		"read text as whole tags with this `STRING` between them, such as |")
 	flags.Uint64Var(&o.Seed, "seed", 0, "the random `SEED`")
 
-	return func(env *cli.Env) (_ dml.Options, err error) {
+	return func(ctx context.Context, env *cli.Env) (_ dml.Options, err error) {
 		if env.Given("loss") {
 			o.Loss = dml.Loss(*loss)
 		}
@@ -75,7 +81,10 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 		if err := method(env, &o); err != nil {
 			return o, err
 		}
-		o.Penalty, o.Lambda, o.Project, err = penalty(env)
+		if o.Penalty, o.Lambda, o.Project, err = penalty(env); err != nil {
+			return o, err
+		}
+		o.Encoder, err = encoder.Load(ctx, env)
 		return o, err
 	}
 }
@@ -83,7 +92,7 @@ func AddMetricFlags(flags *flag.FlagSet) func(*cli.Env) (dml.Options, error) {
 // translateZeros deals with the flags that were given as 0, and refuses negative ones. On the
 // command line 0 means zero. In dml.Options it means the default, and dml.None turns a setting off.
 func translateZeros(env *cli.Env, flags *flag.FlagSet) error {
-	positive := []string{"components", "steps", "batch", "rate", "temperature", "vocabulary"}
+	positive := []string{"components", "steps", "batch", "rate", "temperature", "vocabulary", "meaning"}
 	mayBeOff := []string{"dropout", "balance", "negatives", "blend", "hidden", "bins"}
 	for _, name := range slices.Concat(positive, mayBeOff) {
 		value := flags.Lookup(name).Value

@@ -57,7 +57,7 @@ func (e Scorer) EvaluatePairs(
 		env.Notef("no pair is dissimilar, so random pairs that no chain of similar ones joins are tested as such")
 		pairs = slices.Concat(pairs, retrieval.SampleDissimilar(t.Similarity(), sampledPairs, 0))
 	}
-	rows, err := e.Features(env, t)
+	rows, err := e.Features(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}

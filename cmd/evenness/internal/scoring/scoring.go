@@ -57,7 +57,7 @@ func AddSampleFlag(flags *flag.FlagSet) *int {
 // Evaluate scores how often the queries' neighbours in the gallery share their labels, and warns
 // where learning did harm. If gallery is nil, the queries are ranked against each other.
 func (e Scorer) Evaluate(ctx context.Context, env *cli.Env, queries, gallery *data.Table, k int) (*LabelResult, error) {
-	test, err := e.Test(env, queries, gallery, k)
+	test, err := e.Test(ctx, env, queries, gallery, k)
 	if err != nil {
 		return nil, err
 	}
@@ -65,17 +65,19 @@ func (e Scorer) Evaluate(ctx context.Context, env *cli.Env, queries, gallery *da
 }
 
 // Test returns the features and labels of two tables, with a sample of their pairs.
-func (e Scorer) Test(env *cli.Env, queries, gallery *data.Table, k int) (test dml.Test, err error) {
+func (e Scorer) Test(
+	ctx context.Context, env *cli.Env, queries, gallery *data.Table, k int,
+) (test dml.Test, err error) {
 	test.K, test.Sample = k, e.Sample
 	if test.Sample == 0 && queries.Len() > manyQueries {
 		test.Sample = sampledQueries
 	}
-	if test.Queries.Rows, err = e.Features(env, queries); err != nil {
+	if test.Queries.Rows, err = e.Features(ctx, env, queries); err != nil {
 		return test, err
 	}
 	test.Queries.Labels, test.Queries.Groups = queries.LabelSets(), queries.Groups
 	if gallery != nil {
-		rows, err := e.Features(env, gallery)
+		rows, err := e.Features(ctx, env, gallery)
 		if err != nil {
 			return test, err
 		}

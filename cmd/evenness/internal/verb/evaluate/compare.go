@@ -62,7 +62,7 @@ evenness compare train.csv test.csv --dir study --shard 1/4`,
 type compareCommand struct {
 	*comparison.Flags
 	input       *input.Flags
-	fit         func(*cli.Env) (dml.Options, error)
+	fit         func(context.Context, *cli.Env) (dml.Options, error)
 	testLabels  string
 	testPairs   string
 	k, frequent int
@@ -70,7 +70,7 @@ type compareCommand struct {
 }
 
 func (c *compareCommand) run(ctx context.Context, env *cli.Env, args []string) error {
-	fit, err := c.fit(env)
+	fit, err := c.fit(ctx, env)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ type labelReport struct {
 // reportOnLabels writes the report for a test that has labels.
 func (c *reportCommand) reportOnLabels(ctx context.Context, env *cli.Env, t testData, inspected *inspectResult) error {
 	model, gallery := t.scorer.Model, cmp.Or(t.gallery, t.rows)
-	test, err := t.scorer.Test(env, t.rows, t.gallery, c.K)
+	test, err := t.scorer.Test(ctx, env, t.rows, t.gallery, c.K)
 	if err != nil {
 		return err
 	}

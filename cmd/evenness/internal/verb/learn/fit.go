@@ -70,7 +70,7 @@ defaults of their own for the flags below.`,
 
 type fitCommand struct {
 	input         *input.Flags
-	metricOptions func(*cli.Env) (dml.Options, error)
+	metricOptions func(context.Context, *cli.Env) (dml.Options, error)
 	output        string
 	init          string
 	holdout       float64
@@ -81,7 +81,7 @@ type fitCommand struct {
 
 func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error {
 	began := time.Now()
-	opts, err := f.options(env, args[0])
+	opts, err := f.options(ctx, env, args[0])
 	if err != nil {
 		return err
 	}
@@ -103,6 +103,7 @@ func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error
 	if opts.Features.Vectors, err = f.words.Vectors(ctx, env, train, opts.Seed); err != nil {
 		return err
 	}
+	input.NoteLongTexts(env, opts.Encoder, train, "; their words all count")
 	var model *dml.Model
 	err = f.checkpoints.Run(ctx, env, f.output, func(ctx context.Context) (_ func(string) error, err error) {
 		model, err = fitWithProgress(ctx, env, train, opts)
@@ -123,8 +124,8 @@ func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error
 }
 
 // options checks the flags for a fit to the file at path, and returns them as the library takes them.
-func (f *fitCommand) options(env *cli.Env, path string) (dml.Options, error) {
-	opts, err := f.metricOptions(env)
+func (f *fitCommand) options(ctx context.Context, env *cli.Env, path string) (dml.Options, error) {
+	opts, err := f.metricOptions(ctx, env)
 	if err != nil {
 		return opts, err
 	}
@@ -201,18 +202,31 @@ func holdOut(
 
 // fitWithProgress fits a model under a progress bar, and adds remedies to its errors.
 func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts dml.Options) (*dml.Model, error) {
-	bar := term.NewProgress(env.Stderr, "fit")
-	defer bar.Clear()
+	bar, stage := term.NewProgress(env.Stderr, "fit"), dml.Learning
+	defer func() { bar.Clear() }()
 	bar.Update(0, 1, "starting")
 	opts.Progress = func(p dml.Progress) {
-		bar.Update(p.Step, p.Steps, fmt.Sprintf("loss %.4f", p.Loss))
+		if p.Stage != stage {
+			bar.Clear()
+			bar, stage = term.NewProgress(env.Stderr, cmp.Or(string(p.Stage), "fit")), p.Stage
+		}
+		if p.Stage == dml.Embedding {
+			bar.Count(p.Step, p.Steps)
+		} else {
+			bar.Update(p.Step, p.Steps, fmt.Sprintf("loss %.4f", p.Loss))
+		}
 	}
 	model, err := dml.FitTable(ctx, train, opts)
+	return model, explainFit(err, train)
+}
+
+// explainFit makes a bad setting an error of usage, and adds its file to an error about the data.
+func explainFit(err error, train *data.Table) error {
 	switch {
 	case errors.Is(err, dml.ErrOptions):
-		return nil, cli.Usagef("%v", err)
+		return cli.Usagef("%v", err)
 	case errors.Is(err, dml.ErrData):
-		return nil, input.WithSource(err, train)
+		return input.WithSource(err, train)
 	}
-	return model, err
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/retrieval"
+	"github.com/evenness/evenness/dml/transformer"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/dml/tune/metric"
 )
@@ -65,7 +66,7 @@ evenness tune train.csv -o model.safetensors --trials 40 --dir study --shard 1/4
 
 type tuneCommand struct {
 	input       *input.Flags
-	fit         func(*cli.Env) (dml.Options, error)
+	fit         func(context.Context, *cli.Env) (dml.Options, error)
 	study       *options.StudyFlags
 	aim, preset *string
 	output      string
@@ -73,9 +74,9 @@ type tuneCommand struct {
 }
 
 // options completes and checks c.opts.
-func (c *tuneCommand) options(env *cli.Env) (err error) {
+func (c *tuneCommand) options(ctx context.Context, env *cli.Env) (err error) {
 	o := &c.opts
-	if o.Fit, err = c.fit(env); err != nil {
+	if o.Fit, err = c.fit(ctx, env); err != nil {
 		return err
 	}
 	o.Fit.Features.FillMissing = c.input.FillMissing
@@ -101,7 +102,7 @@ func (c *tuneCommand) options(env *cli.Env) (err error) {
 
 func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) error {
 	began := time.Now()
-	if err := c.options(env); err != nil {
+	if err := c.options(ctx, env); err != nil {
 		return err
 	}
 	err := cli.CheckOutput(c.output, args[0], c.input.LabelsFile, c.input.PairsFile, c.input.QueriesFile)
@@ -115,18 +116,20 @@ func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) erro
 	if err := options.RefuseIgnored(env, c.opts.Fit, train); err != nil {
 		return err
 	}
+	if c.opts.Fit.Encoder != nil { // The budget is for the search, and embedding may take longer than that.
+		if c.opts.Fit.Encoder, err = embedFirst(ctx, env, train, c.opts.Fit); err != nil {
+			return err
+		}
+		began = time.Now()
+	}
 	found, err := c.search(ctx, env, train, began)
 	switch {
 	case errors.Is(err, tune.ErrPending):
 		return c.study.Pending(env, c.opts.Study)
 	case errors.Is(err, metric.ErrBudget):
 		return fmt.Errorf("%v is too short for even one fit of %s; give a longer --budget", c.opts.Budget, train.Source)
-	case errors.Is(err, dml.ErrOptions):
-		return cli.Usagef("%v", err)
-	case errors.Is(err, dml.ErrData):
-		return input.WithSource(err, train)
 	case err != nil:
-		return err
+		return explainFit(err, train)
 	}
 	if err := found.Model.Save(c.output); err != nil {
 		return err
@@ -137,6 +140,18 @@ func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) erro
 	}
 	r.Model, r.Seconds = c.output, time.Since(began).Seconds()
 	return env.Result(r, r.print)
+}
+
+// embedFirst returns the encoder of some options, once it remembers the vectors of a table's texts.
+func embedFirst(ctx context.Context, env *cli.Env, t *data.Table, opts dml.Options) (*transformer.Encoder, error) {
+	bar := term.NewProgress(env.Stderr, string(dml.Embedding))
+	defer bar.Clear()
+	opts.Encoder, opts.Progress = opts.Encoder.Remembering(), func(p dml.Progress) { bar.Count(p.Step, p.Steps) }
+	trainer, err := dml.NewTrainer(t, opts)
+	if err == nil {
+		_, err = trainer.Settings(ctx, nil)
+	}
+	return opts.Encoder, explainFit(err, t)
 }
 
 // search tunes in what is left of the budget, and shows its progress.

@@ -91,7 +91,7 @@ func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path stri
 	if suggests {
 		return suggestTags(ctx, env, e, queries, cmp.Or(opts.Top, defaultSuggestions))
 	}
-	rows, err := queryEmbedder.Features(env, queries)
+	rows, err := queryEmbedder.Features(ctx, env, queries)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ type suggestion struct {
 
 // suggestTags prints the words or tags that an autoencoder expects in each of t's rows, but does not find.
 func suggestTags(ctx context.Context, env *cli.Env, e input.Embedder, t *data.Table, top int) error {
-	rows, err := e.Features(env, t)
+	rows, err := e.Features(ctx, env, t)
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func embedFile(ctx context.Context, env *cli.Env, in *input.Flags, path, model, 
 		return err
 	}
 	defer table.Close()
-	t, err := e.Stream(env, table)
+	t, err := e.Stream(ctx, env, table)
 	if err != nil {
 		return err
 	}
