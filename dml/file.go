@@ -43,6 +43,9 @@ func (m *Model) file() *modelfile.File {
 	if c.QueryTexts != nil {
 		f.Set("query_texts", c.QueryTexts)
 	}
+	if c.FineTuning != nil {
+		f.Set("fine_tuning", c.FineTuning)
+	}
 	if c.Check != nil {
 		f.Set("check", c.Check)
 	}
@@ -97,7 +100,7 @@ func fromFile(f *modelfile.File) (_ *Model, err error) {
 		return f.Get(key, value)
 	}
 	err = errors.Join(f.Get("settings", &c.Settings), f.Get("classes", &c.Classes),
-		optional("query_texts", &c.QueryTexts), optional("check", &c.Check))
+		optional("query_texts", &c.QueryTexts), optional("check", &c.Check), optional("fine_tuning", &c.FineTuning))
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,22 @@ func (m *Model) Check() (Check, bool) {
 	return *m.core.Check, true
 }
 
+// These record how a pretrained encoder was fine-tuned.
+type (
+	FineTuning  = learn.FineTuning
+	TuningPoint = learn.TuningPoint
+)
+
+// FineTuning returns what came of [Options.FineTune], and false if that was not set.
+func (m *Model) FineTuning() (FineTuning, bool) {
+	if m.core.FineTuning == nil {
+		return FineTuning{}, false
+	}
+	own := *m.core.FineTuning
+	own.Curve = slices.Clone(own.Curve)
+	return own, true
+}
+
 // ClassCounts returns the number of training rows that had each label.
 func (m *Model) ClassCounts() map[string]int { return maps.Clone(m.core.Classes) }
 

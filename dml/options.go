@@ -174,6 +174,12 @@ type Options struct {
 	// training. By default the check chooses it.
 	Meaning float64
 
+	// FineTune trains the Encoder's own weights first, by AdamW, and keeps the result unless held-out rows
+	// show that the frozen encoder is better. Steps, Batch, Rate, Dropout and Temperature are then those of
+	// the fine-tuning. Steps is a limit, and Rate is AdamW's own: by default 1e-4, or 3e-5 for pairs.
+	// See [Model.FineTuning].
+	FineTune bool
+
 	// Learner, if not nil, is the method to use in place of this package's own.
 	// Of the options above it sees only Components, Lambda, Balance and Seed.
 	Learner Learner
@@ -219,6 +225,7 @@ type Progress = learn.Progress
 const (
 	Learning  = learn.Learning
 	Embedding = learn.Embedding // the training rows, by a pretrained encoder
+	Tuning    = learn.Tuning    // that encoder's own weights
 )
 
 // Settings records how a model was trained, with every default filled in.
@@ -292,8 +299,11 @@ func (o *Options) checkMethod() error {
 		return fmt.Errorf("%w: give the encoder as Options.Encoder, and not among the Features", ErrOptions)
 	case o.Encoder != nil && o.Init != nil:
 		return fmt.Errorf("%w: a model that is trained further keeps its own encoder, or its lack of one", ErrOptions)
-	case o.Encoder == nil && o.Meaning != 0:
-		return fmt.Errorf("%w: only an encoder has a share of meaning", ErrOptions)
+	case o.Encoder == nil && (o.Meaning != 0 || o.FineTune):
+		return fmt.Errorf("%w: fine-tuning and a share of meaning need an encoder", ErrOptions)
+	case o.FineTune && (o.Learner != nil || o.Family != nil || o.Paper || o.QueryOnly):
+		return fmt.Errorf("%w: an encoder is fine-tuned only by the default method, for queries and documents alike",
+			ErrOptions)
 	case o.Encoder != nil && o.Family != nil && o.Family.Needs().Counts:
 		return fmt.Errorf("%w: %s reads counts of words, and no encoder's vectors", ErrOptions, o.Family.Name())
 	case o.QueryOnly && o.Symmetric:
@@ -327,7 +337,7 @@ func (o *Options) checkMethod() error {
 func (o *Options) config() learn.Config {
 	c := learn.Config{
 		Penalty: o.Penalty, Learner: adaptLearner(o.Learner), Family: o.Family, Features: o.Features,
-		NoCheck: o.NoCheck, Encoder: o.Encoder, Progress: o.Progress,
+		NoCheck: o.NoCheck, Encoder: o.Encoder, FineTune: o.FineTune, Progress: o.Progress,
 		Checkpoint: o.Checkpoint, CheckpointEvery: o.CheckpointEvery, Resume: o.Resume,
 		Given: tune.Point{
 			"components": o.Components, "hidden": o.Hidden, "bins": o.Bins,

@@ -24,7 +24,7 @@ var program = &cli.Program{
 	Summary: "Learn a distance metric and search with it, or train an LSTM.",
 	Reword:  input.OptionsToFlags,
 	Verbs: slices.Concat(
-		cli.Group("Learn a metric", learn.Demo, learn.Fit, learn.Tune),
+		cli.Group("Learn a metric", learn.Demo, learn.Fit, learn.Tune, learn.Export),
 		cli.Group("Label and search with it", predict.Predict, search.Search, search.Embed),
 		cli.Group("See how well it does", evaluate.Eval, evaluate.Report, evaluate.Inspect, evaluate.Compare),
 		cli.Group("Keep a collection",

@@ -27,6 +27,10 @@ type Options[T mat.Float] struct {
 	Momentum float64 // SGD's momentum coefficient, at least 0 and below 1
 	Clip     float64 // the greatest norm of the whole gradient, penalty included; 0 for no limit
 
+	// WeightDecay shrinks every weight by this share of the rate at each step, apart from the gradient.
+	// With Adam, that is AdamW.
+	WeightDecay float64
+
 	// Penalty regularizes the components, and nil means none. The optimizer calls
 	// OnWeights and AfterStep; OnOutputs and Dropout are for the model to call.
 	Penalty uer.Penalty[T]

@@ -76,7 +76,7 @@ func (o *Optimizer[T]) total() (all sums, finite bool) {
 // A proximal step of that size weighs λR against the loss as a gradient of λR
 // would, so that λ means about the same under every method.
 func (o *Optimizer[T]) update(rate float64, clearGrad bool) (effectiveRate float64, finite bool) {
-	job := move[T]{Optimizer: o, rate: rate, clipFactor: 1, clearGrad: clearGrad}
+	job := move[T]{Optimizer: o, rate: rate, clipFactor: 1, shrink: 1 - rate*o.opts.WeightDecay, clearGrad: clearGrad}
 	if o.opts.Clip > 0 {
 		parallel.For(len(o.chunks), measure[T]{o, clearGrad})
 		all, finite := o.total()
@@ -131,11 +131,15 @@ type move[T mat.Float] struct {
 	*Optimizer[T]
 	rate, epsilon float64
 	clipFactor    float64 // the factor that clips the gradient
+	shrink        float64 // the factor of the weight decay
 	clearGrad     bool
 }
 
 func (m move[T]) Do(i int) {
 	w, grad := chunk(m.weights, i), chunk(m.grad, i)
+	if m.shrink != 1 {
+		asm.Scale(T(m.shrink), w)
+	}
 	if m.isIdle(i) {
 		return
 	}

@@ -44,6 +44,12 @@ func (t *trainer[T]) identity() (Settings, error) {
 	if t.opts.AverageSteps > 0 {
 		all["average"] = t.opts.AverageSteps
 	}
+	if t.opts.WarmUp > 0 {
+		all["warm_up"] = t.opts.WarmUp
+	}
+	if o.WeightDecay > 0 {
+		all["weight_decay"] = o.WeightDecay
+	}
 	maps.Copy(all, t.task.Identity)
 	settings, err := identity.Encode(all)
 	if err != nil {

@@ -29,7 +29,11 @@ type checkpointKey struct{}
 
 // WithCheckpoint returns a context under which [Run] keeps c up to date. Whoever calls
 // a model's training function with it can then remove the checkpoint once the model is saved.
+// Runs under one such context may replace each other's file. If c is nil, it is ctx's own, or else a new one.
 func WithCheckpoint(ctx context.Context, c *Checkpoint) context.Context {
+	if c == nil {
+		c = checkpointOf(ctx)
+	}
 	return context.WithValue(ctx, checkpointKey{}, c)
 }
 

@@ -101,6 +101,10 @@ type Options[T mat.Float] struct {
 	// Cosine also lowers the rate along half a cosine, to reach 0 after the last step.
 	Cosine bool
 
+	// WarmUp is the number of steps over which the rate first rises from 0. Adam's early steps go by a
+	// few noisy gradients, and at the full rate they can undo what a network has already learned.
+	WarmUp int
+
 	// AverageSteps, if positive, validates and keeps an average of the weights in place
 	// of the latest ones: their mean over the first AverageSteps steps, and from then on
 	// a moving average in which each step has a share of 1/AverageSteps. Averaging

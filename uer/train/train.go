@@ -127,7 +127,9 @@ func (o *Options[T]) complete() error {
 	case !(min(o.Optimizer.Clip, o.Optimizer.Lambda) >= 0) || math.IsInf(o.Optimizer.Clip+o.Optimizer.Lambda, 0):
 		return fmt.Errorf("%w: clip is %v and lambda is %v, but both must be finite and not negative",
 			ErrOptions, o.Optimizer.Clip, o.Optimizer.Lambda)
-	case min(o.Epochs, o.Steps, o.Patience, o.DecayAfter, o.AverageSteps) < 0:
+	case !(o.Optimizer.WeightDecay >= 0):
+		return fmt.Errorf("%w: the weight decay is %v, but must not be negative", ErrOptions, o.Optimizer.WeightDecay)
+	case min(o.Epochs, o.Steps, o.Patience, o.DecayAfter, o.AverageSteps, o.WarmUp) < 0:
 		return fmt.Errorf("%w: a number of epochs or steps is negative", ErrOptions)
 	case o.Resume && o.Checkpoint == "":
 		return fmt.Errorf("%w: there is no checkpoint to resume from", ErrOptions)
@@ -227,6 +229,9 @@ func (t *trainer[T]) step() error {
 	rate := t.rate(epoch)
 	if t.opts.Cosine {
 		rate *= pgd.CosineDecay(t.at.Steps, t.total)
+	}
+	if t.at.Steps < t.opts.WarmUp {
+		rate *= float64(t.at.Steps+1) / float64(t.opts.WarmUp)
 	}
 	if err := t.optimizer.StepAndClear(rate); err != nil {
 		return err

@@ -41,6 +41,7 @@ type outcome struct {
 	changes tune.Point
 	check   *Check
 	rule    *classify.Rule
+	score   tune.Score // the winner's
 }
 
 const (

@@ -13,6 +13,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/scaled"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/uer/network"
 )
 
 type labels struct{ *Problem }
@@ -76,9 +77,19 @@ func (l labels) validator(ctx context.Context, f *features, plan validate.Plan) 
 	if err != nil {
 		return nil, err
 	}
+	if l.config.split != nil {
+		prints = l.config.split.fingerprints
+	}
 	t := l.data.Table
 	return validate.ByRows(validate.Labelled{Classes: classes, Fingerprints: prints, Groups: t.Groups,
 		Times: t.Times}, plan)
+}
+
+func (l labels) objective(ctx context.Context, r *run, fold *validate.Fold) network.Objective[float32] {
+	if fold != nil {
+		return r.classLesson(ctx, r.features.x, fold.Classes).objective()
+	}
+	return r.classLesson(ctx, r.features.x, l.data.Similarity).objective()
 }
 
 func (l labels) train(ctx context.Context, r *run, fold *validate.Fold) (*embedding.Map, error) {

@@ -81,7 +81,7 @@ func (l labels) check(ctx context.Context, search bool) (outcome, error) {
 		return outcome{}, err
 	}
 	check.Accuracy = calibration.Accuracy
-	return outcome{best.changes, check, &calibration.Rule}, nil
+	return outcome{best.changes, check, &calibration.Rule, mixed(best.precision, calibration, classifierShare)}, nil
 }
 
 // newCheck sets the budget, and divides the rows. It returns nil if there is to be no check.
@@ -189,9 +189,19 @@ func (c *labelCheck) try(ctx context.Context, changes tune.Point) (r *result, er
 	if c.features.encoded() > 0 { // Terms can pull the training rows into tight clusters, which flatters precision.
 		share = 1
 	}
-	asm.Scale(1-share, r.score.Values)
-	asm.Axpy(share, r.calibration.Scores, r.score.Values)
+	r.score.Values = mixed(r.precision, r.calibration, share).Values
 	return r, nil
+}
+
+// mixed returns a score in which the classifier has the given share, and precision the rest. If the classifier
+// was calibrated on other rows, it has none.
+func mixed(precision tune.Score, calibration *classify.Calibration, share float64) tune.Score {
+	values := slices.Clone(precision.Values)
+	if len(calibration.Scores) == len(values) {
+		asm.Scale(1-share, values)
+		asm.Axpy(share, calibration.Scores, values)
+	}
+	return tune.Score{Values: values}
 }
 
 // precision scores a trial's neighbours under a blend.
@@ -258,7 +268,7 @@ func (c *labelCheck) finalCalibration(ctx context.Context, best *result) (*class
 		return nil, err
 	}
 	trials, trained := c.trials, best.candidate
-	if c.affordsCrossValidation(s) && c.data.Table.Times == nil {
+	if c.affordsCrossValidation(s) && c.data.Table.Times == nil && c.config.split == nil {
 		plan := c.plan()
 		plan.Folds = maxFolds
 		if trials, err = c.Trials(ctx, plan); err != nil {

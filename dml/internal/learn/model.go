@@ -14,6 +14,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/layers"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/slice"
 )
 
@@ -26,10 +27,11 @@ type Model struct {
 	Classifier *classify.Classifier // nil if there were no labels
 
 	// What training left, for inspection.
-	Settings Settings
-	Check    *Check // or nil
-	Classes  map[string]int
-	Losses   []float64
+	Settings   Settings
+	Check      *Check      // or nil
+	FineTuning *FineTuning // or nil
+	Classes    map[string]int
+	Losses     []float64
 }
 
 // CheckWidth returns an error unless m takes rows of d features.
@@ -43,6 +45,9 @@ func (m *Model) CheckWidth(d int) error {
 // Fit has the check choose the settings, and then learns from all the data. It also returns the
 // check's changes to the defaults.
 func Fit(ctx context.Context, p *Problem) (*Model, tune.Point, error) {
+	if p.config.FineTune {
+		return p.fineTune(ctx)
+	}
 	p, err := p.withReplay(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -58,6 +63,9 @@ func Fit(ctx context.Context, p *Problem) (*Model, tune.Point, error) {
 // FitWith learns from all the data, with some changes to the defaults. Its check, if there is one,
 // only calibrates the classifier.
 func FitWith(ctx context.Context, p *Problem, changes tune.Point) (*Model, error) {
+	if p.config.FineTune {
+		return nil, fmt.Errorf("%w: fine-tuning is too slow to try many settings with", fault.ErrOptions)
+	}
 	config := p.config
 	config.Given = config.Given.With(changes)
 	p, err := Reconfigure(p, config)

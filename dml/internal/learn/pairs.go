@@ -31,6 +31,7 @@ import (
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/mat"
+	"github.com/evenness/evenness/uer/network"
 )
 
 const (
@@ -141,10 +142,7 @@ func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedd
 		return r.learn(ctx, l)
 	}
 	r.Balance = 0
-	queries := objective.Queries{
-		Topics: objective.TopicsIn(t), Near: f.search.near, Documents: p.rowCount(), FirstQuery: f.search.firstQuery,
-		Batch: r.Batch, Negatives: r.Negatives, Temperature: r.Temperature, UnitLength: r.Loss.kind().UnitLength,
-	}
+	queries := p.queries(r, t)
 	l := lesson{x: x, identity: identity, table: f.x.Sparse, objective: queries.New}
 	l.start = func(*scaled.Rows) (*mat.Dense[float32], error) {
 		return f.principalComponents(ctx, r.Components, r.Meaning, r.Seed)
@@ -153,6 +151,26 @@ func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedd
 		return learnQueriesOnly(ctx, r, l, queries)
 	}
 	return r.learn(ctx, l)
+}
+
+// queries returns what the contrastive loss learns from the pairs of t.
+func (p pairs) queries(r *run, t *data.Table) objective.Queries {
+	search := r.features.search
+	return objective.Queries{
+		Topics: objective.TopicsIn(t), Near: search.near, Documents: p.rowCount(), FirstQuery: search.firstQuery,
+		Batch: r.Batch, Negatives: r.Negatives, Temperature: r.Temperature, UnitLength: r.Loss.kind().UnitLength,
+	}
+}
+
+func (p pairs) objective(ctx context.Context, r *run, fold *validate.Fold) network.Objective[float32] {
+	t := p.data.Table
+	if fold != nil {
+		t = fold.Pairs
+	}
+	if p.asClasses(r.features, r.Negatives) {
+		return r.classLesson(ctx, r.features.x, data.NewPairs(p.rowCount(), t.Pairs)).objective()
+	}
+	return p.queries(r, t).New()
 }
 
 // principalComponents returns a copy of the first m, which depend on no pair.

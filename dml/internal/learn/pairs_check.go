@@ -74,7 +74,7 @@ func (p pairs) check(ctx context.Context, search bool) (outcome, error) {
 		return outcome{}, err
 	}
 	overall := string(validate.Overall)
-	return outcome{changes: best.Chosen, check: &Check{
+	return outcome{changes: best.Chosen, score: *best, check: &Check{
 		Measure: "ndcg", Queries: len(best.Values), Trials: trials, K: c.trials.K,
 		Untrained: c.raw.Figures[overall], Learned: best.Figures[overall],
 		Helped: best.GainOver(c.raw).Exceeds(Margin, 2),

@@ -37,6 +37,7 @@ type Config struct {
 	Init     *Model         // or nil
 	Features feature.Options
 	Encoder  *transformer.Encoder // or nil
+	FineTune bool
 	NoCheck  bool
 
 	Checkpoint      string
@@ -44,7 +45,8 @@ type Config struct {
 	Resume          bool
 	Progress        func(Progress) // or nil
 
-	resumesFormat2 bool // The checkpoint is from a release that wrote model format 2.
+	split          *fixedSplit // or nil
+	resumesFormat2 bool        // The checkpoint is from a release that wrote model format 2.
 }
 
 // Progress says how far a fit has come.
@@ -52,6 +54,9 @@ type Progress struct {
 	Stage       Stage
 	Step, Steps int     // the steps done so far, and the most that there will be; or the inputs embedded
 	Loss        float64 // the objective on the latest batch, including the penalty
+
+	// Left is about how long the whole fit may yet take, if it does not stop early. Only Tuning sets it.
+	Left time.Duration
 }
 
 // A Stage is a part of a fit that may take long.
@@ -61,6 +66,7 @@ type Stage string
 const (
 	Learning  Stage = ""
 	Embedding Stage = "embedding"
+	Tuning    Stage = "fine-tuning"
 )
 
 // A Learner finds a linear map by some other means than the trainer.
@@ -109,6 +115,9 @@ type supervision interface {
 
 	// train returns the measured map that a run learns from a fold, or from everything if fold is nil.
 	train(ctx context.Context, r *run, fold *validate.Fold) (*embedding.Map, error)
+
+	// objective returns what a run learns from a fold, or from everything if fold is nil.
+	objective(ctx context.Context, r *run, fold *validate.Fold) network.Objective[float32]
 
 	// check holds data out, and searches for settings unless search is false.
 	check(ctx context.Context, search bool) (outcome, error)

@@ -246,7 +246,9 @@ func (r *run) takeSteps(ctx context.Context, net network.Trainable, l lesson) er
 			task.Identity = r.identity(l)
 		}
 		if c.Progress != nil {
-			opts.Progress = func(p train.Progress) { c.Progress(Progress{Learning, p.Step, r.Steps, p.Objective}) }
+			opts.Progress = func(p train.Progress) {
+				c.Progress(Progress{Step: p.Step, Steps: r.Steps, Loss: p.Objective})
+			}
 		}
 	}
 	history, err := train.Run(ctx, task, opts)

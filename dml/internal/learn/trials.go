@@ -64,6 +64,9 @@ func (p *Problem) Trials(ctx context.Context, validation validate.Plan) (*Trials
 	if err != nil {
 		return nil, err
 	}
+	if p.config.split != nil {
+		validation = p.config.split.plan
+	}
 	v, err := p.supervision.validator(ctx, f, validation)
 	if err != nil {
 		return nil, err

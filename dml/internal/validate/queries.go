@@ -36,7 +36,11 @@ func ByQueries(t *data.Table, plan Plan) (*Validator, error) {
 		if s.queries == nil {
 			return nil, fmt.Errorf("%w: there are too few queries to hold some out", ErrTooFew)
 		}
-		v.Folds = append(v.Folds, Fold{Pairs: kept, Held: s.queries, scorer: s})
+		fold := Fold{Pairs: kept, Held: s.queries, scorer: s}
+		for _, j := range s.judgements {
+			fold.Gallery = append(fold.Gallery, j.Document)
+		}
+		v.Folds = append(v.Folds, fold)
 	}
 	return v, nil
 }
@@ -108,7 +112,7 @@ func (s *queryScorer) exactPart(x Features, metric *embedding.Map) (part *rank.P
 	if terms != nil && terms.Weights != nil {
 		key.weights, key.power = &terms.Weights[0], terms.Power
 	}
-	if part, ok := s.exact[key]; ok {
+	if part, ok := s.exact[key]; ok && metric.Encoder != nil { // The raw features may be others each time.
 		return part, nil
 	}
 	if p := metric.Sketch; p != nil {

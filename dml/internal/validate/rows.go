@@ -46,6 +46,7 @@ func ByRows(rows Labelled, plan Plan) (*Validator, error) {
 		if len(fold.Classes.Groups()) < 2 || len(s.held) == 0 {
 			continue
 		}
+		fold.Gallery = s.gallery
 		fold.Labels = knownLabels(slice.Pick(labels, s.held), fold.Classes.Names())
 		v.Folds = append(v.Folds, fold)
 		partners = slices.Concat(partners, s.partners(s.held), s.partners(s.unseen))

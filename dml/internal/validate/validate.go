@@ -81,6 +81,10 @@ type Fold struct {
 	Held   []int
 	Labels [][]string
 
+	// Gallery lists the training rows that held-out rows search, or the documents that are judged for the
+	// held-out queries.
+	Gallery []int
+
 	scorer
 }
 

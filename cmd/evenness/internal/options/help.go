@@ -41,7 +41,9 @@ func MetricFlagGroups(first ...string) []cli.FlagGroup {
 		{Heading: "Features of text", Names: []string{
 			"tokens", "ngrams", "vocabulary", "text-separator", "vectors", "train-vectors",
 		}},
-		{Heading: "A pretrained encoder", Names: []string{"encoder", "meaning", "query-prefix", "document-prefix"}},
+		{Heading: "A pretrained encoder", Names: []string{
+			"encoder", "fine-tune", "meaning", "query-prefix", "document-prefix",
+		}},
 		{Heading: "Pairs and queries", Names: []string{
 			"pairs", "test-pairs", "queries", "first-row", "negatives", "query-only", "symmetric",
 		}},

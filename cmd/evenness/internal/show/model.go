@@ -23,6 +23,9 @@ func Settings(s dml.Settings) string {
 	} else if s.Blend > 0 {
 		text += fmt.Sprintf("blend %v, ", s.Blend)
 	}
+	if s.Meaning > 0 {
+		text += fmt.Sprintf("meaning %v, ", s.Meaning)
+	}
 	if s.QueryOnly {
 		text += "for queries only, "
 	}
@@ -48,6 +51,18 @@ func Settings(s dml.Settings) string {
 		method = string(s.Loss) + " loss"
 	}
 	return term.Escape(text + fmt.Sprintf("%s, %s, %s", method, penalty, term.Count(s.Steps, "step")))
+}
+
+// FineTuning says in a sentence what came of fine-tuning an encoder.
+func FineTuning(t dml.FineTuning) string {
+	text := "Fine-tuned the encoder for " + term.Count(t.Steps, "step")
+	if t.Curve != nil {
+		text += fmt.Sprintf(": the check's score was %s frozen and %s tuned", term.Percent(t.Frozen), term.Percent(t.Tuned))
+	}
+	if !t.Kept {
+		text += ", so the model keeps the frozen one"
+	}
+	return text + "."
 }
 
 // Diversity is a uer.Diagnosis with its JSON keys.

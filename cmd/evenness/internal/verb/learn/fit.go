@@ -40,6 +40,10 @@ The check may give a table bins or a hidden layer. It also blends in as much of 
 distance as costs nothing, for classes that training never saw, which makes an
 embedding up to 512 numbers long. --hidden 0 keeps one linear map instead.
 
+With --encoder the model also knows what words mean, and holds a copy of that
+pretrained network. --fine-tune trains the network itself, which takes minutes. With an
+encoder of images, TRAIN is a folder with a subfolder for each class.
+
 A checkpoint is written every few minutes, and on Ctrl-C. The same command with
 --resume continues from it, and gives the model that an unbroken fit would have.
 
@@ -47,11 +51,12 @@ A checkpoint is written every few minutes, and on Ctrl-C. The same command with
 defaults of their own for the flags below.`,
 	Example: "evenness fit train.csv -o model.safetensors\n" +
 		"evenness fit tickets.tsv -o model.safetensors --holdout 0.2\n" +
+		"evenness fit tickets.tsv -o model.safetensors --encoder sentence-transformers/all-MiniLM-L6-v2\n" +
 		"evenness fit items.csv -o model.safetensors --pairs pairs.csv\n" +
 		"evenness fit documents.tsv -o model.safetensors --queries queries.tsv --pairs pairs.tsv",
 	Args:       []string{"TRAIN"},
 	Required:   []string{"o"},
-	FlagGroups: options.MetricFlagGroups("o", "label", "text", "pairs", "holdout", "components"),
+	FlagGroups: options.MetricFlagGroups("o", "label", "text", "pairs", "encoder", "holdout", "components"),
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		f := &fitCommand{input: input.AddFlags(flags), metricOptions: options.AddMetricFlags(flags)}
 		flags.StringVar(&f.output, "o", "", "the `MODEL` file to write")
@@ -62,6 +67,9 @@ defaults of their own for the flags below.`,
 		f.input.AddQueriesFlags(flags)
 		flags.BoolVar(&f.check, "check", true,
 			"hold rows out to choose the settings and calibrate the classifier, before learning from all")
+		flags.BoolVar(&f.fineTune, "fine-tune", false,
+			"train the encoder's own weights too; --steps, --batch, --rate, --dropout and --temperature then apply to that "+
+				"(defaults: from 120 steps of 64 rows, at 1e-4)")
 		f.words.Add(flags)
 		f.checkpoints.Add(flags)
 		return f.run
@@ -69,14 +77,14 @@ defaults of their own for the flags below.`,
 }
 
 type fitCommand struct {
-	input         *input.Flags
-	metricOptions func(context.Context, *cli.Env) (dml.Options, error)
-	output        string
-	init          string
-	holdout       float64
-	check         bool
-	words         options.VectorFlags
-	checkpoints   options.CheckpointFlags
+	input           *input.Flags
+	metricOptions   func(context.Context, *cli.Env) (dml.Options, error)
+	output          string
+	init            string
+	holdout         float64
+	check, fineTune bool
+	words           options.VectorFlags
+	checkpoints     options.CheckpointFlags
 }
 
 func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error {
@@ -129,7 +137,7 @@ func (f *fitCommand) options(ctx context.Context, env *cli.Env, path string) (dm
 	if err != nil {
 		return opts, err
 	}
-	opts.Features.FillMissing, opts.NoCheck = f.input.FillMissing, !f.check
+	opts.Features.FillMissing, opts.NoCheck, opts.FineTune = f.input.FillMissing, !f.check, f.fineTune
 	if !(f.holdout >= 0 && f.holdout < 1) {
 		return opts, cli.Usagef("--holdout cannot be %v: it takes a share below 1, such as 0.2", f.holdout)
 	}
@@ -205,10 +213,16 @@ func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts 
 	bar, stage := term.NewProgress(env.Stderr, "fit"), dml.Learning
 	defer func() { bar.Clear() }()
 	bar.Update(0, 1, "starting")
+	warned := false
 	opts.Progress = func(p dml.Progress) {
 		if p.Stage != stage {
 			bar.Clear()
 			bar, stage = term.NewProgress(env.Stderr, cmp.Or(string(p.Stage), "fit")), p.Stage
+		}
+		if p.Stage == dml.Tuning && !warned && p.Step >= min(3, p.Steps) {
+			bar.Clear()
+			env.Notef("fine-tuning will take up to about %v; it stops sooner if it stops gaining", roughly(p.Left))
+			warned = true
 		}
 		if p.Stage == dml.Embedding {
 			bar.Count(p.Step, p.Steps)
@@ -218,6 +232,14 @@ func fitWithProgress(ctx context.Context, env *cli.Env, train *data.Table, opts 
 	}
 	model, err := dml.FitTable(ctx, train, opts)
 	return model, explainFit(err, train)
+}
+
+// roughly rounds an estimate of time up, to seconds or else to minutes.
+func roughly(d time.Duration) string {
+	if d < time.Minute {
+		return term.Count(int(d.Seconds())+1, "second")
+	}
+	return term.Count(int(d.Minutes())+1, "minute")
 }
 
 // explainFit makes a bad setting an error of usage, and adds its file to an error about the data.

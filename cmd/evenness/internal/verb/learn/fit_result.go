@@ -15,16 +15,17 @@ import (
 )
 
 type fitResult struct {
-	Model      string         `json:"model"`
-	Rows       int            `json:"rows"`
-	Features   int            `json:"features"`
-	Classes    int            `json:"classes"`
-	Singletons int            `json:"singletons"`
-	Settings   dml.Settings   `json:"settings"`
-	Seconds    float64        `json:"seconds"`
-	Kernels    string         `json:"kernels"`
-	Check      *dml.Check     `json:"check,omitempty"`
-	Holdout    scoring.Result `json:"holdout,omitempty"`
+	Model      string          `json:"model"`
+	Rows       int             `json:"rows"`
+	Features   int             `json:"features"`
+	Classes    int             `json:"classes"`
+	Singletons int             `json:"singletons"`
+	Settings   dml.Settings    `json:"settings"`
+	Seconds    float64         `json:"seconds"`
+	Kernels    string          `json:"kernels"`
+	Check      *dml.Check      `json:"check,omitempty"`
+	FineTuning *dml.FineTuning `json:"fine_tuning,omitempty"`
+	Holdout    scoring.Result  `json:"holdout,omitempty"`
 
 	SimilarPairs    int `json:"similar_pairs,omitempty"`
 	DissimilarPairs int `json:"dissimilar_pairs,omitempty"`
@@ -51,6 +52,9 @@ func describeFit(env *cli.Env, model *dml.Model, train *data.Table, opts dml.Opt
 		env.Warnf("there are too few pairs to check on, so learning may have made things worse; eval can tell")
 	} else if !train.HasPairs() && !opts.NoCheck && !opts.Paper && r.Settings.Method == "dml" {
 		env.Notef("there are too few different rows to check on, so learning may have made things worse")
+	}
+	if tuning, ok := model.FineTuning(); ok {
+		r.FineTuning = &tuning
 	}
 	if !model.Symmetric() {
 		env.Notef("the model embeds queries differently from documents; give embed --as queries or --as documents")
@@ -129,6 +133,9 @@ func (r *fitResult) print(w io.Writer) {
 	} else if c != nil {
 		fmt.Fprintf(w, "Checked on %d held-out rows: precision@%d was %s untrained and %s learned, and accuracy %s.\n",
 			c.Queries, c.K, term.Percent(c.Untrained), term.Percent(c.Learned), term.Percent(c.Accuracy))
+	}
+	if t := r.FineTuning; t != nil {
+		fmt.Fprintln(w, show.FineTuning(*t))
 	}
 	fmt.Fprintf(w, "Saved %s: %s.\n", term.Escape(r.Model), show.Settings(r.Settings))
 	if r.Holdout != nil {
