@@ -26,6 +26,7 @@ var figures = []struct {
 	{"accuracy", eigenvalueAccuracy},
 	{"differences", differenceErrors},
 	{"spectrum", flatteningSpectrum},
+	{"collapse", collapsingEmbeddings},
 }
 
 func drawFigures(*peer) {
@@ -36,7 +37,8 @@ func drawFigures(*peer) {
 	}).Parse(figureSource))
 	must(os.Stat("docs/numerics/figures")) // before any long experiment
 	for _, f := range figures {
-		if *only != "" && *only != f.name {
+		// The last needs real data, and takes half an hour.
+		if *only != f.name && (*only != "" || f.name == "collapse") {
 			continue
 		}
 		c, path := f.measure(), filepath.Join("docs", "numerics", "figures", f.name+".svg")

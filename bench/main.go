@@ -4,8 +4,8 @@
 //
 // The two sides take turns several times within one run, so that a drift in the
 // machine's speed touches both, and a ratio is the median over the turns. The
-// peers' side is peer.py and trainers.py, in the environments that bench/install
-// makes. Without those, only our side is printed.
+// peers' side is peer.py, trainers.py and encoders.py, in the environments that
+// bench/install makes. Without those, only our side is printed.
 //
 // The suite "figures" draws docs/numerics/figures instead. Run it from the module's root.
 package main
@@ -57,6 +57,8 @@ var suites = []struct {
 	{"pairs", benchPairs},
 	{"csv", benchCSV},
 	{"topic", benchTopic},
+	{"encoder", benchEncoder},
+	{"photos", benchPhotos},
 	{"figures", drawFigures}, // last, as it writes files and so runs only when named
 }
 

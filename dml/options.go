@@ -176,8 +176,7 @@ type Options struct {
 
 	// FineTune trains the Encoder's own weights first, by AdamW, and keeps the result unless held-out rows
 	// show that the frozen encoder is better. Steps, Batch, Rate, Dropout and Temperature are then those of
-	// the fine-tuning. Steps is a limit, and Rate is AdamW's own: by default 1e-4, or 3e-5 for pairs.
-	// See [Model.FineTuning].
+	// the fine-tuning. Steps is a limit, and Rate is AdamW's own: by default 5e-5. See [Model.FineTuning].
 	FineTune bool
 
 	// Learner, if not nil, is the method to use in place of this package's own.

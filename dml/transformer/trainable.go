@@ -20,7 +20,7 @@ import (
 )
 
 // partBytes is the memory that the activations of a part may take. Tests lower it.
-var partBytes = 320 << 20
+var partBytes = 200 << 20
 
 // A Trainable is a copy of an encoder that can learn from some inputs. It is not safe for concurrent use.
 // Package dml fine-tunes with it, and most programs need only that.
@@ -74,14 +74,6 @@ func trainableNetwork[T asm.Float](e *Encoder, w *loader[T], texts []sequence, s
 	size := e.trainable + len(w.words)*e.Width() + spare
 	w.weights, w.grad = make([]T, size), make([]T, size)
 	return newNetwork(e.config, w)
-}
-
-// Tokens returns the length of an input's sequence, to which the time that it takes is about proportional.
-func (t *Trainable) Tokens(input int) int {
-	if t.texts == nil {
-		return t.network.embedder.tokens(sequence{})
-	}
-	return len(t.texts[input].ids)
 }
 
 // Forward sets each row of z to the vector of one of the given inputs, before it is scaled to unit length.

@@ -151,3 +151,24 @@ func TestPeriodicCheckpointsSurviveACrash(t *testing.T) {
 		t.Errorf("%d more steps gave %+v and the weight %v", steps, history, task.Weights[0])
 	}
 }
+
+// With a constant gradient, each of Adam's steps is the rate itself.
+func TestWarmUpAndWeightDecay(t *testing.T) {
+	task := Task[float64]{Weights: []float64{2}, Grad: []float64{0}, Batches: 6}
+	task.Gradient = func(Step[float64]) (float64, int, error) {
+		task.Grad[0] = 5
+		return 0, 1, nil
+	}
+	optimizer := pgd.Options[float64]{Method: pgd.Adam, WeightDecay: 0.5}
+	opts := Options[float64]{Optimizer: optimizer, Rate: 0.1, WarmUp: 4, Epochs: 1}
+	if _, err := Run(t.Context(), task, opts); err != nil {
+		t.Fatal(err)
+	}
+	want := 2.0
+	for _, rate := range []float64{0.025, 0.05, 0.075, 0.1, 0.1, 0.1} {
+		want = want*(1-0.5*rate) - rate
+	}
+	if math.Abs(task.Weights[0]-want) > 1e-8 {
+		t.Errorf("the weight is %v, want %v", task.Weights[0], want)
+	}
+}

@@ -50,7 +50,8 @@ func NewTuned(
 		return nil, err
 	}
 	n, at := &Tuned{Trainable: t, ctx: ctx, mean: mean}, len(t.Weights)-spare-d*d
-	n.projection.Weights, n.projection.Grad = mat.FromSlice(d, d, t.Weights[at:][:d*d]), mat.FromSlice(d, d, t.Grad[at:][:d*d])
+	n.projection.Weights = mat.FromSlice(d, d, t.Weights[at:][:d*d])
+	n.projection.Grad = mat.FromSlice(d, d, t.Grad[at:][:d*d])
 	for j := range d {
 		n.projection.Weights.Set(j, j, storedSize)
 	}

@@ -92,10 +92,10 @@ func newTuning(ctx context.Context, p, frozen *Problem) (t *tuning, err error) {
 // defaults returns the frozen model's plan, with the settings of fine-tuning in place of its own.
 func (t *tuning) defaults() plan {
 	s, n := t.plan, t.frozen.rowCount()
-	s.Steps, s.Batch, s.Rate, s.Dropout, s.Temperature = min(max(120, n/12), 1500), 64, 1e-4, 0.1, 0.1
+	s.Steps, s.Batch, s.Rate, s.Dropout, s.Temperature = min(max(120, n/12), 1500), 64, 5e-5, 0.1, 0.1
 	if t.frozen.ranks() { // Each query brings several documents.
-		s.Steps, s.Batch, s.Rate, s.Negatives = min(max(18, t.features.search.topics/8), 1500), 16, 3e-5, min(s.Negatives, 1)
-		s.Temperature = 0.05
+		s.Steps, s.Batch = min(max(18, t.features.search.topics/8), 1500), 16
+		s.Negatives, s.Temperature = min(s.Negatives, 1), 0.05
 	}
 	return s
 }

@@ -62,6 +62,7 @@ type Setting struct {
 	Lambda     float64 `json:"lambda"`
 	Components int     `json:"components"`
 	Variant    string  `json:"variant,omitempty"` // see [Measurement]
+	Steps      int     `json:"steps,omitempty"`   // likewise
 }
 
 // Trial is one training run.
@@ -79,6 +80,7 @@ type Measurement struct {
 	// choice by itself, it names that in Variant, and final runs are told.
 	Score   float64
 	Variant string
+	Steps   int // those after which it did best, if it tried several
 
 	// A final run gives these, with NaN for whatever is undefined.
 	Figures map[string]float64
@@ -198,6 +200,7 @@ func summarize(method string, splits []tune.Outcome[jobResult]) Row {
 	row.Lambda = median(row.Tunings, func(t Tuning) float64 { return t.Best.Lambda })
 	row.Components = median(row.Tunings, func(t Tuning) int { return t.Best.Components })
 	row.Variant = median(row.Tunings, func(t Tuning) string { return t.Best.Variant })
+	row.Steps = median(row.Tunings, func(t Tuning) int { return t.Best.Steps })
 	row.Needed = median(row.Tunings, func(t Tuning) int { return t.Needed })
 	row.Figures = estimates(runs, func(m Measurement) map[string]float64 { return m.Figures })
 	row.Classes = estimates(runs, func(m Measurement) map[string]float64 { return m.Classes })

@@ -10,6 +10,7 @@ import (
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/baseline"
+	"github.com/evenness/evenness/dml/internal/learn"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/slice"
@@ -163,7 +164,11 @@ func (ev *evaluator) trainer(s *dataset, t Trial) (_ *dml.Trainer, changes tune.
 		return nil, nil, err
 	}
 	trainer, err := s.trainer.With(opts)
-	return trainer, ev.shared.With(tune.Point{"components": t.Components, "lambda": t.Lambda}), err
+	changes = ev.shared.With(tune.Point{"components": t.Components, "lambda": t.Lambda})
+	if t.Steps > 0 {
+		changes["steps"] = t.Steps
+	}
+	return trainer, changes, err
 }
 
 // fit returns the model of a final run, and how long it took without making its features.
@@ -208,17 +213,38 @@ func (ev *evaluator) measure(ctx context.Context, t Trial) (m Measurement, err e
 	return m, err
 }
 
-// validate scores a tuning trial. On labels, a metric whose embeddings are not of unit length is
-// also tried with them scaled to it.
-func (ev *evaluator) validate(ctx context.Context, s *dataset, t Trial) (m Measurement, err error) {
+// validate scores a tuning trial, with early stopping: it cuts the steps to a third for as long as that
+// gains. A method that overfits would otherwise lose only because it was trained for too long.
+func (ev *evaluator) validate(ctx context.Context, s *dataset, t Trial) (best Measurement, err error) {
 	trainer, changes, err := ev.trainer(s, t)
 	if err != nil {
-		return m, err
+		return best, err
 	}
 	trials, err := trainer.Trials(ctx, ev.validation(s))
 	if err != nil {
-		return m, fmt.Errorf("%s: %w", s.train.Source, err)
+		return best, fmt.Errorf("%s: %w", s.train.Source, err)
 	}
+	settings, err := trainer.Settings(ctx, changes)
+	if err != nil {
+		return best, learn.MarkFailed(err)
+	}
+	best, err = s.score(ctx, trials, changes)
+	best.Steps = settings.Steps
+	for err == nil && ev.opts.Fit.Steps == 0 && best.Steps >= 3 {
+		var shorter Measurement
+		shorter, err = s.score(ctx, trials, changes.With(tune.Point{"steps": best.Steps / 3}))
+		if !(shorter.Score > best.Score) {
+			break
+		}
+		shorter.Steps = best.Steps / 3
+		best = shorter
+	}
+	return best, err
+}
+
+// score trains once, and validates. On labels, a metric whose embeddings are not of unit length is
+// also tried with them scaled to it.
+func (s *dataset) score(ctx context.Context, trials *learn.Trials, changes tune.Point) (m Measurement, err error) {
 	plain, err := trials.Score(ctx, changes, 0)
 	m.Score = slice.Mean(plain.Values)
 	if err != nil || s.train.HasPairs() {

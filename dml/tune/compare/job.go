@@ -8,8 +8,10 @@ package compare
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/evenness/evenness/dml/internal/learn"
 	"github.com/evenness/evenness/dml/internal/round"
@@ -91,7 +93,7 @@ func (j job) search(ctx context.Context, study *tune.Study, measure Measure) (jo
 		t := Trial{Method: j.Method.Name, Setting: settingAt(p), Split: j.Split, Seed: j.Plan.Seed}
 		m, err := measure(ctx, t)
 		score := tune.Score{Values: []float64{m.Score}, Size: float64(t.Components)}
-		score.Chosen = tune.Point{"variant": m.Variant}
+		score.Chosen = tune.Point{"variant": m.Variant, "steps": strconv.Itoa(m.Steps)}
 		return score, learn.MarkFailed(err)
 	}
 	var smaller []tune.Point
@@ -147,6 +149,7 @@ func (j job) searchResult(found *tune.Result) (result jobResult, err error) {
 		tried := Tried{Setting: settingAt(t.Point), Score: t.Score, Failure: t.Failure}
 		if t.Status == tune.Finished {
 			tried.Variant = t.Scores[0].Chosen["variant"].(string)
+			tried.Steps, _ = strconv.Atoi(fmt.Sprint(t.Scores[0].Chosen["steps"]))
 		} else {
 			tried.Score = math.NaN()
 		}

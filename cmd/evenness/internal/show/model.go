@@ -57,7 +57,8 @@ func Settings(s dml.Settings) string {
 func FineTuning(t dml.FineTuning) string {
 	text := "Fine-tuned the encoder for " + term.Count(t.Steps, "step")
 	if t.Curve != nil {
-		text += fmt.Sprintf(": the check's score was %s frozen and %s tuned", term.Percent(t.Frozen), term.Percent(t.Tuned))
+		text += fmt.Sprintf(": the check's score was %s frozen and %s tuned",
+			term.Percent(t.Frozen), term.Percent(t.Tuned))
 	}
 	if !t.Kept {
 		text += ", so the model keeps the frozen one"

@@ -68,6 +68,7 @@ func metricTables(r *compare.Result, fit dml.Options, frequent int) *page.Page {
 	settings := []comparison.Column{
 		comparison.LambdaColumn,
 		{Heading: "search", Cell: func(row compare.Row) string { return cmp.Or(row.Variant, "as is") }},
+		comparison.SettingColumn("steps", func(row compare.Row) int { return row.Steps }),
 		componentsColumn,
 		comparison.SettingColumn("needed", func(row compare.Row) int { return row.Needed }),
 	}

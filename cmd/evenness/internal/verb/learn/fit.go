@@ -68,8 +68,8 @@ defaults of their own for the flags below.`,
 		flags.BoolVar(&f.check, "check", true,
 			"hold rows out to choose the settings and calibrate the classifier, before learning from all")
 		flags.BoolVar(&f.fineTune, "fine-tune", false,
-			"train the encoder's own weights too; --steps, --batch, --rate, --dropout and --temperature then apply to that "+
-				"(defaults: from 120 steps of 64 rows, at 1e-4)")
+			"train the encoder's own weights too; --steps, --batch, --rate, --dropout and --temperature "+
+				"then apply to that (defaults: 120 or more steps of 64 rows, at 5e-5)")
 		f.words.Add(flags)
 		f.checkpoints.Add(flags)
 		return f.run
