@@ -13,22 +13,20 @@ import (
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml/internal/embedding"
 	"github.com/evenness/evenness/dml/internal/learn"
-	"github.com/evenness/evenness/dml/internal/rank"
-	"github.com/evenness/evenness/dml/internal/rowview"
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
 // SearchEvaluation sets a model's rankings beside those that need no training.
 type SearchEvaluation struct {
 	Learned   *retrieval.RankReport
-	Untrained *retrieval.RankReport // by the distance between the raw features
+	Untrained *retrieval.RankReport // by the distance between the raw features, or a pretrained encoder's vectors
 	BM25      *retrieval.RankReport // nil unless the rows have words
 }
 
 // EvaluateSearch ranks all of t's rows for each query that has a match among them, and scores the
 // first K as trec_eval -c would. Blank rows match nothing. t must have pairs: see
 // [data.Table.HasPairs]. If model is nil, the learned scores are the untrained ones.
-// Of the options, it uses K and Progress.
+// Documents are ranked as by [Model.Search]. Of the options, it uses K and Progress.
 func EvaluateSearch(
 	ctx context.Context, model *Model, t *data.Table, opts retrieval.SearchOptions,
 ) (e SearchEvaluation, err error) {
@@ -37,7 +35,7 @@ func EvaluateSearch(
 		return e, err
 	}
 	if model != nil {
-		err = s.read(ctx, model.core.Pipeline)
+		err = s.readPassages(ctx, model)
 	} else {
 		err = s.fitAndRead(ctx)
 	}
@@ -45,13 +43,15 @@ func EvaluateSearch(
 		return e, err
 	}
 	queries, documents := s.queryRows, s.documentRows
-	if t.Texts != nil {
+	if t.Texts != nil && (model == nil || model.Pipeline().HasText()) {
 		queries, documents = new(embedding.Terms).Weigh(queries), new(embedding.Terms).Weigh(documents)
+	}
+	if t.Texts != nil && (model == nil || model.Pretrained() == nil || model.ReadsPassages()) {
 		if e.BM25, err = s.scoreBM25(ctx); err != nil {
 			return e, err
 		}
 	}
-	e.Untrained, err = s.scoreRows(ctx, queries, documents)
+	e.Untrained, err = s.scoreRows(ctx, queries, documents, false)
 	if err != nil || model == nil {
 		e.Learned = e.Untrained
 		return e, err
@@ -66,7 +66,7 @@ func (m *Model) ScoreSearch(
 ) (*retrieval.RankReport, error) {
 	s, err := newSearchTest(t, opts)
 	if err == nil {
-		err = s.read(ctx, m.core.Pipeline)
+		err = s.readPassages(ctx, m)
 	}
 	if err != nil {
 		return nil, err
@@ -110,7 +110,8 @@ type searchTest struct {
 	search             retrieval.SearchOptions
 	filter             *retrieval.Filter
 
-	documentRows, queryRows data.Rows
+	passages                []retrieval.Passage // nil unless some documents are split
+	documentRows, queryRows data.Rows           // The first has a row for each passage.
 }
 
 func newSearchTest(t *data.Table, opts retrieval.SearchOptions) (*searchTest, error) {
@@ -147,13 +148,22 @@ func (s *searchTest) fitAndRead(ctx context.Context) error {
 	return s.read(ctx, pipeline)
 }
 
+// readPassages is read for a model, which may need long documents split.
+func (s *searchTest) readPassages(ctx context.Context, m *Model) (err error) {
+	if s.passages, err = m.passages(ctx, s.documents); err != nil {
+		return err
+	}
+	return s.read(ctx, m.core.Pipeline)
+}
+
 // read turns the documents and the queries into features.
 func (s *searchTest) read(ctx context.Context, p *feature.Pipeline) (err error) {
 	var progress feature.Progress
 	if p.Encoder() != nil { // which takes far longer than the search
 		progress = s.search.Progress
 	}
-	s.documentRows, err = p.WithTexts(s.documents.Schema().Texts).TransformContext(ctx, s.documents, progress)
+	documents := passageTable(s.documents, s.passages)
+	s.documentRows, err = p.WithTexts(documents.Schema().Texts).TransformContext(ctx, documents, progress)
 	if err != nil {
 		return err
 	}
@@ -166,26 +176,27 @@ func (s *searchTest) scoreModel(ctx context.Context, model *Model) (*retrieval.R
 	if err != nil {
 		return nil, err
 	}
-	lazy, err := model.ForQueries().SparseEmbeddings(s.queryRows)
-	if err != nil {
-		return nil, err
-	}
-	queries, err := rowview.ReadAll(lazy) // Otherwise they would be embedded again for each block of documents.
+	queries, err := model.ForQueries().embedAll(s.queryRows)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.queries.Source, err)
 	}
-	if queries.IsSparse {
-		return s.scoreRows(ctx, data.Sparse(&queries.Sparse), documents)
-	}
-	return s.scoreRows(ctx, data.Dense(&queries.Dense), documents)
+	return s.scoreRows(ctx, queries, documents, model.Hybrid())
 }
 
-func (s *searchTest) scoreRows(ctx context.Context, queries, documents data.Rows) (*retrieval.RankReport, error) {
-	lists, err := s.filter.Scan(ctx, queries, documents, s.search)
+func (s *searchTest) scoreRows(
+	ctx context.Context, queries, documents data.Rows, hybrid bool,
+) (*retrieval.RankReport, error) {
+	d := retrieval.Documents{Embeddings: documents, Passages: s.passages, Hybrid: hybrid}
+	lists, err := s.filter.Rank(ctx, queries, d, s.search)
 	if err != nil {
 		return nil, err
 	}
-	return s.score(func(place int) []int { return rank.RowsOf(lists[place]) }), nil
+	return s.score(func(place int) (rows []int) {
+		for _, hit := range lists[place] {
+			rows = append(rows, hit.Row)
+		}
+		return rows
+	}), nil
 }
 
 func (s *searchTest) scoreBM25(ctx context.Context) (*retrieval.RankReport, error) {

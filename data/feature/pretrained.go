@@ -53,10 +53,13 @@ func fitPretrained(ctx context.Context, j *job, encoder Encoder) (*pretrained, e
 }
 
 // Pretrained returns the pipeline whose features are an encoder's vectors, and nothing else. They are
-// dense. It reads the column "text": see [Pipeline.WithTexts].
+// dense. It reads [data.AnyText], or the paths of images in the column "text".
 func Pretrained(e Encoder) *Pipeline {
 	p := Identity(0).WithEncoder(e)
-	p.schema.Texts = []string{"text"}
+	p.schema.Texts = []string{data.AnyText}
+	if e.ReadsImages() {
+		p.schema.Texts = []string{"text"}
+	}
 	return p
 }
 

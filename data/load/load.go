@@ -56,13 +56,23 @@ type Options struct {
 	// is a PairsFile. The default is "train", for qrels/train.tsv.
 	Split string
 
+	// Documents reads a folder as documents to search, unless labels are required. Its own files then count
+	// as well as those of its subfolders, and files that are not text are passed over. A Schema that asks for
+	// [data.AnyText] implies it.
+	Documents bool
+
 	// OnDiskAbove, if not 0, is the size in bytes above which [File] leaves the
 	// rows of an npy file on disk, as [npy.Open] does. Close the table when done.
 	OnDiskAbove int64
+
+	anyText bool // the table is read without a Schema for one that asks for [data.AnyText]
 }
 
 // File reads the table in the file or folder at path. A table with no rows is an error.
 func File(path string, opts Options) (*data.Table, error) {
+	if opts.Schema.ReadsAnyText() {
+		return opts.fileOfAnyText(path)
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -83,7 +93,15 @@ func File(path string, opts Options) (*data.Table, error) {
 
 // readFolder reads a folder of text files.
 func (opts Options) readFolder(path string) (*data.Table, error) {
-	t, err := folder.Read(os.DirFS(path), path, opts.mainFileOptions())
+	which, reading := folder.Classes, opts.mainFileOptions()
+	switch {
+	case reading.Labels == data.LabelsRequired, opts.LabelsFile != "":
+	case opts.anyText:
+		which = folder.Prose
+	case opts.Documents:
+		which = folder.Texts
+	}
+	t, err := folder.Read(os.DirFS(path), path, which, reading)
 	if err == nil {
 		t.Folder, err = filepath.Abs(path)
 	}
@@ -121,6 +139,9 @@ func (opts Options) onDisk(f *os.File, size int64) (*data.Table, error) {
 
 // Read is [File] for a stream, such as standard input. source names it in errors.
 func Read(r io.Reader, source string, opts Options) (*data.Table, error) {
+	if opts.Schema.ReadsAnyText() {
+		return opts.withAnyText(func(opts Options) (*data.Table, error) { return Read(r, source, opts) })
+	}
 	in, err := newInput(r, source)
 	if err != nil {
 		return nil, err
@@ -180,6 +201,8 @@ func (opts Options) finish(t *data.Table) (*data.Table, error) {
 	if opts.Schema == nil {
 		opts.dropIdentifiers(t)
 		opts.dropNumbers(t)
+	}
+	if opts.Schema == nil && !opts.anyText {
 		warnOfLeaks(t)
 	}
 	return t, nil

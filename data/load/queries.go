@@ -5,6 +5,7 @@ package load
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +22,16 @@ import (
 func Queries(path string, documents *data.Table, opts Options) (*data.Table, error) {
 	queryOpts := Options{ReadOptions: opts.ReadOptions}
 	queryOpts.Labels, queryOpts.Schema = data.LabelsOptional, opts.QuerySchema
+	if queryOpts.Schema.ReadsAnyText() {
+		queries, err := File(path, queryOpts)
+		if errors.Is(err, data.ErrColumns) { // The options may name columns that only the documents have.
+			queryOpts.ReadOptions = data.ReadOptions{
+				Schema: opts.QuerySchema, Labels: data.LabelsOptional, Header: opts.Header,
+			}
+			return File(path, queryOpts)
+		}
+		return queries, err
+	}
 	if queryOpts.Schema != nil {
 		queryOpts.Text = nil // the model names them
 		return File(path, queryOpts)
@@ -47,7 +58,7 @@ func (opts Options) readQueries(t *data.Table) (err error) {
 			opts.QueriesFile)
 	}
 	t.Queries, err = Queries(opts.QueriesFile, t, opts)
-	if err != nil || opts.Schema != nil {
+	if err != nil || opts.Schema != nil || opts.anyText {
 		return err
 	}
 	if q := t.Queries.Schema(); q.Texts != nil && !sameFeatures(q, t.Schema()) {

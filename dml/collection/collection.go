@@ -5,6 +5,9 @@
 // embeds items with its model, which it keeps with them, or else takes their
 // vectors as they are. It lives in a folder, or only in memory.
 //
+// If the model holds a pretrained encoder, a long text is embedded as overlapping passages, and found by the
+// best of them. If it is [dml.Model.Hybrid], searches match exact words too.
+//
 // A write that has returned survives a crash or a power cut, and a batch is atomic. A small
 // collection is searched exactly. A large one builds an index in the background, and is then
 // searched approximately unless a [Query] says otherwise; the distances that it returns are
@@ -93,7 +96,7 @@ func (c *Collection) snapshot() *snapshot { return c.published.Load() }
 func (c *Collection) publish() { c.published.Store(c.state.snapshot()) }
 
 // Len returns the number of items.
-func (c *Collection) Len() int { return c.snapshot().rows.Live() }
+func (c *Collection) Len() int { return c.snapshot().rows.Items() }
 
 // Model returns the collection's model, or nil if it holds ready vectors.
 func (c *Collection) Model() *dml.Model { return c.snapshot().model }
@@ -117,7 +120,7 @@ func (c *Collection) All() iter.Seq[Item] {
 	return func(yield func(Item) bool) {
 		s := c.snapshot()
 		for row := range s.rows.Len() {
-			if s.rows.IsAlive(row) && !yield(s.item(row)) {
+			if s.rows.IsItem(row) && !yield(s.item(row)) {
 				return
 			}
 		}

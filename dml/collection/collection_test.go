@@ -74,7 +74,7 @@ func (p plain) search(q Query) []Hit {
 			passes = passes && ok && value == want
 		}
 		if d := distance(q.Vector, item.Vector); passes && (q.MaxDistance == 0 || float64(d) <= q.MaxDistance) {
-			hits = append(hits, Hit{item.ID, d, item.Text, item.Label, item.Meta})
+			hits = append(hits, Hit{ID: item.ID, Distance: d, Text: item.Text, Label: item.Label, Meta: item.Meta})
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(a.Distance, b.Distance) })

@@ -17,7 +17,7 @@ type Columns struct {
 	ID             string   `json:"id,omitempty"`              // the latest [TableOptions.IDColumn]
 	Label          string   `json:"label,omitempty"`           // the latest column of labels
 	LabelSeparator string   `json:"label_separator,omitempty"` // and what lay between its tags
-	Texts          []string `json:"texts,omitempty"`           // the latest columns of text, without a model
+	Texts          []string `json:"texts,omitempty"`           // the latest columns of text, unless a model names its own
 	Meta           []string `json:"meta,omitempty"`            // every column of metadata
 	Vector         []string `json:"vector,omitempty"`          // the names of a vector's numbers, in their order
 }
@@ -52,10 +52,10 @@ func (s *snapshot) columns() Columns {
 }
 
 // columnsAfter returns what to remember once t has been put.
-func (s *snapshot) columnsAfter(t *data.Table, idColumn string) Columns {
+func (s *snapshot) columnsAfter(t *data.Table, opts TableOptions) Columns {
 	c := s.columns()
-	if isName(idColumn) && t.IDs != nil {
-		c.ID = idColumn
+	if isName(opts.IDColumn) && t.IDs != nil {
+		c.ID = opts.IDColumn
 	}
 	if isName(t.LabelColumn) {
 		c.Label = t.LabelColumn
@@ -68,6 +68,9 @@ func (s *snapshot) columnsAfter(t *data.Table, idColumn string) Columns {
 	}
 	if texts := t.Schema().Texts; s.model == nil && slices.ContainsFunc(texts, isName) {
 		c.Texts = texts
+	}
+	if s.schema.ReadsAnyText() && slices.ContainsFunc(opts.TextColumns, isName) {
+		c.Texts = slices.Clone(opts.TextColumns)
 	}
 	if c.Vector == nil && s.numbers > 0 && len(t.Columns) == s.numbers && t.Len() > 0 {
 		c.Vector = slices.Clone(t.Columns)

@@ -3,6 +3,7 @@ package collection
 // This file turns items into embeddings.
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -23,6 +24,7 @@ type embedder struct {
 	schema    *data.Schema
 	numbers   int // the length of an item's vector, or 0 if it is not read
 	readsText bool
+	saved     []byte // the file that the model was read from, if it shares those bytes
 
 	dense, sparse int // the widths of an embedding's two parts
 
@@ -49,11 +51,11 @@ func newSide(model *dml.Model, width int) *embedder {
 	p := model.Pipeline()
 	e := &embedder{
 		model: model, pipeline: p.WithFillMissing(), schema: p.Schema(),
-		readsText: p.HasText(), dense: model.Width(),
+		dense: model.Width(),
 	}
-	e.numbers = e.schema.Numbers
+	e.numbers, e.readsText = e.schema.Numbers, len(e.schema.Texts) > 0
 	// This decides the layout of saved rows, so it must not change.
-	isSparse := e.readsText || len(e.schema.Categories) > 0 || e.schema.Base != "" || e.numbers > widestDenseBlend
+	isSparse := p.HasText() || len(e.schema.Categories) > 0 || e.schema.Base != "" || e.numbers > widestDenseBlend
 	if isSparse && model.Settings().Sketch == 0 { // A sketch is dense, whatever the features are.
 		_, e.dense = model.Dims()
 		e.sparse = model.Width() - e.dense
@@ -66,14 +68,14 @@ func (e *embedder) batchSize() int { return min(1024, 1+1<<20/max(e.numbers, e.d
 
 var errTooLarge = fault.Errorf(fault.ErrNotFiniteData, "its numbers are too large to measure distances in float32")
 
-// embed returns the embeddings of items that have passed checkInputs.
-func (e *embedder) embed(items []Item) ([]store.Embedding, error) {
+// embed returns the embeddings of items that have passed checkInputs. progress may be nil.
+func (e *embedder) embed(ctx context.Context, items []Item, progress func(done, total int)) ([]store.Embedding, error) {
 	z := make([]store.Embedding, len(items))
 	if e.model == nil {
 		for i := range items {
 			z[i].Dense = items[i].Vector
 		}
-	} else if err := e.useModel(z, items); errors.Is(err, dml.ErrNotFinite) {
+	} else if err := e.useModel(ctx, z, items, progress); errors.Is(err, dml.ErrNotFinite) {
 		return nil, errTooLarge // The inputs were finite, so they have overflowed.
 	} else if err != nil {
 		return nil, err
@@ -87,8 +89,8 @@ func (e *embedder) embed(items []Item) ([]store.Embedding, error) {
 }
 
 // useModel sets z to the model's embeddings of the items.
-func (e *embedder) useModel(z []store.Embedding, items []Item) error {
-	features, err := e.pipeline.Transform(e.table(items))
+func (e *embedder) useModel(ctx context.Context, z []store.Embedding, items []Item, progress func(int, int)) error {
+	features, err := e.pipeline.TransformContext(ctx, e.table(items), progress)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ const (
 	maxWidth = 1 << 16 // of ready vectors
 	maxID    = 1 << 10
 	maxLabel = 1 << 10
-	maxText  = 1 << 20
+	maxText  = data.MaxLine
 	maxMeta  = 1 << 16 // an item's keys and values together
 )
 
@@ -141,7 +141,7 @@ func isVisible(r rune) bool { return !unicode.IsSpace(r) && !unicode.In(r, unico
 func (s *snapshot) item(row int) Item {
 	r := s.rows.Row(row)
 	f := r.Fields()
-	item := Item{ID: f.ID, Text: f.Text, Vector: r.Input(), Label: f.Label, Meta: f.Meta}
+	item := Item{ID: f.ID, Text: string(r.Text()), Vector: r.Input(), Label: f.Label, Meta: f.Meta}
 	if s.model == nil {
 		item.Vector = slices.Clone(s.rows.Dense(row))
 	}

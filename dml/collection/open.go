@@ -3,7 +3,6 @@ package collection
 // This file opens, creates and migrates a collection.
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -157,12 +156,7 @@ func (s *state) matches(opts Options) error {
 	case s.model == nil:
 		return fmt.Errorf("%w: it holds ready vectors, and has no model", errMadeForOther)
 	}
-	// The saved bytes may be in an earlier format, so both models are written afresh.
-	var own, given bytes.Buffer
-	if err := errors.Join(s.model.Write(&own), opts.Model.Write(&given)); err != nil {
-		return err
-	}
-	if !bytes.Equal(own.Bytes(), given.Bytes()) {
+	if s.model.Digest() != opts.Model.Digest() {
 		return fmt.Errorf("%w: it has another model", errMadeForOther)
 	}
 	return nil

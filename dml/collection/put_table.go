@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/collection/internal/journal"
 	"github.com/evenness/evenness/dml/collection/internal/store"
 )
 
@@ -20,40 +21,47 @@ import (
 // an id already, or that the collection has ever given out. If it has, they must differ from
 // each other and from those numbers that are in use; see [TableOptions.Replace].
 func (c *Collection) PutTable(ctx context.Context, t *data.Table, opts TableOptions) (ids []string, err error) {
-	// Numbers are given out in order, so other writers wait while the rows are embedded.
-	if err := c.writing.LockOrCancel(ctx); err != nil {
-		return nil, err
-	}
-	defer c.writing.Unlock()
-	if err := c.checkWritable(ctx); err != nil {
-		return nil, err
-	}
-	if err := c.state.checkRoom(t.Len()); err != nil {
-		return nil, err
-	}
-	s := c.snapshot()
-	next := settings{Columns: s.columnsAfter(t, opts.IDColumn), LastNumber: s.settings.LastNumber}
-	if t.IDs == nil {
-		ids, next.LastNumber = s.newNumbers(t.Len())
-	} else if ids, err = s.ownIDs(t, opts); err != nil {
-		return nil, err
-	}
-	src, err := s.itemSource(t, ids, next.Columns, opts)
+	err = c.change(ctx, t.Len(), func(s *snapshot, next *settings) (records []journal.Record, err error) {
+		next.Columns = s.columnsAfter(t, opts)
+		if t.IDs == nil {
+			ids, next.LastNumber = s.newNumbers(t.Len())
+		} else if ids, err = s.ownIDs(t, opts); err != nil {
+			return nil, err
+		}
+		return s.tableRecords(ctx, t, ids, 0, next.Columns, opts)
+	})
 	if err != nil {
-		return nil, err
-	}
-	pages, err := s.pages(ctx, src, opts.Progress)
-	if err != nil {
-		return nil, err
-	}
-	changes, err := s.settings.changeTo(next)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.commit(append(changes, recordsOf(kindRows, pages...)...)); err != nil {
 		return nil, err
 	}
 	return ids, nil
+}
+
+// change commits the records that prepare makes for so many items, and the settings as it leaves them. They
+// depend on what the collection holds, so other writers wait meanwhile.
+func (c *Collection) change(
+	ctx context.Context, items int, prepare func(s *snapshot, next *settings) ([]journal.Record, error),
+) error {
+	if err := c.writing.LockOrCancel(ctx); err != nil {
+		return err
+	}
+	defer c.writing.Unlock()
+	if err := c.checkWritable(ctx); err != nil {
+		return err
+	}
+	if err := c.state.checkRoom(items); err != nil {
+		return err
+	}
+	s := c.snapshot()
+	next := s.settings
+	records, err := prepare(s, &next)
+	if err != nil {
+		return err
+	}
+	changes, err := s.settings.changeTo(next)
+	if err != nil {
+		return err
+	}
+	return c.commit(append(changes, records...))
 }
 
 // newNumbers returns n numbers that no item has and that were never given out, and the last that now has been.
@@ -104,11 +112,13 @@ func (s *snapshot) ownIDs(t *data.Table, opts TableOptions) ([]string, error) {
 	return ids, nil
 }
 
-// itemSource returns a table's rows as the items to keep.
-func (s *snapshot) itemSource(t *data.Table, ids []string, columns Columns, opts TableOptions) (source, error) {
+// tableRecords embeds a table's rows as the items to keep. folder is as in [store.Fields].
+func (s *snapshot) tableRecords(
+	ctx context.Context, t *data.Table, ids []string, folder uint32, columns Columns, opts TableOptions,
+) ([]journal.Record, error) {
 	src, err := s.tableSource(t, columns.Vector, opts)
 	if err != nil {
-		return source{}, err
+		return nil, err
 	}
 	var absent []string
 	for k, j := range data.MatchColumns(t.Schema().Categories, columns.Meta) {
@@ -126,9 +136,10 @@ func (s *snapshot) itemSource(t *data.Table, ids []string, columns Columns, opts
 		return items, err
 	}
 	src.fields = func(int) store.Fields {
-		return store.Fields{IsNumbered: t.IDs == nil, LabelSeparator: columns.LabelSeparator}
+		return store.Fields{IsNumbered: t.IDs == nil, LabelSeparator: columns.LabelSeparator, Folder: folder}
 	}
-	return src, nil
+	pages, err := s.pages(ctx, src, opts.Progress)
+	return recordsOf(kindRows, pages...), err
 }
 
 // keepMeta copies the given keys of the metadata to an item, from any that it replaces.

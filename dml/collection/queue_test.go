@@ -61,7 +61,8 @@ func TestReadersDoNotWaitForABatchThatIsBeingApplied(t *testing.T) {
 	defer c.writing.Unlock()
 	b := store.NewBuilder()
 	for _, id := range []string{"a", "b", "a"} {
-		b.Add(must(c.state.embed([]Item{{Text: "topic1"}}))[0], store.Fields{ID: id, Text: "new", Label: "x"})
+		z := must(c.state.embed(t.Context(), []Item{{Text: "topic1"}}, nil))
+		b.Add(z[0], store.Fields{ID: id, Text: "new", Label: "x"})
 	}
 	check(c.state.apply(recordsOf(kindRows, b.Pages()...)))
 	hits := must(c.Search(t.Context(), Query{Text: "topic1", Label: "x"}))

@@ -26,6 +26,9 @@ func (c Columns) ReadItems(read Reader, model *dml.Model, opts data.ReadOptions,
 		opts.Schema = model.Pipeline().Schema()
 		inputs = slices.Concat(inputs, opts.Schema.Categories, opts.Schema.Texts, []string{opts.Schema.Label})
 	}
+	if opts.Schema.ReadsAnyText() {
+		inputs = slices.Concat(inputs, c.Texts, []string{"text"})
+	}
 	columns, err := c.readMeta(read, opts, meta)
 	if err != nil {
 		return nil, err
@@ -59,7 +62,7 @@ func (c Columns) fillIn(read Reader, opts data.ReadOptions) (data.ReadOptions, e
 	if opts.Label == "" && c.Label != "" && c.Label != "label" { // The readers find that one unasked.
 		wanted = append(wanted, c.Label)
 	}
-	if opts.Schema == nil && opts.Text == nil {
+	if (opts.Schema == nil || opts.Schema.ReadsAnyText()) && opts.Text == nil {
 		wanted = append(wanted, c.Texts...)
 	}
 	if opts.Schema == nil && opts.Columns == nil && len(c.Vector) > 0 && isName(c.Vector[0]) {
@@ -107,7 +110,7 @@ func (c Columns) readWithIDs(read Reader, opts data.ReadOptions) (*data.Table, e
 	if found, findErr := readIfPresent(read, opts, c.ID); found != nil || findErr != nil {
 		return nil, err // It is not this column that is missing.
 	}
-	if t, err = read(opts); err == nil && t.IDs != nil {
+	if t, err = read(opts); err == nil && t.IDs != nil && t.Folder == "" {
 		return nil, errors.Join(columnError("ID", "%s has ids, but not in the column %.60q, where the collection's "+
 			"came from; if they name the same items, name their column with Options.ID", t.Source, c.ID), t.Close())
 	}

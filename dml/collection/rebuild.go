@@ -96,6 +96,11 @@ func (c *Collection) rebuild(ctx context.Context, e *embedder, progress func(don
 			return err
 		}
 	}
+	if s := d.state.snapshot(); c.snapshot().words.Len() > 0 && s.isHybrid() { // so that no search waits for them
+		if _, err := s.wordScores(ctx); err != nil {
+			return err
+		}
+	}
 	const rounds = 2 // before the last
 	for range rounds {
 		if err := d.follow(ctx, c.snapshot(), nil); err != nil {
@@ -117,7 +122,7 @@ func (d *draft) follow(ctx context.Context, old *snapshot, progress func(done, t
 	}
 	var gone []string
 	for row := range d.copied.Len() {
-		if !old.rows.IsAlive(row) && d.copied.IsAlive(row) {
+		if !old.rows.IsAlive(row) && d.copied.IsItem(row) {
 			r := old.rows.Row(row)
 			gone = append(gone, r.ID())
 		}
@@ -149,7 +154,7 @@ func (d *draft) newPages(ctx context.Context, old *snapshot, progress func(done,
 	}
 	var rows []int
 	for row := d.copied.Len(); row < old.rows.Len(); row++ {
-		if old.rows.IsAlive(row) {
+		if old.rows.IsItem(row) {
 			rows = append(rows, row)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/evenness/evenness/dml/collection/internal/store"
+	"github.com/evenness/evenness/dml/internal/textsearch"
 )
 
 // A source is a sequence of items that is read a batch at a time.
@@ -15,73 +16,117 @@ type source struct {
 	name  func(i int) string // for errors
 	allow leniency
 
-	// fields, if set, gives the fields of an item's row that an [Item] lacks.
-	fields func(i int) store.Fields
+	areKept  bool                     // they are not queries
+	fields   func(i int) store.Fields // gives the fields of a kept item's row that an [Item] lacks
+	progress func(done, total int)    // or nil
+}
+
+// A batch is some of a source's items, with the embeddings of their passages.
+type batch struct {
+	first    int // the place of its first item in the source
+	items    []Item
+	passages []textsearch.Passage // nil if each item is its own only passage
+	z        []store.Embedding
 }
 
 // each checks and embeds a source's items, and gives them to use a batch at a time.
-func (e *embedder) each(
-	ctx context.Context, src source, use func(first int, items []Item, z []store.Embedding) error,
-) error {
+func (e *embedder) each(ctx context.Context, src source, use func(b *batch) error) (err error) {
 	for first := 0; first < src.count; first += e.batchSize() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		items, err := src.read(first, min(first+e.batchSize(), src.count))
-		if err != nil {
+		b := &batch{first: first}
+		if b.items, err = src.read(first, min(first+e.batchSize(), src.count)); err != nil {
 			return err
 		}
-		for i := range items {
-			if err := e.checkInputs(&items[i], src.allow); err != nil {
+		for i := range b.items {
+			err := e.checkInputs(&b.items[i], src.allow)
+			if err == nil && src.areKept {
+				err = b.items[i].checkFields()
+			}
+			if err != nil {
 				return invalidf("%s: %w", src.name(first+i), err)
 			}
 		}
-		z, err := e.embed(items)
-		if err != nil {
-			return e.blame(err, items, func(i int) string { return src.name(first + i) })
-		}
-		if err := use(first, items, z); err != nil {
+		if err := e.embedBatch(ctx, b, src); err != nil {
 			return err
+		}
+		if err := use(b); err != nil {
+			return err
+		}
+		if src.progress != nil {
+			src.progress(first+len(b.items), src.count)
 		}
 	}
 	return nil
 }
 
-// blame returns the error of the first item that cannot be embedded alone, or else that of their batch.
-func (e *embedder) blame(batchErr error, items []Item, name func(i int) string) error {
-	for i := range items {
-		if _, err := e.embed(items[i : i+1]); err != nil {
-			return invalidf("%s: %w", name(i), err)
+// embedBatch sets a batch's passages and embeddings.
+func (e *embedder) embedBatch(ctx context.Context, b *batch, src source) (err error) {
+	inputs := b.items
+	if src.areKept && e.model != nil && e.model.ReadsPassages() {
+		text := func(i int) string { return b.items[i].Text }
+		if b.passages, err = textsearch.Split(ctx, len(b.items), text, e.model.Pretrained().Passages); err != nil {
+			return err
+		}
+		inputs = make([]Item, len(b.passages))
+		for i, p := range b.passages {
+			inputs[i] = b.items[p.Document]
+			inputs[i].Text = p.Of(inputs[i].Text)
 		}
 	}
-	return batchErr
+	var progress func(done, total int)
+	if src.progress != nil && e.model != nil && e.model.Pretrained() != nil { // A batch may then take minutes.
+		progress = func(done, total int) {
+			if done < total {
+				src.progress(b.first+int(int64(len(b.items))*int64(done)/int64(total)), src.count)
+			}
+		}
+	}
+	if b.z, err = e.embed(ctx, inputs, progress); err == nil {
+		return nil
+	}
+	for i := range b.items { // The first that cannot be embedded alone is to blame.
+		_, own := e.embed(ctx, b.items[i:i+1], nil)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if own != nil {
+			return invalidf("%s: %w", src.name(b.first+i), own)
+		}
+	}
+	return err
 }
 
 // pages returns a source's items as pages of rows. progress may be nil.
 func (e *embedder) pages(ctx context.Context, src source, progress func(done, total int)) ([][]byte, error) {
-	b := store.NewBuilder()
-	err := e.each(ctx, src, func(first int, items []Item, z []store.Embedding) error {
-		for i, item := range items {
-			if err := item.checkFields(); err != nil {
-				return invalidf("%s: %w", src.name(first+i), err)
+	rows := store.NewBuilder()
+	src.areKept, src.progress = true, progress
+	err := e.each(ctx, src, func(b *batch) error {
+		for i, z := range b.z {
+			p := textsearch.Passage{Document: i}
+			if b.passages != nil {
+				p = b.passages[i]
 			}
 			var f store.Fields
-			if src.fields != nil {
-				f = src.fields(first + i)
+			if b.passages == nil || i == 0 || b.passages[i-1].Document != p.Document {
+				f = e.fields(&b.items[p.Document], src.fields(b.first+p.Document))
 			}
-			f.ID, f.Label, f.Text, f.Meta = item.ID, item.Label, item.Text, item.Meta
-			if f.Label == "" {
-				f.LabelSeparator = ""
-			}
-			if e.model != nil {
-				f.Input = item.Vector
-			}
-			b.Add(z[i], f)
-		}
-		if progress != nil {
-			progress(first+len(items), src.count)
+			f.Passage = p.Span
+			rows.Add(z, f)
 		}
 		return nil
 	})
-	return b.Pages(), err
+	return rows.Pages(), err
+}
+
+// fields returns f with what an item holds.
+func (e *embedder) fields(item *Item, f store.Fields) store.Fields {
+	f.ID, f.Label, f.Text, f.Meta = item.ID, item.Label, item.Text, item.Meta
+	if f.Label == "" {
+		f.LabelSeparator = ""
+	}
+	if e.model != nil {
+		f.Input = item.Vector
+	}
+	return f
 }

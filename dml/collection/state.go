@@ -13,12 +13,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/collection/internal/journal"
 	"github.com/evenness/evenness/dml/collection/internal/partition"
 	"github.com/evenness/evenness/dml/collection/internal/store"
+	"github.com/evenness/evenness/dml/internal/textsearch"
 	"github.com/evenness/evenness/internal/fault"
 )
 
@@ -52,6 +54,9 @@ func deletions(ids []string) (records []journal.Record) {
 type settings struct {
 	Columns    Columns `json:"columns"`
 	LastNumber uint64  `json:"last_number"` // the greatest that it has given out as an id
+
+	// Folders are the paths of those that were put, by the numbers that stand for them in rows.
+	Folders map[uint32]string `json:"folders,omitempty"`
 }
 
 // changeTo returns the records, if any, that turn s into next.
@@ -68,7 +73,8 @@ func (s settings) changeTo(next settings) ([]journal.Record, error) {
 type state struct {
 	*embedder
 	table *store.Table
-	index *partition.Index // of the first rows, or nil
+	index *partition.Index  // of the first rows, or nil
+	words *textsearch.Index // of the first rows; the searches that need it extend it
 
 	settings settings
 
@@ -89,10 +95,27 @@ type snapshot struct {
 	*embedder
 	rows     store.View
 	index    *partition.Index
+	words    *textsearch.Index
 	settings settings
+
+	derived sync.Map // what searches have worked out from the rows; see [derive]
 }
 
-func (s *state) snapshot() *snapshot { return &snapshot{s.embedder, s.table.View, s.index, s.settings} }
+func (s *state) snapshot() *snapshot {
+	return &snapshot{embedder: s.embedder, rows: s.table.View, index: s.index, words: s.words, settings: s.settings}
+}
+
+// derive returns what compute makes of a snapshot, and keeps it under a key for later searches.
+func derive[V any](s *snapshot, key any, compute func() (V, error)) (V, error) {
+	if kept, ok := s.derived.Load(key); ok {
+		return kept.(V), nil
+	}
+	value, err := compute()
+	if err == nil {
+		s.derived.Store(key, value)
+	}
+	return value, err
+}
 
 // apply applies a batch. Only a file that this package did not write can make it fail.
 func (s *state) apply(batch []journal.Record) error {
@@ -131,11 +154,14 @@ func (s *state) applyRecord(kind byte, payloads [][]byte) (err error) {
 		}
 		s.start(newEmbedder(nil, int(width)), 0)
 	case isFirst && kind == kindModel:
-		model, err := dml.Read(bytes.NewReader(payload))
+		model, err := dml.Decode(payload)
 		if err != nil {
 			return err
 		}
 		s.start(newEmbedder(model, 0), len(payload))
+		if model.Pretrained() != nil {
+			s.saved = payload
+		}
 	case !isFirst && kind == kindRows:
 		err = s.table.Add(payloads...)
 	case !isFirst && kind == kindDeletions:
@@ -162,13 +188,16 @@ func (s *state) start(e *embedder, modelBytes int) {
 	if e.model != nil {
 		opts.IsBlank = e.isBlankRow
 	}
-	*s = state{embedder: e, table: store.New(opts), modelBytes: modelBytes}
+	*s = state{embedder: e, table: store.New(opts), words: new(textsearch.Index), modelBytes: modelBytes}
 }
 
 // firstRecord returns the record that a journal of e's begins with.
 func (e *embedder) firstRecord() (journal.Record, error) {
 	if e.model == nil {
 		return journal.Record{Kind: kindWidth, Payload: store.Bytes([]uint32{uint32(e.dense)})}, nil
+	}
+	if e.saved != nil {
+		return journal.Record{Kind: kindModel, Payload: e.saved}, nil
 	}
 	var b bytes.Buffer
 	err := e.model.Write(&b)

@@ -17,8 +17,12 @@ type TableOptions struct {
 	// IDColumn names the column that the table's ids were read from, for PutTable to remember.
 	IDColumn string
 
+	// TextColumns name the columns that were chosen for a model that reads [data.AnyText], likewise.
+	TextColumns []string
+
 	// Replace lets a row of PutTable replace an item that the collection numbered, or an
-	// earlier row of the same table. Either is otherwise taken for a mistake.
+	// earlier row of the same table. Either is otherwise taken for a mistake. It lets a file of
+	// [Collection.PutFolder] replace an item that came from elsewhere.
 	Replace bool
 
 	// Progress, if set, is told from time to time how many rows are done. It must not write to the collection.

@@ -13,19 +13,16 @@ package retrieval
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/dml/internal/nearest"
+	"github.com/evenness/evenness/dml/internal/textsearch"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
-
-// The customary k₁ and b.
-const bm25Saturation, bm25Length = 1.2, 0.75
 
 // BM25 is an index of texts, whose words are [feature.WordTokens], as a model finds them. It is safe
 // for concurrent use.
@@ -65,12 +62,9 @@ func NewBM25(documents *data.Table) (*BM25, error) {
 	counts.Sparse.Transpose(&x.postings)
 	for word := range words.Width() {
 		rows, weights := x.postings.Row(word)
-		f := float64(len(rows))
-		idf := math.Log1p((float64(n) - f + 0.5) / (f + 0.5))
+		rarity := textsearch.Rarity(len(rows), n)
 		for k, i := range rows {
-			c, relative := float64(weights[k]), lengths[i]*float64(n)/total
-			lengthFactor := 1 - bm25Length + bm25Length*relative
-			weights[k] = float32(idf * c * (bm25Saturation + 1) / (c + bm25Saturation*lengthFactor))
+			weights[k] = float32(textsearch.Weight(rarity, float64(weights[k]), lengths[i]*float64(n)/total))
 		}
 	}
 	return x, nil

@@ -18,21 +18,36 @@ import (
 	"github.com/evenness/evenness/data/internal/lines"
 )
 
+// A Selection says which of a folder's files are rows. Hidden ones never are.
+type Selection int
+
+// The selections.
+const (
+	// Classes are the files in the subfolders, or else the folder's own. All must be text.
+	Classes Selection = iota
+	// Texts are all the files that are text, apart from editors' backups.
+	Texts
+	// Prose is those of Texts whose names do not say that they are something else, such as code or data.
+	Prose
+)
+
 // Read reads the files of root in the order of their paths, which become the
-// rows' ids. A folder with no subfolders has no labels. Hidden files are
-// skipped. source names the folder in errors.
-func Read(root fs.FS, source string, opts data.ReadOptions) (*data.Table, error) {
-	t, err := read(root, opts)
+// rows' ids. A folder with no subfolders has no labels. source names the folder in errors.
+func Read(root fs.FS, source string, which Selection, opts data.ReadOptions) (*data.Table, error) {
+	t, err := read(root, which, opts)
 	return check.In(source, t, err)
 }
 
-func read(root fs.FS, opts data.ReadOptions) (*data.Table, error) {
+func read(root fs.FS, which Selection, opts data.ReadOptions) (*data.Table, error) {
 	if err := check.Plain(opts); err != nil {
 		return nil, err
 	}
-	paths, err := list(root, ".")
+	paths, err := list(root, ".", which)
 	if err != nil {
 		return nil, err
+	}
+	if which != Classes {
+		return readDocuments(root, paths, which)
 	}
 	t := &data.Table{}
 	isTopLevel := func(name string) bool { return !strings.Contains(name, "/") }
@@ -44,8 +59,7 @@ func read(root fs.FS, opts data.ReadOptions) (*data.Table, error) {
 		}
 		paths = inside
 		for _, name := range paths {
-			class, _, _ := strings.Cut(name, "/")
-			t.Labels = append(t.Labels, strings.ToValidUTF8(class, "\ufffd"))
+			t.Labels = append(t.Labels, classOf(name))
 		}
 	} else if opts.Labels == data.LabelsRequired {
 		return nil, check.Unmatched("it is a folder with no subfolder of text files for each class; " +
@@ -61,9 +75,14 @@ func read(root fs.FS, opts data.ReadOptions) (*data.Table, error) {
 	return t, nil
 }
 
+// classOf returns the subfolder that a path starts with, or "".
+func classOf(name string) string {
+	return strings.ToValidUTF8(name[:max(0, strings.IndexByte(name, '/'))], "\ufffd")
+}
+
 // list returns the paths of the regular files below dir. It follows links to
 // files, and links to folders only at the top, so that it cannot go in circles.
-func list(root fs.FS, dir string) (paths []string, err error) {
+func list(root fs.FS, dir string, which Selection) (paths []string, err error) {
 	entries, err := fs.ReadDir(root, dir)
 	if err != nil {
 		return nil, err
@@ -75,12 +94,13 @@ func list(root fs.FS, dir string) (paths []string, err error) {
 		name := path.Join(dir, entry.Name())
 		info, err := fs.Stat(root, name)
 		switch {
+		case err != nil && which != Classes && entry.Type() == fs.ModeSymlink: // a link to nothing
 		case err != nil:
 			return nil, err
 		case info.Mode().IsRegular():
 			paths = append(paths, name)
 		case entry.IsDir() || info.IsDir() && dir == ".":
-			below, err := list(root, name)
+			below, err := list(root, name, which)
 			if err != nil {
 				return nil, err
 			}
@@ -90,9 +110,13 @@ func list(root fs.FS, dir string) (paths []string, err error) {
 	return paths, check.Size(int64(len(paths)), 1)
 }
 
-// isHidden reports whether a file is hidden, or is one that macOS or Windows adds to folders.
+// systemFiles are those that macOS or Windows adds to folders, and those of a collection.
+var systemFiles = []string{
+	"__macosx", "thumbs.db", "desktop.ini", "collection.data", "collection.draft", "collection.lock",
+}
+
 func isHidden(name string) bool {
-	return name[0] == '.' || slices.Contains([]string{"__macosx", "thumbs.db", "desktop.ini"}, strings.ToLower(name))
+	return name[0] == '.' || slices.Contains(systemFiles, strings.ToLower(name))
 }
 
 func readText(root fs.FS, name string) (string, error) {

@@ -24,6 +24,7 @@ var writers = map[string]func(ctx context.Context, w io.Writer, t *data.Table, z
 	".csv":    writeCSV,
 	".jsonl":  writeJSON,
 	".ndjson": writeJSON,
+	".copy":   writeCopy,
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

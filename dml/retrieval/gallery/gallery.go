@@ -24,7 +24,7 @@ import (
 
 // Errors that the package's functions wrap.
 var (
-	ErrExtension     = errors.New("must end in .npy, .csv or .jsonl to say its format")
+	ErrExtension     = errors.New("must end in .npy, .csv, .jsonl or .copy to say its format")
 	ErrNotEmbeddings = errors.New("does not hold this model's embeddings") // its rows have another shape
 	ErrMismatch      = fault.ErrMismatch                                   // they are of another model or other rows
 )
@@ -46,8 +46,15 @@ func CheckPath(path string) error {
 //
 // The extension chooses the format. A .npy file is one float32 array. In .csv and
 // .jsonl files, rows keep their ids and labels. CSV is meant for spreadsheets, so
-// an apostrophe goes before any text that they would run as a formula.
+// an apostrophe goes before any text that they would run as a formula. A .copy file is for
+// PostgreSQL's COPY, into the columns (id text, label text, body text, embedding vector).
 func Save(ctx context.Context, path string, model *dml.Model, t *data.Table, z data.Rows) error {
+	return SaveShard(ctx, path, model, t, z, Shard{})
+}
+
+// SaveShard is [Save] for a shard's rows, and reads no others of z. In order, the shards' files have the rows
+// of the whole. It refuses, with [fs.ErrExist], to replace the file of another of the same shards.
+func SaveShard(ctx context.Context, path string, model *dml.Model, t *data.Table, z data.Rows, shard Shard) error {
 	if err := CheckPath(path); err != nil {
 		return err
 	}
@@ -58,12 +65,28 @@ func Save(ctx context.Context, path string, model *dml.Model, t *data.Table, z d
 		panic(fmt.Sprintf("gallery: %d×%d embeddings of %d rows, by a model of width %d",
 			n, width, t.Len(), model.Width()))
 	}
+	if err := shard.checkOutput(path); err != nil {
+		return err
+	}
+	if extension(path) == ".copy" {
+		t = withIDs(t)
+	}
+	if shard != (Shard{}) {
+		rows := rowsBetween(shard.Rows(t.Len()))
+		t, z = t.Subset(rows), data.Subset(z, rows)
+	}
 	r, err := newRecord(ctx, model, t)
 	if err != nil {
 		return err
 	}
+	r.Shard = shard
 	written := digestingRows{z, newDigest()}
-	write := func(w io.Writer) error { return writers[extension(path)](ctx, w, t, written) }
+	write := func(w io.Writer) error {
+		if err := writers[extension(path)](ctx, w, t, written); err != nil {
+			return err
+		}
+		return shard.checkOutput(path) // Another may have finished meanwhile.
+	}
 	if err := atomicfile.Write(path, write); err != nil {
 		return err
 	}
@@ -103,6 +126,9 @@ type Gallery struct {
 // Load reads a file that [Save] wrote. It returns [ErrMismatch] if the record is of
 // another model or other rows, or if the embeddings have changed since.
 func Load(ctx context.Context, path string, model *dml.Model, opts Options) (*Gallery, error) {
+	if extension(path) == ".copy" {
+		return nil, fmt.Errorf("%s %w in a form that is read back, but in one for PostgreSQL", path, ErrNotEmbeddings)
+	}
 	reading := load.Options{LabelsFile: opts.LabelsFile, OnDiskAbove: opts.OnDiskAbove}
 	reading.Labels = data.LabelsOptional
 	t, err := load.File(path, reading)
@@ -174,7 +200,7 @@ func (g *Gallery) compareSample(ctx context.Context, model *dml.Model, rows *dat
 		return nil
 	}
 	sample := evenlySpaced(rows.Len(), 256)
-	features, err := model.Pipeline().WithFillMissing().Transform(rows.Subset(sample))
+	features, err := model.Pipeline().WithFillMissing().TransformContext(ctx, rows.Subset(sample), nil)
 	if err != nil {
 		return err
 	}

@@ -36,26 +36,26 @@ type record struct {
 	Rows       string `json:"rows"`
 	Embeddings string `json:"embeddings"`
 	Blank      []int  `json:"blank,omitempty"` // the rows that have nothing to match
+	Shard      Shard  `json:"shard,omitzero"`  // which part of some table the rows are
 }
 
 // newRecord returns the record of a model and a table, which may be nil.
 func newRecord(ctx context.Context, model *dml.Model, t *data.Table) (*record, error) {
-	file, rows := newDigest(), newDigest()
-	if err := model.Write(file); err != nil {
-		return nil, err
-	}
+	rows := newDigest()
 	if t != nil {
 		if err := rows.addTable(ctx, t); err != nil {
 			return nil, err
 		}
 	}
-	return &record{Version: recordVersion, Model: file.String(), Rows: rows.String()}, nil
+	return &record{Version: recordVersion, Model: model.Digest(), Rows: rows.String()}, nil
 }
 
-// isOlderDigest reports whether digest is that of model's file in an earlier format.
+// isOlderDigest reports whether digest is that of model's file, by which earlier releases knew a model.
+// They had no pretrained encoders.
 func isOlderDigest(digest string, model *dml.Model) bool {
 	var file bytes.Buffer
-	return model.Write(&file) == nil && slices.Contains(modelfile.Digests(file.Bytes()), digest)
+	return model.Pretrained() == nil && model.Write(&file) == nil &&
+		slices.Contains(modelfile.Digests(file.Bytes()), digest)
 }
 
 // checkRecordPath refuses to replace anything but a record, since the user did not choose its name.

@@ -10,12 +10,15 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/hub"
+	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/transformer"
+	"github.com/evenness/evenness/internal/parallel"
 )
 
 // EncoderFlags are the flags that name a pretrained encoder.
@@ -86,14 +89,79 @@ func openEncoder(ctx context.Context, env *cli.Env, name string) (*transformer.E
 // NoteLongTexts says so if an encoder, which may be nil, reads only the start of some of a table's texts.
 // consequence ends the note.
 func NoteLongTexts(env *cli.Env, e *transformer.Encoder, t *data.Table, consequence string) {
-	long := 0
-	for i := 0; e != nil && i < t.Len(); i++ {
-		if !e.Fits(t.Text(i)) {
-			long++
+	_, _ = NoteCut(context.Background(), env, e, t, consequence) // Only its context can make it fail.
+}
+
+// NoteCut is [NoteLongTexts] that stops when ctx is done, and returns the number of those texts.
+func NoteCut(
+	ctx context.Context, env *cli.Env, e *transformer.Encoder, t *data.Table, consequence string,
+) (int, error) {
+	if e == nil {
+		return 0, nil
+	}
+	var long atomic.Int64
+	parallel.For(t.Len(), parallel.Func(func(i int) {
+		if ctx.Err() == nil && !e.Fits(t.Text(i)) {
+			long.Add(1)
 		}
-	}
-	if long > 0 {
+	}))
+	if long.Load() > 0 && ctx.Err() == nil {
 		env.Notef("%s: the encoder reads only the first %d tokens of a text, and %d of the %d have more%s",
-			t.Source, e.MaxTokens(), long, t.Len(), consequence)
+			t.Source, e.MaxTokens(), long.Load(), t.Len(), consequence)
 	}
+	return int(long.Load()), ctx.Err()
+}
+
+// AddEncoderFlags declares --encoder, as another choice than --model.
+func (f *Flags) AddEncoderFlags(flags *flag.FlagSet) {
+	f.Encoder.Add(flags, "a pretrained encoder to use as it is, in place of --model")
+}
+
+// LoadEmbedder loads the model that --model or --encoder names. Without either, its Model is nil.
+func (f *Flags) LoadEmbedder(ctx context.Context, env *cli.Env, model string) (Embedder, error) {
+	switch {
+	case env.Given("model") && env.Given("encoder"):
+		return Embedder{}, cli.Usagef("give --model or --encoder, not both; a model from fit --encoder holds its own")
+	case env.Given("encoder") && f.Encoder.Name == "":
+		return Embedder{}, cli.Usagef("--encoder is empty")
+	}
+	encoder, err := f.Encoder.Load(ctx, env)
+	switch {
+	case err != nil:
+		return Embedder{}, err
+	case encoder != nil:
+		m := dml.Pretrained(encoder)
+		return Embedder{Model: m, Pipeline: m.Pipeline()}, env.RefuseIgnored(
+			cli.Ignored(true, "to an encoder, which reads no numbers", "fill-missing"))
+	case env.Given("model"):
+		return f.LoadModel(model)
+	}
+	return Embedder{}, nil
+}
+
+// Encoder returns the pretrained encoder of e's pipeline, with the prefix that it uses, or nil.
+func (e Embedder) Encoder() *transformer.Encoder {
+	encoder, _ := e.Pipeline.Encoder().(*transformer.Encoder)
+	if e.Pipeline.ReadsQueries() {
+		query, _ := encoder.Prefixes()
+		encoder, _ = encoder.WithPrefixes(query, query) // It takes that prefix already.
+	}
+	return encoder
+}
+
+// Remembering returns an embedder like e whose pretrained encoder, if it has one, embeds each text only once.
+func (e Embedder) Remembering() Embedder {
+	if e.Model != nil && e.Model.Pretrained() != nil {
+		e.Model = e.Model.Remembering()
+		e.Pipeline = e.Pipeline.WithEncoder(e.Model.Pretrained())
+	}
+	return e
+}
+
+// Filling returns the model that embeds as the flags say: with --fill-missing, it fills every gap.
+func (f *Flags) Filling(m *dml.Model) *dml.Model {
+	if f.FillMissing {
+		return m.WithFillMissing()
+	}
+	return m
 }

@@ -8,7 +8,9 @@ import (
 	"fmt"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
+	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/load"
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/retrieval/gallery"
 	"github.com/evenness/evenness/internal/slice"
@@ -86,8 +88,12 @@ func (f *GalleryFlags) ReadGallery(env *cli.Env, schema *data.Schema, use data.L
 }
 
 // ReadQueries reads the table at path as the model expects it, and embeds it in memory.
-func (f *Flags) ReadQueries(ctx context.Context, env *cli.Env, e Embedder, path string) (*StreamedTable, error) {
+func (f *GalleryFlags) ReadQueries(ctx context.Context, env *cli.Env, e Embedder, path string) (*StreamedTable, error) {
 	t, err := f.Read(env, path, e.Pipeline.Schema(), data.LabelsOptional)
+	mayLackColumns := e.Pipeline.Schema().ReadsAnyText() && !f.OwnGallery && path != "-" && f.LabelsFile == ""
+	if errors.Is(err, data.ErrColumns) && mayLackColumns {
+		t, err = load.Queries(path, nil, load.Options{ReadOptions: f.Roles, QuerySchema: e.Pipeline.Schema()})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -149,6 +155,43 @@ func (f *GalleryFlags) EmbedOwnGallery(
 		return queries, nil
 	}
 	return e.StreamSparsely(ctx, env, queries.Table)
+}
+
+// ReadDocuments returns the gallery of a search, and its embeddings. For a model that reads passages, those
+// are of its passages. The caller closes the gallery.
+func (f *GalleryFlags) ReadDocuments(
+	ctx context.Context, env *cli.Env, e Embedder, queries *StreamedTable,
+) (g *StreamedTable, d retrieval.Documents, err error) {
+	splits, isEmbedded := e.Model.ReadsPassages(), f.Embedded != "" || f.ownEmbedded != ""
+	switch {
+	case splits && !isEmbedded && f.OwnGallery:
+		g = &StreamedTable{Table: queries.Table}
+	case splits && !isEmbedded:
+		g = new(StreamedTable)
+		if g.Table, err = f.ReadGallery(env, e.Pipeline.Schema(), data.LabelsOptional); err == nil {
+			e.Check(env, g.Table)
+		}
+	case f.OwnGallery:
+		g, err = f.EmbedOwnGallery(ctx, env, e, queries)
+	default:
+		g, err = f.EmbedGallery(ctx, env, e, data.LabelsOptional)
+	}
+	if err != nil {
+		return nil, d, err
+	}
+	if splits && g.Texts == nil {
+		env.Notef("without --gallery there are no texts, so the search is by the saved vectors alone, " +
+			"each of which is of only the start of a long text")
+	}
+	if !splits || g.Texts == nil {
+		return g, retrieval.Documents{Embeddings: g.Embeddings}, nil
+	}
+	bar := term.NewProgress(env.Stderr, "embedding")
+	defer bar.Clear()
+	if d, err = f.Filling(e.Model).Documents(ctx, g.Table, g.Embeddings, bar.Count); err != nil {
+		return nil, d, errors.Join(err, g.Close())
+	}
+	return g, d, nil
 }
 
 // loadEmbedded reads the file that embed wrote.

@@ -27,11 +27,13 @@ type Flags struct {
 	PairsFile   string
 	QueriesFile string
 	FillMissing bool
+	Encoder     EncoderFlags // for the verbs that take it in place of a model
 
 	// The verb sets these, not the user.
 	QuerySchema *data.Schema // what a model expects of queries
 	Split       string       // which part to read of a folder in BEIR's layout
 	Stream      bool         // whether a large npy file may stay on disk; the caller then closes the table
+	Documents   bool         // whether a folder is one of documents, as in [load.Options]
 	Quiet       bool         // whether to keep the reader's notes back
 
 	flags     *flag.FlagSet // nil unless AddFlags declared them
@@ -111,7 +113,7 @@ func (f *Flags) AddQueriesFlags(flags *flag.FlagSet) {
 func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.LabelUse) (t *data.Table, err error) {
 	opts := load.Options{
 		ReadOptions: f.Roles, LabelsFile: f.LabelsFile, PairsFile: f.PairsFile, PairsBase: f.pairsBase,
-		QueriesFile: f.QueriesFile, QuerySchema: f.QuerySchema, Split: f.Split,
+		QueriesFile: f.QueriesFile, QuerySchema: f.QuerySchema, Split: f.Split, Documents: f.Documents,
 	}
 	if f.pairsBase != "" && f.PairsFile == "" {
 		return nil, cli.Usagef("--first-row needs --pairs")

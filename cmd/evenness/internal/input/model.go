@@ -121,6 +121,15 @@ func WithSource(err error, t *data.Table) error {
 	return fmt.Errorf("%s: %w", t.Source, err)
 }
 
+// Check warns of what the model does not know of t: its labels, or its categories.
+func (e Embedder) Check(env *cli.Env, t *data.Table) {
+	e.matchLabels(env, t)
+	for _, name := range e.Pipeline.UnknownCategories(t) {
+		env.Warnf("%s: most values of column %.60q were not seen in training, and count for nothing; "+
+			"are they spelled alike?", t.Source, name)
+	}
+}
+
 // matchLabels spells t's labels as the model does, and warns if it knows none of them.
 func (e Embedder) matchLabels(env *cli.Env, t *data.Table) {
 	first := slices.IndexFunc(t.Labels, func(label string) bool { return label != "" })
@@ -135,7 +144,7 @@ func (e Embedder) matchLabels(env *cli.Env, t *data.Table) {
 }
 
 // Features returns t's feature vectors, and warns of what the model does not
-// know: t's labels, its categories, or every word of a text.
+// know: t's labels, its categories, or every word of a text. It says if an encoder cuts texts short.
 func (e Embedder) Features(ctx context.Context, env *cli.Env, t *data.Table) (data.Rows, error) {
 	bar := term.NewProgress(env.Stderr, "embed")
 	rows, err := e.Pipeline.TransformContext(ctx, t, bar.Count)
@@ -143,10 +152,9 @@ func (e Embedder) Features(ctx context.Context, env *cli.Env, t *data.Table) (da
 	if err != nil {
 		return nil, err
 	}
-	e.matchLabels(env, t)
-	for _, name := range e.Pipeline.UnknownCategories(t) {
-		env.Warnf("%s: most values of column %.60q were not seen in training, and count for nothing; "+
-			"are they spelled alike?", t.Source, name)
+	e.Check(env, t)
+	if _, err := NoteCut(ctx, env, e.Encoder(), t, ""); err != nil {
+		return nil, err
 	}
 	if !e.Pipeline.HasText() {
 		return rows, nil

@@ -39,6 +39,8 @@ type SearchResult struct {
 	Listed *PairsResult `json:"listed_pairs,omitempty"`
 
 	Evaluation dml.SearchEvaluation `json:"-"`
+
+	rowNames [2]string // of the untrained scores and the others
 }
 
 // EvaluateSearch scores the rankings of t's documents for its queries, and warns where learning did harm.
@@ -69,23 +71,35 @@ func (e Scorer) EvaluateSearch(ctx context.Context, env *cli.Env, t *data.Table,
 		K: k, Queries: scored, Skipped: unjudged, Documents: t.Len(), Unanswerable: scored - len(answerable),
 		RankScores: scores.Learned.RankScores, Untrained: scores.Untrained.RankScores, Evaluation: scores,
 	}
+	r.rowNames = [2]string{"untrained", "learned"}
+	raw, advice := "the raw features", "train on more pairs, or try a larger --blend"
+	if e.Model != nil && e.Model.Hybrid() {
+		r.rowNames = [2]string{"meaning alone", "meaning and words"}
+		raw, advice = "meaning alone", "search that way, or learn from pairs with fit --encoder"
+	}
+	if e.Model != nil {
+		if _, err := input.NoteCut(ctx, env, e.ForQueries().Encoder(), t.Queries, ""); err != nil {
+			return nil, err
+		}
+	}
 	gain := func(name string, other *retrieval.RankReport) *interval {
 		if e.Model == nil {
 			return nil
 		}
 		if ours, theirs := term.Percent(r.NDCG), term.Percent(other.NDCG); r.NDCG < other.NDCG && ours != theirs {
-			env.Warnf("the model ranks worse than %s: nDCG@%d is %s against %s; "+
-				"train on more pairs, or try a larger --blend",
-				name, k, ours, theirs)
+			env.Warnf("the model ranks worse than %s: nDCG@%d is %s against %s; %s", name, k, ours, theirs, advice)
 		}
 		low, high := scores.Learned.Gain(other)
 		return &interval{low, high}
 	}
-	r.Gain = gain("the raw features", scores.Untrained)
+	r.Gain = gain(raw, scores.Untrained)
 	if scores.BM25 != nil {
 		r.BM25, r.OverBM25 = &scores.BM25.RankScores, gain("BM25", scores.BM25)
 	}
 	if e.Model != nil && slices.ContainsFunc(t.Judgements, func(j data.Judgement) bool { return j.Grade == 0 }) {
+		if _, err := input.NoteCut(ctx, env, e.Encoder(), t, ", which matters only to the listed pairs"); err != nil {
+			return nil, err
+		}
 		listed, err := e.Model.VerifySearch(ctx, t)
 		if err != nil {
 			return nil, input.NameSource(err, t)
@@ -105,9 +119,9 @@ func (r *SearchResult) Cells() [][]string {
 	if r.BM25 != nil {
 		add("BM25", *r.BM25)
 	}
-	add("untrained", r.Untrained)
+	add(r.rowNames[0], r.Untrained)
 	if r.Gain != nil {
-		add("learned", r.RankScores)
+		add(r.rowNames[1], r.RankScores)
 	}
 	return cells
 }
@@ -126,7 +140,7 @@ func (r *SearchResult) Remarks() []string {
 			remarks = append(remarks, fmt.Sprintf(format, baseline, 100*gain.Low, 100*gain.High))
 		}
 	}
-	addGain("untrained", r.Gain)
+	addGain(r.rowNames[0], r.Gain)
 	addGain("BM25", r.OverBM25)
 	return remarks
 }

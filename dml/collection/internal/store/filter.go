@@ -8,9 +8,11 @@ package store
 // its tags. So a key whose every value is different, such as a time, costs four
 // bytes a row and no more. The rows that pass a filter are all in the shortest of
 // its tags' lists, along with some that do not, and each is checked before it is found.
+// A range has no list, and looks at the value of every row that the tags leave.
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -65,70 +67,149 @@ func (t *Table) addTag(row, bucket int) {
 	}
 }
 
-// A Filter passes the rows that have all its tags. The zero Filter has none.
+// A Filter passes the rows that meet all its conditions. The zero Filter has none.
 type Filter struct {
-	label string
-	meta  []pair
+	choices []choice
+	ranges  []interval
 }
 
-type pair struct{ key, value string }
+// A choice asks for one of some tags.
+type choice struct {
+	isLabel bool
+	key     string
+	values  []string
+}
 
-// NewFilter returns the filter for a label, unless that is "", and some metadata.
-func NewFilter(label string, meta map[string]string) Filter {
-	f := Filter{label: unitext.NFC(label)}
-	for key, value := range meta {
-		f.meta = append(f.meta, pair{unitext.NFC(key), unitext.NFC(value)})
+// An interval asks that a row's value, which may be NaN, lie from least to most.
+type interval struct {
+	values      []float64 // by row
+	least, most float64
+}
+
+// AddLabel asks for one of some labels, alone or among a row's tags.
+func (f *Filter) AddLabel(labels ...string) {
+	f.AddChoice("", labels...)
+	f.choices[len(f.choices)-1].isLabel = true
+}
+
+// AddChoice asks that a key of the metadata have one of some values.
+func (f *Filter) AddChoice(key string, values ...string) {
+	c := choice{key: unitext.NFC(key)}
+	for _, value := range values {
+		c.values = append(c.values, unitext.NFC(value))
 	}
-	return f
+	f.choices = append(f.choices, c)
+}
+
+// AddRange asks that values[row] lie from least to most, for the first row of each item.
+func (f *Filter) AddRange(values []float64, least, most float64) {
+	f.ranges = append(f.ranges, interval{values, least, most})
 }
 
 // IsEmpty reports whether f passes every row.
-func (f Filter) IsEmpty() bool { return f.label == "" && len(f.meta) == 0 }
+func (f Filter) IsEmpty() bool { return len(f.choices)+len(f.ranges) == 0 }
 
 // Candidates returns ascending rows, among which are all that pass a filter that is not empty.
-func (v *View) Candidates(f Filter) []int32 {
-	var tags []int
-	if f.label != "" {
-		tags = append(tags, bucketOf("", f.label))
+func (v *View) Candidates(f Filter) (rows []int32) {
+	if f.choices == nil {
+		for row := range v.Len() {
+			if v.isInRanges(row, f) {
+				rows = append(rows, int32(row))
+			}
+		}
+		return rows
 	}
-	for _, p := range f.meta {
-		tags = append(tags, bucketOf(p.key, p.value))
+	lists := v.shortestLists(f.choices)
+	if len(lists) == 1 && f.ranges == nil {
+		return lists[0]
 	}
-	slices.Sort(tags) // so that the order of a map decides nothing
+	rows = slices.DeleteFunc(slices.Concat(lists...), func(row int32) bool { return !v.isInRanges(int(row), f) })
+	slices.Sort(rows)
+	return slices.Compact(rows)
+}
+
+// shortestLists returns the lists of the tags of that choice which has the fewest rows in them.
+func (v *View) shortestLists(choices []choice) (shortest [][]int32) {
 	t := v.table
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if t.tagged == nil {
 		return nil
 	}
-	shortest := t.tagged[slices.MinFunc(tags, func(a, b int) int { return len(t.tagged[a]) - len(t.tagged[b]) })]
-	end, _ := slices.BinarySearch(shortest, int32(v.Len()))
-	return shortest[:end]
-}
-
-// Passes reports whether a row is searchable and passes a filter.
-func (v *View) Passes(row int, f Filter) bool {
-	if ok := v.IsSearchable(row); !ok || f.IsEmpty() {
-		return ok
-	}
-	r := v.Row(row)
-	if f.label != "" && f.label != string(r.label) {
-		label := unitext.NFC(string(r.label))
-		isPart := strings.Contains(label, f.label) && slices.Contains(v.table.labelParts(&r, label), f.label)
-		if label != f.label && !isPart {
-			return false
+	fewest := math.MaxInt
+	for _, c := range choices {
+		var lists [][]int32
+		count := 0
+		for _, value := range c.values {
+			list := t.tagged[bucketOf(c.key, value)]
+			end, _ := slices.BinarySearch(list, int32(v.Len()))
+			lists, count = append(lists, list[:end]), count+end
+		}
+		if count < fewest {
+			shortest, fewest = lists, count
 		}
 	}
-	return !slices.ContainsFunc(f.meta, r.lacks)
+	return shortest
 }
 
-func (r *Row) lacks(p pair) bool {
-	for key, value := range r.pairs {
-		if composesTo(key, p.key) && composesTo(value, p.value) {
+func (v *View) isInRanges(row int, f Filter) bool {
+	for _, r := range f.ranges {
+		if value := r.values[v.First(row)]; !(r.least <= value && value <= r.most) {
 			return false
 		}
 	}
 	return true
+}
+
+// Passes reports whether a row is searchable and passes a filter.
+func (v *View) Passes(row int, f Filter) bool {
+	if ok := v.IsSearchable(row) && v.isInRanges(row, f); !ok || f.choices == nil {
+		return ok
+	}
+	r := v.Row(v.First(row))
+	for _, c := range f.choices {
+		if c.isLabel && !v.hasLabel(&r, c.values) || !c.isLabel && !r.hasValue(c.key, c.values) {
+			return false
+		}
+	}
+	return true
+}
+
+func (v *View) hasLabel(r *Row, wanted []string) bool {
+	return slices.ContainsFunc(wanted, func(want string) bool {
+		if want == string(r.label) {
+			return true
+		}
+		label := unitext.NFC(string(r.label))
+		return label == want || strings.Contains(label, want) && slices.Contains(v.table.labelParts(r, label), want)
+	})
+}
+
+func (r *Row) hasValue(name string, wanted []string) bool {
+	for key, value := range r.pairs {
+		if composesTo(key, name) && slices.ContainsFunc(wanted, func(s string) bool { return composesTo(value, s) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Column returns, for the first row of each live item, its value for a key of the metadata. Others have "".
+func (v *View) Column(name string) []string {
+	name = unitext.NFC(name)
+	values := make([]string, v.Len())
+	for row := range values {
+		if !v.IsItem(row) {
+			continue
+		}
+		r := v.Row(row)
+		for key, value := range r.pairs {
+			if composesTo(key, name) {
+				values[row] = string(value)
+			}
+		}
+	}
+	return values
 }
 
 // composesTo reports whether NFC turns b into s.

@@ -16,7 +16,12 @@ package store
 // keys and values in turn, in the order of the keys. The input vector is its length
 // and then, for each run of nonzeros, the number of zeros before it and its bytes.
 // A sixth field may follow: a byte that is 1 if the id is a number that the collection
-// gave out, and then the label's separator. Numbers are little-endian.
+// gave out, and then the label's separator. So may a seventh, of three uvarints: where the
+// row's passage starts and ends in the text, or two zeros, and the item's folder, or zero.
+// Numbers are little-endian.
+//
+// An item with several passages has a row for each, in order and in one page. The first has
+// all its fields, and the others have only their passage, and so no id.
 
 import (
 	"encoding/binary"
@@ -26,6 +31,7 @@ import (
 	"unsafe"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/dml/internal/textsearch"
 	"github.com/evenness/evenness/internal/parallel"
 )
 
@@ -49,13 +55,16 @@ type Fields struct {
 
 	IsNumbered     bool   // the collection chose the id
 	LabelSeparator string // what lies between the label's tags, or "" for the table's default
+	Folder         uint32 // stands for the folder whose file the item is, or is 0
+
+	Passage textsearch.Span
 }
 
 // A Row is a row's bytes, divided into its parts.
 type Row struct {
 	bytes, dense, sparse         []byte
 	id, label, meta, text, input []byte
-	extra                        []byte
+	extra, place                 []byte
 }
 
 // parseRow reads the row at the start of b, and reports whether its parts fit together.
@@ -79,18 +88,26 @@ func parseRow(b []byte, width int) (r Row, ok bool) {
 	if len(rest) > 0 {
 		r.extra, rest = cutString(rest)
 	}
+	if len(rest) > 0 {
+		r.place, rest = cutString(rest)
+	}
 	return r, rest != nil && len(rest) == 0
 }
 
-// WholeRows returns those rows of a page that was cut short that are still whole.
+// WholeRows returns the rows of those items that are still whole in a page that was cut short.
 func WholeRows(page []byte, width int) []byte {
-	end := 0
-	for {
+	for end, whole, length := 0, 0, 0; ; {
 		r, ok := parseRow(page[end:], width)
 		if !ok {
-			return page[:end]
+			return page[:whole]
 		}
 		end += len(r.bytes)
+		if len(r.id) > 0 {
+			length = len(r.text)
+		}
+		if passage := r.Passage(); passage.End == 0 || passage.End == length {
+			whole = end
+		}
 	}
 }
 
@@ -116,6 +133,23 @@ func (r *Row) Text() []byte { return r.text }
 // IsNumbered returns [Fields.IsNumbered].
 func (r *Row) IsNumbered() bool { return len(r.extra) > 0 && r.extra[0] == 1 }
 
+// Passage returns the part of its item's text that the row's embedding is of.
+func (r *Row) Passage() textsearch.Span {
+	place := r.placeNumbers()
+	return textsearch.Span{Start: int(min(place[0], math.MaxInt32)), End: int(min(place[1], math.MaxInt32))}
+}
+
+// Folder returns [Fields.Folder].
+func (r *Row) Folder() uint32 { return uint32(r.placeNumbers()[2]) }
+
+func (r *Row) placeNumbers() (numbers [3]uint64) {
+	for i, rest := 0, r.place; i < len(numbers) && len(rest) > 0; i++ {
+		value, n := binary.Uvarint(rest)
+		numbers[i], rest = value, rest[max(n, 1):]
+	}
+	return numbers
+}
+
 func (r *Row) labelSeparator() string { return string(r.extra[min(1, len(r.extra)):]) }
 
 // pairs yields the keys and values of the metadata.
@@ -136,10 +170,10 @@ func (r *Row) Embedding() Embedding {
 	return Embedding{Words[float32](r.dense), Words[int32](r.sparse[:half]), Words[float32](r.sparse[half:])}
 }
 
-// Fields returns a copy of the row's fields, without the input vector.
+// Fields returns a copy of the row's fields, without the input vector, the text and the passage.
 func (r *Row) Fields() Fields {
 	f := Fields{
-		ID: string(r.id), Label: string(r.label), Text: string(r.text),
+		ID: string(r.id), Label: string(r.label), Folder: r.Folder(),
 		IsNumbered: r.IsNumbered(), LabelSeparator: r.labelSeparator(),
 	}
 	if len(r.meta) > 0 {
@@ -203,6 +237,9 @@ func NewBuilder() *Builder { return parallel.Get[Builder]() }
 
 // Add appends a row.
 func (b *Builder) Add(e Embedding, f Fields) {
+	if f.ID != "" {
+		b.startItem()
+	}
 	row := append(b.open, Bytes(e.Dense)...)
 	row = le.AppendUint32(le.AppendUint32(row, uint32(len(e.Columns))), 0)
 	lengthAt := len(row) - 4
@@ -217,18 +254,26 @@ func (b *Builder) Add(e Embedding, f Fields) {
 	row = appendString(appendString(appendString(appendString(row, f.ID), f.Label), b.part), f.Text)
 	b.part = appendInput(b.part[:0], f.Input)
 	row = appendString(row, b.part)
+	hasPlace := f.Folder != 0 || f.Passage.End != 0
 	if f.IsNumbered {
 		row = appendString(row, "\x01"+f.LabelSeparator)
-	} else if f.LabelSeparator != "" {
+	} else if f.LabelSeparator != "" || hasPlace {
 		row = appendString(row, "\x00"+f.LabelSeparator)
 	}
+	if hasPlace {
+		b.part = b.part[:0]
+		for _, number := range []uint64{uint64(f.Passage.Start), uint64(f.Passage.End), uint64(f.Folder)} {
+			b.part = binary.AppendUvarint(b.part, number)
+		}
+		row = appendString(row, b.part)
+	}
 	le.PutUint32(row[lengthAt:], uint32(len(row)-start))
-	b.extend(append(row, make([]byte, -len(row)&3)...))
+	b.open = append(row, make([]byte, -len(row)&3)...)
 }
 
-func (b *Builder) extend(open []byte) {
-	b.open = open
-	if len(open) >= pageBytes {
+// startItem closes the open page if it is full.
+func (b *Builder) startItem() {
+	if len(b.open) >= pageBytes {
 		b.closePage()
 	}
 }

@@ -1,9 +1,9 @@
 // Package store holds a collection's rows in memory, and finds them by id, by
 // label or metadata, and by the columns of their sparse parts.
 //
-// Rows are only ever added at the end, and marked as dead. A [View] is then just
-// the lengths of a few slices and a count of the dead, and stays valid however the
-// table changes afterwards. Searches work on views, and hold a lock only while they look up
+// An item has a row, or one for each of its passages. Rows are only ever added at the end, and marked
+// as dead. A [View] is then just the lengths of a few slices and a count of the dead, and stays valid however
+// the table changes afterwards. Searches work on views, and hold a lock only while they look up
 // an id or a list of rows.
 package store
 
@@ -103,15 +103,20 @@ func (t *Table) reserve(more int) {
 // addRow adds a row of the last page. The caller holds t.mu.
 func (t *Table) addRow(r summary) {
 	row := t.Len()
-	t.places, t.deaths = append(t.places, place{uint32(len(t.pages) - 1), r.offset}), append(t.deaths, 0)
+	t.places = append(t.places, place{uint32(len(t.pages) - 1), r.offset, r.passage})
+	t.deaths = append(t.deaths, 0)
 	if r.isBlank {
 		t.isBlank = append(append(t.isBlank, make([]bool, row-len(t.isBlank))...), true)
 	}
 	if r.isListed {
-		whole := t.Row(row)
-		t.addTags(row, &whole)
-		t.addSparse(row, whole.Embedding())
+		first, own := t.Row(t.First(row)), t.Row(row)
+		t.addTags(row, &first)
+		t.addSparse(row, own.Embedding())
 	}
+	if r.passage > 0 {
+		return
+	}
+	t.items++
 	s := probe(t.slots, r.hash, func(other int) bool { return bytes.Equal(t.Row(other).id, t.Row(row).id) })
 	if s.rowFromOne != 0 {
 		t.replaced[int32(row)] = s.rowFromOne
@@ -123,6 +128,7 @@ func (t *Table) addRow(r summary) {
 // A summary is enough to add most rows without reading them again.
 type summary struct {
 	offset, hash uint32
+	passage      uint32
 	isListed     bool // it has tags or a sparse part
 	isBlank      bool
 }
@@ -130,6 +136,8 @@ type summary struct {
 // summarize checks a page, and returns nil unless it is well formed and has some rows.
 func (t *Table) summarize(page []byte) (rows []summary) {
 	isOutside := func(column int32) bool { return column < 0 || int(column) >= len(t.columns) }
+	var item summary
+	var length int // of the item's text
 	for offset := 0; offset < len(page); {
 		r, ok := parseRow(page[offset:], t.width)
 		e := r.Embedding()
@@ -139,18 +147,30 @@ func (t *Table) summarize(page []byte) (rows []summary) {
 		if rows == nil {
 			rows = make([]summary, 0, len(page)/len(r.bytes))
 		}
-		rows = append(rows, summary{
-			offset: uint32(offset), hash: t.hash(r.id), isListed: len(r.label)+len(r.meta)+len(t.columns) > 0,
-			isBlank: t.options.IsBlank != nil && t.options.IsBlank(r),
-		})
+		item.offset, item.passage = uint32(offset), item.passage+1
+		if len(r.id) > 0 {
+			length, item = len(r.text), summary{
+				offset: uint32(offset), hash: t.hash(r.id), isListed: len(r.label)+len(r.meta)+len(t.columns) > 0,
+				isBlank: t.options.IsBlank != nil && t.options.IsBlank(r),
+			}
+		}
+		if p := r.Passage(); p.Start > p.End || p.End > length || len(r.id) == 0 && p.End == 0 {
+			return nil
+		}
+		rows = append(rows, item)
 		offset += len(r.bytes)
 	}
 	return rows
 }
 
-// markDead marks a slot's row as dead, if it has one that is alive.
+// markDead marks the rows of a slot's item as dead, if it has one that is alive.
 func (t *Table) markDead(s *slot) {
-	if row := int(s.rowFromOne) - 1; row >= 0 && t.IsAlive(row) {
+	first := int(s.rowFromOne) - 1
+	if first < 0 || !t.IsAlive(first) {
+		return
+	}
+	t.items--
+	for row := first; row < t.Len() && t.First(row) == first; row++ {
 		t.dead++
 		t.DeadBytes += int64(len(t.Row(row).bytes))
 		atomic.StoreUint32(&t.deaths[row], t.dead)

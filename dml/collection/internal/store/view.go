@@ -2,7 +2,10 @@ package store
 
 // This file reads a table as it was at some moment.
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"unsafe"
+)
 
 // A View is a table as it was at some moment. It is safe for concurrent use.
 type View struct {
@@ -12,6 +15,7 @@ type View struct {
 	places []place
 	deaths []uint32 // for each row, 0 if it is alive, or n if it was the nth to be deleted
 	dead   uint32
+	items  int // that are alive
 
 	isBlank []bool    // for each row, up to the last that is blank
 	squares []float64 // the squared length of each row's sparse part
@@ -19,13 +23,35 @@ type View struct {
 	Bytes, DeadBytes int64 // in all the rows, and in the dead ones
 }
 
-type place struct{ page, offset uint32 }
+type place struct {
+	page, offset uint32
+	passage      uint32 // the number of its item's rows that come before it
+}
 
 // Len returns the number of rows, dead or alive.
 func (v *View) Len() int { return len(v.places) }
 
 // Live returns the number of rows that are alive.
 func (v *View) Live() int { return len(v.places) - int(v.dead) }
+
+// Items returns the number of items that are alive.
+func (v *View) Items() int { return v.items }
+
+// First returns the first row of a row's item, which has the item's fields.
+func (v *View) First(row int) int { return row - int(v.places[row].passage) }
+
+// IsItem reports whether a row is the first of an item that is alive.
+func (v *View) IsItem(row int) bool { return v.places[row].passage == 0 && v.IsAlive(row) }
+
+// Passage returns the text of a row's passage. It keeps the row's whole page in memory.
+func (v *View) Passage(row int) string {
+	r := v.Row(row)
+	text := r.text
+	if first := v.First(row); first != row {
+		text = v.Row(first).text
+	}
+	return r.Passage().Of(unsafe.String(unsafe.SliceData(text), len(text))) // A page never changes.
+}
 
 // IsAlive reports whether a row is alive.
 func (v *View) IsAlive(row int) bool {
@@ -79,8 +105,11 @@ func (v *View) LivePages(from int) [][]byte {
 			b.pages, row = append(b.pages, page), end
 		}
 		for ; row < end; row++ {
+			if v.IsItem(row) {
+				b.startItem()
+			}
 			if v.IsAlive(row) {
-				b.extend(append(b.open, v.Row(row).bytes...))
+				b.open = append(b.open, v.Row(row).bytes...)
 			}
 		}
 	}

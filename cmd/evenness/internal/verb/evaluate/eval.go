@@ -39,15 +39,20 @@ With --gallery and --pairs, TEST holds queries, and each ranks all the documents
 scores are nDCG, MRR and recall as trec_eval -c gives them, beside those of the raw
 features and of BM25. A folder in BEIR's layout, or a table of paired texts, needs neither flag.
 
+With --encoder, labelled rows are scored by a pretrained encoder's own vectors. Documents
+are ranked as search ranks them, by meaning and exact words, and also by meaning alone.
+
 An autoencoder is also scored on tags that are hidden from it, and a topic model by
 perplexity and coherence, for which no labels are needed.`,
 	Example: `evenness eval test.csv --model metric.safetensors
 evenness eval test.csv --model metric.safetensors --gallery train.csv -k 5 --per-class
 evenness eval items.csv --model metric.safetensors --pairs pairs.csv --false-match-rate 0.01
-evenness eval queries.tsv --model metric.safetensors --gallery documents.tsv --pairs pairs.tsv`,
+evenness eval queries.tsv --model metric.safetensors --gallery documents.tsv --pairs pairs.tsv
+evenness eval test.tsv --encoder sentence-transformers/all-MiniLM-L6-v2`,
 	Args: []string{"TEST"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		c := &evalCommand{testFlags: addTestFlags(flags)}
+		c.AddEncoderFlags(flags)
 		flags.BoolVar(&c.perClass, "per-class", false, "also score each class")
 		flags.Float64Var(&c.falseMatchRate, "false-match-rate", 0,
 			"the largest `SHARE` of dissimilar pairs that the threshold may match")
@@ -70,7 +75,11 @@ func (c *evalCommand) run(ctx context.Context, env *cli.Env, args []string) erro
 	case !(c.falseMatchRate >= 0 && c.falseMatchRate <= 1):
 		return cli.Usagef("--false-match-rate cannot be %v: it takes a share up to 1, such as 0.01", c.falseMatchRate)
 	}
-	t, err := c.readTest(env, args[0], data.LabelsOptional)
+	e, err := c.LoadEmbedder(ctx, env, *c.Model)
+	if err != nil {
+		return err
+	}
+	t, err := c.readTestFor(env, e, args[0], data.LabelsOptional)
 	if err != nil {
 		return err
 	}
@@ -98,7 +107,7 @@ func (c *evalCommand) score(ctx context.Context, env *cli.Env, t testData) (scor
 	case t.rows.Pairs != nil:
 		return t.scorer.EvaluatePairs(ctx, env, t.rows, t.rows.Pairs)
 	case t.rows.Labels == nil:
-		features, err := t.scorer.Pipeline.Transform(t.rows)
+		features, err := t.scorer.Pipeline.TransformContext(ctx, t.rows, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -39,18 +39,27 @@ type testData struct {
 	gallery *data.Table
 }
 
-// readTest reads the model, if there is one, the test file at path, and the gallery. labels
+// readTest is readTestFor the model that --model names.
+func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (testData, error) {
+	e, err := f.LoadModel(*f.Model)
+	if err != nil {
+		return testData{}, err
+	}
+	return f.readTestFor(env, e, path, labels)
+}
+
+// readTestFor reads the test file at path, and the gallery, for a model, which may be nil. labels
 // applies only to a model that has scores which need none. Otherwise labels are required.
-func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t testData, err error) {
+func (f testFlags) readTestFor(
+	env *cli.Env, e input.Embedder, path string, labels data.LabelUse,
+) (t testData, err error) {
 	if err := f.Check(env, path); err != nil {
 		return t, err
 	}
 	t.scorer.Sample = *f.sample
 	var schema *data.Schema
-	if env.Given("model") {
-		if t.scorer.Embedder, err = f.LoadModel(*f.Model); err != nil {
-			return t, err
-		}
+	if e.Model != nil {
+		t.scorer.Embedder = e.Remembering()
 		schema, f.QuerySchema = t.scorer.Pipeline.Schema(), t.scorer.Model.ForQueries().Pipeline().Schema()
 	}
 	f.Split = "test"
@@ -89,7 +98,11 @@ func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t 
 			return t, fmt.Errorf("%s: every row is blank", table.Source)
 		}
 	}
-	if t.scorer.Model == nil && t.rows.Queries == nil {
+	if env.Given("encoder") && t.rows.Queries == nil {
+		// Nothing was learned, so its vectors are the raw features. As in fit, all texts are read as queries.
+		t.scorer.Model, t.scorer.Pipeline = nil, t.scorer.Pipeline.ForQueries()
+	}
+	if e.Model == nil && t.rows.Queries == nil {
 		// The raw features are those that fit would start from.
 		defaults := dml.Options{Features: feature.Options{FillMissing: f.FillMissing, KeepRare: true}}
 		t.scorer.Pipeline, err = feature.Fit(cmp.Or(t.gallery, t.rows), defaults.FeatureOptions())
@@ -99,11 +112,12 @@ func (f testFlags) readTest(env *cli.Env, path string, labels data.LabelUse) (t 
 
 // refuseLabelFlags refuses the flags that only a test by labels uses, if t has pairs.
 func refuseLabelFlags(env *cli.Env, t *data.Table) error {
+	hasModel := env.Given("model") || env.Given("encoder")
 	return env.RefuseIgnored(
 		cli.Ignored(t.HasPairs(), "to a test by pairs", "sample", "per-class", "labels", "gallery-labels"),
-		cli.Ignored(t.HasPairs() && env.Given("model"), "to a test by pairs", "group", "label"),
+		cli.Ignored(t.HasPairs() && hasModel, "to a test by pairs", "group", "label"),
 		cli.Ignored(t.HasPairs(), "to a test by pairs", "label-separator"),
-		cli.Ignored(env.Given("model"), "to a test of a model, which holds no rows out", "time"))
+		cli.Ignored(hasModel, "to a test of a model, which holds no rows out", "time"))
 }
 
 // withoutBlanks leaves out the blank rows, which would otherwise be each other's nearest neighbours.
@@ -120,6 +134,7 @@ func withoutBlanks(env *cli.Env, t *data.Table) *data.Table {
 // judge them. If the gallery is the queries' own file, each row looks for its partners.
 func (f testFlags) readSearch(env *cli.Env, path string, schema *data.Schema) (*data.Table, error) {
 	in := *f.Flags
+	in.Documents = true
 	if !f.OwnGallery {
 		in.QueriesFile, path = path, f.Gallery
 	}

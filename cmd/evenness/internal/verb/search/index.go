@@ -35,7 +35,7 @@ func openCollection(env *cli.Env, dir string, opts collection.Options) (*collect
 		err = fmt.Errorf("%w; restore it from a copy, or save what is whole with: evenness index recover %s NEW",
 			err, input.QuoteArgument(dir))
 	case errors.Is(err, collection.ErrMismatch):
-		err = fmt.Errorf("%w; leave out --model, or add to a new folder", err)
+		err = fmt.Errorf("%w; leave out --model or --encoder, add to a new folder, or use index move", err)
 	case errors.Is(err, collection.ErrLocked):
 		err = fmt.Errorf("%w; wait for that program, or make the change through it", err)
 	}

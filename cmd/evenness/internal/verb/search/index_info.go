@@ -1,10 +1,12 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
@@ -31,7 +33,7 @@ find fewer.`,
 			defer c.Close()
 			info := c.Info()
 			r := indexInfo{
-				Items: info.Items, Width: info.Width, Exact: info.Cells == 0, Cells: info.Cells,
+				Items: info.Items, Passages: info.Passages, Width: info.Width, Exact: info.Cells == 0, Cells: info.Cells,
 				Bytes: info.Bytes, DeadBytes: info.DeadBytes,
 			}
 			if r.Recall, err = c.Recall(ctx, *effort); err != nil {
@@ -39,6 +41,9 @@ find fewer.`,
 			}
 			if model := c.Model(); model != nil {
 				r.Model = model.Kind()
+				if e := model.Pretrained(); e != nil {
+					r.Encoder = cmp.Or(e.Name(), "unnamed")
+				}
 			}
 			return env.Result(r, r.print)
 		}
@@ -47,8 +52,10 @@ find fewer.`,
 
 type indexInfo struct {
 	Items     int     `json:"items"`
+	Passages  int     `json:"passages"`
 	Width     int     `json:"width"`
-	Model     string  `json:"model"` // its kind, or "" for ready vectors
+	Model     string  `json:"model"`             // its kind, or "" for ready vectors
+	Encoder   string  `json:"encoder,omitempty"` // the name of the model's pretrained one
 	Exact     bool    `json:"exact"`
 	Cells     int     `json:"cells"`
 	Recall    float64 `json:"recall"`
@@ -61,10 +68,17 @@ func (r indexInfo) print(w io.Writer) {
 	if r.Model != "" {
 		model = r.Model
 	}
+	if r.Encoder != "" {
+		model += ", with the encoder " + r.Encoder
+	}
+	items := strconv.Itoa(r.Items)
+	if r.Passages > r.Items {
+		items += fmt.Sprintf(", in %d passages", r.Passages)
+	}
 	if !r.Exact {
 		search = fmt.Sprintf("%d cells, with a recall@10 of %.3f, the lowest of samples of all and of the newest items",
 			r.Cells, r.Recall)
 	}
-	fmt.Fprintf(w, "items   %d\nwidth   %d\nmodel   %s\nsearch  %s\n", r.Items, r.Width, term.Escape(model), search)
+	fmt.Fprintf(w, "items   %s\nwidth   %d\nmodel   %s\nsearch  %s\n", items, r.Width, term.Escape(model), search)
 	fmt.Fprintf(w, "size    %s, with %s in deleted or replaced items\n", term.Size(r.Bytes), term.Size(r.DeadBytes))
 }

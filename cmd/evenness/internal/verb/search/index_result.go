@@ -9,6 +9,7 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/show"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/collection"
+	"github.com/evenness/evenness/dml/retrieval"
 )
 
 type indexResult struct {
@@ -27,6 +28,8 @@ type indexHit struct {
 	Text     string            `json:"text,omitempty"`
 	Label    string            `json:"label,omitempty"`
 	Meta     map[string]string `json:"meta,omitempty"`
+	Passage  retrieval.Span    `json:"passage,omitzero"` // where Text is in the item's, if it is only a part
+	Score    float32           `json:"score,omitempty"`
 }
 
 func newIndexResult(queries *data.Table, hits [][]collection.Hit, k int) indexResult {
@@ -35,7 +38,7 @@ func newIndexResult(queries *data.Table, hits [][]collection.Hit, k int) indexRe
 		r.Queries[i].Row = show.NewRow(queries, i)
 		for _, hit := range list {
 			r.Queries[i].Neighbours = append(r.Queries[i].Neighbours,
-				indexHit{hit.ID, hit.Distance, hit.Text, hit.Label, hit.Meta})
+				indexHit{hit.ID, hit.Distance, hit.Text, hit.Label, hit.Meta, hit.Passage, hit.Score})
 		}
 	}
 	return r
@@ -50,7 +53,7 @@ func (r indexResult) print(w io.Writer) {
 		var hasLabels, hasTexts bool
 		for _, n := range q.Neighbours {
 			row := show.Row{ID: n.ID, Label: n.Label, Text: n.Text}
-			answer.Neighbours = append(answer.Neighbours, searchHit{Row: row, Distance: n.Distance})
+			answer.Neighbours = append(answer.Neighbours, searchHit{row, n.Distance, n.Score, n.Passage})
 			hasLabels, hasTexts = hasLabels || n.Label != "", hasTexts || n.Text != ""
 		}
 		answer.print(w, "id", hasLabels, hasTexts)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -25,8 +26,12 @@ var IndexSearch = &cli.Verb{
 or numbers between commas or spaces. Another program may be writing meanwhile.
 
 A small collection is searched exactly. In a large one a search may miss a few
-neighbours, and index info measures how many. Distances are always exact.`,
+neighbours, and index info measures how many. Distances are always exact.
+
+A collection that was made with --encoder is ranked by a score that joins meaning with
+exact words. A long text is found by its best passage, which is shown.`,
 	Example: `evenness index search tickets --query "lost card" --where team=eu -k 5
+evenness index search archive --query "refund" --filter "date>=2024-03-01" --filter team=eu,us
 evenness index search vectors queries.npy --effort 2 --json`,
 	Args: []string{"DIR", "[QUERIES]"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
@@ -41,10 +46,17 @@ evenness index search vectors queries.npy --effort 2 --json`,
 		flags.Func("where", whereUsage, func(pair string) error {
 			key, value, ok := strings.Cut(pair, "=")
 			if _, isRepeated := q.Where[key]; !ok || key == "" || isRepeated {
-				return errors.New("it must be KEY=VALUE, with each key given once")
+				return errors.New("it must be KEY=VALUE, with each key given once; --filter takes ranges and lists")
 			}
 			q.Where[key] = value
 			return nil
+		})
+		const filterUsage = "find only the items that meet this `CONDITION`: KEY=A,B for one of some values, " +
+			"or KEY<BOUND with <, <=, > or >= and a number or a date; it may be repeated"
+		flags.Func("filter", filterUsage, func(text string) error {
+			condition, err := collection.ParseCondition(text)
+			q.Filter = append(q.Filter, condition)
+			return err
 		})
 		return func(ctx context.Context, env *cli.Env, args []string) error {
 			if err := f.check(env, args[1:]); err != nil {
@@ -66,15 +78,37 @@ evenness index search vectors queries.npy --effort 2 --json`,
 				return err
 			}
 			defer c.Close()
-			q.MaxDistance, q.Effort = f.maxDistance, *effort
+			if err := checkModel(env, c.Model()); err != nil {
+				return err
+			}
+			q.MaxDistance, q.Effort, q.MeaningOnly = f.maxDistance, *effort, f.meaningOnly
 			queries, hits, err := f.searchCollection(ctx, env, in, c, q)
 			if err != nil {
 				return err
+			}
+			if !slices.ContainsFunc(hits, func(list []collection.Hit) bool { return len(list) > 0 }) {
+				explainFilters(env, c, q)
 			}
 			result := newIndexResult(queries, hits, q.K)
 			return env.Result(result, result.print)
 		}
 	},
+}
+
+// explainFilters warns of the likely slips in the filters of a search that has found nothing.
+func explainFilters(env *cli.Env, c *collection.Collection, q collection.Query) {
+	keys, known := slices.Sorted(maps.Keys(q.Where)), c.Columns().Meta
+	for _, condition := range q.Filter {
+		keys = append(keys, condition.Key())
+	}
+	for _, key := range keys {
+		switch {
+		case strings.ContainsAny(key, "<>") || strings.Contains(q.Where[key], ","):
+			env.Warnf("--where compares whole values; ranges and lists go in --filter")
+		case key != "" && !slices.Contains(known, key):
+			env.Warnf("%.60q is not among the columns that index add --meta has kept, which are %.60q", key, known)
+		}
+	}
 }
 
 func addEffortFlag(flags *flag.FlagSet) *float64 {
@@ -108,6 +142,12 @@ func (f *queryFlags) searchCollection(
 		}
 		if err := checkColumnFlags(in, c.Model(), t); err != nil {
 			return nil, nil, err
+		}
+		if model := c.Model(); model != nil {
+			encoder := input.Embedder{Pipeline: model.ForQueries().Pipeline()}.Encoder()
+			if _, err := input.NoteCut(ctx, env, encoder, t, ""); err != nil {
+				return nil, nil, err
+			}
 		}
 		bar := term.NewProgress(env.Stderr, "searching")
 		defer bar.Clear()

@@ -14,6 +14,7 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/input"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/feature"
+	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -21,13 +22,22 @@ import (
 type queryFlags struct {
 	path, typed string  // one of them is ""
 	maxDistance float64 // as the library takes it, with 0 for no limit
+	meaningOnly bool
 }
 
 func addQueryFlags(flags *flag.FlagSet) *queryFlags {
 	f := new(queryFlags)
 	flags.StringVar(&f.typed, "query", "", "one `QUERY`, in place of a file of them")
 	flags.Float64Var(&f.maxDistance, "threshold", 0, "leave out the rows that are farther than this `DISTANCE`")
+	flags.BoolVar(&f.meaningOnly, "meaning-only", false,
+		"with a pretrained encoder, rank by distance alone, and not by exact words too")
 	return f
+}
+
+// checkModel refuses --meaning-only unless a search with the model, which may be nil, matches words too.
+func checkModel(env *cli.Env, model *dml.Model) error {
+	return env.RefuseIgnored(cli.Ignored(model == nil || !model.Hybrid(),
+		"unless the model is a pretrained encoder of texts alone", "meaning-only"))
 }
 
 // check refuses flags that do not fit together. args holds the file of queries, if there is one.
@@ -79,6 +89,10 @@ func typedTable(typed string) *data.Table {
 
 // parseQuery returns a query from the command line as a text or as numbers, whichever the pipeline reads.
 func parseQuery(env *cli.Env, p *feature.Pipeline, typed string) (text string, x []float32, err error) {
+	if e := (input.Embedder{Pipeline: p}).Encoder(); e != nil {
+		input.NoteLongTexts(env, e, typedTable(typed), "")
+		return typed, nil, nil
+	}
 	if p.HasText() {
 		if columns, _, err := p.Text(typed, nil); err == nil && !p.Recognizes(columns) {
 			env.Warnf("the query has no known word, so its neighbours mean nothing")

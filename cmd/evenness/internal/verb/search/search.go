@@ -33,7 +33,11 @@ With --threshold, which eval suggests, a query with no row that near is answered
 "no good match". The gallery is read a part at a time, so an npy file may be
 larger than memory.
 
-Without --model, texts are ranked by BM25, whose scores fall with the rank, and
+With --encoder, a pretrained encoder's meaning is joined with exact words, in a score
+from 0 to 1. With any model that holds an encoder, a long text is found by its best
+passage, which is shown. The gallery may be a folder of text or Markdown files.
+
+Without either, texts are ranked by BM25, whose scores fall with the rank, and
 anything else by the distance between the raw features. --run also writes the
 results in the format that trec_eval reads. As in eval, a query that is also in the
 gallery, with the same id and content, is then left out of its own list.
@@ -42,11 +46,13 @@ The table counts rows from 1. In JSON, "index" counts from 0, as arrays do.`,
 	Example: `evenness search queries.csv --model metric.safetensors --gallery train.csv -k 5
 evenness search --query "wheat exports fall" --model metric.safetensors --gallery news.tsv
 evenness search --query 5.1,3.5,1.4,0.2 --model metric.safetensors --embedded gallery.jsonl
+evenness search --query "money back" --encoder sentence-transformers/all-MiniLM-L6-v2 --gallery docs/
 evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
 	Args: []string{"[QUERIES]"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		f := input.AddGalleryFlags(flags)
 		f.AddEmbeddedFlag(flags)
+		f.AddEncoderFlags(flags)
 		q := addQueryFlags(flags)
 		run := flags.String("run", "", "also write the results to `FILE`, as a TREC run")
 		return func(ctx context.Context, env *cli.Env, args []string) error {
@@ -58,7 +64,8 @@ evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
 			}
 			err := env.RefuseIgnored(
 				cli.Ignored(true, "to search, which shows labels as they are written", "label-separator"),
-				cli.Ignored(env.Given("model"), "to a search by a model, which holds no rows out", "time"),
+				cli.Ignored(env.Given("model") || env.Given("encoder"),
+					"to a search by a model, which holds no rows out", "time"),
 				cli.Ignored(q.path == "", "to --query, which has no group", "group"),
 				cli.Ignored(q.path == "" && f.GalleryLabels != "", "to --query, which has no label", "labels"))
 			if err != nil {
@@ -73,7 +80,7 @@ evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
 }
 
 func search(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags, run string) error {
-	f.Stream = true
+	f.Stream, f.Documents = true, f.Embedded == "" // A folder is otherwise read as embed read it.
 	if run != "" {
 		err := cli.CheckOutput(run, q.path, *f.Model, f.Gallery, f.Embedded, f.LabelsFile, f.GalleryLabels)
 		if err != nil {
@@ -83,11 +90,19 @@ func search(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFl
 	if err := f.Check(env, q.path); err != nil {
 		return err
 	}
-	find := searchUntrained
-	if env.Given("model") {
-		find = searchByModel
+	e, err := f.LoadEmbedder(ctx, env, *f.Model)
+	if err == nil {
+		err = checkModel(env, e.Model)
 	}
-	found, err := find(ctx, env, f, q)
+	if err != nil {
+		return err
+	}
+	var found *findings
+	if e.Model == nil {
+		found, err = searchUntrained(ctx, env, f, q)
+	} else {
+		found, err = searchByModel(ctx, env, f, q, e)
+	}
 	if err != nil {
 		return err
 	}
@@ -118,15 +133,17 @@ func search(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFl
 type findings struct {
 	queries, gallery *data.Table
 	hits             [][]searchHit
+	areScored        bool // they are in order of their scores, and not of their distances
 }
 
 // searchByModel ranks the gallery by the distance between the model's embeddings.
-func searchByModel(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags) (*findings, error) {
-	e, err := f.LoadModel(*f.Model)
-	if err != nil {
-		return nil, err
+func searchByModel(
+	ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags, e input.Embedder,
+) (_ *findings, err error) {
+	if q.path != "" { // The queries may be among the gallery's texts.
+		e = e.Remembering()
 	}
-	var queries, gallery *input.StreamedTable
+	var queries *input.StreamedTable
 	if q.path == "" {
 		queries, err = embedTyped(env, e.ForQueries(), q.typed)
 	} else {
@@ -135,32 +152,32 @@ func searchByModel(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *
 	if err != nil {
 		return nil, suggestTyping(err)
 	}
-	if f.OwnGallery {
-		gallery, err = f.EmbedOwnGallery(ctx, env, e, queries)
-	} else {
-		gallery, err = f.EmbedGallery(ctx, env, e, data.LabelsOptional)
-	}
+	gallery, d, err := f.ReadDocuments(ctx, env, e, queries)
 	if err != nil {
 		return nil, err
 	}
 	defer gallery.Close()
-	return findNearest(ctx, env, queries, gallery, retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
+	d.Hybrid = d.Hybrid && !q.meaningOnly
+	return findNearest(ctx, env, queries, gallery, d, retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
 }
 
-// findNearest returns each query's nearest rows of the gallery, ready to show.
+// findNearest returns each query's best rows of the gallery, ready to show.
 func findNearest(
-	ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, opts retrieval.SearchOptions,
+	ctx context.Context, env *cli.Env, queries, gallery *input.StreamedTable, d retrieval.Documents,
+	opts retrieval.SearchOptions,
 ) (*findings, error) {
 	bar := term.NewProgress(env.Stderr, "searching")
 	defer bar.Clear()
 	opts.Progress = bar.Count
 	filter := newFilter(env, queries.Table, gallery.Table)
 	filter.LeaveOut(gallery.Blank)
-	lists, err := filter.Scan(ctx, queries.Embeddings, gallery.Embeddings, opts)
-	found := &findings{queries.Table, gallery.Table, make([][]searchHit, len(lists))}
+	lists, err := filter.Rank(ctx, queries.Embeddings, d, opts)
+	found := &findings{queries.Table, gallery.Table, make([][]searchHit, len(lists)), d.Hybrid}
 	for i, list := range lists {
-		for _, n := range list {
-			found.hits[i] = append(found.hits[i], searchHit{Row: namedRow(gallery.Table, n.Row), Distance: n.Distance})
+		for _, hit := range list {
+			row := namedRow(gallery.Table, hit.Row)
+			row.Text = hit.Passage.Of(row.Text)
+			found.hits[i] = append(found.hits[i], searchHit{row, hit.Distance, hit.Score, hit.Passage})
 		}
 	}
 	return found, input.Locate(err, queries.Table, gallery.Table)

@@ -17,7 +17,7 @@ import (
 // searchUntrained ranks texts by BM25, and anything else by the distance between the raw features.
 func searchUntrained(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFlags) (*findings, error) {
 	if env.Given("embedded") {
-		return nil, cli.Usagef("--embedded needs --model, to embed the queries")
+		return nil, cli.Usagef("--embedded needs --model or --encoder, to embed the queries")
 	}
 	in := *f
 	if f.OwnGallery {
@@ -82,7 +82,7 @@ func findByRawDistance(
 	}
 	return findNearest(ctx, env,
 		&input.StreamedTable{Table: queries, Embeddings: queryRows},
-		&input.StreamedTable{Table: gallery, Embeddings: galleryRows},
+		&input.StreamedTable{Table: gallery}, retrieval.Documents{Embeddings: galleryRows},
 		retrieval.SearchOptions{K: f.K, MaxDistance: q.maxDistance})
 }
 
@@ -96,10 +96,11 @@ func findByBM25(ctx context.Context, env *cli.Env, queries, gallery *data.Table,
 	lists, err := newFilter(env, queries, gallery).Search(ctx, index, retrieval.SearchOptions{
 		K: k, Progress: bar.Count,
 	})
-	found := &findings{queries, gallery, make([][]searchHit, len(lists))}
+	found := &findings{queries, gallery, make([][]searchHit, len(lists)), true}
 	for i, list := range lists {
 		for _, match := range list {
-			found.hits[i] = append(found.hits[i], searchHit{namedRow(gallery, match.Row), -match.Score, match.Score})
+			hit := searchHit{Row: namedRow(gallery, match.Row), Distance: -match.Score, Score: match.Score}
+			found.hits[i] = append(found.hits[i], hit)
 		}
 	}
 	return found, err
@@ -110,7 +111,10 @@ func (f *findings) writeRun(path string) error {
 	lists := make([][]retrieval.Match, len(f.hits))
 	for i, hits := range f.hits {
 		for _, hit := range hits {
-			lists[i] = append(lists[i], retrieval.Match{Row: hit.Index, Score: -hit.Distance})
+			if !f.areScored {
+				hit.Score = -hit.Distance
+			}
+			lists[i] = append(lists[i], retrieval.Match{Row: hit.Index, Score: hit.Score})
 		}
 	}
 	return atomicfile.Write(path, func(w io.Writer) error { return retrieval.WriteRun(w, lists, f.queries, f.gallery) })
