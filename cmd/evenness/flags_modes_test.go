@@ -13,6 +13,7 @@ var preparations = []string{
 	"fit $texts -o $autoencoder --text text --ignore who,when,kind --steps 2 --method autoencoder --components 3",
 	"index add $index $numbers --model $metric --meta kind",
 	"index add $large $many",
+	"index add $meanings $texts --text text --meta kind --encoder " + randomEncoder,
 	"lm train $plain -o $lm --hidden 2 --steps 1",
 	"lm train $plain -o $lm2 --hidden 3 --steps 1 --chars",
 	"cloze train $stories -o $reader --hidden 2 --steps 1",
@@ -31,6 +32,9 @@ var flagValues = map[string]string{
 	"label": "kind", "id": "when", "group": "who", "time": "when", "text": "kind", "categorical": "kind x",
 	"columns": "x,y who", "ignore": "x text", "meta": "who", "item": "kind", "value": "when",
 	"header": "no", "label-separator": "+", "text-separator": "o",
+
+	"encoder": "../../dml/transformer/testdata/mpnet", "query-prefix": "new,", "document-prefix": "old,",
+	"filter": "kind>1",
 
 	"where": "kind=1", "where-label": "a1+b1", "query": "0,0,0 word1", "prompt": "word1", "class": "a1+b1",
 	"methods": "none l2", "sample": "5", "effort": "0.1", "k": "2", "top": "2", "frequent": "20", "trials": "3",
@@ -107,16 +111,22 @@ var modes = map[string][]mode{
 		{args: "$gaps --fill-missing --model $metric --gallery $more-numbers"},
 		{args: "--query word0 --model $text-metric --gallery $more-texts"},
 		{args: "$numbers --gallery $more-numbers"},
+		{args: "--query word0 --gallery $more-texts --encoder " + randomEncoder, sameInput: true},
 	},
 	"embed": {
-		{args: "$gaps --fill-missing --model $metric -o OUT/rows.csv", idle: "as"}, // It embeds both alike.
-		{args: "$numbers --model $query-metric -o OUT/rows.npy", sameInput: true},
+		// Most of these embed queries as they do documents. Only a shard writes to --dir.
+		{args: "$gaps --fill-missing --model $metric -o OUT/rows.csv", idle: "as dir"},
+		{args: "$numbers --model $query-metric -o OUT/rows.npy --shard 1/2", sameInput: true},
+		{args: "$plain -o OUT/rows.npy --encoder " + randomEncoder, idle: "as dir query-prefix", sameInput: true},
+		{args: "$plain -o OUT/rows.npy --as queries --encoder " + randomEncoder,
+			idle: "as dir document-prefix", sameInput: true},
 	},
 	"eval": {
 		{args: "$gaps --fill-missing --model $metric", idle: "id"}, // No row is shown.
 		{args: "$numbers --gallery $more-numbers"},
 		{args: "$numbers --model $metric --pairs $pairs"},
 		{args: "$numbers --model $metric --pairs $judged --gallery $more-numbers"},
+		{args: "$texts --pairs $judged --gallery $more-texts --encoder " + randomEncoder, sameInput: true},
 	},
 	"report": {
 		{args: "$gaps --fill-missing --model $metric -o OUT/page"},
@@ -125,12 +135,15 @@ var modes = map[string][]mode{
 	"index add": {
 		{args: "OUT/new $numbers", idle: "compact replace"}, // No id is taken.
 		{args: "OUT/index $gaps", idle: "replace fill-missing"},
+		{args: "OUT/new $plain --encoder " + randomEncoder, idle: "compact replace", sameInput: true},
 	},
 	"index search": {
 		{args: "$index $gaps", idle: "exact effort fill-missing"}, // A small collection is searched exactly.
 		{args: "$index --query 1,1,1", idle: "exact effort"},
 		{args: "$large $few -k 100", sameInput: true},
+		{args: "$meanings --query word0", idle: "exact effort", sameInput: true},
 	},
+	"index move":    {{args: "OUT/index --model $metric3"}, {args: "OUT/meanings --encoder " + randomEncoder}},
 	"index delete":  {{args: "OUT/index r1"}},
 	"index info":    {{args: "$large"}},
 	"vectors train": {{args: "$plain $plain $plain -o OUT/vectors --width 2"}},

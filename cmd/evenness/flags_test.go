@@ -120,8 +120,10 @@ func valuesToTry(t *testing.T, f *flag.Flag) []string {
 // command printed and wrote. That leaves out the settings, since an ignored flag may yet be recorded.
 func outcome(t *testing.T, files, line string) (string, error) {
 	out, err := os.MkdirTemp(files, "out")
-	if err == nil && strings.Contains(line, "OUT/index") {
-		err = os.CopyFS(filepath.Join(out, "index"), os.DirFS(filepath.Join(files, "index")))
+	for _, collection := range []string{"index", "meanings"} {
+		if err == nil && strings.Contains(line, "OUT/"+collection) {
+			err = os.CopyFS(filepath.Join(out, collection), os.DirFS(filepath.Join(files, collection)))
+		}
 	}
 	if err != nil {
 		t.Fatal(err)

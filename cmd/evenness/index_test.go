@@ -59,7 +59,7 @@ func TestIndexAddsReplacesFiltersAndDeletes(t *testing.T) {
 		}
 	}
 	first := writeFile(t, "a.csv", "id,label,x,y,team,year\np,cat,0,0,eu,2020\nq,dog,3,4,us,2021\nr,cat,0,6,us,2020\n")
-	expect(`{"added":3,"replaced":0,"items":3}`, "add", dir, first, "--meta", "team,year")
+	expect(`{"added":3,"replaced":0,"unchanged":0,"removed":0,"items":3}`, "add", dir, first, "--meta", "team,year")
 	finds("q r", "--where", "team=us")
 	finds("r", "--where", "team=us", "--where", "year=2020")
 	finds("p r", "--where-label", "cat", "--exact")

@@ -39,7 +39,7 @@ func TestFlagsAndKeysAreKept(t *testing.T) {
 	}
 	// A verb may come to need less. jsonKeys still runs these with all that they needed.
 	lines = append(lines, "search: needs [[QUERIES]] and the flags [model]",
-		"index delete: needs [DIR ID...] and the flags []")
+		"embed: needs [FILE] and the flags [model o]", "index delete: needs [DIR ID...] and the flags []")
 	compat.Check(t, filepath.Join("testdata", "promises.txt"), lines)
 }
 
@@ -62,6 +62,7 @@ func jsonKeys(t *testing.T) (lines []string) {
 		"TEXT", writeFile(t, "text", strings.ReplaceAll(rows, ",", " ")),
 		"HELD", writeFile(t, "held", "word0 word1 other1\n"),
 		"STORIES", clozeFolder(t), "UNREAD", clozeFolder(t),
+		"MANUAL", writeFile(t, "manual.tsv", "id\ttext\nm\t"+longText+"\n"),
 		"OUT", filepath.Join(dir, "out"), "MODEL", filepath.Join(dir, "model"),
 	)
 	const table, small = " TABLE --id id ", " --hidden 2 --batch 2 --steps 1 "
@@ -99,6 +100,12 @@ func jsonKeys(t *testing.T) (lines []string) {
 		"index search OUT.index" + table,
 		"index delete OUT.index r0 absent",
 		"index info OUT.index",
+		"index move OUT.index --encoder " + randomEncoder,
+		"index add OUT.index MANUAL",
+		"index search OUT.index --query zx9041",
+		"index info OUT.index",
+		"search --query zx9041 --gallery MANUAL --encoder " + randomEncoder,
+		"embed MANUAL -o OUT.npy --dir OUT.parts --shard 1/1 --encoder " + randomEncoder,
 		"index recover OUT.index OUT.recovered",
 		"inspect MODEL",
 		"report" + table + "--model MODEL -o OUT.html",

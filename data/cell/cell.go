@@ -20,7 +20,7 @@ func Numbers(cells []string) []float64 {
 	mark, _ := marks.Decimal(0)
 	values := make([]float64, len(cells))
 	for i, cell := range cells {
-		value, ok := numeral.Parse(strings.TrimSpace(cell), mark)
+		value, ok := numeral.ParseFormatted(strings.TrimSpace(cell), mark)
 		if !ok {
 			value = math.NaN()
 		}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/data/internal/dates"
+	"github.com/evenness/evenness/data/internal/numeral"
 )
 
 // errNoText is the error for a table that has only numbers.
@@ -46,6 +48,9 @@ func (opts Options) withAnyText(read func(Options) (*data.Table, error)) (*data.
 		if table == nil {
 			continue
 		}
+		if opts.Text == nil {
+			dropDates(table)
+		}
 		if err := joinTexts(table); err != nil {
 			return nil, errors.Join(fmt.Errorf("%s: %w", table.Source, err), t.Close())
 		}
@@ -71,6 +76,17 @@ func takeTitles(t *data.Table) {
 	t.Texts = slices.Insert(t.Texts, 0, data.TextColumn{Name: t.LabelColumn, Values: t.Labels})
 	t.Labels, t.LabelColumn, t.LabelSeparator = nil, "", ""
 	t.Notes = slices.DeleteFunc(t.Notes, func(note string) bool { return strings.Contains(note, " is taken for ") })
+}
+
+// dropDates leaves out the columns of dates that were read as text, if there is other text.
+func dropDates(t *data.Table) {
+	others := slices.DeleteFunc(slices.Clone(t.Texts), func(c data.TextColumn) bool {
+		_, areDates := dates.Order(slices.DeleteFunc(slices.Clone(c.Values), numeral.IsGap))
+		return areDates
+	})
+	if len(others) > 0 {
+		t.Texts = others
+	}
 }
 
 // joinTexts leaves t with no features but one column of text. Its categories are that text if it has no other.

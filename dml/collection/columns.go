@@ -17,7 +17,7 @@ type Columns struct {
 	ID             string   `json:"id,omitempty"`              // the latest [TableOptions.IDColumn]
 	Label          string   `json:"label,omitempty"`           // the latest column of labels
 	LabelSeparator string   `json:"label_separator,omitempty"` // and what lay between its tags
-	Texts          []string `json:"texts,omitempty"`           // the latest columns of text, unless a model names its own
+	Texts          []string `json:"texts,omitempty"`           // the latest texts, unless a model names its own
 	Meta           []string `json:"meta,omitempty"`            // every column of metadata
 	Vector         []string `json:"vector,omitempty"`          // the names of a vector's numbers, in their order
 }

@@ -50,8 +50,8 @@ func readDocuments(root fs.FS, paths []string, which Selection) (*data.Table, er
 			fmt.Sprintf("files that are not documents are passed over: %d, such as %q", len(others), others[0]))
 	}
 	if unreadable != nil {
-		t.Warnings = append(t.Warnings,
-			fmt.Sprintf("documents that cannot be read are passed over: %d, such as %s", len(unreadable), unreadable[0]))
+		t.Warnings = append(t.Warnings, fmt.Sprintf("documents that cannot be read are passed over: %d, such as %s",
+			len(unreadable), unreadable[0]))
 	}
 	if texts == nil && paths != nil {
 		return nil, check.Malformed("it has no text or Markdown files; %s",

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math"
@@ -31,6 +32,7 @@ type guide struct {
 	name    string
 	program string // The page's Go program, which "go run ." runs.
 	steps   []step
+	sql     string // Its SQL, which a test of its own runs.
 }
 
 // A step is a command of a console block, with the lines that the page shows below it.
@@ -54,8 +56,10 @@ func readGuide(t *testing.T, path string) guide {
 				lines := strings.Split(text, "\n")
 				g.steps = append(g.steps, step{lines[0], lines[1:]})
 			}
+		case language == "sql" && g.sql == "":
+			g.sql = code
 		default:
-			t.Fatalf("%s has a block that is neither its one Go program nor a console session:\n%s", path, code)
+			t.Fatalf("%s has a block that is not its one Go program, its SQL or a console session:\n%s", path, code)
 		}
 	}
 	if !slices.ContainsFunc(g.steps, func(s step) bool { return s.command == "go run ." }) {
@@ -157,7 +161,7 @@ func (g guide) run(t *testing.T, bin, dir, command string) string {
 	}
 	var stderr bytes.Buffer
 	process := exec.Command(filepath.Join(bin, args[0]), args[1:]...)
-	process.Dir, process.Stderr = dir, &stderr
+	process.Dir, process.Stderr, process.Env = dir, &stderr, append(os.Environ(), "HF_HUB_OFFLINE=1")
 	output, err := process.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, &stderr)
@@ -165,9 +169,30 @@ func (g guide) run(t *testing.T, bin, dir, command string) string {
 	return string(output)
 }
 
+// encoder is the pretrained model that the guides name.
+const encoder = "sentence-transformers/all-MiniLM-L6-v2"
+
+// newSample returns a folder with the sample data. A folder of the encoder's name saves its download. That is
+// the real model if EVENNESS_MINILM gives its folder, and otherwise a tiny one with random weights.
+func newSample(t *testing.T) (dir string, isReal bool) {
+	dir, minilm := t.TempDir(), os.Getenv("EVENNESS_MINILM")
+	path := filepath.Join(dir, encoder)
+	err := errors.Join(write(dir), os.MkdirAll(filepath.Dir(path), 0o777))
+	if err == nil && minilm != "" {
+		err = os.Symlink(must(filepath.Abs(minilm)), path)
+	} else if err == nil {
+		err = os.CopyFS(path, os.DirFS(root+"/dml/transformer/testdata/bert"))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir, minilm != ""
+}
+
 // Each guide is followed from top to bottom, in its own copy of the sample data. The
 // lines that it shows must be printed, in order. A line of three dots stands for others.
-// The commands and programs of earlier releases must still succeed.
+// The commands and programs of earlier releases must still succeed. So must those that follow a
+// stand-in for the encoder, though of their output only what index add prints is then compared.
 func TestGuidesPrintWhatTheyShow(t *testing.T) {
 	var guides []guide
 	for _, path := range must(filepath.Glob("../*.md")) {
@@ -181,12 +206,14 @@ func TestGuidesPrintWhatTheyShow(t *testing.T) {
 	for _, g := range guides {
 		t.Run(g.name, func(t *testing.T) {
 			t.Parallel()
-			dir := t.TempDir()
-			if err := write(dir); err != nil {
-				t.Fatal(err)
-			}
+			dir, isReal := newSample(t)
+			hasStandIn := false
 			for _, s := range g.steps {
 				output := g.run(t, bin, dir, s.command)
+				hasStandIn = hasStandIn || !isReal && strings.Contains(s.command, encoder)
+				if hasStandIn && !strings.HasPrefix(s.command, "evenness index add") {
+					continue
+				}
 				if line, ok := firstMissing(s.shown, output); ok {
 					t.Errorf("%s\ndoes not print\n%s\nbut\n%s", s.command, line, output)
 				}

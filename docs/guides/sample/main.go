@@ -27,7 +27,7 @@ func main() {
 
 // write puts every data set in dir, which it makes if need be.
 func write(dir string) error {
-	for _, generate := range []func(*set){tickets, products, readings, stories, questions} {
+	for _, generate := range []func(*set){tickets, products, help, readings, stories, questions} {
 		s := &set{Rand: rand.New(rand.NewPCG(1, 2)), files: map[string][]byte{}}
 		generate(s)
 		for name, text := range s.files {
@@ -130,6 +130,25 @@ func products(s *set) {
 				s.line("pairs-"+part+".tsv", "q%d\td%[1]d", id)
 			}
 		}
+	}
+}
+
+// help makes a shop's help pages, of which the manual is long, and a list of its parts.
+func help(s *set) {
+	s.line("help/refunds.md", "# Refunds\n\nReturn any item within 30 days, and we will refund the full price.")
+	s.line("help/delivery.md", "# Delivery\n\nParcels leave our warehouse on weekdays, and arrive in three days.")
+	s.line("help/account.md", "# Your account\n\nChoose Reset on the sign-in page if you forget your password.")
+	for step := range 24 {
+		s.line("help/manuals/sofa.md", "Step %d. %s the %s, and %s.", step+1, s.pick("Unpack|Turn|Lift|Attach"),
+			s.pick("frame|left arm|right arm|seat"), s.pick("tighten its bolts|check that it is level"))
+	}
+	s.line("help/manuals/sofa.md", "\nA worn hinge is replaced by part HX-2291.")
+	s.line("parts.csv", "id,shelf,price,added,text")
+	for i, part := range []string{
+		"steel hinge for a folding sofa", "oak leg for a sofa", "brass hinge for a wardrobe door", "linen lamp shade",
+		"spring for a sofa seat", "wool cushion cover",
+	} {
+		s.line("parts.csv", "p%d,%c,%d,2024-0%[1]d-15,%[4]s", i+1, 'a'+i%3, 4+5*i, part)
 	}
 }
 

@@ -153,8 +153,8 @@ func (f *indexAddCommand) open(
 		opts.Width = t.Schema().Numbers
 	}
 	if opts.Model == nil && opts.Width == 0 {
-		return nil, nil, cli.Usagef("%s has no numbers to keep as vectors, so a new collection needs --model or --encoder",
-			t.Source)
+		return nil, nil, cli.Usagef(
+			"%s has no numbers to keep as vectors, so a new collection needs --model or --encoder", t.Source)
 	}
 	if c, err = openCollection(env, dir, opts); err != nil {
 		return nil, nil, errors.Join(err, t.Close())

@@ -33,7 +33,8 @@ find fewer.`,
 			defer c.Close()
 			info := c.Info()
 			r := indexInfo{
-				Items: info.Items, Passages: info.Passages, Width: info.Width, Exact: info.Cells == 0, Cells: info.Cells,
+				Items: info.Items, Passages: info.Passages, Width: info.Width,
+				Exact: info.Cells == 0, Cells: info.Cells,
 				Bytes: info.Bytes, DeadBytes: info.DeadBytes,
 			}
 			if r.Recall, err = c.Recall(ctx, *effort); err != nil {

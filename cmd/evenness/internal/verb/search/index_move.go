@@ -53,7 +53,8 @@ evenness index move archive --encoder sentence-transformers/all-mpnet-base-v2`,
 				Items int `json:"items"`
 				Width int `json:"width"`
 			}{info.Items, info.Width}, func(w io.Writer) {
-				fmt.Fprintf(w, "Moved %s of %s to the new model\n", term.Count(info.Items, "item"), term.Escape(args[0]))
+				fmt.Fprintf(w, "Moved %s of %s to the new model\n",
+					term.Count(info.Items, "item"), term.Escape(args[0]))
 			})
 		}
 	},
