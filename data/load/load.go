@@ -57,9 +57,9 @@ type Options struct {
 	Split string
 
 	// Documents reads a folder as documents to search, unless labels are required. Its own files then count
-	// as well as those of its subfolders, and files that are not text are passed over. A Schema that asks for
-	// [data.AnyText] implies it.
-	Documents bool
+	// as well as those of its subfolders, and files that are not text are passed over. With OnlyProse, so are
+	// those whose names say that they are code or data. A Schema that asks for [data.AnyText] implies both.
+	Documents, OnlyProse bool
 
 	// OnDiskAbove, if not 0, is the size in bytes above which [File] leaves the
 	// rows of an npy file on disk, as [npy.Open] does. Close the table when done.
@@ -96,7 +96,7 @@ func (opts Options) readFolder(path string) (*data.Table, error) {
 	which, reading := folder.Classes, opts.mainFileOptions()
 	switch {
 	case reading.Labels == data.LabelsRequired, opts.LabelsFile != "":
-	case opts.anyText:
+	case opts.anyText, opts.Documents && opts.OnlyProse:
 		which = folder.Prose
 	case opts.Documents:
 		which = folder.Texts

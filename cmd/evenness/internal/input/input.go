@@ -34,6 +34,7 @@ type Flags struct {
 	Split       string       // which part to read of a folder in BEIR's layout
 	Stream      bool         // whether a large npy file may stay on disk; the caller then closes the table
 	Documents   bool         // whether a folder is one of documents, as in [load.Options]
+	OnlyProse   bool         // likewise
 	Quiet       bool         // whether to keep the reader's notes back
 
 	flags     *flag.FlagSet // nil unless AddFlags declared them
@@ -113,7 +114,8 @@ func (f *Flags) AddQueriesFlags(flags *flag.FlagSet) {
 func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.LabelUse) (t *data.Table, err error) {
 	opts := load.Options{
 		ReadOptions: f.Roles, LabelsFile: f.LabelsFile, PairsFile: f.PairsFile, PairsBase: f.pairsBase,
-		QueriesFile: f.QueriesFile, QuerySchema: f.QuerySchema, Split: f.Split, Documents: f.Documents,
+		QueriesFile: f.QueriesFile, QuerySchema: f.QuerySchema, Split: f.Split,
+		Documents: f.Documents, OnlyProse: f.OnlyProse,
 	}
 	if f.pairsBase != "" && f.PairsFile == "" {
 		return nil, cli.Usagef("--first-row needs --pairs")

@@ -59,7 +59,7 @@ func (f testFlags) readTestFor(
 	t.scorer.Sample = *f.sample
 	var schema *data.Schema
 	if e.Model != nil {
-		t.scorer.Embedder = e.Remembering()
+		t.scorer.Embedder, f.OnlyProse = e.Remembering(), e.Model.ReadsPassages()
 		schema, f.QuerySchema = t.scorer.Pipeline.Schema(), t.scorer.Model.ForQueries().Pipeline().Schema()
 	}
 	f.Split = "test"

@@ -136,7 +136,6 @@ func (f *indexAddCommand) open(
 		return nil, nil, err
 	}
 	opts := collection.Options{Model: e.Model}
-	f.Documents = true
 	if collection.Exists(dir) { // Its model and its columns say how to read the table.
 		if c, err = openCollection(env, dir, opts); err != nil {
 			return nil, nil, err
@@ -169,6 +168,7 @@ func (f *indexAddCommand) readItems(
 	if err := checkFillMissing(f.Flags, model); err != nil {
 		return nil, err
 	}
+	f.Documents, f.OnlyProse = true, model != nil && model.ReadsPassages()
 	var stdin []byte
 	if path == "-" { // which may be read more than once
 		if stdin, err = io.ReadAll(env.Stdin); err != nil {

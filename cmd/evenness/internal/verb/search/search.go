@@ -143,6 +143,7 @@ func searchByModel(
 	if q.path != "" { // The queries may be among the gallery's texts.
 		e = e.Remembering()
 	}
+	f.OnlyProse = e.Model.ReadsPassages()
 	var queries *input.StreamedTable
 	if q.path == "" {
 		queries, err = embedTyped(env, e.ForQueries(), q.typed)
