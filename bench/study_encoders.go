@@ -65,7 +65,7 @@ func (s encoderStudy) fit(opts dml.Options) studyRun {
 	// The paper's algorithm has no check of its own, so it gets a split here.
 	parts := must(s.train.HoldOut(context.Background(), 0.25, opts.Seed))
 	trial := must(dml.FitTable(context.Background(), parts.Train, opts))
-	return studyRun{model, precision(trial, parts.Test).Precision}
+	return studyRun{model, precision(trial, parts.Test).All.Precision}
 }
 
 func precision(m *dml.Model, t *data.Table) *retrieval.Report {
@@ -82,7 +82,7 @@ func (s encoderStudy) scores(m *dml.Model) [4]float64 {
 	seen := precision(m, s.seen)
 	return [4]float64{
 		dml.ScorePredictions(predictions, s.seen.LabelSets(), nil).Accuracy,
-		seen.Head.Precision, seen.Tail.Precision, precision(m, s.unseen).Precision,
+		seen.Head.Precision, seen.Tail.Precision, precision(m, s.unseen).All.Precision,
 	}
 }
 

@@ -186,6 +186,7 @@ func (c *pairCheck) bestBlend(scores []tune.Score, shares []float64) tune.Score 
 	}
 	best, none := slices.Index(smoothed, slices.Max(smoothed)), scores[0]
 	blendHelps := slice.Mean(none.Values) < slice.Mean(c.raw.Values) || beats(scores[best], none)
+	blendHelps = blendHelps || c.features.encoded() > 0 // An encoder cannot tell part numbers apart.
 	rawIsBetter := c.raw.GainOver(none).Exceeds(Margin, 2)
 	if !(c.hasQueries() && blendHelps || rawIsBetter) {
 		best = 0

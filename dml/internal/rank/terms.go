@@ -137,7 +137,7 @@ func NewTermStatistics(
 	for i := range listed {
 		columns, values := d.Sparse.Row(i)
 		scratch.appendProducts(&s.squares, s, columns, values, func(k int) float32 { return values[k] })
-		terms := float64(len(columns))
+		terms := float64(max(len(columns), 1))
 		s.logCounts = append(s.logCounts, math.Log(terms))
 		s.longest = max(s.longest, terms)
 	}
@@ -295,16 +295,17 @@ func (s *TermStatistics) gradient(grad, p []float64, examples []termExample) (lo
 			dv[c] += factor * sums[k]
 		}
 	}
+	const tiny = 1e-30 // A text that an encoder found may have no terms, and then its scores are 0.
 	n := len(s.logCounts)
 	squares, scales, dLogScales := make([]float64, n), make([]float64, n), make([]float64, n)
 	for i, logCount := range s.logCounts {
-		squares[i] = dot(&s.squares, i)
+		squares[i] = max(dot(&s.squares, i), tiny)
 		scales[i] = math.Exp(p[logSharpness]+p[lengthPower]*logCount) / math.Sqrt(squares[i])
 	}
 	var logits, slopes [NearDocuments]float64
 	for _, e := range examples {
 		last := len(e.rows)
-		square, dLogScale := dot(&e.sums, last), 0.0
+		square, dLogScale := max(dot(&e.sums, last), tiny), 0.0
 		for k, row := range e.rows {
 			logits[k] = dot(&e.sums, k) * scales[row] / math.Sqrt(square)
 		}
