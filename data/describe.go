@@ -35,7 +35,9 @@ func (s Schema) DescribeFeatures() string {
 	if len(s.Categories) > 0 {
 		parts = append(parts, "the categories "+abridge(s.Categories))
 	}
-	if len(s.Texts) > 0 {
+	if s.Images {
+		parts = append(parts, "the images "+abridge(s.Texts))
+	} else if len(s.Texts) > 0 {
 		parts = append(parts, "the text "+abridge(s.Texts))
 	}
 	return strings.Join(parts, "; ")

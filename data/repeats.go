@@ -49,7 +49,7 @@ func mixBits(x uint64) uint64 {
 }
 
 // fingerprints returns a hash of each row's numbers, categories and texts. Letter case
-// is ignored, and so are a text's spaces and punctuation.
+// is ignored, and so are a text's spaces and punctuation. An image counts by its file's bytes.
 func (t *Table) fingerprints(ctx context.Context) (hashes []uint64, err error) {
 	switch {
 	case t.Numbers != nil:
@@ -61,7 +61,11 @@ func (t *Table) fingerprints(ctx context.Context) (hashes []uint64, err error) {
 	default:
 		hashes = make([]uint64, t.Len())
 	}
-	for k, column := range slices.Concat(t.Categories, t.Texts) {
+	if err != nil {
+		return nil, err
+	}
+	texts, err := t.Contents(ctx)
+	for k, column := range slices.Concat(t.Categories, texts) {
 		for i, value := range column.Values {
 			h := mixBits(hashes[i] + 1)
 			for _, r := range value {

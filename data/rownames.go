@@ -24,7 +24,7 @@ func (t *Table) RowNames() []string {
 func (t *Table) IsBlank(i int) bool {
 	hasValue := func(column TextColumn) bool { return strings.TrimSpace(column.Values[i]) != "" }
 	switch {
-	case t.Sparse != nil, t.OnDisk != nil:
+	case t.Sparse != nil, t.OnDisk != nil, t.IsDecoded(i):
 		return false
 	case slices.ContainsFunc(t.Texts, hasValue), slices.ContainsFunc(t.Categories, hasValue):
 		return false

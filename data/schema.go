@@ -61,6 +61,7 @@ type Schema struct {
 	Categories     []string `json:"categories,omitempty"`      // the names of the categorical columns
 	Texts          []string `json:"texts,omitempty"`           // the names of the text columns
 	TextSeparator  string   `json:"text_separator,omitempty"`  // what lies between a text's tags, if it has tags
+	Images         bool     `json:"images,omitempty"`          // as in [Table.HasImages]
 
 	Formats map[string]Format `json:"formats,omitempty"` // as in [Table.Formats]
 
@@ -133,6 +134,12 @@ type ReadOptions struct {
 	Ignore      []string // the columns to leave out
 
 	Header Header
+
+	// Images says whether to read images. Their column is found unasked, or is the one that Text names.
+	// Other columns are then features only if Columns or Categorical names them. A relative path
+	// starts from ImageFolder, whose default is the folder of the table's file.
+	Images      ImageUse
+	ImageFolder string
 
 	// LabelSeparator is what lies between a row's labels, or [NoSeparator], and
 	// TextSeparator between the tags of a text. A reader joins a list with them.

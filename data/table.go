@@ -9,6 +9,7 @@ package data
 
 import (
 	"fmt"
+	"image"
 	"io"
 	"path"
 	"path/filepath"
@@ -80,6 +81,11 @@ type Table struct {
 	Categories []TextColumn // each value is one of a few; "" marks a gap
 	Texts      []TextColumn // free text
 
+	// HasImages says that Texts is one column, of the paths of images. Package load makes them absolute. If
+	// IDsArePaths, the rows had no other ids. A row's image in Decoded, if it has one, takes the place of its file.
+	HasImages, IDsArePaths bool
+	Decoded                []image.Image
+
 	Lines []int    // the line on which each row starts; nil unless the file is text
 	Notes []string // what the reader guessed or left out, to tell the user
 
@@ -125,7 +131,7 @@ func (t *Table) Schema() Schema {
 	s := Schema{
 		Label: t.LabelColumn, LabelSeparator: t.LabelSeparator, Columns: t.Columns, Counters: t.Counters,
 		Array: t.Array, Base: t.Base, Categories: names(t.Categories), Texts: names(t.Texts),
-		Group: t.GroupColumn, Time: t.TimeColumn, Formats: t.Formats,
+		Group: t.GroupColumn, Time: t.TimeColumn, Formats: t.Formats, Images: t.HasImages,
 	}
 	for _, column := range t.LeftOut {
 		if number, err := strconv.Atoi(column.Name); err == nil && t.Columns == nil {
@@ -159,8 +165,11 @@ func names(columns []TextColumn) (names []string) {
 }
 
 // GlobalIDs returns ids that also tell t's rows from those of other tables, as a collection needs.
-// They are t.IDs, except that the files of a folder go by their absolute paths.
+// They are t.IDs, except that the files of a folder, and images without ids, go by their absolute paths.
 func (t *Table) GlobalIDs() []string {
+	if t.IDsArePaths {
+		return slices.Clone(t.Texts[0].Values)
+	}
 	if t.Folder == "" || t.IDs == nil {
 		return t.IDs
 	}
@@ -199,7 +208,7 @@ func (t *Table) Where(i int) string {
 func (t *Table) Subset(rows []int) *Table {
 	s := *t
 	s.IDs, s.Keys, s.Labels = slice.Pick(t.IDs, rows), slice.Pick(t.Keys, rows), slice.Pick(t.Labels, rows)
-	s.Pairs = pickPairs(t.Pairs, rows)
+	s.Pairs, s.Decoded = pickPairs(t.Pairs, rows), slice.Pick(t.Decoded, rows)
 	s.Judgements = pickJudgements(t.Judgements, rows)
 	s.Lines, s.origin = slice.Pick(t.Lines, rows), slice.Pick(t.origin, rows)
 	s.Groups, s.Times = slice.Pick(t.Groups, rows), slice.Pick(t.Times, rows)

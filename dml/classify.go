@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"slices"
 
 	"github.com/evenness/evenness/data"
@@ -26,8 +27,9 @@ var (
 
 // Input is one row to classify. A model reads only the fields for the columns that it was trained on.
 type Input struct {
-	Text   string
-	Vector []float32 // the numeric columns, in order; beside text or categories, nil means their training means
+	Text   string      // for a model of images, the path of one
+	Image  image.Image // in place of that path
+	Vector []float32   // the numeric columns, in order; beside text or categories, nil means their training means
 
 	// Categories gives the value of each categorical column, by the column's name.
 	Categories map[string]string
@@ -62,12 +64,12 @@ func (m *Model) ClassMeans() (labels []string, means *mat.Dense[float32]) {
 	return nil, nil
 }
 
-// Classify ranks the labels for a text, a vector, or a row of mixed columns.
+// Classify ranks the labels for a text, an image, a vector, or a row of mixed columns.
 func (m *Model) Classify(in Input, opts ClassifyOptions) (Prediction, error) {
 	if err := m.canClassify(opts); err != nil {
 		return Prediction{}, err
 	}
-	columns, values, err := m.core.Pipeline.Row(in.Text, in.Vector, in.Categories)
+	columns, values, err := m.features(in)
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -129,6 +131,14 @@ func (m *Model) ClassifyRows(ctx context.Context, rows data.Rows, opts ClassifyO
 		return nil
 	})
 	return predictions, err
+}
+
+// features returns the features of one row, as [feature.Pipeline.Row] does.
+func (m *Model) features(in Input) (columns []int32, values []float32, err error) {
+	if in.Image != nil {
+		return m.core.Pipeline.ImageRow(in.Image, in.Vector, in.Categories)
+	}
+	return m.core.Pipeline.Row(in.Text, in.Vector, in.Categories)
 }
 
 func (m *Model) canClassify(opts ClassifyOptions) error {

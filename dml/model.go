@@ -4,6 +4,7 @@ package dml
 
 import (
 	"context"
+	"image"
 	"maps"
 	"slices"
 
@@ -113,6 +114,16 @@ func (m *Model) Embed(x []float32) ([]float32, error) {
 // length. All texts without a known word have the same embedding.
 func (m *Model) EmbedText(text string) ([]float32, error) {
 	columns, values, err := m.core.Pipeline.Text(text, nil)
+	if err != nil {
+		return nil, err
+	}
+	return m.core.Map.EmbedRow(columns, values)
+}
+
+// EmbedImage returns the embedding of one image, for a model whose encoder reads images. Decode a photograph
+// with package data/picture, which turns it upright as the files of a table are.
+func (m *Model) EmbedImage(img image.Image) ([]float32, error) {
+	columns, values, err := m.core.Pipeline.ImageRow(img, nil, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,10 @@ func Pretrained(e *transformer.Encoder) *Model { return &Model{*learn.Pretrained
 // Pretrained returns the pretrained encoder that m holds, or nil.
 func (m *Model) Pretrained() *transformer.Encoder { return learn.EncoderOf(m.core.Pipeline) }
 
-// Remembering returns a model like m whose pretrained encoder, if it has one, embeds each text only once.
+// ReadsImages reports whether m holds a pretrained encoder of images.
+func (m *Model) ReadsImages() bool { return m.Pretrained() != nil && m.Pretrained().ReadsImages() }
+
+// Remembering returns a model like m whose pretrained encoder, if it has one, embeds each input only once.
 // See [transformer.Encoder.Remembering].
 func (m *Model) Remembering() *Model {
 	remembering := m.core

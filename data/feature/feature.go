@@ -147,13 +147,17 @@ func FitTransformContext(
 	case p.schema.Numbers == 0 && !p.isMixed():
 		return nil, nil, fmt.Errorf("%s: %w: there is no column of features", t.Source, data.ErrColumns)
 	}
-	var err error
+	err := checkEncoder(t, opts.Encoder)
+	if err != nil {
+		return nil, nil, err
+	}
+	p.schema.Images = opts.Encoder != nil && opts.Encoder.ReadsImages()
 	if p.numbers, err = fitNumbers(ctx, t, opts); err != nil {
 		return nil, nil, err
 	}
 	p.categories, p.gaps = fitCategories(t, opts), fitGaps(t, opts)
 	j := &job{table: t, progress: progress}
-	if len(t.Texts) > 0 && (opts.Encoder == nil || !opts.Encoder.ReadsImages()) {
+	if len(t.Texts) > 0 && !p.schema.Images {
 		p.schema.TextSeparator = opts.TextSeparator
 		if p.words, j.bags, err = fitVocabulary(ctx, t, opts); err != nil {
 			return nil, nil, err

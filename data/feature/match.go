@@ -15,8 +15,10 @@ import (
 func (p *Pipeline) match(t *data.Table) (*data.Table, error) {
 	have, want, matched := t.Schema(), p.schema, *t
 	var err error
-	if matched.Texts, err = matchStrings(t.Texts, have.Texts, want.Texts, "text"); err != nil {
-		return nil, err
+	if takesAny := want.Images || want.ReadsAnyText(); !takesAny || len(t.Texts) == 0 {
+		if matched.Texts, err = matchStrings(t.Texts, have.Texts, want.Texts, "text"); err != nil {
+			return nil, err
+		}
 	}
 	matched.Categories, err = matchStrings(t.Categories, have.Categories, want.Categories, "categories")
 	if err != nil {

@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"image"
 	"math"
 	"strconv"
 	"strings"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/mat"
 )
@@ -23,6 +25,7 @@ type Encoder interface {
 	ReadsImages() bool
 	Embed(ctx context.Context, inputs []string, progress func(done, total int)) (*mat.Dense[float32], error)
 	EmbedQueries(ctx context.Context, inputs []string, progress func(done, total int)) (*mat.Dense[float32], error)
+	EmbedImages(ctx context.Context, images ...image.Image) (*mat.Dense[float32], error)
 	Store(f *modelfile.File)
 }
 
@@ -39,9 +42,6 @@ type pretrained struct {
 
 func fitPretrained(ctx context.Context, j *job, encoder Encoder) (*pretrained, error) {
 	e, n := &pretrained{Encoder: encoder, mean: make([]float32, encoder.Width())}, j.table.Len()
-	if err := checkEncoder(j.table, encoder); err != nil {
-		return nil, err
-	}
 	if err := e.prepare(ctx, j); err != nil {
 		return nil, err
 	}
@@ -53,12 +53,12 @@ func fitPretrained(ctx context.Context, j *job, encoder Encoder) (*pretrained, e
 }
 
 // Pretrained returns the pipeline whose features are an encoder's vectors, and nothing else. They are
-// dense. It reads [data.AnyText], or the paths of images in the column "text".
+// dense. It reads [data.AnyText], or any column of images.
 func Pretrained(e Encoder) *Pipeline {
 	p := Identity(0).WithEncoder(e)
 	p.schema.Texts = []string{data.AnyText}
 	if e.ReadsImages() {
-		p.schema.Texts = []string{"text"}
+		p.schema.Texts, p.schema.Images = []string{data.ImageColumn}, true
 	}
 	return p
 }
@@ -97,8 +97,14 @@ func (p *Pipeline) onlyEncodes() bool {
 	return p.encoder != nil && p.words == nil && p.schema.Numbers+len(p.schema.Categories) == 0
 }
 
+// checkEncoder returns an error unless t has what e, which may be nil, reads.
 func checkEncoder(t *data.Table, e Encoder) error {
 	switch {
+	case t.HasImages && (e == nil || !e.ReadsImages()):
+		return fmt.Errorf("%s: %w", t.Source, check.NeedsImageEncoder(nil))
+	case e == nil:
+	case e.ReadsImages() && !t.HasImages && len(t.Texts) == 1 && t.Len() > 0 && !check.AreImageNames(t.Texts[0].Values):
+		return fmt.Errorf("%s: %w", t.Source, check.ErrNoImages)
 	case e.ReadsImages() && len(t.Texts) != 1:
 		return fmt.Errorf("%s: %w: the encoder reads images, so it needs one column of their paths, and there are %d",
 			t.Source, data.ErrColumns, len(t.Texts))
@@ -121,6 +127,12 @@ func (e *pretrained) prepare(ctx context.Context, j *job) (err error) {
 	if j.vectors != nil { // Fitting has made them.
 		return nil
 	}
+	progress := j.progress
+	j.progress = nil // All else is quick beside this.
+	if e.ReadsImages() {
+		j.vectors, err = e.embedImages(ctx, j.table, progress)
+		return err
+	}
 	inputs := make([]string, j.table.Len())
 	for i := range inputs {
 		inputs[i] = j.table.Text(i)
@@ -129,15 +141,13 @@ func (e *pretrained) prepare(ctx context.Context, j *job) (err error) {
 	if e.forQueries {
 		embed = e.EmbedQueries
 	}
-	progress := j.progress
-	j.progress = nil // All else is quick beside this.
 	j.vectors, err = embed(ctx, inputs, progress)
 	return err
 }
 
 // appendRow gives a blank text no features, so that it matches nothing.
 func (e *pretrained) appendRow(r *row, j *job, i int) error {
-	if strings.TrimSpace(j.table.Text(i)) != "" {
+	if e.ReadsImages() || strings.TrimSpace(j.table.Text(i)) != "" {
 		for k, value := range j.vectors.Row(i) {
 			r.add(k, (value-e.mean[k])*e.scale)
 		}

@@ -5,10 +5,13 @@ package feature
 import (
 	"context"
 	"fmt"
+	"image"
 	"maps"
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/data/picture"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 )
@@ -32,6 +35,13 @@ func (p *Pipeline) TransformContext(ctx context.Context, t *data.Table, progress
 
 // matched returns t with exactly p's columns, or an error that names t's file.
 func (p *Pipeline) matched(t *data.Table) (*data.Table, error) {
+	if t.HasImages && !p.schema.Images {
+		return nil, fmt.Errorf("%s: %w", t.Source, check.NeedsImageEncoder(&p.schema))
+	} else if p.schema.Images {
+		if err := checkEncoder(t, p.Encoder()); err != nil {
+			return nil, err
+		}
+	}
 	matched, err := p.match(t)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w: %v", t.Source, data.ErrColumns, err)
@@ -87,12 +97,33 @@ func (p *Pipeline) Text(text string, numbers []float32) (columns []int32, values
 func (p *Pipeline) Row(
 	text string, numbers []float32, categories map[string]string,
 ) (columns []int32, values []float32, err error) {
+	if p.schema.Images && !picture.HasExtension(text) {
+		return nil, nil, fmt.Errorf("%w: the model reads an image, or the path of one, and not a text", data.ErrColumns)
+	}
+	return p.row(text, nil, numbers, categories)
+}
+
+// ImageRow is [Pipeline.Row] with a decoded image in place of the text.
+func (p *Pipeline) ImageRow(
+	img image.Image, numbers []float32, categories map[string]string,
+) (columns []int32, values []float32, err error) {
+	if !p.schema.Images {
+		return nil, nil, fmt.Errorf("%w: the model reads no images; fit one with an encoder of images", data.ErrColumns)
+	}
+	return p.row("", []image.Image{img}, numbers, categories)
+}
+
+func (p *Pipeline) row(
+	text string, decoded []image.Image, numbers []float32, categories map[string]string,
+) (columns []int32, values []float32, err error) {
 	if text != "" && len(p.schema.Texts) == 0 {
 		return nil, nil, fmt.Errorf("%w: the model reads no text", data.ErrColumns)
 	}
 	one := parallel.Get[oneRow]()
 	defer parallel.Put(one)
 	t := one.reset(text)
+	t.Decoded = decoded
+	defer func() { t.Decoded = nil }()
 	if len(categories) > 0 {
 		t.Categories = slices.Repeat([]data.TextColumn{{Values: []string{""}}}, len(p.schema.Categories))
 		names := slices.Sorted(maps.Keys(categories))

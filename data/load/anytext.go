@@ -37,6 +37,7 @@ func (opts Options) fileOfAnyText(path string) (*data.Table, error) {
 // withAnyText reads a table as if there were no model, and leaves it and its queries only a text.
 func (opts Options) withAnyText(read func(Options) (*data.Table, error)) (*data.Table, error) {
 	opts.Schema, opts.QuerySchema, opts.anyText = nil, opts.Schema, true
+	opts.Images = data.ImagesRefused
 	t, err := read(opts)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenness/evenness/data/internal/unpack"
 	"github.com/evenness/evenness/data/internal/vecs"
+	"github.com/evenness/evenness/data/picture"
 	"github.com/evenness/evenness/data/safetensors"
 )
 
@@ -48,6 +49,8 @@ func (in *input) unsupportedFormat() (remedy string) {
 		}
 	}
 	switch {
+	case picture.Detect(in.start):
+		return "it is an image, which is read only from a file of its own; give that file's path"
 	case faissIndex.Match(in.start):
 		return "it is a FAISS index; take index.reconstruct_n(0, index.ntotal), and " + saveArrays
 	case in.begins("\x80"):

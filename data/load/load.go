@@ -1,7 +1,8 @@
 // Package load reads a table from a file in any supported format, which it
 // tells from the file's first bytes: CSV and other delimited text, JSON,
 // fastText, LIBSVM, npy, npz, safetensors, IDX and fvecs, any of them compressed with gzip
-// or bzip2, or a folder of text files. It also reads queries with their documents: from
+// or bzip2, or a folder of text files or of images, or one image. It
+// also reads queries with their documents: from
 // separate files, from a folder in BEIR's layout, or from one table of paired texts.
 //
 // Unless a model dictates the columns, it then leaves out any that only counts
@@ -9,6 +10,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -27,6 +29,7 @@ import (
 	"github.com/evenness/evenness/data/internal/libsvm"
 	"github.com/evenness/evenness/data/internal/vecs"
 	"github.com/evenness/evenness/data/npy"
+	"github.com/evenness/evenness/data/picture"
 	"github.com/evenness/evenness/data/safetensors"
 )
 
@@ -78,7 +81,7 @@ func File(path string, opts Options) (*data.Table, error) {
 		return nil, err
 	}
 	info, err := f.Stat()
-	if err == nil && opts.OnDiskAbove > 0 && info.Size() > opts.OnDiskAbove && isNPY(f) {
+	if err == nil && opts.OnDiskAbove > 0 && info.Size() > opts.OnDiskAbove && npy.Detect(startOf(f)) {
 		return opts.onDisk(f, info.Size())
 	}
 	defer f.Close()
@@ -88,10 +91,14 @@ func File(path string, opts Options) (*data.Table, error) {
 	if err == nil && info.IsDir() {
 		return opts.readFolder(path)
 	}
+	if picture.HasExtension(path) || err == nil && info.Mode().IsRegular() && picture.Detect(startOf(f)) {
+		return Images([]string{path}, opts)
+	}
+	opts.ImageFolder = cmp.Or(opts.ImageFolder, filepath.Dir(path))
 	return Read(f, path, opts)
 }
 
-// readFolder reads a folder of text files.
+// readFolder reads a folder of text files or of images.
 func (opts Options) readFolder(path string) (*data.Table, error) {
 	which, reading := folder.Classes, opts.mainFileOptions()
 	switch {
@@ -114,10 +121,11 @@ func (opts Options) readFolder(path string) (*data.Table, error) {
 	return opts.finish(t)
 }
 
-func isNPY(f *os.File) bool {
+// startOf returns the first few bytes of a file that can seek.
+func startOf(f *os.File) []byte {
 	start := make([]byte, 8)
-	_, err := f.ReadAt(start, 0)
-	return err == nil && npy.Detect(start)
+	n, _ := f.ReadAt(start, 0)
+	return start[:n]
 }
 
 // onDisk opens an npy file, which it closes unless the table reads from it.
@@ -146,7 +154,7 @@ func Read(r io.Reader, source string, opts Options) (*data.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if columns := opts.pairColumns(in); columns != nil {
+	if columns := opts.pairColumns(in); columns != nil && opts.ImageUse() != data.ImagesRequired {
 		return opts.readTextPairs(in, columns)
 	}
 	t, err := in.table(opts.mainFileOptions())
@@ -172,6 +180,15 @@ func (opts Options) mainFileOptions() data.ReadOptions {
 func (opts Options) finish(t *data.Table) (*data.Table, error) {
 	if t.Len() == 0 {
 		return check.In(t.Source, nil, check.ErrNoRows)
+	}
+	settleImages := opts.dropImages
+	if t.HasImages {
+		settleImages = opts.findImages
+	} else if opts.ImageUse() == data.ImagesRequired {
+		return check.In(t.Source, nil, check.ErrNoImages)
+	}
+	if err := settleImages(t); err != nil {
+		return nil, err
 	}
 	if opts.LabelsFile != "" {
 		if err := Relabel(t, opts.LabelsFile); err != nil {
@@ -217,7 +234,7 @@ func (opts Options) checkColumns(t *data.Table) error {
 		return check.Unmatched("Options.Group = %q names no column", opts.Group)
 	case needed && opts.Time != "" && t.Times == nil:
 		return check.Unmatched("Options.Time = %q names no column", opts.Time)
-	case opts.Schema != nil || len(opts.Text) > 0:
+	case opts.Schema != nil || len(opts.Text) > 0 || t.HasImages:
 		return nil
 	}
 	for _, c := range t.Texts {

@@ -21,7 +21,7 @@ import (
 // opts are those with which the documents were read.
 func Queries(path string, documents *data.Table, opts Options) (*data.Table, error) {
 	queryOpts := Options{ReadOptions: opts.ReadOptions}
-	queryOpts.Labels, queryOpts.Schema = data.LabelsOptional, opts.QuerySchema
+	queryOpts.Labels, queryOpts.Schema, queryOpts.ImageFolder = data.LabelsOptional, opts.QuerySchema, ""
 	if queryOpts.Schema.ReadsAnyText() {
 		queries, err := File(path, queryOpts)
 		if errors.Is(err, data.ErrColumns) { // The options may name columns that only the documents have.

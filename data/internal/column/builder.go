@@ -46,7 +46,7 @@ func (r *Roles) Builder(named bool) (*Builder, error) {
 	if err := check.Size(1, int64(r.Width())); err != nil {
 		return nil, err
 	}
-	t := &data.Table{Notes: r.Notes}
+	t := &data.Table{Notes: r.Notes, HasImages: r.HasImages}
 	if r.Label >= 0 {
 		t.LabelColumn = r.Name(r.Label)
 	}

@@ -43,6 +43,7 @@ type Roles struct {
 	Label, ID, Group, Time     int
 	Numbers, Categories, Texts []int
 	Undecided                  []int // features whose kind is settled once all the rows are read
+	HasImages                  bool  // the one text is a column of images
 
 	Options data.ReadOptions
 	Model   data.Schema // what the model expects, or zero without a model

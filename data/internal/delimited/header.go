@@ -109,7 +109,12 @@ func judgeHeader(top []string, below *layout, opts data.ReadOptions) (isHeader, 
 		counted++
 	}
 	countsUp := counted == len(numbers) && counted >= 2
+	images := (&layout{rows: below.rows, width: len(top)}).imageColumn()
 	switch {
+	case images >= 0 && top[images] != "" && !strings.ContainsAny(top[images], `./\`):
+		return true, true // a word stands above the names of images
+	case images >= 0 && check.AreImageNames(top[images:images+1]):
+		return false, true // it names an image too
 	case model != nil && len(model.Columns) > 1 && !slices.Contains(data.MatchColumns(top, model.Columns), -1):
 		return true, true // it has all of the model's columns
 	case 2*e.wordsOverNumbers > e.numeric:

@@ -5,6 +5,7 @@ package delimited
 import (
 	"strings"
 
+	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/column"
 	"github.com/evenness/evenness/data/internal/numeral"
 	"github.com/evenness/evenness/internal/unitext"
@@ -80,4 +81,14 @@ func (l *layout) distinct(j int) int { return countDistinct(cellsOf(l.rows, j)) 
 func (l *layout) repeats(j int) bool {
 	n := len(cellsOf(l.rows, j))
 	return l.distinct(j) <= max(n/2, min(n-1, 10))
+}
+
+// imageColumn returns the first column that holds the names of images, or -1.
+func (l *layout) imageColumn() int {
+	for j := range l.width {
+		if check.AreImageNames(cellsOf(l.rows, j)) {
+			return j
+		}
+	}
+	return -1
 }

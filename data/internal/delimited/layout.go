@@ -44,7 +44,7 @@ func findLayout(sample []string, opts data.ReadOptions) *layout {
 		switch {
 		case tabs.header != nil && tabs.width == 2:
 			return try(dialect{separator: '\t', twoCells: true})
-		case tabs.header == nil && allText && !picksColumns(opts):
+		case tabs.header == nil && allText && !picksColumns(opts) && tabs.imageColumn() < 0:
 			// Only a writer that quotes everything would quote the labels.
 			pairs := try(dialect{separator: '\t', twoCells: true, literal: true})
 			pairs.literal = pairs.share(func(r record) bool { return strings.HasPrefix(r.cells[0], `"`) }) < 1
@@ -62,7 +62,8 @@ func findLayout(sample []string, opts data.ReadOptions) *layout {
 		if l.tooWide && separator != ' ' {
 			return l
 		}
-		if l.width < 2 || separator == ' ' && (best != nil && best.regularity() > 0.5 || !l.mostlyNumbers()) {
+		isList := l.width == 2 && l.imageColumn() == 0 && l.regularity() == 1 // of paths, each with a label
+		if l.width < 2 || separator == ' ' && (best != nil && best.regularity() > 0.5 || !l.mostlyNumbers() && !isList) {
 			continue
 		}
 		if best == nil || l.score() > best.score() {
@@ -100,6 +101,8 @@ func isTable(l *layout, opts data.ReadOptions) bool {
 	onlyWords := !slices.ContainsFunc(l.header, func(cell string) bool { return strings.Contains(cell, " ") })
 	switch {
 	case opts.Labels == data.LabelsRequired, opts.ID != "", opts.Text != nil, numeral.Is(opts.Label):
+		return true
+	case l.imageColumn() >= 0 && l.regularity() > 0.9 && (l.isTight || opts.ImageUse() == data.ImagesRequired):
 		return true
 	case mentions(l.header, knownNames(opts)) && (l.isTight || onlyWords):
 		return true

@@ -57,6 +57,9 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.TakeImages(func(j int) []string { return cellsOf(l.rows, j) }); err != nil {
+		return nil, err
+	}
 	if err := r.followModel(); err != nil {
 		return nil, err
 	}
@@ -65,20 +68,24 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 	}
 	r.findIDs()
 	chosen, hasVectors := rest != nil, false
-	if !chosen {
+	if !chosen && !r.HasImages {
 		rest = r.findVectors()
 		hasVectors = rest != nil
 	}
 	if rest == nil || hasVectors && opts.Schema != nil {
 		r.inferText()
 	}
-	r.inferLabel()
+	if r.HasImages {
+		r.TakeImageLabel()
+	} else {
+		r.inferLabel()
+	}
 	if r.Label < 0 && opts.Labels == data.LabelsRequired {
 		return nil, r.Errorf("it is not clear which column holds the labels; " +
 			"name it with Options.Label, or give Options.LabelsFile")
 	}
 	r.TakeForeignKeys(!hasVectors && !chosen && r.Texts == nil)
-	if hasVectors {
+	if hasVectors || r.HasImages && opts.Schema == nil {
 		r.NoteUnused()
 	} else if !chosen {
 		rest = r.Left()
@@ -130,7 +137,7 @@ func (r *roles) followModel() error {
 			find([]string{strconv.Itoa(number)})
 		}
 	}
-	if r.Label < 0 && r.Options.Label == "" && place > 0 && !unlabelled && r.header == nil {
+	if r.Label < 0 && r.Options.Label == "" && place > 0 && !unlabelled && r.header == nil && !r.HasImages {
 		r.Label = r.Take(r.Find(m.Label))
 	}
 	return nil

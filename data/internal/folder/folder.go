@@ -1,4 +1,4 @@
-// Package folder reads a folder of text files as a table, with a row for each
+// Package folder reads a folder of text files or of images as a table, with a row for each
 // file. The subfolder that a file is in, at any depth, gives its label:
 //
 //	reviews/good/1.txt
@@ -16,6 +16,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/lines"
+	"github.com/evenness/evenness/data/picture"
 )
 
 // A Selection says which of a folder's files are rows. Hidden ones never are.
@@ -42,15 +43,21 @@ func read(root fs.FS, which Selection, opts data.ReadOptions) (*data.Table, erro
 	if err := check.Plain(opts); err != nil {
 		return nil, err
 	}
-	paths, err := list(root, ".", which)
+	paths, err := list(root, ".", which, func(name string) bool {
+		return opts.ImageUse() == data.ImagesRequired && picture.HasExtension(name)
+	})
 	if err != nil {
 		return nil, err
 	}
-	if which != Classes {
+	switch use := opts.ImageUse(); {
+	case use == data.ImagesRequired, use == data.ImagesIfFound && areImages(paths, which):
+		return readImages(root, paths, opts.Labels)
+	case areImages(paths, which):
+		return nil, check.NeedsImageEncoder(opts.Schema)
+	case which != Classes:
 		return readDocuments(root, paths, which)
 	}
 	t := &data.Table{}
-	isTopLevel := func(name string) bool { return !strings.Contains(name, "/") }
 	if inside := slices.DeleteFunc(slices.Clone(paths), isTopLevel); len(inside) > 0 {
 		if n := len(paths) - len(inside); n > 0 {
 			example := paths[slices.IndexFunc(paths, isTopLevel)]
@@ -75,14 +82,17 @@ func read(root fs.FS, which Selection, opts data.ReadOptions) (*data.Table, erro
 	return t, nil
 }
 
+func isTopLevel(name string) bool { return !strings.Contains(name, "/") }
+
 // classOf returns the subfolder that a path starts with, or "".
 func classOf(name string) string {
 	return strings.ToValidUTF8(name[:max(0, strings.IndexByte(name, '/'))], "\ufffd")
 }
 
 // list returns the paths of the regular files below dir. It follows links to
-// files, and links to folders only at the top, so that it cannot go in circles.
-func list(root fs.FS, dir string, which Selection) (paths []string, err error) {
+// files, and links to folders only at the top, so that it cannot go in circles. Among documents, a link to
+// nothing is passed over unless it is wanted.
+func list(root fs.FS, dir string, which Selection, wanted func(name string) bool) (paths []string, err error) {
 	entries, err := fs.ReadDir(root, dir)
 	if err != nil {
 		return nil, err
@@ -94,13 +104,13 @@ func list(root fs.FS, dir string, which Selection) (paths []string, err error) {
 		name := path.Join(dir, entry.Name())
 		info, err := fs.Stat(root, name)
 		switch {
-		case err != nil && which != Classes && entry.Type() == fs.ModeSymlink: // a link to nothing
+		case err != nil && which != Classes && !wanted(name) && entry.Type() == fs.ModeSymlink: // a link to nothing
 		case err != nil:
 			return nil, err
 		case info.Mode().IsRegular():
 			paths = append(paths, name)
 		case entry.IsDir() || info.IsDir() && dir == ".":
-			below, err := list(root, name, which)
+			below, err := list(root, name, which, wanted)
 			if err != nil {
 				return nil, err
 			}
@@ -110,9 +120,10 @@ func list(root fs.FS, dir string, which Selection) (paths []string, err error) {
 	return paths, check.Size(int64(len(paths)), 1)
 }
 
-// systemFiles are those that macOS or Windows adds to folders, and those of a collection.
+// systemFiles are those that macOS, Windows or a file server adds to folders, and those of a collection.
 var systemFiles = []string{
 	"__macosx", "thumbs.db", "desktop.ini", "collection.data", "collection.draft", "collection.lock",
+	"@eadir", "ehthumbs.db",
 }
 
 func isHidden(name string) bool {

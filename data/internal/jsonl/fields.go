@@ -58,6 +58,14 @@ func (f *fields) isDistinct(j int) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(f.values[j])))) == f.records
 }
 
+// texts returns the sampled values of field j, without their quotes.
+func (f *fields) texts(j int) (texts []string) {
+	for _, value := range f.values[j] {
+		texts = append(texts, asText([]byte(value), " "))
+	}
+	return texts
+}
+
 func isOuterValue(c column.Column) bool { return !c.Inner && c.Kind != column.Nested }
 
 // observe adds the members of the value at a path.
@@ -160,6 +168,9 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 	if r.Numbers, err = r.FollowOptions(); err != nil {
 		return nil, err
 	}
+	if err := r.TakeImages(f.texts); err != nil {
+		return nil, err
+	}
 	if r.Numbers == nil {
 		r.Numbers, _ = r.TakeNamed(append(slices.Clip(r.Model.Columns), r.Model.Array)...)
 	}
@@ -180,7 +191,11 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 	if isBEIR && r.Texts == nil && opts.Schema == nil && r.Numbers == nil && r.Left(column.Vector) == nil {
 		r.Texts, _ = r.TakeNamed("title", "text")
 	}
-	f.infer(r)
+	if r.HasImages {
+		r.TakeImageLabel()
+	} else {
+		f.infer(r)
+	}
 	r.TakeKeys(f.isDistinct)
 
 	lacksNumbers := func(j int) bool {

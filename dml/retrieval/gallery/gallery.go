@@ -145,7 +145,7 @@ func Load(ctx context.Context, path string, model *dml.Model, opts Options) (*Ga
 		return nil, errors.Join(err, t.Close())
 	}
 	if rows := opts.Rows; rows != nil {
-		t.IDs, t.Texts, t.Source = rows.IDs, rows.Texts, rows.Source
+		t.IDs, t.Texts, t.HasImages, t.Source = rows.IDs, rows.Texts, rows.HasImages, rows.Source
 		t.Labels, t.LabelSeparator = rows.Labels, rows.LabelSeparator
 	}
 	return g, nil

@@ -96,7 +96,11 @@ type digest struct {
 func newDigest() *digest { return &digest{Digest: identity.NewDigest()} }
 
 func (d *digest) addTable(ctx context.Context, t *data.Table) error {
-	for _, column := range slices.Concat(t.Texts, t.Categories) {
+	texts, err := t.Contents(ctx)
+	if err != nil {
+		return err
+	}
+	for _, column := range slices.Concat(texts, t.Categories) {
 		for _, value := range column.Values {
 			fmt.Fprintf(d, "%d:%s", len(value), value)
 		}

@@ -96,7 +96,7 @@ func NoteLongTexts(env *cli.Env, e *transformer.Encoder, t *data.Table, conseque
 func NoteCut(
 	ctx context.Context, env *cli.Env, e *transformer.Encoder, t *data.Table, consequence string,
 ) (int, error) {
-	if e == nil {
+	if e == nil || e.ReadsImages() {
 		return 0, nil
 	}
 	var long atomic.Int64
@@ -149,7 +149,7 @@ func (e Embedder) Encoder() *transformer.Encoder {
 	return encoder
 }
 
-// Remembering returns an embedder like e whose pretrained encoder, if it has one, embeds each text only once.
+// Remembering returns an embedder like e whose pretrained encoder, if it has one, embeds each input only once.
 func (e Embedder) Remembering() Embedder {
 	if e.Model != nil && e.Model.Pretrained() != nil {
 		e.Model = e.Model.Remembering()

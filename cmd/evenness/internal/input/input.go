@@ -7,13 +7,16 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/load"
+	"github.com/evenness/evenness/data/picture"
 	"github.com/evenness/evenness/data/safetensors"
 	"github.com/evenness/evenness/dml"
+	"github.com/evenness/evenness/dml/transformer"
 )
 
 // OnDiskAbove is the size in bytes above which the verbs that can stream leave an npy file on disk.
@@ -39,6 +42,7 @@ type Flags struct {
 
 	flags     *flag.FlagSet // nil unless AddFlags declared them
 	pairsBase data.Base
+	images    []string // see [Flags.AcceptImages]
 }
 
 // AddFlags declares the flags that give the columns their roles.
@@ -130,8 +134,13 @@ func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.La
 		opts.TextSeparator = f.flags.Lookup("text-separator").Value.String()
 	}
 	opts.Schema, opts.Labels = schema, use
+	if opts.Images == data.ImagesIfFound {
+		opts.Images = data.ImagesRefused
+	}
 	if path == "-" {
 		t, err = load.Read(env.Stdin, "standard input", opts)
+	} else if len(f.images) > 1 && path == f.images[0] {
+		t, err = load.Images(f.images, opts)
 	} else {
 		t, err = load.File(path, opts)
 	}
@@ -149,6 +158,25 @@ func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.La
 		}
 	}
 	return t, err
+}
+
+// ReadForEncoder says that tables will be given to an encoder, which may be nil. Without a model, images are
+// read only for one that reads them.
+func (f *Flags) ReadForEncoder(e *transformer.Encoder) {
+	if e != nil && e.ReadsImages() {
+		f.Roles.Images = data.ImagesRequired
+	}
+}
+
+// AcceptImages lets several images stand for one table, which is then read under the name of the first.
+func (f *Flags) AcceptImages(paths []string) error {
+	other := slices.IndexFunc(paths, func(path string) bool { return !picture.HasExtension(path) })
+	if len(paths) > 1 && other >= 0 {
+		return cli.Usagef("unexpected argument %q: several files may be given only if all are images",
+			paths[max(other, 1)])
+	}
+	f.images = paths
+	return nil
 }
 
 // PrintNotes prints what the reader noticed in t and in its queries.

@@ -16,7 +16,7 @@ var flagOf = map[string]string{
 	"Label": "--label", "ID": "--id", "Text": "--text", "Categorical": "--categorical", "Columns": "--columns",
 	"Ignore": "--ignore", "Header": "--header", "LabelSeparator": "--label-separator", "LabelsFile": "--labels FILE",
 	"PairsFile": "--pairs FILE", "PairsBase": "--first-row", "FillMissing": "--fill-missing",
-	"Order": "--dates", "Group": "--group", "Time": "--time",
+	"Order": "--dates", "Group": "--group", "Time": "--time", "Encoder": "--encoder",
 }
 
 // OptionsToFlags puts flags in place of the options that an error or a note of the

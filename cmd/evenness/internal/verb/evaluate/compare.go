@@ -84,6 +84,7 @@ func (c *compareCommand) run(ctx context.Context, env *cli.Env, args []string) e
 	if err := c.Check(env, inputs...); err != nil {
 		return err
 	}
+	c.input.ReadForEncoder(fit.Encoder)
 	train, test, err := c.read(env, args)
 	if err != nil {
 		return err

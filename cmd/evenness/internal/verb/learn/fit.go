@@ -171,6 +171,7 @@ func (f *fitCommand) read(env *cli.Env, path string, opts dml.Options) (*data.Ta
 		schema, f.input.QuerySchema = opts.Init.Pipeline().Schema(), opts.Init.ForQueries().Pipeline().Schema()
 	}
 	f.input.Stream = true
+	f.input.ReadForEncoder(opts.Encoder)
 	labels := data.LabelsRequired
 	if opts.Family != nil && !opts.Family.Needs().Labels && f.holdout == 0 {
 		labels = data.LabelsOptional

@@ -109,6 +109,7 @@ func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) erro
 	if err != nil {
 		return err
 	}
+	c.input.ReadForEncoder(c.opts.Fit.Encoder)
 	train, err := c.input.Read(env, args[0], nil, data.LabelsRequired)
 	if err != nil {
 		return err
@@ -142,7 +143,7 @@ func (c *tuneCommand) run(ctx context.Context, env *cli.Env, args []string) erro
 	return env.Result(r, r.print)
 }
 
-// embedFirst returns the encoder of some options, once it remembers the vectors of a table's texts.
+// embedFirst returns the encoder of some options, once it remembers the vectors of a table's texts or images.
 func embedFirst(ctx context.Context, env *cli.Env, t *data.Table, opts dml.Options) (*transformer.Encoder, error) {
 	bar := term.NewProgress(env.Stderr, string(dml.Embedding))
 	defer bar.Clear()

@@ -34,11 +34,14 @@ With a labelled gallery, each row's nearest rows vote instead, by the inverse of
 distance, and a tag needs over half of the votes. If FILE is also the gallery, each row
 is labelled by the others, which fills in blank labels and shows those that may be wrong.
 
+For a model of images, FILE is an image or several, a folder, or a table of paths.
+
 If FILE has labels too, they are shown beside the predictions, with the accuracy or the
 tags' F1. Without a gallery, an autoencoder suggests the words or tags that each row lacks.`,
 	Example: `evenness predict new.csv --model metric.safetensors --reject 0.05
+evenness predict new.jpg --model products.model
 evenness predict new.csv --model metric.safetensors --gallery train.csv --top 3`,
-	Args:     []string{"FILE"},
+	Args:     []string{"FILE..."},
 	Required: []string{"model"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		f := input.AddGalleryFlags(flags)
@@ -55,6 +58,9 @@ evenness predict new.csv --model metric.safetensors --gallery train.csv --top 3`
 			case !(opts.Reject >= 0 && opts.Reject < 1):
 				return cli.Usagef("--reject cannot be %v: it takes a share below 1, such as 0.05", opts.Reject)
 			}
+			if err := f.AcceptImages(args); err != nil {
+				return err
+			}
 			return predict(ctx, env, f, args[0], opts)
 		}
 	},
@@ -70,6 +76,9 @@ func predict(ctx context.Context, env *cli.Env, f *input.GalleryFlags, path stri
 		return err
 	}
 	byVotes := f.HasGallery() || f.OwnGallery
+	if f.HasGallery() { // It may hold the queries too.
+		e = e.Remembering()
+	}
 	if !byVotes && env.Given("k") {
 		return cli.Usagef("-k needs a gallery of neighbours; name one, such as the training file, with --gallery FILE")
 	}

@@ -21,15 +21,15 @@ import (
 // IndexAdd is the verb "index add".
 var IndexAdd = &cli.Verb{
 	Name:    "index add",
-	Summary: "Add a file's rows, or a folder's documents, to a collection",
+	Summary: "Add a file's rows, or a folder's documents or images, to a collection",
 	Details: `A collection is a folder of items that can be searched, replaced and deleted. It
 keeps the model that it was made with, so only the first add needs --model or
 --encoder. Without either, it holds the file's numbers as ready vectors. A pretrained
 encoder reads a long text as overlapping passages.
 
-FILE may be a folder of text or Markdown files, whose paths within it are their ids.
-Add it again after edits: only the changed files are embedded, and those that are
-gone from it are deleted. Other files are passed over.
+FILE may be a folder of text or Markdown files, or of images, whose paths within it
+are their ids. Add it again after edits: only the changed files are embedded, and those
+that are gone from it are deleted. Other files are passed over.
 
 A row replaces any item that has its id. The ids are in the column that --id names,
 or else in one called id or _id. Without one, the rows get numbers that no item has

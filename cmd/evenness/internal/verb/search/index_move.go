@@ -19,7 +19,7 @@ var IndexMove = &cli.Verb{
 	Details: `Every item is embedded again, from the text or the numbers that the collection keeps,
 and keeps its id, label and metadata. Searches go on meanwhile under the old model. If
 the move is interrupted or fails, the collection is as it was. It needs room on the
-disk for a second copy.`,
+disk for a second copy. Images are read again from their files.`,
 	Example: `evenness index move tickets --model better.safetensors
 evenness index move archive --encoder sentence-transformers/all-mpnet-base-v2`,
 	Args: []string{"DIR"},

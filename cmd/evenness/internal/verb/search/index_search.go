@@ -32,8 +32,9 @@ A collection that was made with --encoder is ranked by a score that joins meanin
 exact words. A long text is found by its best passage, which is shown.`,
 	Example: `evenness index search tickets --query "lost card" --where team=eu -k 5
 evenness index search archive --query "refund" --filter "date>=2024-03-01" --filter team=eu,us
+evenness index search shelf query.jpg
 evenness index search vectors queries.npy --effort 2 --json`,
-	Args: []string{"DIR", "[QUERIES]"},
+	Args: []string{"DIR", "[QUERIES...]"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		in, readingFlags := addReadingFlags(flags, "label-separator")
 		f, effort := addQueryFlags(flags), addEffortFlag(flags)
@@ -59,7 +60,7 @@ evenness index search vectors queries.npy --effort 2 --json`,
 			return err
 		})
 		return func(ctx context.Context, env *cli.Env, args []string) error {
-			if err := f.check(env, args[1:]); err != nil {
+			if err := f.check(env, in, args[1:]); err != nil {
 				return err
 			}
 			if q.K < 1 {

@@ -40,9 +40,10 @@ func checkModel(env *cli.Env, model *dml.Model) error {
 		"unless the model is a pretrained encoder of texts alone", "meaning-only"))
 }
 
-// check refuses flags that do not fit together. args holds the file of queries, if there is one.
-func (f *queryFlags) check(env *cli.Env, args []string) error {
-	f.path = strings.Join(args, "")
+// check refuses flags that do not fit together. args holds the file of queries, if there is one,
+// or several images.
+func (f *queryFlags) check(env *cli.Env, in *input.Flags, args []string) error {
+	f.path = cmp.Or(args...)
 	switch {
 	case !(f.maxDistance >= 0):
 		return cli.Usagef("--threshold is a distance, and cannot be %v", f.maxDistance)
@@ -53,7 +54,7 @@ func (f *queryFlags) check(env *cli.Env, args []string) error {
 	case env.Given("threshold"):
 		f.maxDistance = max(f.maxDistance, math.SmallestNonzeroFloat64)
 	}
-	return nil
+	return in.AcceptImages(args)
 }
 
 // suggestTyping points to --query if the file of queries does not exist, since its name may have
@@ -89,6 +90,9 @@ func typedTable(typed string) *data.Table {
 
 // parseQuery returns a query from the command line as a text or as numbers, whichever the pipeline reads.
 func parseQuery(env *cli.Env, p *feature.Pipeline, typed string) (text string, x []float32, err error) {
+	if p.Schema().Images {
+		return "", nil, errors.New("this model reads images, not texts; give the path of one, without --query")
+	}
 	if e := (input.Embedder{Pipeline: p}).Encoder(); e != nil {
 		input.NoteLongTexts(env, e, typedTable(typed), "")
 		return typed, nil, nil

@@ -37,6 +37,9 @@ With --encoder, a pretrained encoder's meaning is joined with exact words, in a 
 from 0 to 1. With any model that holds an encoder, a long text is found by its best
 passage, which is shown. The gallery may be a folder of text or Markdown files.
 
+With an encoder of images, the queries are one image or several, a folder of them, or a
+table of their paths, and so is the gallery.
+
 Without either, texts are ranked by BM25, whose scores fall with the rank, and
 anything else by the distance between the raw features. --run also writes the
 results in the format that trec_eval reads. As in eval, a query that is also in the
@@ -47,8 +50,9 @@ The table counts rows from 1. In JSON, "index" counts from 0, as arrays do.`,
 evenness search --query "wheat exports fall" --model metric.safetensors --gallery news.tsv
 evenness search --query 5.1,3.5,1.4,0.2 --model metric.safetensors --embedded gallery.jsonl
 evenness search --query "money back" --encoder sentence-transformers/all-MiniLM-L6-v2 --gallery docs/
+evenness search query.jpg --model products.model --gallery photos/
 evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
-	Args: []string{"[QUERIES]"},
+	Args: []string{"[QUERIES...]"},
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		f := input.AddGalleryFlags(flags)
 		f.AddEmbeddedFlag(flags)
@@ -56,7 +60,7 @@ evenness search queries.tsv --gallery documents.tsv -k 100 --run bm25.run`,
 		q := addQueryFlags(flags)
 		run := flags.String("run", "", "also write the results to `FILE`, as a TREC run")
 		return func(ctx context.Context, env *cli.Env, args []string) error {
-			if err := q.check(env, args); err != nil {
+			if err := q.check(env, f.Flags, args); err != nil {
 				return err
 			}
 			if !f.HasGallery() {
@@ -124,7 +128,7 @@ func search(ctx context.Context, env *cli.Env, f *input.GalleryFlags, q *queryFl
 			if i > 0 {
 				fmt.Fprintln(w)
 			}
-			answer.print(w, "row", found.gallery.Labels != nil, found.gallery.Texts != nil)
+			answer.print(w, "row", found.gallery.Labels != nil, found.gallery.Texts != nil && !found.gallery.HasImages)
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenness/evenness/cmd/evenness/internal/show"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
+	"github.com/evenness/evenness/data/picture"
 	"github.com/evenness/evenness/dml/retrieval"
 )
 
@@ -40,7 +41,7 @@ func (q searchAnswer) print(w io.Writer, heading string, hasLabels, hasTexts boo
 	if q.Label != "" {
 		fmt.Fprintf(w, " (%s)", show.Label(q.Label))
 	}
-	if q.Text != "" {
+	if q.Text != "" && !picture.HasExtension(q.ID) { // An image's path would only repeat its id.
 		fmt.Fprint(w, ": ", show.Text(q.Text))
 	}
 	fmt.Fprintln(w)
