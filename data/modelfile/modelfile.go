@@ -87,24 +87,34 @@ func (f *File) Write(w io.Writer) error {
 	}
 	metadata := map[string]string{kindKey: f.kind}
 	maps.Copy(metadata, f.settings)
-	b, err := encode(&safetensors.File{Metadata: metadata, Tensors: f.tensors}, Version)
+	return encode(w, &safetensors.File{Metadata: metadata, Tensors: f.tensors}, Version)
+}
+
+// encode sets raw's format version and checksum, and writes it. It copies no tensor.
+func encode(w io.Writer, raw *safetensors.File, version int) error {
+	raw.Metadata[versionKey], raw.Metadata[checksumKey] = strconv.Itoa(version), blankChecksum
+	parts, err := safetensors.Parts(raw)
 	if err != nil {
 		return err
 	}
-	_, err = w.Write(b)
-	return err
-}
-
-// encode sets raw's format version and checksum, and returns its bytes.
-func encode(raw *safetensors.File, version int) ([]byte, error) {
-	raw.Metadata[versionKey], raw.Metadata[checksumKey] = strconv.Itoa(version), blankChecksum
-	b, err := safetensors.Encode(raw)
-	if err != nil {
-		return nil, err
+	h, header := sha256.New(), parts[0]
+	for _, part := range parts {
+		h.Write(part)
 	}
-	at := findChecksum(b, blankChecksum)
-	copy(b[at:], checksum(b, at))
-	return b, nil
+	hex.Encode(header[findChecksum(header, blankChecksum):], h.Sum(nil))
+	if growing, ok := w.(*bytes.Buffer); ok { // Growing by steps would take three times the memory.
+		size := 0
+		for _, part := range parts {
+			size += len(part)
+		}
+		growing.Grow(size)
+	}
+	for _, part := range parts {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Digests returns the hexadecimal SHA-256 of what [File.Write] wrote, as each release from the
@@ -116,9 +126,9 @@ func Digests(written []byte) (digests []string) {
 		panic(fmt.Sprintf("modelfile: Digests of something other than a model: %v", err))
 	}
 	for version := 1; version <= Version; version++ {
-		b, _ := encode(raw, version) // It was encoded once already.
-		sum := sha256.Sum256(b)
-		digests = append(digests, hex.EncodeToString(sum[:]))
+		h := sha256.New()
+		_ = encode(h, raw, version) // It was encoded once already.
+		digests = append(digests, hex.EncodeToString(h.Sum(nil)))
 	}
 	return digests
 }

@@ -48,6 +48,12 @@ type entry struct {
 
 // Encode returns f in the safetensors format. Equal files give equal bytes.
 func Encode(f *File) ([]byte, error) {
+	parts, err := Parts(f)
+	return slices.Concat(parts...), err
+}
+
+// Parts is [Encode] without the copy. The file is the parts in order: the header, and then each tensor's own Data.
+func Parts(f *File) ([][]byte, error) {
 	// Wider elements go first, which aligns every tensor without a gap.
 	names := slices.SortedFunc(maps.Keys(f.Tensors), func(a, b string) int {
 		return cmp.Or(sizes[f.Tensors[b].DType]-sizes[f.Tensors[a].DType], cmp.Compare(a, b))
@@ -79,12 +85,11 @@ func Encode(f *File) ([]byte, error) {
 	if len(text) > maxHeader {
 		return nil, fmt.Errorf("the header takes %d bytes, and the format allows %d", len(text), maxHeader)
 	}
-	b := make([]byte, 0, int64(8+len(text))+end)
-	b = append(binary.LittleEndian.AppendUint64(b, uint64(len(text))), text...)
+	parts := [][]byte{append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)}
 	for _, name := range names {
-		b = append(b, f.Tensors[name].Data...)
+		parts = append(parts, f.Tensors[name].Data)
 	}
-	return b, nil
+	return parts, nil
 }
 
 // Decode parses a whole file. The tensors share b's memory, so nothing that

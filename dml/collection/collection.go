@@ -1,7 +1,7 @@
 // Package collection keeps items that can be searched by distance, and changed
 // while they are being searched.
 //
-// An [Item] has an id, a text or a vector, a label and metadata. A [Collection]
+// An [Item] has an id, a text, an image or a vector, a label and metadata. A [Collection]
 // embeds items with its model, which it keeps with them, or else takes their
 // vectors as they are. It lives in a folder, or only in memory.
 //

@@ -5,6 +5,7 @@ package collection
 import (
 	"context"
 	"errors"
+	"image"
 	"math"
 	"slices"
 
@@ -127,7 +128,13 @@ func (e *embedder) useModel(ctx context.Context, z []store.Embedding, items []It
 
 // table returns items in the columns that the model reads.
 func (e *embedder) table(items []Item) *data.Table {
-	t := &data.Table{Source: "items"}
+	t := &data.Table{Source: "items", HasImages: e.schema.Images}
+	if t.HasImages {
+		t.Decoded = make([]image.Image, len(items))
+		for i := range items {
+			t.Decoded[i] = items[i].Image
+		}
+	}
 	column := func(name string, value func(item *Item) string) data.TextColumn {
 		values := make([]string, len(items))
 		for i := range items {

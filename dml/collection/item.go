@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"slices"
 	"strings"
@@ -37,6 +38,10 @@ type Item struct {
 	// Vector to be the training means.
 	Text   string
 	Vector []float32
+
+	// Image is the input of a model of images. Without it, Text is the path of the image's file. The pixels are
+	// not kept, so only an item that has a file can follow [Collection.SetModel].
+	Image image.Image
 
 	// Label is the item's class, if it has one, or its tags, such as "pin|new". A query can filter by it.
 	Label string
@@ -81,7 +86,10 @@ type leniency struct{ gaps, emptyText, isTable bool }
 
 // checkInputs checks that an item or a query has what e reads.
 func (e *embedder) checkInputs(item *Item, allow leniency) error {
-	isGiven := len(item.Vector) > 0 || !e.readsText || item.Text == ""
+	isGiven := len(item.Vector) > 0 || !e.readsText || item.Text == "" && item.Image == nil
+	if err := e.checkImage(item); err != nil {
+		return err
+	}
 	switch {
 	case len(item.Text) > maxText:
 		return tooLong("text", len(item.Text), maxText)
@@ -89,7 +97,7 @@ func (e *embedder) checkInputs(item *Item, allow leniency) error {
 		return tooLong("vector", 4*len(item.Vector), 4*data.MaxSparseColumns)
 	case e.numbers > 0 && isGiven && len(item.Vector) != e.numbers:
 		return fmt.Errorf("its vector has %d numbers, and the collection needs %d", len(item.Vector), e.numbers)
-	case e.numbers == 0 && len(e.schema.Categories) == 0 && item.Text == "" && !allow.emptyText:
+	case e.numbers == 0 && len(e.schema.Categories) == 0 && item.Text == "" && item.Image == nil && !allow.emptyText:
 		return errors.New("it has no text, which is what the collection's model reads")
 	case store.IsFinite(item.Vector):
 		return nil
@@ -117,7 +125,7 @@ func (e *embedder) checkInputs(item *Item, allow leniency) error {
 func (e *embedder) isBlank(item *Item) bool {
 	hasCategory := func(name string) bool { return strings.ContainsFunc(item.Meta[name], isVisible) }
 	switch {
-	case e.model == nil:
+	case e.model == nil, e.schema.Images:
 		return false
 	case e.readsText && strings.ContainsFunc(item.Text, isVisible):
 		return false
@@ -141,7 +149,8 @@ func isVisible(r rune) bool { return !unicode.IsSpace(r) && !unicode.In(r, unico
 func (s *snapshot) item(row int) Item {
 	r := s.rows.Row(row)
 	f := r.Fields()
-	item := Item{ID: f.ID, Text: string(r.Text()), Vector: r.Input(), Label: f.Label, Meta: f.Meta}
+	text, _ := s.textOf(r)
+	item := Item{ID: f.ID, Text: text, Vector: r.Input(), Label: f.Label, Meta: f.Meta}
 	if s.model == nil {
 		item.Vector = slices.Clone(s.rows.Dense(row))
 	}

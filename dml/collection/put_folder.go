@@ -1,6 +1,6 @@
 package collection
 
-// This file keeps a collection in step with a folder of documents.
+// This file keeps a collection in step with a folder of documents or images.
 
 import (
 	"context"
@@ -37,9 +37,13 @@ func (c *Collection) PutFolder(ctx context.Context, t *data.Table, opts TableOpt
 	if t.Folder == "" || t.IDs == nil {
 		return Changes{}, invalidf("table %s: it was not read from a folder", t.Source)
 	}
+	contents, err := contentsOf(ctx, t)
+	if err != nil {
+		return Changes{}, err
+	}
 	var changes Changes
-	err := c.change(ctx, t.Len(), func(s *snapshot, next *settings) ([]journal.Record, error) {
-		folder := s.folderNumber(t)
+	err = c.change(ctx, t.Len(), func(s *snapshot, next *settings) ([]journal.Record, error) {
+		folder := s.folderNumber(t, contents)
 		next.Folders = map[uint32]string{}
 		maps.Copy(next.Folders, s.settings.Folders)
 		next.Folders[folder] = t.Folder
@@ -54,7 +58,7 @@ func (c *Collection) PutFolder(ctx context.Context, t *data.Table, opts TableOpt
 				id, old, isOwn = absolute, row, true
 			}
 			delete(gone, id)
-			if isOwn && s.hasText(old, t.Text(i)) {
+			if isOwn && s.hasContent(old, contents(i)) {
 				changes.Unchanged++
 				continue
 			}
@@ -84,13 +88,13 @@ func (c *Collection) PutFolder(ctx context.Context, t *data.Table, opts TableOpt
 }
 
 // folderNumber returns the number that stands for t's folder, which may be a new one.
-func (s *snapshot) folderNumber(t *data.Table) uint32 {
+func (s *snapshot) folderNumber(t *data.Table, contents func(row int) string) uint32 {
 	known := s.settings.Folders
 	numbers := slices.Sorted(maps.Keys(known))
 	if i := slices.IndexFunc(numbers, func(n uint32) bool { return known[n] == t.Folder }); i >= 0 {
 		return numbers[i]
 	}
-	if i := slices.IndexFunc(numbers, func(n uint32) bool { return s.hasMoved(n, t) }); i >= 0 {
+	if i := slices.IndexFunc(numbers, func(n uint32) bool { return s.hasMoved(n, t, contents) }); i >= 0 {
 		return numbers[i]
 	}
 	// A hash gives a folder the same number again, even if a recovery has lost the settings.
@@ -102,13 +106,13 @@ func (s *snapshot) folderNumber(t *data.Table) uint32 {
 }
 
 // hasMoved reports whether t is a known folder in a new place.
-func (s *snapshot) hasMoved(folder uint32, t *data.Table) bool {
+func (s *snapshot) hasMoved(folder uint32, t *data.Table, contents func(row int) string) bool {
 	if _, err := os.Stat(s.settings.Folders[folder]); !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
 	files, same := s.filesOf(folder), 0
 	for i, id := range t.IDs {
-		if row, ok := files[id]; ok && s.hasText(row, t.Text(i)) {
+		if row, ok := files[id]; ok && s.hasContent(row, contents(i)) {
 			same++
 		}
 	}
@@ -126,7 +130,13 @@ func (s *snapshot) filesOf(folder uint32) map[string]int {
 	return files
 }
 
-func (s *snapshot) hasText(row int, text string) bool {
-	r := s.rows.Row(row)
-	return string(r.Text()) == text
+// contentsOf returns a function that gives each row's text, or the digest of its image.
+func contentsOf(ctx context.Context, t *data.Table) (func(row int) string, error) {
+	texts, err := t.Contents(ctx)
+	return (&data.Table{Texts: texts}).Text, err
+}
+
+func (s *snapshot) hasContent(row int, content string) bool {
+	_, own := s.textOf(s.rows.Row(row))
+	return own == content
 }

@@ -110,7 +110,7 @@ func (c Columns) readWithIDs(read Reader, opts data.ReadOptions) (*data.Table, e
 	if found, findErr := readIfPresent(read, opts, c.ID); found != nil || findErr != nil {
 		return nil, err // It is not this column that is missing.
 	}
-	if t, err = read(opts); err == nil && t.IDs != nil && t.Folder == "" {
+	if t, err = read(opts); err == nil && t.IDs != nil && t.Folder == "" && !t.IDsArePaths {
 		return nil, errors.Join(columnError("ID", "%s has ids, but not in the column %.60q, where the collection's "+
 			"came from; if they name the same items, name their column with Options.ID", t.Source, c.ID), t.Close())
 	}

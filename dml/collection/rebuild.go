@@ -158,6 +158,9 @@ func (d *draft) newPages(ctx context.Context, old *snapshot, progress func(done,
 			rows = append(rows, row)
 		}
 	}
+	if err := old.checkMove(ctx, d.state.embedder, rows); err != nil {
+		return nil, err
+	}
 	return d.state.pages(ctx, source{
 		count: len(rows),
 		read: func(from, to int) (items []Item, _ error) {

@@ -5,6 +5,7 @@ package collection
 import (
 	"cmp"
 	"context"
+	"image"
 	"strings"
 
 	"github.com/evenness/evenness/asm"
@@ -19,9 +20,10 @@ import (
 
 // A Query says what to search for.
 type Query struct {
-	// Text, Vector and Meta are embedded as those of an [Item] are. Meta is needed
+	// Text, Image, Vector and Meta are embedded as those of an [Item] are. Meta is needed
 	// only by a model of categorical columns, and filters nothing.
 	Text   string
+	Image  image.Image
 	Vector []float32
 	Meta   map[string]string
 
@@ -55,7 +57,7 @@ type Query struct {
 type Hit struct {
 	ID       string
 	Distance float32 // Euclidean, between the embeddings of the query and of Text
-	Text     string  // the item's, or its best passage if it has several
+	Text     string  // the item's, or its best passage if it has several; of an image, the path
 	Label    string
 	Meta     map[string]string
 
@@ -76,7 +78,7 @@ func (c *Collection) Search(ctx context.Context, q Query) (hits []Hit, err error
 	if err != nil {
 		return nil, err
 	}
-	item := Item{Text: q.Text, Vector: q.Vector, Meta: q.Meta}
+	item := Item{Text: q.Text, Image: q.Image, Vector: q.Vector, Meta: q.Meta}
 	err = s.forQueries.each(ctx, source{
 		count: 1,
 		read:  func(int, int) ([]Item, error) { return []Item{item}, nil },
@@ -90,7 +92,7 @@ func (c *Collection) Search(ctx context.Context, q Query) (hits []Hit, err error
 }
 
 // SearchTable is [Collection.Search] for each row of a table, on all threads. The
-// rows take the place of q's Text, Vector and Meta.
+// rows take the place of q's Text, Image, Vector and Meta.
 func (c *Collection) SearchTable(ctx context.Context, t *data.Table, q Query, opts TableOptions) ([][]Hit, error) {
 	s, err := c.startSearch(ctx, &q)
 	if err != nil {
@@ -178,6 +180,9 @@ func (p *plan) hits(ctx context.Context, item *Item, z store.Embedding) ([]Hit, 
 	for i, hit := range found {
 		own, first := p.rows.Row(hit.Row()), p.rows.Row(p.rows.First(hit.Row()))
 		f, text := first.Fields(), strings.Clone(p.rows.Passage(hit.Row()))
+		if p.schema.Images {
+			text, _ = p.textOf(first)
+		}
 		hits[i] = Hit{f.ID, hit.Distance(), text, f.Label, f.Meta, own.Passage(), hit.Score}
 	}
 	return hits, nil

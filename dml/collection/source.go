@@ -27,6 +27,7 @@ type batch struct {
 	items    []Item
 	passages []textsearch.Passage // nil if each item is its own only passage
 	z        []store.Embedding
+	digests  []string // of the images, if the items are images to keep
 }
 
 // each checks and embeds a source's items, and gives them to use a batch at a time.
@@ -63,6 +64,11 @@ func (e *embedder) each(ctx context.Context, src source, use func(b *batch) erro
 
 // embedBatch sets a batch's passages and embeddings.
 func (e *embedder) embedBatch(ctx context.Context, b *batch, src source) (err error) {
+	if src.areKept && e.schema.Images {
+		if err := b.digestImages(ctx); err != nil {
+			return err
+		}
+	}
 	inputs := b.items
 	if src.areKept && e.model != nil && e.model.ReadsPassages() {
 		text := func(i int) string { return b.items[i].Text }
@@ -83,8 +89,8 @@ func (e *embedder) embedBatch(ctx context.Context, b *batch, src source) (err er
 			}
 		}
 	}
-	if b.z, err = e.embed(ctx, inputs, progress); err == nil {
-		return nil
+	if b.z, err = e.embed(ctx, inputs, progress); err == nil || e.schema.Images { // An image's error names it.
+		return err
 	}
 	for i := range b.items { // The first that cannot be embedded alone is to blame.
 		_, own := e.embed(ctx, b.items[i:i+1], nil)
@@ -110,6 +116,9 @@ func (e *embedder) pages(ctx context.Context, src source, progress func(done, to
 			var f store.Fields
 			if b.passages == nil || i == 0 || b.passages[i-1].Document != p.Document {
 				f = e.fields(&b.items[p.Document], src.fields(b.first+p.Document))
+			}
+			if b.digests != nil {
+				f.Text += "\x00" + b.digests[i]
 			}
 			f.Passage = p.Span
 			rows.Add(z, f)

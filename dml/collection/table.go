@@ -32,6 +32,10 @@ type TableOptions struct {
 // tableSource returns a table's rows as items, with their vectors in the order of the named columns.
 func (e *embedder) tableSource(t *data.Table, vectorColumns []string, opts TableOptions) (source, error) {
 	have := t.Schema()
+	if t.HasImages && !e.schema.Images {
+		return source{}, invalidf("table %s: %w: it holds images, which the collection's model does not read",
+			t.Source, data.ErrColumns)
+	}
 	if e.readsText && len(have.Texts) == 0 {
 		return source{}, invalidf("table %s: %w: it has no text, which the collection's model reads",
 			t.Source, data.ErrColumns)
@@ -53,6 +57,9 @@ func (e *embedder) tableSource(t *data.Table, vectorColumns []string, opts Table
 		for k := range items {
 			item, i := &items[k], from+k
 			item.Text, item.Vector = t.Text(i), arrange(vectors[k], order)
+			if t.IsDecoded(i) {
+				item.Image = t.Decoded[i]
+			}
 			if t.Labels != nil {
 				item.Label = t.Labels[i]
 			}

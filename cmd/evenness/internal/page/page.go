@@ -22,6 +22,7 @@ type Page struct {
 	Charts   []chart.Chart
 	Heatmaps []Heatmap
 	Examples []Example
+	Photos   []PhotoExample
 }
 
 // Table has a column of names, and then columns of numbers.
@@ -43,6 +44,27 @@ type Item struct {
 	Name, Label, Text string
 	Distance          float32
 	Relevant          bool
+}
+
+// PhotoExample is an image with its nearest neighbours under several metrics.
+type PhotoExample struct {
+	Title  string
+	Query  Photo
+	Strips []Strip
+}
+
+// Strip is the neighbours under one metric, of which so many are Right.
+type Strip struct {
+	Name   string
+	Right  int
+	Photos []Photo
+}
+
+// Photo is an [Item] that is an image. The page has its Thumbnail, and not its Path.
+type Photo struct {
+	Item
+	Path      string
+	Thumbnail template.URL
 }
 
 //go:embed page.html

@@ -75,8 +75,11 @@ func firstQueries(queryLabels, galleryLabels [][]string, isOwnGallery bool) map[
 // ExampleItem describes row i for a page. A row without an id is named by its place in the file.
 func ExampleItem(t *data.Table, i int) page.Item {
 	row := show.NewRow(t, i)
+	if t.HasImages { // Its id names it, without telling where its folder is.
+		row.Text = ""
+	}
 	return page.Item{
-		Name:  cmp.Or(show.Label(row.ID), strings.TrimPrefix(t.Where(i), t.Source+": ")),
+		Name:  cmp.Or(show.Shorten(row.ID, exampleColumns), strings.TrimPrefix(t.Where(i), t.Source+": ")),
 		Label: show.Label(row.Label),
 		Text:  show.Shorten(row.Text, exampleColumns),
 	}

@@ -28,7 +28,9 @@ rows most likely to be mislabelled, and otherwise those of TEST.
 With --pairs it has the scores of the rankings instead, and the queries that gained
 and lost most.
 
-It needs no network. It quotes some rows of the data.`,
+Of images, it shows some queries beside their neighbours, before and after learning.
+
+It needs no network. It quotes some rows of the data, and holds small copies of images.`,
 	Example:  "evenness report test.csv --model metric.safetensors -o report.html",
 	Args:     []string{"TEST"},
 	Required: []string{"model", "o"},

@@ -62,7 +62,12 @@ func (c *reportCommand) reportOnLabels(ctx context.Context, env *cli.Env, t test
 	p := r.page(inspected)
 	p.Title = fmt.Sprintf("%s on %s", *c.Model, t.rows.Source)
 	p.Heatmaps = []page.Heatmap{plot.CosineMap("", model)}
-	if p.Examples, err = exampleQueries(ctx, t, test, counts); err != nil {
+	if t.rows.HasImages {
+		p.Photos, err = labelledPhotos(ctx, env, t, counts)
+	} else {
+		p.Examples, err = exampleQueries(ctx, t, test, counts)
+	}
+	if err != nil {
 		return err
 	}
 	if r.ClassScores != nil {
@@ -174,6 +179,12 @@ func (r labelReport) addClassifier(p *page.Page, t *data.Table) {
 	for _, s := range r.Suspects {
 		item := plot.ExampleItem(t, s.Row)
 		suspects.Rows = append(suspects.Rows, []string{item.Name, item.Label, show.Label(s.Likely), item.Text})
+	}
+	if t.HasImages { // They have no text.
+		suspects.Header = suspects.Header[:3]
+		for k, row := range suspects.Rows {
+			suspects.Rows[k] = row[:3]
+		}
 	}
 	addTablesWithRows(p, confusions, suspects)
 }

@@ -44,6 +44,11 @@ func (c *reportCommand) reportOnSearch(ctx context.Context, env *cli.Env, t test
 		Tables: []page.Table{{Title: "Rankings", Header: cells[0], Rows: cells[1:]}},
 		Charts: append([]chart.Chart{r.queryChart()}, trainingCharts(model, "training queries")...),
 	}
+	if documents.HasImages {
+		if p.Photos, err = judgedPhotos(ctx, env, t, documents); err != nil {
+			return err
+		}
+	}
 	gains := r.changeTable("Queries that gained most", documents.Queries, +1)
 	losses := r.changeTable("Queries that lost most", documents.Queries, -1)
 	addTablesWithRows(p, gains, losses)

@@ -15,6 +15,8 @@ import (
 type indexResult struct {
 	K       int           `json:"k"`
 	Queries []indexAnswer `json:"results"`
+
+	ofImages bool
 }
 
 type indexAnswer struct {
@@ -33,7 +35,7 @@ type indexHit struct {
 }
 
 func newIndexResult(queries *data.Table, hits [][]collection.Hit, k int) indexResult {
-	r := indexResult{k, make([]indexAnswer, len(hits))}
+	r := indexResult{k, make([]indexAnswer, len(hits)), queries.HasImages}
 	for i, list := range hits {
 		r.Queries[i].Row = show.NewRow(queries, i)
 		for _, hit := range list {
@@ -54,7 +56,7 @@ func (r indexResult) print(w io.Writer) {
 		for _, n := range q.Neighbours {
 			row := show.Row{ID: n.ID, Label: n.Label, Text: n.Text}
 			answer.Neighbours = append(answer.Neighbours, searchHit{row, n.Distance, n.Score, n.Passage})
-			hasLabels, hasTexts = hasLabels || n.Label != "", hasTexts || n.Text != ""
+			hasLabels, hasTexts = hasLabels || n.Label != "", hasTexts || n.Text != "" && !r.ofImages
 		}
 		answer.print(w, "id", hasLabels, hasTexts)
 	}
