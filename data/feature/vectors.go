@@ -95,7 +95,7 @@ const vectorTensor = "features.vectors"
 
 func (w *wordVectors) store(f *modelfile.File, _ *settings) {
 	terms, width := w.table.Dims()
-	modelfile.SetFloats(f, vectorTensor, w.table.Data(), terms, width)
+	modelfile.ShareFloats(f, vectorTensor, w.table.Data(), terms, width)
 }
 
 // restoreWordVectors returns nil if the file has none.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unsafe"
 
 	"github.com/evenness/evenness/data/safetensors"
 	"github.com/evenness/evenness/mat"
@@ -72,6 +73,26 @@ func SetFloats[T mat.Float](f *File, name string, values []T, shape ...int) {
 	} else {
 		f.SetTensor(name, safetensors.NewTensor(convert[float64](values), shape...))
 	}
+}
+
+// ShareFloats is [SetFloats] without the copy, for large values that do not change while f is in use.
+// A big-endian machine still copies them.
+func ShareFloats[T mat.Float](f *File, name string, values []T, shape ...int) {
+	isLittleEndian := binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+	if !isLittleEndian || len(values) == 0 {
+		SetFloats(f, name, values, shape...)
+		return
+	}
+	if len(shape) == 0 {
+		shape = []int{len(values)}
+	}
+	size := int(unsafe.Sizeof(values[0]))
+	t := safetensors.Tensor{DType: safetensors.F32, Shape: slices.Clone(shape)}
+	if size == 8 {
+		t.DType = safetensors.F64
+	}
+	t.Data = unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size*len(values))
+	f.SetTensor(name, t)
 }
 
 // Floats returns a copy of the named F32 or F64 tensor, converted to T. A

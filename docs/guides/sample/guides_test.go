@@ -169,24 +169,35 @@ func (g guide) run(t *testing.T, bin, dir, command string) string {
 	return string(output)
 }
 
-// encoder is the pretrained model that the guides name.
+// encoder is the pretrained model of texts that the guides name.
 const encoder = "sentence-transformers/all-MiniLM-L6-v2"
 
-// newSample returns a folder with the sample data. A folder of the encoder's name saves its download. That is
-// the real model if EVENNESS_MINILM gives its folder, and otherwise a tiny one with random weights.
-func newSample(t *testing.T) (dir string, isReal bool) {
-	dir, minilm := t.TempDir(), os.Getenv("EVENNESS_MINILM")
-	path := filepath.Join(dir, encoder)
-	err := errors.Join(write(dir), os.MkdirAll(filepath.Dir(path), 0o777))
-	if err == nil && minilm != "" {
-		err = os.Symlink(must(filepath.Abs(minilm)), path)
-	} else if err == nil {
-		err = os.CopyFS(path, os.DirFS(root+"/dml/transformer/testdata/bert"))
+// encoders are all that they name. Each has a tiny model with random weights to stand in for it, unless a
+// variable of the environment gives the real one's folder.
+var encoders = []struct{ name, standIn, variable string }{
+	{encoder, "bert", "EVENNESS_MINILM"},
+	{"facebook/dinov2-small", "dinov2", "EVENNESS_DINOV2"},
+}
+
+// newSample returns a folder with the sample data, and the names of the encoders that have stand-ins.
+// A folder of an encoder's name saves its download.
+func newSample(t *testing.T) (dir string, standIns []string) {
+	dir = t.TempDir()
+	err := write(dir)
+	for _, e := range encoders {
+		path := filepath.Join(dir, e.name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777))
+		if folder := os.Getenv(e.variable); folder != "" {
+			err = errors.Join(err, os.Symlink(must(filepath.Abs(folder)), path))
+		} else {
+			err = errors.Join(err, os.CopyFS(path, os.DirFS(root+"/dml/transformer/testdata/"+e.standIn)))
+			standIns = append(standIns, e.name)
+		}
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return dir, minilm != ""
+	return dir, standIns
 }
 
 // Each guide is followed from top to bottom, in its own copy of the sample data. The
@@ -206,11 +217,12 @@ func TestGuidesPrintWhatTheyShow(t *testing.T) {
 	for _, g := range guides {
 		t.Run(g.name, func(t *testing.T) {
 			t.Parallel()
-			dir, isReal := newSample(t)
+			dir, standIns := newSample(t)
 			hasStandIn := false
 			for _, s := range g.steps {
 				output := g.run(t, bin, dir, s.command)
-				hasStandIn = hasStandIn || !isReal && strings.Contains(s.command, encoder)
+				isNamed := func(name string) bool { return strings.Contains(s.command, name) }
+				hasStandIn = hasStandIn || slices.ContainsFunc(standIns, isNamed)
 				if hasStandIn && !strings.HasPrefix(s.command, "evenness index add") {
 					continue
 				}

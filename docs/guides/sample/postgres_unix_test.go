@@ -59,7 +59,8 @@ func TestPostgresFindsOurNeighbours(t *testing.T) {
 	}
 	g := readGuide(t, "../search-by-meaning.md")
 	bin, psql := build(t, []guide{g}), startPostgres(t, must(filepath.Abs(programs)))
-	dir, isReal := newSample(t)
+	dir, standIns := newSample(t)
+	isReal := !slices.Contains(standIns, encoder)
 	for _, s := range g.steps {
 		if strings.HasPrefix(s.command, "evenness embed") {
 			g.run(t, bin, dir, s.command)
