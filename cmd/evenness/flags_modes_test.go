@@ -11,6 +11,7 @@ var preparations = []string{
 	"fit $numbers -o $query-metric --columns x,y,z --queries $more-numbers --pairs $judged --query-only --steps 9" +
 		" --check=false",
 	"fit $texts -o $autoencoder --text text --ignore who,when,kind --steps 2 --method autoencoder --components 3",
+	"fit " + encoded + " -o $encoder-metric --check=false" + few,
 	"index add $index $numbers --model $metric --meta kind",
 	"index add $large $many",
 	"index add $meanings $texts --text text --meta kind --encoder " + randomEncoder,
@@ -64,6 +65,7 @@ const (
 	tuned    = " -o OUT/model --trials 1 --folds 2" + few
 	compared = " --methods uer --trials 1 --seeds 1"
 	words    = "$texts --text text --ignore who,when,kind"
+	encoded  = words + " --tokens words --encoder " + randomEncoder
 
 	tinyLSTM = " --hidden 2 --batch 2 --epochs 2 --decay 0.5 --decay-after 1"
 	tinyLM   = tinyLSTM + " --batch 8 --unroll 12"
@@ -75,6 +77,8 @@ var modes = map[string][]mode{
 	"fit": {
 		{args: "$gaps --fill-missing -o OUT/model" + few},
 		{args: words + " --tokens words" + fitted, sameInput: true},
+		{args: encoded + fitted, idle: "document-prefix", sameInput: true}, // Labelled texts are read as queries.
+		{args: encoded + " --queries $more-texts --pairs $judged" + fitted, sameInput: true},
 		{args: "$numbers --pairs $pairs" + fitted},
 		{args: words + " --pairs $pairs --tokens words" + fitted, sameInput: true},
 		{args: words + " --queries $more-texts --pairs $judged --tokens words" + fitted},
@@ -92,14 +96,14 @@ var modes = map[string][]mode{
 	},
 	"tune": {
 		{args: "$gaps --fill-missing --dir OUT/trials" + tuned + " --trials 2"},
-		{args: words + " --queries $more-texts --pairs $judged --tokens words" + tuned,
+		{args: encoded + " --queries $more-texts --pairs $judged" + tuned,
 			idle:      "deep", // One trial does not reach a hidden layer.
 			sameInput: true},
 	},
 	"compare": {
 		{args: "$numbers" + compared + few, sameInput: true},
 		{args: "$gaps $more-numbers --fill-missing --loss pair --dir OUT/trials" + compared + few},
-		{args: words + " $more-texts --queries $texts --pairs $judged --test-pairs $judged --tokens words" +
+		{args: encoded + " $more-texts --queries $texts --pairs $judged --test-pairs $judged" +
 			compared + few, sameInput: true},
 	},
 	"predict": {
@@ -144,6 +148,7 @@ var modes = map[string][]mode{
 		{args: "$meanings --query word0", idle: "exact effort", sameInput: true},
 	},
 	"index move":    {{args: "OUT/index --model $metric3"}, {args: "OUT/meanings --encoder " + randomEncoder}},
+	"export":        {{args: "$encoder-metric -o OUT/folder"}},
 	"index delete":  {{args: "OUT/index r1"}},
 	"index info":    {{args: "$large"}},
 	"vectors train": {{args: "$plain $plain $plain -o OUT/vectors --width 2"}},

@@ -114,8 +114,8 @@ func TestACollectionFollowsAFolderOfPhotographs(t *testing.T) {
 	mustFail(t, 1, "holds images", "index", "move", dir, "--encoder", randomEncoder)
 	mustRun(t, "index", "move", dir, "--encoder", randomViT)
 	add("replaced 0, removed 0 and kept 17", photos)
-	if out, _ := mustRun(t, "index", "search", dir, filepath.Join(photos, "red", "0.png"), "-k", "1"); !strings.Contains(
-		out, "0.0000  red/0.png") {
+	out, _ := mustRun(t, "index", "search", dir, filepath.Join(photos, "red", "0.png"), "-k", "1")
+	if !strings.Contains(out, "0.0000  red/0.png") {
 		t.Error(out)
 	}
 }
@@ -132,7 +132,8 @@ func TestTheLibraryTakesDecodedImages(t *testing.T) {
 	}
 	decoded, err := model.EmbedImage(blue)
 	fromFile, fileErr := model.EmbedText(file)
-	if mustSucceed(t, err, fileErr); !slices.Equal(decoded, fromFile) {
+	mustSucceed(t, err, fileErr)
+	if !slices.Equal(decoded, fromFile) {
 		t.Error("an image and its file have different embeddings")
 	}
 

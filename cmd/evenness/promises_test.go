@@ -37,9 +37,11 @@ func TestFlagsAndKeysAreKept(t *testing.T) {
 			}
 		})
 	}
-	// A verb may come to need less. jsonKeys still runs these with all that they needed.
+	// A verb may come to need less, or to take more. jsonKeys still runs these as they were.
 	lines = append(lines, "search: needs [[QUERIES]] and the flags [model]",
-		"embed: needs [FILE] and the flags [model o]", "index delete: needs [DIR ID...] and the flags []")
+		"embed: needs [FILE] and the flags [model o]", "index delete: needs [DIR ID...] and the flags []",
+		"search: needs [[QUERIES]] and the flags []", "index search: needs [DIR [QUERIES]] and the flags []",
+		"predict: needs [FILE] and the flags [model]")
 	compat.Check(t, filepath.Join("testdata", "promises.txt"), lines)
 }
 
@@ -88,6 +90,8 @@ func jsonKeys(t *testing.T) (lines []string) {
 		"eval TAGGED --model MODEL",
 		"predict TAGGED --model MODEL",
 		"report TAGGED --model MODEL -o OUT.html",
+		"fit" + table + "-o MODEL --steps 2 --fine-tune --encoder " + randomEncoder,
+		"export MODEL -o OUT.encoder",
 		"fit" + table + "-o MODEL --steps 2 --hidden 3 --bins 2 --tokens words",
 		"inspect MODEL",
 		"fit" + table + "-o MODEL --steps 2 --holdout 0.3",

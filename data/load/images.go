@@ -71,7 +71,8 @@ func (opts Options) findImages(t *data.Table) error {
 	}
 	faults = slices.DeleteFunc(faults, func(fault error) bool { return fault == nil })
 	if len(faults) > maxNamed {
-		faults = append(faults[:maxNamed], fmt.Errorf("in all, %d of the %d images cannot be read", len(faults), t.Len()))
+		faults = append(faults[:maxNamed],
+			fmt.Errorf("in all, %d of the %d images cannot be read", len(faults), t.Len()))
 	}
 	return errors.Join(faults...)
 }
@@ -86,8 +87,10 @@ func (opts Options) dropImages(t *data.Table) error {
 	case isAlone:
 		return fmt.Errorf("%s: %w", t.Source, check.NeedsImageEncoder(opts.Schema))
 	}
-	t.LeftOut = append(t.LeftOut, data.LeftOut{Name: t.Texts[k].Name, Reason: "images, which need an encoder of images"})
-	if t.Texts = slices.Delete(t.Texts, k, k+1); len(t.Texts) == 0 {
+	const reason = "images, which need an encoder of images"
+	t.LeftOut = append(t.LeftOut, data.LeftOut{Name: t.Texts[k].Name, Reason: reason})
+	t.Texts = slices.Delete(t.Texts, k, k+1)
+	if len(t.Texts) == 0 {
 		t.Texts = nil
 	}
 	return opts.dropImages(t)

@@ -51,7 +51,9 @@ func TestAFolderOrAnyTableOfImagesGivesTheSameRows(t *testing.T) {
 		"cat/.DS_Store": "\x00", "cat/Thumbs.db": "\x00", "cat/._1.jpg": "\x00", "dog/notes.txt": "good dogs",
 	}
 	dir := photoFolder(t, tables)
-	models := []*data.Schema{nil, {Texts: []string{"image"}, Images: true}, {Label: "2", Texts: []string{"1"}, Images: true}}
+	models := []*data.Schema{
+		nil, {Texts: []string{"image"}, Images: true}, {Label: "2", Texts: []string{"1"}, Images: true},
+	}
 	for _, name := range []string{"", "plain.csv", "windows.csv", "bare.tsv", "wide.csv", "lines.jsonl"} {
 		for _, model := range models {
 			got, err := load.File(filepath.Join(dir, name), load.Options{ReadOptions: data.ReadOptions{Schema: model}})
@@ -88,7 +90,8 @@ func TestBadImagesAreNamed(t *testing.T) {
 		if c.file == "a.csv" {
 			path = filepath.Join(path, c.file)
 		}
-		if _, err := load.File(path, load.Options{ReadOptions: c.opts}); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := load.File(path, load.Options{ReadOptions: c.opts})
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s of %.30q: %v", c.file, c.contents, err)
 		}
 	}
@@ -96,7 +99,8 @@ func TestBadImagesAreNamed(t *testing.T) {
 
 func TestWithoutAnEncoderPathsAreNotWords(t *testing.T) {
 	dir := photoFolder(t, map[string]string{"a.csv": "path,x,label\ncat/1.jpg,1.5,cat\ndog/my dog.jpeg,0.5,dog\n"})
-	got, err := load.File(filepath.Join(dir, "a.csv"), load.Options{ReadOptions: data.ReadOptions{Images: data.ImagesRefused}})
+	opts := load.Options{ReadOptions: data.ReadOptions{Images: data.ImagesRefused}}
+	got, err := load.File(filepath.Join(dir, "a.csv"), opts)
 	if err != nil || got.Texts != nil || got.Schema().Numbers != 1 {
 		t.Errorf("%+v, %v", got, err)
 	}

@@ -234,7 +234,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 			t.Errorf("%s: %v, with %d items", want, err, c.Len())
 		}
 	}
-	largest := Item{long(maxID), long(maxText), x, long(maxLabel), map[string]string{"k": long(maxMeta - 1)}}
+	largest := Item{long(maxID), long(maxText), x, nil, long(maxLabel), map[string]string{"k": long(maxMeta - 1)}}
 	check(c.Put(ctx, largest))
 	if !reflect.DeepEqual(must(c.Get(largest.ID)), largest) {
 		t.Error("an item at every limit has changed")

@@ -81,7 +81,7 @@ func TestCompactLeavesNoTraceOfDeletedItems(t *testing.T) {
 	dir := t.TempDir()
 	const secret = "4000123456789017"
 	c := openFor(t, dir, Options{Width: 1}, thresholds{partitionRows: 1, unindexedRows: 1, deadBytes: 1 << 20})
-	item := Item{secret, secret, []float32{1.2345}, secret, map[string]string{secret: secret}}
+	item := Item{secret, secret, []float32{1.2345}, nil, secret, map[string]string{secret: secret}}
 	check(c.Put(t.Context(), item, Item{ID: "kept", Vector: []float32{2}}))
 	for range 2 { // The second time, no item has the id.
 		check(c.Delete(t.Context(), secret))

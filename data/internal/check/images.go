@@ -30,7 +30,8 @@ var ErrNoImages = Unmatched("the encoder reads images, and it has none; give an 
 func AreImageNames(cells []string) bool {
 	lead := 0
 	for _, cell := range cells {
-		if cell = strings.TrimSpace(cell); picture.HasExtension(cell) {
+		cell = strings.TrimSpace(cell)
+		if picture.HasExtension(cell) {
 			lead++
 		} else if cell != "" {
 			lead--

@@ -30,7 +30,8 @@ func (r *Roles) TakeImages(cells func(j int) []string) error {
 	case use == data.ImagesRequired && len(r.Texts) == 1:
 		found = r.Texts
 	case use == data.ImagesRequired && len(found) == 0:
-		if found = where(check.AreImageNames); len(found) == 0 { // Otherwise a missing file is named later.
+		found = where(check.AreImageNames) // whose missing files are named later
+		if len(found) == 0 {
 			return check.ErrNoImages
 		}
 	case use == data.ImagesRequired:

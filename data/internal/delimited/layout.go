@@ -63,7 +63,8 @@ func findLayout(sample []string, opts data.ReadOptions) *layout {
 			return l
 		}
 		isList := l.width == 2 && l.imageColumn() == 0 && l.regularity() == 1 // of paths, each with a label
-		if l.width < 2 || separator == ' ' && (best != nil && best.regularity() > 0.5 || !l.mostlyNumbers() && !isList) {
+		hasRival := best != nil && best.regularity() > 0.5
+		if l.width < 2 || separator == ' ' && (hasRival || !l.mostlyNumbers() && !isList) {
 			continue
 		}
 		if best == nil || l.score() > best.score() {

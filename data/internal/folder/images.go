@@ -69,8 +69,8 @@ func readImages(root fs.FS, paths []string, labels data.LabelUse) (*data.Table, 
 			fmt.Sprintf("files that are not images are passed over: %d, such as %q", len(others), others[0]))
 	}
 	if unlabelled != nil {
-		t.Notes = append(t.Notes,
-			fmt.Sprintf("images that are in no class's folder are skipped: %d, such as %q", len(unlabelled), unlabelled[0]))
+		t.Notes = append(t.Notes, fmt.Sprintf("images that are in no class's folder are skipped: %d, such as %q",
+			len(unlabelled), unlabelled[0]))
 	}
 	t.Texts = []data.TextColumn{{Name: data.ImageColumn, Values: slices.Clone(t.IDs)}}
 	return t, nil

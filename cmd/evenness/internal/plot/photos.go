@@ -4,7 +4,6 @@ package plot
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -120,7 +119,7 @@ func (t PhotoTest) choose(before, after [][]retrieval.Hit) (chosen []choice) {
 	for _, query := range t.Asked {
 		gains[query] = t.right(query, after[query]) - t.right(query, before[query])
 	}
-	ascending := slices.SortedStableFunc(slices.Values(t.Asked), func(a, b int) int { return cmp.Compare(gains[a], gains[b]) })
+	ascending := slices.SortedStableFunc(slices.Values(t.Asked), func(a, b int) int { return gains[a] - gains[b] })
 	for _, query := range ascending {
 		classes[classOf(query)] = append(classes[classOf(query)], query)
 	}
@@ -137,8 +136,8 @@ func (t PhotoTest) choose(before, after [][]retrieval.Hit) (chosen []choice) {
 		add(own[len(own)/2], "A typical query")
 	}
 	addExtremes := func(n, sign int, reason string) {
-		slices.Reverse(ascending)
-		for _, query := range ascending {
+		byChange := func(a, b int) int { return sign * (gains[b] - gains[a]) }
+		for _, query := range slices.SortedStableFunc(slices.Values(t.Asked), byChange) {
 			if n > 0 && sign*gains[query] > 0 && classes[classOf(query)] != nil {
 				add(query, reason)
 				n--

@@ -36,7 +36,8 @@ func labelledPhotos(ctx context.Context, env *cli.Env, t testData, counts map[st
 func judgedPhotos(ctx context.Context, env *cli.Env, t testData, documents *data.Table) ([]page.PhotoExample, error) {
 	test, grades := plot.PhotoTest{Queries: documents.Queries, Gallery: documents}, map[[2]int]int{}
 	for _, j := range documents.Judgements {
-		if grades[[2]int{j.Query, j.Document}] = int(j.Grade); j.Grade > 0 {
+		grades[[2]int{j.Query, j.Document}] = int(j.Grade)
+		if j.Grade > 0 {
 			test.Asked = append(test.Asked, j.Query)
 		}
 	}
