@@ -35,7 +35,7 @@ var flagValues = map[string]string{
 	"header": "no", "label-separator": "+", "text-separator": "o",
 
 	"encoder": "../../dml/transformer/testdata/mpnet", "query-prefix": "new,", "document-prefix": "old,",
-	"filter": "kind>1",
+	"filter": "kind>1", "meaning": "0.9",
 
 	"where": "kind=1", "where-label": "a1+b1", "query": "0,0,0 word1", "prompt": "word1", "class": "a1+b1",
 	"methods": "none l2", "sample": "5", "effort": "0.1", "k": "2", "top": "2", "frequent": "20", "trials": "3",
