@@ -65,9 +65,9 @@ func TestFineTuningLearnsFromEveryKindOfData(t *testing.T) {
 	}
 }
 
-func TestFineTuningKeepsTheFrozenEncoderIfThatIsBetter(t *testing.T) {
+func TestFineTuningKeepsTheFrozenEncoderUnlessItGains(t *testing.T) {
 	table, opts := searchOf(60), tuning(t)
-	opts.Rate = 5 // which ruins it
+	opts.Rate = 1e-9 // which gains nothing
 	model, err := dml.FitTable(t.Context(), table, opts)
 	if err != nil {
 		t.Fatal(err)

@@ -64,16 +64,26 @@ func (e *Encoder) Trainable(ctx context.Context, documents, queries []string, sp
 
 // trainableNetwork returns e's network, with its weights in w's buffers.
 func trainableNetwork[T asm.Float](e *Encoder, w *loader[T], texts []sequence, spare int) (*network[T], error) {
-	used := map[int32]bool{}
-	for _, s := range texts {
-		for _, id := range s.ids {
-			used[id] = true
-		}
-	}
-	w.words = slices.Sorted(maps.Keys(used))
+	w.words = sharedTokens(texts)
 	size := e.trainable + len(w.words)*e.Width() + spare
 	w.weights, w.grad = make([]T, size), make([]T, size)
 	return newNetwork(e.config, w)
+}
+
+// sharedTokens returns the tokens that at least two different texts have. Only their rows of the words' table
+// are trained. Anyone can compare that table with the original, and would otherwise see a token that one text has.
+func sharedTokens(texts []sequence) []int32 {
+	first, shared := map[int32][]int32{}, map[int32]bool{}
+	for _, s := range texts {
+		for _, id := range s.ids {
+			if first[id] == nil {
+				first[id] = s.ids
+			} else if !shared[id] && !slices.Equal(first[id], s.ids) {
+				shared[id] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(shared))
 }
 
 // Forward sets each row of z to the vector of one of the given inputs, before it is scaled to unit length.

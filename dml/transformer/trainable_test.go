@@ -114,3 +114,17 @@ func TestATunedEncoderHasTheTrainedWeights(t *testing.T) {
 		}
 	}
 }
+
+func TestTrainingLeavesNoTraceOfATokenThatOneTextHas(t *testing.T) {
+	e, _, expected := tiny("bert")
+	texts := []string{"my card", "MY  card", "my sofa sofa"}
+	trained, _ := differentiate(e, texts, values(expected["upstream"])[:48], 0)
+	asm.Axpy(0.01, trained.Grad, trained.Weights)
+	before, after := values(e.tensors[wordTable]), values(must(trained.Encoder()).tensors[wordTable])
+	for word, shared := range map[string]bool{"my": true, "card": false, "sofa": false} {
+		at := int(must(e.read("", word)).ids[1]) * e.Width()
+		if changed := before[at] != after[at]; changed != shared {
+			t.Errorf("whether the row of %q changed is %v", word, changed)
+		}
+	}
+}

@@ -8,7 +8,7 @@ package transformer
 // of a pair of sentences, and MPNet has none. On the way back, each of the rows gains dxᵢ.
 //
 // The words' table is half of a small model, and a text reads only a few of its rows. So it stays as the
-// file has it. Training copies only the rows that its texts use, since no other would ever change.
+// file has it. Training copies only the rows that its texts share.
 
 import (
 	"iter"
@@ -77,7 +77,9 @@ func (e *words[T]) forward(x blas.Matrix[T], s sequence) {
 func (e *words[T]) backward(dx blas.Matrix[T], s sequence) {
 	d := dx.Cols
 	for i, position := range e.places(s) {
-		asm.Axpy(1, dx.Row(i), e.trained[s.ids[i]].grad)
+		if row, ok := e.trained[s.ids[i]]; ok {
+			asm.Axpy(1, dx.Row(i), row.grad)
+		}
 		if e.types.grad != nil {
 			asm.Axpy(1, dx.Row(i), e.types.grad[:d])
 		}
