@@ -11,13 +11,13 @@ DIST = linux/amd64 linux/arm64 linux/arm linux/riscv64 linux/s390x darwin/amd64 
        windows/amd64 windows/arm64 freebsd/amd64 wasip1/wasm
 
 # The packages that compute, and those that share work among goroutines.
-NUMERIC    = ./asm ./blas ./mat ./eig ./uer ./uer/pgd ./dml ./dml/retrieval ./dml/collection/... ./lstm ./data/npy
-CONCURRENT = ./internal/parallel ./blas ./eig ./dml ./dml/retrieval ./dml/collection ./lstm
+NUMERIC    = ./asm ./blas ./mat ./eig ./uer ./uer/pgd ./dml ./dml/retrieval ./dml/collection/... ./dml/transformer ./lstm ./data/npy
+CONCURRENT = ./internal/parallel ./blas ./eig ./dml ./dml/retrieval ./dml/collection ./dml/transformer ./lstm
 PORTABLE   = $(NUMERIC) ./internal/compat
 
 # Most of the time goes on compiling. So every check builds with the same flags, and they share a build cache:
 # no debugging tables, no paths (which differ in a clone), and no cgo. The compiler collects its garbage less often.
-CHECKS  = test quality outside lint arm64 race platforms
+CHECKS  = test quality online outside lint arm64 race platforms
 TOOLS   = -toolexec 'env GOGC=400'
 TEST    = go test $(TOOLS) -vet=off
 SHORT   = $(TEST) -short
@@ -35,6 +35,14 @@ test:
 # The scores on real data, in the folder that EVENNESS_DATA names.
 quality:
 	$(TEST) -count=1 -run '^TestQualityOnRealData$$' -v ./cmd/evenness
+
+# The tests that need a real model, and a PostgreSQL with pgvector in the folder that EVENNESS_POSTGRES names.
+MINILM = sentence-transformers/all-MiniLM-L6-v2
+online: export HF_HUB_CACHE = $(or $(TMPDIR),/tmp)/evenness-models
+online:
+	echo text | go run $(TOOLS) ./cmd/evenness embed /dev/stdin --encoder $(MINILM) -o $(HF_HUB_CACHE).npy
+	model=$(HF_HUB_CACHE)/models--$(subst /,--,$(MINILM)); EVENNESS_MINILM=$$model/snapshots/$$(cat $$model/refs/main) \
+		$(TEST) -count=1 -run 'MiniLM|Postgres|GuidesPrint' ./dml/transformer ./docs/guides/sample
 
 outside:
 	.ci/outside

@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"os"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ import (
 	"github.com/evenness/evenness/uer/lsm/topic"
 	"github.com/evenness/evenness/uer/pgd"
 	"github.com/evenness/evenness/uer/train"
+	"github.com/evenness/evenness/dml/transformer"
 )
 
 // The saved files depend on these inputs, so they must never change.
@@ -65,6 +67,9 @@ var kinds = slices.Concat(
 		checked("metric-checked", mixed, dml.Options{Components: 2}),
 		checked("metric-sketched", mixed, dml.Options{}),
 		checked("metric-tags", tagged, dml.Options{Components: 2}),
+		checked("metric-encoder", mixed, dml.Options{Components: 2, Encoder: tinyEncoder("bert")}),
+		searching("metric-encoder-search", notes, dml.Options{Components: 2, Encoder: tinyEncoder("mpnet")}),
+		tuningCheckpoint("fine-tuning-checkpoint"),
 		hashed("metric-hashed"),
 		searching("metric-search", notes, dml.Options{Components: 2}),
 		searching("metric-query-only", numbers, dml.Options{QueryOnly: true, Hidden: 2}),
@@ -129,6 +134,39 @@ func checked(name string, columns data.ReadOptions, opts dml.Options) kind {
 				outputs = append(outputs, widen(must(model.EmbedTable(ctx, rows)).Row(2))...)
 			}
 			return outputs, model.Write
+		},
+	}
+}
+
+// tinyEncoder returns an encoder of random weights, under a name that gives it prefixes.
+func tinyEncoder(kind string) *transformer.Encoder {
+	return must(transformer.Load(os.DirFS("../../dml/transformer/testdata/"+kind), "e5-"+kind))
+}
+
+// tuningCheckpoint is the checkpoint of an encoder whose fine-tuning was stopped halfway.
+func tuningCheckpoint(name string) kind {
+	fit := func(ctx context.Context, opts dml.Options) (*dml.Model, error) {
+		opts.Encoder, opts.FineTune, opts.Steps, opts.Components = tinyEncoder("bert"), true, 4, 2
+		rows := must(load.Read(strings.NewReader(table), "table.csv", load.Options{ReadOptions: notes}))
+		return dml.FitTable(ctx, rows, opts)
+	}
+	return kind{
+		name: name,
+		save: func(path string) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			_, err := fit(ctx, dml.Options{Checkpoint: path, Progress: func(p dml.Progress) {
+				if p.Stage == dml.Tuning && p.Step == 2 {
+					cancel()
+				}
+			}})
+			if !errors.Is(err, context.Canceled) {
+				panic(err)
+			}
+		},
+		use: func(path string) ([]float64, func(io.Writer) error) {
+			tuned := must(fit(ctx, dml.Options{Checkpoint: path, Resume: true})).Pretrained()
+			return widen(must(tuned.Embed(ctx, []string{"copper"}, nil)).Data()), nil
 		},
 	}
 }

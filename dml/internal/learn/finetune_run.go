@@ -151,7 +151,11 @@ func (t *tuning) task(ctx context.Context, fold *validate.Fold, steps int) train
 		}
 		return loss, rows, err
 	}
-	task.Identity = map[string]any{"training_data": t.digest, "fine_tuning": t.plan, featuresKey: 3}
+	task.Identity = map[string]any{
+		"training_data": t.digest, "method": "fine-tuning", featuresKey: 3, "loss": t.Loss, "steps": t.Steps,
+		"batch": t.Batch, "dropout": t.Dropout, "balance": t.Balance, "temperature": t.Temperature,
+		"negatives": t.Negatives, "checked": !t.config.NoCheck,
+	}
 	return task
 }
 

@@ -25,6 +25,8 @@ var (
 	x, dx, dy      *mat.Dense[float32]
 	rising, steps  *mat.Dense[float32]
 	lengths        []int
+	name           string
+	texts          []string
 	table          *data.Table
 	valid          []lstm.Series[float32]
 	question       *cloze.Question
@@ -63,7 +65,7 @@ func readAll(t *testing.T, patterns ...string) map[string]string {
 // those of earlier releases' reference pages.
 func TestSnippetsCompile(t *testing.T) {
 	packages, from := load(t)
-	imports := "package snippet\nimport (\"context\"; \"math/rand/v2\"; \"time\")\n"
+	imports := "package snippet\nimport (\"context\"; \"math/rand/v2\"; \"os\"; \"time\")\n"
 	for _, p := range packages {
 		if p.public() || p.path() == "uer/internal/gram" {
 			imports += fmt.Sprintf("import %q\n", p.ImportPath)
