@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -23,7 +24,11 @@ func Digest(t *data.Table) string {
 	for _, column := range t.Categories {
 		writeTexts(h, "category "+column.Name, column.Values)
 	}
-	for _, column := range t.Texts {
+	contents, err := t.Contents(context.Background())
+	if err != nil {
+		fmt.Fprint(h, err) // A trial will meet the same error, and report it.
+	}
+	for _, column := range contents {
 		writeTexts(h, "text "+column.Name, column.Values)
 	}
 	var b data.Batch[float32]

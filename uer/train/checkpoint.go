@@ -97,7 +97,7 @@ func (t *trainer[T]) save() error {
 	f.Set("settings", t.settings)
 	f.Set("position", t.at)
 	for name, values := range t.buffers() {
-		modelfile.SetFloats(f, name, values)
+		modelfile.ShareFloats(f, name, values)
 	}
 	modelfile.SetFloats(f, objectivesTensor, t.at.Objectives)
 	t.optimizer.Store(f)

@@ -112,6 +112,9 @@ func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error
 		return err
 	}
 	input.NoteLongTexts(env, opts.Encoder, train, "; their words all count")
+	if opts.Encoder != nil && test != nil { // Held-out pairs are scored among the training rows.
+		opts.Encoder = opts.Encoder.Remembering()
+	}
 	var model *dml.Model
 	err = f.checkpoints.Run(ctx, env, f.output, func(ctx context.Context) (_ func(string) error, err error) {
 		model, err = fitWithProgress(ctx, env, train, opts)
