@@ -89,16 +89,12 @@ func (s encoderStudy) scores(m *dml.Model) [4]float64 {
 // printRow prints the mean and the standard error of some runs' scores.
 func (s encoderStudy) printRow(name string, runs []studyRun) {
 	var columns [4][]float64
-	kept := 0
 	for _, run := range runs {
 		for k, score := range s.scores(run.Model) {
 			columns[k] = append(columns[k], 100*score)
 		}
-		if tuning, _ := run.FineTuning(); tuning.Kept {
-			kept++
-		}
 	}
-	fmt.Printf("| %s | %v | %d |", name, runs[0].Settings().Lambda, kept)
+	fmt.Printf("| %s | %v |", name, runs[0].Settings().Lambda)
 	for _, scores := range columns {
 		mean, squares := slice.Mean(scores), 0.0
 		for _, score := range scores {
@@ -126,7 +122,7 @@ func (s encoderStudy) seeds(candidates ...dml.Options) (runs []studyRun) {
 // compare prints a row for each arm. steps are the limits to choose among. If the encoder is fine-tuned, it
 // returns the effective rank of its embeddings over each arm's first run.
 func (s encoderStudy) compare(title string, base dml.Options, steps ...int) (ranks []chart.Series) {
-	fmt.Printf("\n%s\n| penalty | λ | tuned | accuracy | head | tail | unseen |\n", title)
+	fmt.Printf("\n%s\n| penalty | λ | accuracy | head | tail | unseen |\n", title)
 	if base.FineTune {
 		s.printRow("frozen", s.seeds(dml.Options{Encoder: base.Encoder}))
 	}
@@ -156,7 +152,8 @@ func collapsingEmbeddings() chart.Chart {
 		Note:  "all-MiniLM-L6-v2 on half the classes of clinc150-10shot",
 		X:     chart.Axis{Name: "step", Whole: true}, Y: chart.Axis{Name: "effective rank, of 384"},
 	}
-	opts := dml.Options{Encoder: fetchEncoder(miniLM).Remembering(), FineTune: true, Rate: 1e-4, Batch: 48}
+	e := fetchEncoder(miniLM).Remembering()
+	opts := dml.Options{Encoder: e, FineTune: true, KeepTuned: true, Rate: 1e-4, Batch: 48}
 	for _, name := range []string{"clinc150-10shot", "banking77-tail"} {
 		s := newEncoderStudy(dataPath(name+"/train.tsv"), dataPath(name+"/test.tsv"))
 		if ranks := s.compare(name, opts, 42); c.Series == nil {

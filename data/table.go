@@ -32,6 +32,9 @@ type Table struct {
 	// Folder is the absolute path of the folder whose files are the rows, if they are. IDs are then paths within it.
 	Folder string
 
+	// Unreadable lists, by such paths, the documents that are in the folder but could not be read as text.
+	Unreadable []string
+
 	// Keys come, in a table without ids, from a column such as doc_id or pandas' row counter.
 	// A file of pairs may name rows by them, but they say nothing of the rows of another table.
 	Keys []string

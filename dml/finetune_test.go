@@ -107,6 +107,7 @@ func TestFineTuningResumesToTheSameBytesOnOtherThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	table, steps := tickets(135, 0), 0
 	opts := tuning(t)
+	opts.KeepTuned = true
 	opts.Progress = func(p dml.Progress) {
 		if p.Stage == dml.Tuning {
 			steps++
@@ -114,7 +115,7 @@ func TestFineTuningResumesToTheSameBytesOnOtherThreads(t *testing.T) {
 	}
 	want := bytesOf(t, table, opts)
 	runtime.GOMAXPROCS(3)
-	for _, stop := range []int{6, steps - 1} { // one in each of its two runs
+	for _, stop := range []int{6, steps - 1, steps} { // in each of its two runs, and after both
 		opts.Checkpoint, opts.Resume = filepath.Join(t.TempDir(), "checkpoint"), false
 		ctx, cancel := context.WithCancel(t.Context())
 		taken := 0
@@ -132,6 +133,11 @@ func TestFineTuningResumesToTheSameBytesOnOtherThreads(t *testing.T) {
 		opts.Resume = true
 		if _, err := dml.FitTable(t.Context(), tickets(135, 1), opts); !errors.Is(err, train.ErrOtherRun) {
 			t.Errorf("resuming with other rows gave %v", err)
+		}
+		wider := opts
+		wider.Components++
+		if _, err := dml.FitTable(t.Context(), table, wider); !errors.Is(err, train.ErrOtherRun) {
+			t.Errorf("resuming with other settings gave %v", err)
 		}
 		if got := bytesOf(t, table, opts); !bytes.Equal(got, want) || taken != steps {
 			t.Errorf("stopped after %d of %d steps, it took %d in all, or gave other bytes", stop, steps, taken)

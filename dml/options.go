@@ -174,10 +174,11 @@ type Options struct {
 	// training. By default the check chooses it.
 	Meaning float64
 
-	// FineTune trains the Encoder's own weights first, by AdamW, and keeps the result unless held-out rows
-	// show that the frozen encoder is better. Steps, Batch, Rate, Dropout and Temperature are then those of
-	// the fine-tuning. Steps is a limit, and Rate is AdamW's own: by default 5e-5. See [Model.FineTuning].
-	FineTune bool
+	// FineTune trains the Encoder's own weights first, by AdamW. The result is kept if it classifies held-out
+	// rows better than the frozen encoder does, or ranks clearly better for held-out queries, or if KeepTuned
+	// is set. Steps, Batch, Rate, Dropout and Temperature are then those of the fine-tuning. Steps is a
+	// limit, and Rate is AdamW's own: by default 5e-5. See [Model.FineTuning].
+	FineTune, KeepTuned bool
 
 	// Learner, if not nil, is the method to use in place of this package's own.
 	// Of the options above it sees only Components, Lambda, Balance and Seed.
@@ -296,15 +297,17 @@ func (o *Options) checkMethod() error {
 	switch {
 	case o.Features.Encoder != nil:
 		return fmt.Errorf("%w: give the encoder as Options.Encoder, and not among the Features", ErrOptions)
-	case o.Encoder != nil && o.Init != nil:
-		return fmt.Errorf("%w: a model that is trained further keeps its own encoder, or its lack of one", ErrOptions)
+	case o.Init != nil && (o.Encoder != nil || o.Meaning != 0 || o.FineTune):
+		return fmt.Errorf("%w: a model that is trained further keeps any encoder of its own, as it is", ErrOptions)
 	case o.Encoder == nil && (o.Meaning != 0 || o.FineTune):
 		return fmt.Errorf("%w: fine-tuning and a share of meaning need an encoder", ErrOptions)
+	case o.KeepTuned && !o.FineTune:
+		return fmt.Errorf("%w: there is no tuned encoder to keep without fine-tuning", ErrOptions)
 	case o.FineTune && (o.Learner != nil || o.Family != nil || o.Paper || o.QueryOnly):
 		return fmt.Errorf("%w: an encoder is fine-tuned only by the default method, for queries and documents alike",
 			ErrOptions)
-	case o.Encoder != nil && o.Family != nil && o.Family.Needs().Counts:
-		return fmt.Errorf("%w: %s reads counts of words, and no encoder's vectors", ErrOptions, o.Family.Name())
+	case o.Encoder != nil && o.Family != nil && !o.Family.Needs().Centred && !o.Family.Needs().Objective:
+		return fmt.Errorf("%w: %s reads words or tags, and no encoder's vectors", ErrOptions, o.Family.Name())
 	case o.QueryOnly && o.Symmetric:
 		return fmt.Errorf("%w: a map for the queries alone cannot be symmetric", ErrOptions)
 	case (o.Hidden > 0 || o.Bins > 0) && (o.Learner != nil || o.Family != nil):
@@ -336,7 +339,8 @@ func (o *Options) checkMethod() error {
 func (o *Options) config() learn.Config {
 	c := learn.Config{
 		Penalty: o.Penalty, Learner: adaptLearner(o.Learner), Family: o.Family, Features: o.Features,
-		NoCheck: o.NoCheck, Encoder: o.Encoder, FineTune: o.FineTune, Progress: o.Progress,
+		NoCheck: o.NoCheck, Encoder: o.Encoder, FineTune: o.FineTune, KeepTuned: o.KeepTuned,
+		Progress:   o.Progress,
 		Checkpoint: o.Checkpoint, CheckpointEvery: o.CheckpointEvery, Resume: o.Resume,
 		Given: tune.Point{
 			"components": o.Components, "hidden": o.Hidden, "bins": o.Bins,

@@ -77,7 +77,7 @@ var modes = map[string][]mode{
 	"fit": {
 		{args: "$gaps --fill-missing -o OUT/model" + few},
 		{args: words + " --tokens words" + fitted, sameInput: true},
-		{args: encoded + fitted, idle: "document-prefix", sameInput: true}, // Labelled texts are read as queries.
+		{args: encoded + fitted, sameInput: true},
 		{args: encoded + " --queries $more-texts --pairs $judged" + fitted, sameInput: true},
 		{args: "$numbers --pairs $pairs" + fitted},
 		{args: words + " --pairs $pairs --tokens words" + fitted, sameInput: true},

@@ -148,6 +148,8 @@ func TestAFolderIsAddedAgainAfterEdits(t *testing.T) {
 	check(c.Compact(t.Context()))
 	put("./docs/", Changes{Replaced: 1, Removed: 1, Unchanged: 2})
 	put("other", Changes{Replaced: 1})
+	write("docs/a.md", "caf\xe9, which is not UTF-8, and so keeps its old text")
+	put("docs", Changes{Unchanged: 2})
 	if c.Len() != 5 || must(c.Get("a.md")).Text != "about docs/a.md" || must(c.Get("b.md")).Text != "edited" {
 		t.Errorf("it has %+v", slices.Collect(c.All()))
 	}

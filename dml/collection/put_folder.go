@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/evenness/evenness/data"
@@ -72,6 +74,10 @@ func (c *Collection) PutFolder(ctx context.Context, t *data.Table, opts TableOpt
 				changes.Added++
 			}
 			rows, ids = append(rows, i), append(ids, id)
+		}
+		for _, name := range t.Unreadable { // Such a file is still there, so it keeps the text that it had.
+			delete(gone, name)
+			delete(gone, path.Join(filepath.ToSlash(t.Folder), name))
 		}
 		changes.Removed = len(gone)
 		removals := deletions(slices.Sorted(maps.Keys(gone)))

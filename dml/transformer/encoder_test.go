@@ -150,7 +150,7 @@ func TestEachInputIsEmbeddedOnce(t *testing.T) {
 
 func TestPrefixes(t *testing.T) {
 	plain, _, _ := tiny("bert")
-	e := must(Load(os.DirFS("testdata/bert"), "someone/multilingual-E5-base"))
+	e := must(Load(os.DirFS("testdata/bert"), "someone/multilingual-E5-base@refs/pr/3"))
 	asQuery := must(e.EmbedQueries(t.Context(), []string{"my card"}, nil)).Data()
 	if !slices.Equal(asQuery, embed(plain, "query: my card")) ||
 		!slices.Equal(embed(e, "my card"), embed(plain, "passage: my card")) {

@@ -58,8 +58,8 @@ func (e *Encoder) readPrefixes(f *folder) (prefixes, error) {
 	}
 
 	const e5SmallV2 = 0x96c5f450 // the checksum of its first norm's bias
-	name, _, _ := strings.Cut(strings.ToLower(path.Base(e.Name())), "github.com/evenness/evenness/")
-	parts := strings.Split(name, "-")
+	name, _, _ := strings.Cut(strings.ToLower(e.Name()), "@")
+	parts := strings.Split(path.Base(name), "-")
 	isE5 := slices.Contains(parts, "e5") && len(parts) > 1 && !slices.Contains(parts, "instruct") ||
 		crc32.ChecksumIEEE(e.tensors["embeddings.LayerNorm.bias"].Data) == e5SmallV2
 	if found == (prefixes{}) && isE5 {

@@ -131,6 +131,9 @@ type Options[T mat.Float] struct {
 	// Without Resume, a file that is already there is an [ErrCheckpointExists].
 	Checkpoint string
 
+	// SaveAtEnd also writes it after the last step of a cosine schedule, for a run that slow work follows.
+	SaveAtEnd bool
+
 	// CheckpointEvery is the time between checkpoints within an epoch. The default is
 	// five minutes, and a negative value writes one after every step.
 	CheckpointEvery time.Duration

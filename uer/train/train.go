@@ -174,7 +174,7 @@ func (t *trainer[T]) run(ctx context.Context) error {
 			}
 			// This checkpoint lets a longer run resume. Such a run would not have validated
 			// part of an epoch, and a finished cosine schedule cannot be extended.
-			if atEpochEnd && !(t.opts.Cosine && t.at.Steps == t.total) {
+			if atEpochEnd && (t.opts.SaveAtEnd || !(t.opts.Cosine && t.at.Steps == t.total)) {
 				if err := t.save(); err != nil {
 					return err
 				}

@@ -37,6 +37,7 @@ func readDocuments(root fs.FS, paths []string, which Selection) (*data.Table, er
 		switch isNotText := errors.Is(err, lines.ErrNotText) || errors.Is(err, data.ErrLimit); {
 		case isNotText && isProse:
 			unreadable = append(unreadable, fmt.Sprintf("%q: %v", name, err))
+			t.Unreadable = append(t.Unreadable, name)
 		case isNotText:
 			others = append(others, name)
 		case err != nil:

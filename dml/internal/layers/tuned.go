@@ -64,8 +64,18 @@ func (n *Tuned) Parameters() train.Task[float32] {
 	return train.Task[float32]{Weights: n.Weights, Grad: n.Grad, Components: []uer.Components[float32]{n.projection}}
 }
 
-// Embed resizes u, and sets it to the encoder's embeddings of some inputs. It changes nothing.
-func (n *Tuned) Embed(u *mat.Dense[float32], inputs []int) error { return n.embed(u, inputs, 0, 0) }
+// Embed sets u to the encoder's embeddings of some inputs. It changes no weight.
+func (n *Tuned) Embed(u *mat.Dense[float32], inputs []int) error {
+	const chunk = 256 // which bounds the memory for images
+	for first := 0; first < len(inputs); first += chunk {
+		end := min(first+chunk, len(inputs))
+		if err := n.embed(&n.u, inputs[first:end], 0, 0); err != nil {
+			return err
+		}
+		mat.Copy(u.Slice(first, end, 0, len(n.mean)), &n.u)
+	}
+	return nil
+}
 
 func (n *Tuned) embed(u *mat.Dense[float32], inputs []int, dropout float64, seed uint64) error {
 	u.Resize(len(inputs), len(n.mean))

@@ -42,6 +42,8 @@ type outcome struct {
 	check   *Check
 	rule    *classify.Rule
 	score   tune.Score // the winner's
+
+	classifier float64 // the mean score of its probabilities alone
 }
 
 const (

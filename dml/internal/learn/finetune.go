@@ -6,7 +6,7 @@ package learn
 //
 //  1. Some rows or queries are held out, and the encoder is tuned on the rest until they stop gaining.
 //  2. The usual check runs on that same split, once with the frozen encoder and once with the tuned one.
-//     If the frozen one is better, the fit goes on as if there had been no fine-tuning.
+//     Unless the tuned one is better, the fit goes on as if there had been no fine-tuning.
 //  3. Otherwise tuning goes on briefly with all the rows, as the rate falls to 0.
 //  4. The final fit learns from the tuned encoder and the terms, with the check's settings.
 //
@@ -33,7 +33,7 @@ import (
 
 // FineTuning records how an encoder was fine-tuned.
 type FineTuning struct {
-	// Kept says that the model holds the tuned encoder. Otherwise the frozen one did better.
+	// Kept says that the model holds the tuned encoder. Otherwise it gained nothing on the held-out data.
 	Kept bool `json:"kept"`
 
 	Steps       int     `json:"steps"` // those that the tuned encoder had taken
@@ -188,10 +188,10 @@ func (t *tuning) check(ctx context.Context) (v verdict, err error) {
 	v.Changes, v.Check, v.Rule = after.changes, after.check, after.rule
 	v.Check.Untrained = before.check.Untrained
 
-	// Where the held-out data cannot tell, go by what is usual: labels gain by tuning, and a few queries do not.
-	v.Kept = !beats(before.score, after.score)
-	if t.frozen.ranks() {
-		v.Kept = beats(after.score, before.score)
+	// Tuning on labels nearly always raises precision, and may yet cost accuracy. So the classifier decides.
+	v.Kept = t.config.KeepTuned || after.classifier > before.classifier+Margin
+	if t.frozen.ranks() { // A few queries are too noisy for a small gain to count.
+		v.Kept = t.config.KeepTuned || beats(after.score, before.score)
 	}
 	return v, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/dml/internal/validate"
 	"github.com/evenness/evenness/dml/tune"
+	"github.com/evenness/evenness/internal/fault"
 	"github.com/evenness/evenness/internal/identity"
 	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
@@ -64,6 +65,9 @@ func newTuning(ctx context.Context, p, frozen *Problem) (t *tuning, err error) {
 		return nil, err
 	}
 	table, e := p.data.Table, p.data.encoder
+	if table.Decoded != nil || table.Queries != nil && table.Queries.Decoded != nil {
+		return nil, fmt.Errorf("%w: an encoder is fine-tuned only on images that are in files", fault.ErrOptions)
+	}
 	documents, queries := textsOf(table), textsOf(table.Queries)
 	t.documents = len(documents)
 	embedded, err := e.Embed(ctx, documents, nil)
@@ -154,7 +158,8 @@ func (t *tuning) task(ctx context.Context, fold *validate.Fold, steps int) train
 	task.Identity = map[string]any{
 		"training_data": t.digest, "method": "fine-tuning", featuresKey: 3, "loss": t.Loss, "steps": t.Steps,
 		"batch": t.Batch, "dropout": t.Dropout, "balance": t.Balance, "temperature": t.Temperature,
-		"negatives": t.Negatives, "checked": !t.config.NoCheck,
+		"negatives": t.Negatives, "checked": !t.config.NoCheck, "keep_tuned": t.config.KeepTuned,
+		"metric_settings": t.frozen.config.Given,
 	}
 	return task
 }
@@ -245,7 +250,7 @@ func (t *tuning) runOnAll(ctx context.Context, v verdict) (steps int, err error)
 	task := t.task(ctx, nil, steps)
 	task.Identity[verdictKey] = v
 	all, _ := t.vectors.Dims()
-	_, err = t.train(ctx, task, train.Options[float32]{Epochs: 1, Cosine: true}, t.stepsFor(all))
+	_, err = t.train(ctx, task, train.Options[float32]{Epochs: 1, Cosine: true, SaveAtEnd: true}, t.stepsFor(all))
 	return steps, err
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // classifierShare is the share of a row's score that its probabilities have, where they count.
@@ -81,7 +82,8 @@ func (l labels) check(ctx context.Context, search bool) (outcome, error) {
 		return outcome{}, err
 	}
 	check.Accuracy = calibration.Accuracy
-	return outcome{best.changes, check, &calibration.Rule, mixed(best.precision, calibration, classifierShare)}, nil
+	score := mixed(best.precision, calibration, classifierShare)
+	return outcome{best.changes, check, &calibration.Rule, score, slice.Mean(calibration.Scores)}, nil
 }
 
 // newCheck sets the budget, and divides the rows. It returns nil if there is to be no check.

@@ -31,14 +31,14 @@ type Config struct {
 	// Given holds the settings that the user gave, which no search changes.
 	Given tune.Point
 
-	Penalty  uer.Penalty[float32]
-	Learner  *Learner       // or nil
-	Family   network.Family // or nil
-	Init     *Model         // or nil
-	Features feature.Options
-	Encoder  *transformer.Encoder // or nil
-	FineTune bool
-	NoCheck  bool
+	Penalty             uer.Penalty[float32]
+	Learner             *Learner       // or nil
+	Family              network.Family // or nil
+	Init                *Model         // or nil
+	Features            feature.Options
+	Encoder             *transformer.Encoder // or nil
+	FineTune, KeepTuned bool
+	NoCheck             bool
 
 	Checkpoint      string
 	CheckpointEvery time.Duration

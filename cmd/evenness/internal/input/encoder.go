@@ -39,7 +39,9 @@ func (f *EncoderFlags) Add(flags *flag.FlagSet, purpose string) {
 
 // Load returns the encoder that the flags name, or nil.
 func (f *EncoderFlags) Load(ctx context.Context, env *cli.Env) (*transformer.Encoder, error) {
-	if f.Name == "" {
+	if f.Name == "" && env.Given("encoder") {
+		return nil, cli.Usagef("--encoder is empty")
+	} else if f.Name == "" {
 		return nil, env.RefuseIgnored(cli.Ignored(true, "without --encoder", "query-prefix", "document-prefix"))
 	}
 	e, err := openEncoder(ctx, env, f.Name)
@@ -119,11 +121,8 @@ func (f *Flags) AddEncoderFlags(flags *flag.FlagSet) {
 
 // LoadEmbedder loads the model that --model or --encoder names. Without either, its Model is nil.
 func (f *Flags) LoadEmbedder(ctx context.Context, env *cli.Env, model string) (Embedder, error) {
-	switch {
-	case env.Given("model") && env.Given("encoder"):
+	if env.Given("model") && env.Given("encoder") {
 		return Embedder{}, cli.Usagef("give --model or --encoder, not both; a model from fit --encoder holds its own")
-	case env.Given("encoder") && f.Encoder.Name == "":
-		return Embedder{}, cli.Usagef("--encoder is empty")
 	}
 	encoder, err := f.Encoder.Load(ctx, env)
 	switch {

@@ -42,7 +42,7 @@ func MetricFlagGroups(first ...string) []cli.FlagGroup {
 			"tokens", "ngrams", "vocabulary", "text-separator", "vectors", "train-vectors",
 		}},
 		{Heading: "A pretrained encoder", Names: []string{
-			"encoder", "fine-tune", "meaning", "query-prefix", "document-prefix",
+			"encoder", "fine-tune", "keep-tuned", "meaning", "query-prefix", "document-prefix",
 		}},
 		{Heading: "Pairs and queries", Names: []string{
 			"pairs", "test-pairs", "queries", "first-row", "negatives", "query-only", "symmetric",

@@ -16,6 +16,11 @@ func RefuseIgnored(env *cli.Env, o dml.Options, t *data.Table) error {
 	return env.RefuseIgnored(
 		cli.Ignored(t.Texts == nil, "to "+t.Source+", which has no column of text; name one with --text",
 			"tokens", "ngrams", "vocabulary", "text-separator"),
+		cli.Ignored(t.HasImages, "to images, which have no words",
+			"tokens", "ngrams", "vocabulary", "text-separator", "vectors", "train-vectors"),
+		cli.Ignored(t.HasImages && t.Schema().Numbers+len(t.Categories) == 0, "to images alone", "meaning"),
+		cli.Ignored(t.Queries == nil || o.Symmetric,
+			"where all texts are embedded alike; they take --query-prefix", "document-prefix"),
 		cli.Ignored(t.HasPairs(), "to pairs, which have no classes", "balance", "labels", "bins"),
 		cli.Ignored(o.Init != nil, "to --init, which keeps its model's bins", "bins"),
 		cli.Ignored(!t.HasPairs(), "without --pairs", "negatives"),

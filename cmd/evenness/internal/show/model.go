@@ -61,7 +61,8 @@ func FineTuning(t dml.FineTuning) string {
 			term.Percent(t.Frozen), term.Percent(t.Tuned))
 	}
 	if !t.Kept {
-		text += ", so the model keeps the frozen one"
+		text += ".\nIt did not classify or rank the held-out data better by more than noise, " +
+			"so the model keeps the frozen encoder (see --keep-tuned)"
 	}
 	return text + "."
 }

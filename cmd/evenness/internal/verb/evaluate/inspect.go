@@ -51,7 +51,9 @@ type inspectResult struct {
 	Evenness float64         `json:"evenness"`
 	Losses   []float64       `json:"losses"`
 
-	Check *dml.Check `json:"check,omitempty"`
+	Check      *dml.Check      `json:"check,omitempty"`
+	Encoder    *string         `json:"encoder,omitempty"` // its name
+	FineTuning *dml.FineTuning `json:"fine_tuning,omitempty"`
 
 	Top       [][]string `json:"top_features"`
 	Redundant []overlap  `json:"redundant_pairs"`
@@ -77,6 +79,13 @@ func runInspect(_ context.Context, env *cli.Env, args []string) error {
 	r, err := inspect(model)
 	if err != nil {
 		return fmt.Errorf("%s: %w: %w", args[0], modelfile.ErrDamaged, err)
+	}
+	if e := model.Pretrained(); e != nil {
+		name := e.Name()
+		r.Encoder = &name
+	}
+	if tuning, ok := model.FineTuning(); ok {
+		r.FineTuning = &tuning
 	}
 	d := lsm.Describe(model)
 	r.Top, r.Rare, r.Covered = d.Top, d.Rare, d.Covered
@@ -122,6 +131,12 @@ func (r *inspectResult) print(w io.Writer) {
 	}
 	fmt.Fprintf(w, "A model of %s, learned from %s:\n%s.\n",
 		term.Count(r.Features, "feature"), source, show.Settings(r.Settings))
+	if r.Encoder != nil {
+		fmt.Fprintf(w, "It holds the pretrained encoder %q.\n", *r.Encoder)
+	}
+	if r.FineTuning != nil {
+		fmt.Fprintln(w, show.FineTuning(*r.FineTuning))
+	}
 	if r.Settings.Blend > 0 {
 		fmt.Fprintf(w, "With the blend, an embedding has %d numbers. These figures are for the learned part.\n",
 			r.Width)

@@ -32,6 +32,9 @@ var Export = &cli.Verb{
 			if err := model.Pretrained().Save(*dir); err != nil {
 				return err
 			}
+			if tuning, _ := model.FineTuning(); !tuning.Kept {
+				env.Notef("the encoder of %s is as it was before fit, and is not fine-tuned", args[0])
+			}
 			result := struct {
 				Folder string `json:"folder"`
 			}{*dir}

@@ -70,6 +70,8 @@ defaults of their own for the flags below.`,
 		flags.BoolVar(&f.fineTune, "fine-tune", false,
 			"train the encoder's own weights too; --steps, --batch, --rate, --dropout and --temperature "+
 				"then apply to that (defaults: 120 or more steps of 64 rows, at 5e-5)")
+		flags.BoolVar(&f.keepTuned, "keep-tuned", false,
+			"keep the tuned encoder even if the frozen one checks better; it usually still finds better neighbours")
 		f.words.Add(flags)
 		f.checkpoints.Add(flags)
 		return f.run
@@ -77,14 +79,15 @@ defaults of their own for the flags below.`,
 }
 
 type fitCommand struct {
-	input           *input.Flags
-	metricOptions   func(context.Context, *cli.Env) (dml.Options, error)
-	output          string
-	init            string
-	holdout         float64
-	check, fineTune bool
-	words           options.VectorFlags
-	checkpoints     options.CheckpointFlags
+	input               *input.Flags
+	metricOptions       func(context.Context, *cli.Env) (dml.Options, error)
+	output              string
+	init                string
+	holdout             float64
+	check               bool
+	fineTune, keepTuned bool
+	words               options.VectorFlags
+	checkpoints         options.CheckpointFlags
 }
 
 func (f *fitCommand) run(ctx context.Context, env *cli.Env, args []string) error {
@@ -140,12 +143,14 @@ func (f *fitCommand) options(ctx context.Context, env *cli.Env, path string) (dm
 	if err != nil {
 		return opts, err
 	}
-	opts.Features.FillMissing, opts.NoCheck, opts.FineTune = f.input.FillMissing, !f.check, f.fineTune
+	opts.Features.FillMissing, opts.NoCheck = f.input.FillMissing, !f.check
+	opts.FineTune, opts.KeepTuned = f.fineTune, f.keepTuned
 	if !(f.holdout >= 0 && f.holdout < 1) {
 		return opts, cli.Usagef("--holdout cannot be %v: it takes a share below 1, such as 0.2", f.holdout)
 	}
 	hasCheck := !opts.Paper && opts.Learner == nil && opts.Family == nil
-	err = env.RefuseIgnored(cli.Ignored(f.check && !hasCheck, "to --paper or another --method", "check"))
+	err = env.RefuseIgnored(cli.Ignored(f.check && !hasCheck, "to --paper or another --method", "check"),
+		cli.Ignored(!f.check, "to --check=false, which always keeps it", "keep-tuned"))
 	if err != nil {
 		return opts, err
 	}

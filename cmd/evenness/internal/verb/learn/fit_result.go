@@ -55,6 +55,10 @@ func describeFit(env *cli.Env, model *dml.Model, train *data.Table, opts dml.Opt
 	}
 	if tuning, ok := model.FineTuning(); ok {
 		r.FineTuning = &tuning
+		if tuning.Curve == nil && !opts.NoCheck {
+			env.Warnf("the fine-tuning could not be checked on held-out rows, " +
+				"so it may have made things worse; eval can tell")
+		}
 	}
 	if !model.Symmetric() {
 		env.Notef("the model embeds queries differently from documents; give embed --as queries or --as documents")
