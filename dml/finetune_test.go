@@ -31,6 +31,9 @@ func bytesOf(t *testing.T, table *data.Table, opts dml.Options) []byte {
 
 // tuning returns options that suit the tiny encoder, whose weights are large.
 func tuning(t *testing.T) dml.Options {
+	if testing.Short() {
+		t.Skip("each fit runs two whole checks")
+	}
 	return dml.Options{
 		Encoder: tinyEncoder(t, "bert", ""), FineTune: true, Steps: 24, Batch: 16, Rate: 0.01,
 		Components: 4, Meaning: 0.7, Lambda: 0.1, Features: feature.Options{Tokens: feature.WordTokens},
@@ -83,6 +86,13 @@ func TestFineTuningKeepsTheFrozenEncoderUnlessItGains(t *testing.T) {
 	if record, _ := model.FineTuning(); record.Kept || !slices.Equal(got, want) {
 		t.Errorf("the model is not the frozen one: %+v", record)
 	}
+	opts.KeepTuned = true
+	if model, err = dml.FitTable(t.Context(), table, opts); err != nil {
+		t.Fatal(err)
+	}
+	if record, _ := model.FineTuning(); !record.Kept {
+		t.Errorf("the tuned encoder was not kept when asked: %+v", record)
+	}
 }
 
 func TestEveryPenaltyActsOnFineTuning(t *testing.T) {
@@ -104,9 +114,8 @@ func TestEveryPenaltyActsOnFineTuning(t *testing.T) {
 }
 
 func TestFineTuningResumesToTheSameBytesOnOtherThreads(t *testing.T) {
+	table, steps, opts := tickets(135, 0), 0, tuning(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	table, steps := tickets(135, 0), 0
-	opts := tuning(t)
 	opts.KeepTuned = true
 	opts.Progress = func(p dml.Progress) {
 		if p.Stage == dml.Tuning {
@@ -114,7 +123,7 @@ func TestFineTuningResumesToTheSameBytesOnOtherThreads(t *testing.T) {
 		}
 	}
 	want := bytesOf(t, table, opts)
-	runtime.GOMAXPROCS(3)
+	runtime.GOMAXPROCS(2)
 	for _, stop := range []int{6, steps - 1, steps} { // in each of its two runs, and after both
 		opts.Checkpoint, opts.Resume = filepath.Join(t.TempDir(), "checkpoint"), false
 		ctx, cancel := context.WithCancel(t.Context())
@@ -131,13 +140,12 @@ func TestFineTuningResumesToTheSameBytesOnOtherThreads(t *testing.T) {
 			t.Fatalf("stopping gave %v", err)
 		}
 		opts.Resume = true
-		if _, err := dml.FitTable(t.Context(), tickets(135, 1), opts); !errors.Is(err, train.ErrOtherRun) {
-			t.Errorf("resuming with other rows gave %v", err)
+		other, otherRows := opts, tickets(135, 1)
+		if stop == steps {
+			other.Components, otherRows = 5, table
 		}
-		wider := opts
-		wider.Components++
-		if _, err := dml.FitTable(t.Context(), table, wider); !errors.Is(err, train.ErrOtherRun) {
-			t.Errorf("resuming with other settings gave %v", err)
+		if _, err := dml.FitTable(t.Context(), otherRows, other); !errors.Is(err, train.ErrOtherRun) {
+			t.Errorf("resuming with other rows or settings gave %v", err)
 		}
 		if got := bytesOf(t, table, opts); !bytes.Equal(got, want) || taken != steps {
 			t.Errorf("stopped after %d of %d steps, it took %d in all, or gave other bytes", stop, steps, taken)

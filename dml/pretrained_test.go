@@ -70,6 +70,9 @@ func savedAndRead(t *testing.T, m *dml.Model) *dml.Model {
 
 func TestAModelWithAnEncoderEmbedsEachTextOnceAndIsSavedWhole(t *testing.T) {
 	for _, kind := range []string{"labels", "tags", "mixed"} {
+		if testing.Short() && kind != "labels" {
+			break
+		}
 		train, test, embedded := tickets(90, 0), tickets(30, 1), 0
 		for _, table := range []*data.Table{train, test} {
 			for i := range table.Len() {

@@ -56,8 +56,9 @@ var inputFlags = []string{
 // refuse the value above, and other tests show them at work.
 var shownByRefusal = []string{"budget", "checkpoint", "checkpoint-every", "resume", "format", "embedded"}
 
-// shownElsewhere names the flags that only make a refused file acceptable. Other tests show them at work.
-var shownElsewhere = []string{"fill-missing", "replace"}
+// shownElsewhere names the flags that only make a refused file acceptable, or overrule a check.
+// Other tests show them at work.
+var shownElsewhere = []string{"fill-missing", "replace", "keep-tuned"}
 
 const (
 	few      = " --steps 2 --batch 8 --components 2"

@@ -100,7 +100,7 @@ func TestWeightsAreThoseThatDrewTheLabels(t *testing.T) {
 		tags bool
 	}{{weighting{0.6, 1.5, 0.8, 0}, false}, {weighting{0.6, 1.5, -0.4, -1}, true}} {
 		rule := Rule{Tags: c.tags}
-		fitWeights(&rule, drawRows(5000, c.want, c.tags), true)
+		fitWeights(&rule, drawRows(5000, c.want, c.tags), new(objective.Head))
 		for k, got := range (weighting{rule.Sharpness / voteUnit, rule.Head, rule.Prior, rule.Offset}) {
 			if !(math.Abs(got-c.want[k]) < 0.1) {
 				t.Errorf("the rule is %+v, want the weights %v", rule, c.want)
@@ -110,9 +110,9 @@ func TestWeightsAreThoseThatDrewTheLabels(t *testing.T) {
 }
 
 func TestNoEvidenceCountsAgainstItsLabel(t *testing.T) {
-	for _, hasHead := range []bool{false, true} {
+	for _, head := range []*objective.Head{nil, {}, {Probe: true}} {
 		var rule Rule
-		fitWeights(&rule, drawRows(300, weighting{-1, -1, -1, 0}, false), hasHead)
+		fitWeights(&rule, drawRows(300, weighting{-1, -1, -1, 0}, false), head)
 		if min(rule.Sharpness, rule.Head, rule.Prior) < 0 || rule.Sharpness+rule.Head == 0 {
 			t.Errorf("the rule is %+v", rule)
 		}
@@ -130,7 +130,7 @@ func TestFavourChangesTheDecisionButNoProbability(t *testing.T) {
 	for _, favour := range []float64{0, 0.5, 1} {
 		c.rule = Rule{Head: 1, Favour: favour}
 		for _, odds := range []float64{0.5, 2, 4, 10} {
-			p := c.Predict([]float32{float32(math.Log(odds))}, nil, NoCoverage, 2)
+			p := c.Predict(Row{Code: []float32{float32(math.Log(odds))}, Coverage: NoCoverage}, 2)
 			common, rare := p.Guess, p.Others[0]
 			if odds < math.Pow(9, favour) {
 				common, rare = rare, common

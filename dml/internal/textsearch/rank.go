@@ -32,7 +32,7 @@ const Depth = 100
 
 // These were chosen on the training queries of cranfield and abt-buy. Nearby values do about as well.
 const (
-	wordShare = 0.35 // for a query of ordinary words
+	wordShare = 0.45 // for a query of ordinary words
 	codeShare = 0.8  // for one whose words all have digits
 )
 

@@ -99,3 +99,17 @@ func TestScoresFollowTheRowsThatCount(t *testing.T) {
 		t.Errorf("before the later rows: %v, want %v", got, want)
 	}
 }
+
+func TestAWordPartlyMatchesItsOtherEndings(t *testing.T) {
+	texts := []string{"heated wing", "heater wing", "heavy wing", "hx22910 wing"}
+	text := func(row int) string { return texts[row] }
+	words, err := new(Index).Words(t.Context(), len(texts), text, func(int) bool { return true })
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := words.match("heated hx22911")
+	defer m.release()
+	if s := m.scores; !(s[0] > s[1] && s[1] > 0) || s[2] != 0 || s[3] != 0 {
+		t.Errorf("the scores are %v", s)
+	}
+}

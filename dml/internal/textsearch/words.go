@@ -2,18 +2,22 @@ package textsearch
 
 // This file scores rows by the words that they share with a query, with BM25 (see package retrieval).
 //
+// A word counts half as itself and half as its stem, which is just its first five letters. So "boundary" partly
+// matches "boundaries", in any language that changes its words' endings.
+//
 // The inverted index lists each word's rows with its counts in them, and only grows. What depends on the
 // other rows, which is a word's rarity and the mean length, is worked out from those that are alive when a
 // query comes. So after any changes, the scores are those of a new index.
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"runtime"
 	"slices"
 	"sort"
-	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/evenness/evenness/data/feature"
 	"github.com/evenness/evenness/internal/parallel"
@@ -29,6 +33,25 @@ func Weight(rarity, count, length float64) float64 {
 	const saturation, lengthShare = 1.2, 0.75 // the customary k₁ and b
 	return rarity * count * (saturation + 1) / (count + saturation*(1-lengthShare+lengthShare*length))
 }
+
+// appendStem appends a word's stem, after a mark that no word has. A short word, or one with a digit, has none.
+func appendStem(dst, word []byte) []byte {
+	const letters = 5
+	end := 0
+	for range letters {
+		_, size := utf8.DecodeRune(word[end:])
+		if size == 0 {
+			return dst
+		}
+		end += size
+	}
+	if hasDigit(word) {
+		return dst
+	}
+	return append(append(dst, ' '), word[:end]...)
+}
+
+func hasDigit(word []byte) bool { return bytes.ContainsAny(word, "0123456789") }
 
 type posting struct{ row, count int32 }
 
@@ -111,7 +134,8 @@ func newBlock(from, to int, text func(row int) string) block {
 	b := block{map[string]*[]posting{}, make([]int32, to-from)}
 	var scanner feature.WordScanner
 	var row int32
-	add := func(word []byte) {
+	var stem []byte
+	count := func(word []byte) (counted bool) {
 		list, isKnown := b.lists[string(word)]
 		if !isKnown {
 			if !feature.IsStopWord(string(word)) {
@@ -120,13 +144,23 @@ func newBlock(from, to int, text func(row int) string) block {
 			b.lists[string(word)] = list
 		}
 		if list == nil {
-			return
+			return false
 		}
 		if len(*list) == 0 || (*list)[len(*list)-1].row != row {
 			*list = append(*list, posting{row: row})
 		}
 		(*list)[len(*list)-1].count++
+		return true
+	}
+	add := func(word []byte) {
+		if !count(word) {
+			return
+		}
 		b.lengths[int(row)-from]++
+		stem = appendStem(stem[:0], word)
+		if len(stem) > 0 {
+			count(stem)
+		}
 	}
 	for row = int32(from); int(row) < to; row++ {
 		scanner.Scan(text(int(row)), add)
@@ -148,7 +182,7 @@ func (w *Words) match(text string) *matches {
 	m := parallel.Get[matches]()
 	m.scores = slices.Grow(m.scores[:0], len(w.lengths))[:len(w.lengths)]
 	var codes, all float64
-	new(feature.WordScanner).Scan(text, func(word []byte) {
+	add := func(word []byte, share float64) {
 		list, found := w.list(word), 0
 		for _, p := range list {
 			if w.counts(int(p.row)) {
@@ -158,9 +192,9 @@ func (w *Words) match(text string) *matches {
 		if found == 0 {
 			return
 		}
-		rarity := Rarity(found, w.rows)
+		rarity := share * Rarity(found, w.rows)
 		all += rarity
-		if strings.ContainsAny(string(word), "0123456789") {
+		if hasDigit(word) {
 			codes += rarity
 		}
 		for _, p := range list {
@@ -171,6 +205,14 @@ func (w *Words) match(text string) *matches {
 				m.rows = append(m.rows, p.row)
 			}
 			m.scores[p.row] += float32(Weight(rarity, float64(p.count), float64(w.lengths[p.row])/w.meanLength))
+		}
+	}
+	new(feature.WordScanner).Scan(text, func(word []byte) {
+		if stem := appendStem(nil, word); stem != nil && !feature.IsStopWord(string(word)) {
+			add(word, 0.5)
+			add(stem, 0.5)
+		} else {
+			add(word, 1)
 		}
 	})
 	m.codes = codes / max(all, math.SmallestNonzeroFloat64)
