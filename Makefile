@@ -40,7 +40,7 @@ quality:
 MINILM = sentence-transformers/all-MiniLM-L6-v2
 online: export HF_HUB_CACHE = $(or $(TMPDIR),/tmp)/evenness-models
 online:
-	echo text | go run $(TOOLS) ./cmd/evenness embed /dev/stdin --encoder $(MINILM) -o $(HF_HUB_CACHE).npy
+	go run $(TOOLS) ./cmd/evenness search --query "find texts that mean the same" --gallery docs/guides --encoder $(MINILM) -k 1
 	model=$(HF_HUB_CACHE)/models--$(subst /,--,$(MINILM)); EVENNESS_MINILM=$$model/snapshots/$$(cat $$model/refs/main) \
 		$(TEST) -count=1 -run 'MiniLM|Postgres|GuidesPrint' ./dml/transformer ./docs/guides/sample
 

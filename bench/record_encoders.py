@@ -49,9 +49,7 @@ def text_model(folder: Path, kind: str) -> None:
     (folder / "vocab.txt").write_text("\n".join(vocabulary))
     tokenizer = transformers.BertTokenizerFast if is_bert else transformers.MPNetTokenizerFast
     tokenizer(str(folder / "vocab.txt")).save_pretrained(folder)
-    config = transformers.AutoConfig.for_model(
-        kind, vocab_size=len(vocabulary), intermediate_size=24, max_position_embeddings=152, **SIZES
-    )
+    config = transformers.AutoConfig.for_model(kind, vocab_size=len(vocabulary), intermediate_size=24, max_position_embeddings=152, **SIZES)
     network = transformers.AutoModel.from_config(config)
     randomize(network)
     network.save_pretrained(folder)

@@ -137,6 +137,9 @@ func (n *network[T]) forward(ctx context.Context, p *pass[T], z *mat.Dense[T], b
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		if b == len(n.blocks)-1 && n.pooling == classTokenPooling && !p.remember {
+			p.keepFirstRows() // What follows works on each row alone, and no other is wanted.
+		}
 		n.blocks[b].forward(p, p.activations(b))
 	}
 	if n.last != nil {
@@ -166,6 +169,20 @@ func (n *network[T]) backward(p *pass[T], dz *mat.Dense[T], batch []sequence) {
 	for s := range batch {
 		n.embedder.backward(p.of(p.x, s), batch[s])
 	}
+}
+
+// keepFirstRows cuts every sequence down to its first row.
+func (p *pass[T]) keepFirstRows() {
+	kept := 0
+	for s := range p.sequences() {
+		first := p.starts[s]
+		p.starts[s] = kept
+		if first < p.starts[s+1] {
+			copy(p.x.Row(kept), p.x.Row(first))
+			kept++
+		}
+	}
+	p.starts[p.sequences()], p.x.Rows = kept, kept
 }
 
 func (p *pass[T]) addNoise() {
