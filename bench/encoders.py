@@ -20,7 +20,7 @@ from transformers import AutoImageProcessor, AutoModel
 Embed = Callable[[list[str]], object]
 
 
-class Embedding(torch.nn.Module):
+class Embedding(torch.nn.Module):  # type: ignore[misc]  # PyTorch is not installed where mypy runs.
     """A sentence-transformers model with the plain arguments that exporting needs."""
 
     def __init__(self, model: SentenceTransformer) -> None:
@@ -56,11 +56,11 @@ def with_onnx(model: SentenceTransformer) -> Embed:
 def for_images(name: str) -> Embed:
     prepare, model = AutoImageProcessor.from_pretrained(name, use_fast=False), AutoModel.from_pretrained(name).eval()
 
-    @torch.inference_mode()
     def embed(paths: list[str]) -> None:
         for first in range(0, len(paths), 16):
             photos = [ImageOps.exif_transpose(Image.open(path)).convert("RGB") for path in paths[first : first + 16]]
-            model(**prepare(photos, return_tensors="pt"))
+            with torch.inference_mode():
+                model(**prepare(photos, return_tensors="pt"))
 
     return embed
 
@@ -84,7 +84,8 @@ def engine(case: str, name: str) -> Embed:
     model = SentenceTransformer(name, device="cpu")
     if case == "step":
         return for_training(model)
-    return with_onnx(model) if case == "onnx" else model.encode
+    embed: Embed = with_onnx(model) if case == "onnx" else model.encode
+    return embed
 
 
 def answer(case: str, name: str, batches: list[list[str]]) -> float:
