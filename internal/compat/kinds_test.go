@@ -1,11 +1,11 @@
 package compat
 
 import (
-	"os"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -16,6 +16,7 @@ import (
 	"github.com/evenness/evenness/data/wordvec"
 	"github.com/evenness/evenness/dml"
 	"github.com/evenness/evenness/dml/baseline"
+	"github.com/evenness/evenness/dml/transformer"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/lstm/bidaf"
 	"github.com/evenness/evenness/lstm/lm"
@@ -27,7 +28,6 @@ import (
 	"github.com/evenness/evenness/uer/lsm/topic"
 	"github.com/evenness/evenness/uer/pgd"
 	"github.com/evenness/evenness/uer/train"
-	"github.com/evenness/evenness/dml/transformer"
 )
 
 // The saved files depend on these inputs, so they must never change.
