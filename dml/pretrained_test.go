@@ -69,10 +69,10 @@ func savedAndRead(t *testing.T, m *dml.Model) *dml.Model {
 }
 
 func TestAModelWithAnEncoderEmbedsEachTextOnceAndIsSavedWhole(t *testing.T) {
+	if testing.Short() {
+		t.Skip("each fit runs a whole check")
+	}
 	for _, kind := range []string{"labels", "tags", "mixed"} {
-		if testing.Short() && kind != "labels" {
-			break
-		}
 		train, test, embedded := tickets(90, 0), tickets(30, 1), 0
 		for _, table := range []*data.Table{train, test} {
 			for i := range table.Len() {
@@ -159,6 +159,9 @@ func TestAPretrainedModelGivesTheEncodersOwnVectors(t *testing.T) {
 }
 
 func TestAModelWithAnEncoderLearnsFurther(t *testing.T) {
+	if testing.Short() {
+		t.Skip("each fit runs a whole check")
+	}
 	all, e := tickets(120, 0), tinyEncoder(t, "bert", "")
 	var old, added []int
 	for i := range all.Len() {

@@ -83,7 +83,7 @@ func (at *attention[T]) weigh(h *head[T], q blas.Matrix[T], from, to int) {
 	}
 }
 
-func (at *attention[T]) forward(p *pass[T], a *activations[T], y blas.Matrix[T]) {
+func (at *attention[T]) Forward(p *pass[T], a *activations[T], y blas.Matrix[T]) {
 	resize(&a.inner, y.Rows, at.in.outputs)
 	resize(&a.mixed, y.Rows, y.Cols)
 	at.in.forward(a.inner, a.input)
@@ -104,7 +104,7 @@ func (at *attention[T]) forward(p *pass[T], a *activations[T], y blas.Matrix[T])
 	at.out.forward(y, a.mixed)
 }
 
-func (at *attention[T]) backward(p *pass[T], a *activations[T], dInput, dy blas.Matrix[T]) {
+func (at *attention[T]) Backward(p *pass[T], a *activations[T], dInput, dy blas.Matrix[T]) {
 	resize(&p.dInner, dy.Rows, at.in.outputs)
 	resize(&p.dMixed, dy.Rows, dy.Cols)
 	at.out.backward(p.dMixed, dy, a.mixed)

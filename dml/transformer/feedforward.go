@@ -22,7 +22,7 @@ func loadFeedForward[T asm.Float](c *config, w *loader[T], at string) *feedForwa
 	}
 }
 
-func (f *feedForward[T]) forward(p *pass[T], a *activations[T], y blas.Matrix[T]) {
+func (f *feedForward[T]) Forward(p *pass[T], a *activations[T], y blas.Matrix[T]) {
 	resize(&a.inner, y.Rows, f.up.outputs)
 	activated := a.inner
 	if p.remember {
@@ -37,7 +37,7 @@ func (f *feedForward[T]) forward(p *pass[T], a *activations[T], y blas.Matrix[T]
 	f.down.forward(y, activated)
 }
 
-func (f *feedForward[T]) backward(p *pass[T], a *activations[T], dInput, dy blas.Matrix[T]) {
+func (f *feedForward[T]) Backward(p *pass[T], a *activations[T], dInput, dy blas.Matrix[T]) {
 	const chunk = 32 // rows
 	resize(&p.dInner, dy.Rows, f.up.outputs)
 	f.down.backward(p.dInner, dy, a.mixed)

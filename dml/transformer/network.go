@@ -34,9 +34,9 @@ type sequence struct {
 
 // An embedder gives each token of a sequence its first vector.
 type embedder[T asm.Float] interface {
-	tokens(s sequence) int
-	forward(x blas.Matrix[T], s sequence)
-	backward(dx blas.Matrix[T], s sequence)
+	Tokens(s sequence) int
+	Forward(x blas.Matrix[T], s sequence)
+	Backward(dx blas.Matrix[T], s sequence)
 }
 
 type network[T asm.Float] struct {
@@ -72,10 +72,10 @@ func newNetwork[T asm.Float](c *config, w *loader[T]) (*network[T], error) {
 func (n *network[T]) batches(sequences []sequence, most int) (cuts []int) {
 	rows := most
 	for i, s := range sequences {
-		if i == 0 || rows+n.embedder.tokens(s) > most {
+		if i == 0 || rows+n.embedder.Tokens(s) > most {
 			cuts, rows = append(cuts, i), 0
 		}
-		rows += n.embedder.tokens(s)
+		rows += n.embedder.Tokens(s)
 	}
 	return append(cuts, len(sequences))
 }
@@ -123,11 +123,11 @@ func (p *pass[T]) activations(block int) *activations[T] {
 func (n *network[T]) forward(ctx context.Context, p *pass[T], z *mat.Dense[T], batch []sequence) error {
 	p.starts = append(p.starts[:0], 0)
 	for s := range batch {
-		p.starts = append(p.starts, p.starts[s]+n.embedder.tokens(batch[s]))
+		p.starts = append(p.starts, p.starts[s]+n.embedder.Tokens(batch[s]))
 	}
 	resize(&p.x, p.starts[len(batch)], n.width)
 	for s := range batch {
-		n.embedder.forward(p.of(p.x, s), batch[s])
+		n.embedder.Forward(p.of(p.x, s), batch[s])
 	}
 	if n.first != nil {
 		n.first.forward(p.x, p.x, &p.outer)
@@ -167,7 +167,7 @@ func (n *network[T]) backward(p *pass[T], dz *mat.Dense[T], batch []sequence) {
 		n.first.backward(p.x, &p.outer)
 	}
 	for s := range batch {
-		n.embedder.backward(p.of(p.x, s), batch[s])
+		n.embedder.Backward(p.of(p.x, s), batch[s])
 	}
 }
 

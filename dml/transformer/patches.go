@@ -70,9 +70,9 @@ func bicubic(i, n, cells int) (at [4]int, weights [4]float64) {
 	return at, weights
 }
 
-func (e *patches[T]) tokens(sequence) int { return e.fixed.Rows }
+func (e *patches[T]) Tokens(sequence) int { return e.fixed.Rows }
 
-func (e *patches[T]) forward(x blas.Matrix[T], s sequence) {
+func (e *patches[T]) Forward(x blas.Matrix[T], s sequence) {
 	pixels := parallel.Get[blas.Matrix[T]]()
 	defer parallel.Put(pixels)
 	resize(pixels, e.down*e.across, channels*e.side*e.side)
@@ -92,4 +92,4 @@ func (e *patches[T]) forward(x blas.Matrix[T], s sequence) {
 	add(x, e.fixed)
 }
 
-func (e *patches[T]) backward(blas.Matrix[T], sequence) {}
+func (e *patches[T]) Backward(blas.Matrix[T], sequence) {}

@@ -15,8 +15,8 @@ import (
 
 // A block is attention or a feed-forward layer. It reads a.input, and keeps what it needs in a.
 type block[T asm.Float] interface {
-	forward(p *pass[T], a *activations[T], y blas.Matrix[T])
-	backward(p *pass[T], a *activations[T], dInput, dy blas.Matrix[T])
+	Forward(p *pass[T], a *activations[T], y blas.Matrix[T])
+	Backward(p *pass[T], a *activations[T], dInput, dy blas.Matrix[T])
 }
 
 type residual[T asm.Float] struct {
@@ -41,7 +41,7 @@ func (r *residual[T]) forward(p *pass[T], a *activations[T]) {
 		r.norm.forward(a.input, a.input, &a.norm)
 	}
 	resize(&p.y, x.Rows, x.Cols)
-	r.f.forward(p, a, p.y)
+	r.f.Forward(p, a, p.y)
 	r.applyScale(p.y)
 	add(x, p.y)
 	if !r.normFirst {
@@ -57,7 +57,7 @@ func (r *residual[T]) backward(p *pass[T], a *activations[T]) {
 	assign(&p.y, dx)
 	r.applyScale(p.y)
 	resize(&p.dInput, dx.Rows, dx.Cols)
-	r.f.backward(p, a, p.dInput, p.y)
+	r.f.Backward(p, a, p.dInput, p.y)
 	if r.normFirst {
 		r.norm.backward(p.dInput, &a.norm)
 	}

@@ -40,7 +40,7 @@ func loadWords[T asm.Float](c *config, w *loader[T]) *words[T] {
 	return e
 }
 
-func (e *words[T]) tokens(s sequence) int { return len(s.ids) }
+func (e *words[T]) Tokens(s sequence) int { return len(s.ids) }
 
 // places yields each token's row of x, and its row of the positions' table.
 func (e *words[T]) places(s sequence) iter.Seq2[int, int] {
@@ -59,7 +59,7 @@ func (e *words[T]) places(s sequence) iter.Seq2[int, int] {
 	}
 }
 
-func (e *words[T]) forward(x blas.Matrix[T], s sequence) {
+func (e *words[T]) Forward(x blas.Matrix[T], s sequence) {
 	d := x.Cols
 	for i, position := range e.places(s) {
 		if row, ok := e.trained[s.ids[i]]; ok {
@@ -74,7 +74,7 @@ func (e *words[T]) forward(x blas.Matrix[T], s sequence) {
 	}
 }
 
-func (e *words[T]) backward(dx blas.Matrix[T], s sequence) {
+func (e *words[T]) Backward(dx blas.Matrix[T], s sequence) {
 	d := dx.Cols
 	for i, position := range e.places(s) {
 		if row, ok := e.trained[s.ids[i]]; ok {
