@@ -48,7 +48,7 @@ outside:
 	.ci/outside
 
 lint:
-	test -z "$$(gofmt -l . | tee /dev/stderr)"
+	test -z "$$(gofmt -l . | tee -a /dev/stderr)"
 	go vet $(TOOLS) ./...
 	go vet $(TOOLS) -tags purego ./asm
 	GOOS=linux GOARCH=arm64 go vet $(TOOLS) $(NUMERIC)
