@@ -113,6 +113,20 @@ func TestEveryPenaltyActsOnFineTuning(t *testing.T) {
 	}
 }
 
+func TestFineTuningEvensTheOutputsUnlessAPenaltyIsChosen(t *testing.T) {
+	for lambda, want := range map[float64]string{0: "uer-outputs", 0.2: "uer"} {
+		opts := tuning(t)
+		opts.NoCheck, opts.Steps, opts.Lambda = true, 2, lambda
+		model, err := dml.FitTable(t.Context(), tickets(30, 0), opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if record, _ := model.FineTuning(); record.Penalty != want || model.Settings().Penalty != "uer" {
+			t.Errorf("the encoder had %s and the metric %s, want %s and uer", record.Penalty, model.Settings().Penalty, want)
+		}
+	}
+}
+
 func TestFineTuningResumesToTheSameBytesOnOtherThreads(t *testing.T) {
 	table, steps, opts := tickets(135, 0), 0, tuning(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

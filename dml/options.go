@@ -102,7 +102,8 @@ type Options struct {
 
 	// Penalty keeps the components diverse. The default is [uer.Uniform], and [uer.None] turns it
 	// off. Lambda is its strength. For Uniform the default is 0.3 with NCA and 1 with Pair, and
-	// any other penalty has its own default.
+	// any other penalty has its own default. If neither is given, FineTune evens the encoder's
+	// outputs instead, since only that stops their collapse.
 	Penalty uer.Penalty[float32]
 	Lambda  float64
 
@@ -364,7 +365,7 @@ func (o *Options) config() learn.Config {
 		}
 	}
 	if c.Penalty == nil {
-		c.Penalty = uer.Uniform[float32]{}
+		c.Penalty, c.DefaultPenalty = uer.Uniform[float32]{}, o.Lambda == 0
 	}
 	if o.Init != nil {
 		c.Init = &o.Init.core

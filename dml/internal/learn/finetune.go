@@ -41,6 +41,8 @@ type FineTuning struct {
 	Rate        float64 `json:"rate"`
 	Dropout     float64 `json:"dropout"`
 	Temperature float64 `json:"temperature"`
+	Penalty     string  `json:"penalty"`
+	Lambda      float64 `json:"lambda"`
 
 	// Frozen and Tuned are the held-out scores of the two models, from 0 to 1. They are 0 without a check.
 	Frozen float64 `json:"frozen"`
@@ -159,6 +161,7 @@ func (t *tuning) split(ctx context.Context) (s *fixedSplit, fold *validate.Fold,
 func (t *tuning) check(ctx context.Context) (v verdict, err error) {
 	v.FineTuning = FineTuning{
 		Kept: true, Batch: t.Batch, Rate: t.Rate, Dropout: t.Dropout, Temperature: t.Temperature,
+		Penalty: t.penalty.Name(), Lambda: t.Lambda,
 	}
 	split, fold, err := t.split(ctx)
 	if fold == nil {

@@ -24,6 +24,7 @@ import (
 	"github.com/evenness/evenness/uer"
 	"github.com/evenness/evenness/uer/network"
 	"github.com/evenness/evenness/uer/pgd"
+	"github.com/evenness/evenness/uer/rival"
 	"github.com/evenness/evenness/uer/train"
 )
 
@@ -46,6 +47,7 @@ type tuning struct {
 	plan
 	config   *Config
 	frozen   *Problem
+	penalty  uer.Penalty[float32]
 	features *features // the frozen encoder's, and the terms
 
 	net       *layers.Tuned
@@ -57,12 +59,16 @@ type tuning struct {
 }
 
 func newTuning(ctx context.Context, p, frozen *Problem) (t *tuning, err error) {
-	t = &tuning{config: &p.config, frozen: frozen, resume: p.config.Resume}
+	t = &tuning{config: &p.config, frozen: frozen, penalty: p.config.Penalty, resume: p.config.Resume}
 	if t.plan, t.features, err = frozen.resolve(ctx, nil); err != nil {
 		return nil, err
 	}
 	if t.plan, err = t.defaults().with(pick(p.config.Given, append(tuningSettings, "negatives"))); err != nil {
 		return nil, err
+	}
+	if p.config.DefaultPenalty { // Even weights in the projection do not keep the embeddings from collapsing.
+		t.penalty = rival.UniformOutputs[float32]{}
+		t.Lambda = t.penalty.DefaultLambda()
 	}
 	table, e := p.data.Table, p.data.encoder
 	if table.Decoded != nil || table.Queries != nil && table.Queries.Decoded != nil {
@@ -172,7 +178,7 @@ func (t *tuning) train(
 	opts.Rate, opts.Seed, opts.WarmUp = t.Rate, t.Seed, max(1, task.Batches*opts.Epochs/12)
 	opts.Optimizer = pgd.Options[float32]{
 		Method: pgd.Adam, WeightDecay: tuningWeightDecay, Clip: tuningClip,
-		Penalty: c.Penalty, Lambda: t.Lambda, Every: penaltyEvery, Project: t.Project,
+		Penalty: t.penalty, Lambda: t.Lambda, Every: penaltyEvery, Project: t.Project,
 	}
 	opts.Checkpoint, opts.CheckpointEvery, opts.Resume = c.Checkpoint, c.CheckpointEvery, t.resume
 	t.resume = false

@@ -1,23 +1,16 @@
 package learn
 
-// This file trains a classifier's head apart from the embeddings: for tags, if the loss trained none, and
-// on a pretrained encoder's vectors.
-//
-// The second is called a linear probe. It errs on other rows than the vote among the learned embeddings does,
-// so with few rows a class the two together are about a point more accurate than either.
+// This file trains a classifier's head apart from the embeddings, as tags need if the loss trained none.
 
 import (
 	"cmp"
 	"context"
 	"math"
 
-	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/data"
-	"github.com/evenness/evenness/dml/internal/classify"
 	"github.com/evenness/evenness/dml/internal/embedding"
 	"github.com/evenness/evenness/dml/internal/objective"
 	"github.com/evenness/evenness/internal/nn"
-	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 	"github.com/evenness/evenness/uer/network"
 	"github.com/evenness/evenness/uer/pgd"
@@ -38,46 +31,6 @@ func headOnCodes(
 	}
 	read := func(z *mat.Dense[float32], batch []int) error { return codes.EmbedInto(ctx, z, rows, batch) }
 	return trainHead(ctx, read, sample, objective.Classes{Similarity: tags, Tags: true, Balance: 0.5, Seed: seed}, 0.1)
-}
-
-// probe trains a head on the encoder's vectors of some rows. It returns nil if there is to be none.
-func (p *Problem) probe(
-	ctx context.Context, rows data.Rows, classes data.Similarity, seed uint64,
-) (*objective.Head, error) {
-	if p.data.encoder == nil || p.config.Init != nil {
-		return nil, nil
-	}
-	var b data.Batch[float32]
-	n, d := rows.Dims()
-	width := p.data.encoder.Width()
-	mean := make([]float32, width)
-	read := func(z *mat.Dense[float32], batch []int) error {
-		if err := rows.Read(&b, batch); err != nil {
-			return err
-		}
-		for i := range batch {
-			classify.FeaturesOf(&b, i).Last(z.Row(i), d)
-		}
-		mat.AddToRows(z, -1, mean)
-		return nil
-	}
-	some := slice.Sample(n, 2048, seed)
-	sample := mat.New[float32](len(some), width)
-	if err := read(sample, some); err != nil {
-		return nil, err
-	}
-	mat.ColumnSums(mean, sample)
-	asm.Scale(1/float32(len(some)), mean)
-	mat.AddToRows(sample, -1, mean)
-	head, err := trainHead(ctx, read, sample, objective.Classes{Similarity: classes, Balance: 0.5, Seed: seed}, 0.2)
-	if err != nil {
-		return nil, err
-	}
-	for j, m := range mean {
-		asm.Axpy(-m, head.Weights.Row(j), head.Bias)
-	}
-	head.Probe = true
-	return head, nil
 }
 
 // trainHead trains a head on the inputs that read gives, of which sample holds some.

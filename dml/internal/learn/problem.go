@@ -32,6 +32,7 @@ type Config struct {
 	Given tune.Point
 
 	Penalty             uer.Penalty[float32]
+	DefaultPenalty      bool           // The user chose neither the penalty nor its strength.
 	Learner             *Learner       // or nil
 	Family              network.Family // or nil
 	Init                *Model         // or nil

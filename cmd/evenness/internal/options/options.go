@@ -84,6 +84,9 @@ func AddMetricFlags(flags *flag.FlagSet) func(context.Context, *cli.Env) (dml.Op
 		if o.Penalty, o.Lambda, o.Project, err = penalty(env); err != nil {
 			return o, err
 		}
+		if env.Given("fine-tune") && !env.Given("reg") && !env.Given("lambda") {
+			o.Penalty = nil // Fine-tuning has a default of its own.
+		}
 		o.Encoder, err = encoder.Load(ctx, env)
 		return o, err
 	}
