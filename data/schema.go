@@ -135,6 +135,10 @@ type ReadOptions struct {
 
 	Header Header
 
+	// Verbatim reads every column of delimited text or JSON as a text, just as it is written, and gives
+	// none another role. The columns that other options name then only help to find the header.
+	Verbatim bool
+
 	// Images says whether to read images. Their column is found unasked, or is the one that Text names.
 	// Other columns are then features only if Columns or Categorical names them. A relative path
 	// starts from ImageFolder, whose default is the folder of the table's file.

@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/verb/predict"
 	"github.com/evenness/evenness/cmd/evenness/internal/verb/prepare"
 	"github.com/evenness/evenness/cmd/evenness/internal/verb/reader"
+	"github.com/evenness/evenness/cmd/evenness/internal/verb/records"
 	"github.com/evenness/evenness/cmd/evenness/internal/verb/search"
 )
 
@@ -26,6 +27,7 @@ var program = &cli.Program{
 	Verbs: slices.Concat(
 		cli.Group("Learn a metric", learn.Demo, learn.Fit, learn.Tune, learn.Export),
 		cli.Group("Label and search with it", predict.Predict, search.Search, search.Embed),
+		cli.Group("Match records", records.Match),
 		cli.Group("See how well it does", evaluate.Eval, evaluate.Report, evaluate.Inspect, evaluate.Compare),
 		cli.Group("Keep a collection",
 			search.IndexAdd, search.IndexSearch, search.IndexDelete, search.IndexInfo, search.IndexMove,

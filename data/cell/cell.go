@@ -13,6 +13,9 @@ import (
 	"github.com/evenness/evenness/data/internal/numeral"
 )
 
+// IsGap reports whether a cell is one of the usual spellings of a missing value, such as "" or N/A.
+func IsGap(cell string) bool { return numeral.IsGap(strings.TrimSpace(cell)) }
+
 // Numbers returns each cell's number, or NaN if it holds none. The cells together show the decimal mark.
 func Numbers(cells []string) []float64 {
 	var marks numeral.Marks
@@ -25,6 +28,35 @@ func Numbers(cells []string) []float64 {
 			value = math.NaN()
 		}
 		values[i] = value
+	}
+	return values
+}
+
+// LikelyDays is like [Days], for cells that may have mistakes. It takes the order of day and month in which more of
+// them are dates, or else the day first. A cell that is a date only in the other order is read in that one.
+func LikelyDays(cells []string) []float64 {
+	known, lead := map[string][2]float64{}, 0
+	for _, cell := range cells {
+		both, ok := known[cell]
+		if !ok {
+			both[0] = days(cell, "day-first")
+			both[1] = days(cell, "month-first")
+			known[cell] = both
+		}
+		if math.IsNaN(both[0]) && !math.IsNaN(both[1]) {
+			lead--
+		} else if math.IsNaN(both[1]) && !math.IsNaN(both[0]) {
+			lead++
+		}
+	}
+	values, order := make([]float64, len(cells)), 0
+	if lead < 0 {
+		order = 1
+	}
+	for i, cell := range cells {
+		if values[i] = known[cell][order]; math.IsNaN(values[i]) {
+			values[i] = known[cell][1-order]
+		}
 	}
 	return values
 }
@@ -59,7 +91,7 @@ func Days(cells []string) ([]float64, error) {
 
 func days(cell, order string) float64 {
 	cell = strings.TrimSpace(cell)
-	for _, layout := range []string{time.DateOnly, time.RFC3339, time.DateTime} { // These are far quicker to read.
+	for _, layout := range []string{time.DateOnly, time.RFC3339, time.DateTime, "20060102"} { // These are quicker.
 		if t, err := time.Parse(layout, cell); err == nil {
 			return (float64(t.Unix()) + float64(t.Nanosecond())/1e9) / (24 * 60 * 60)
 		}

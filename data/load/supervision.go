@@ -64,20 +64,24 @@ func looksLikeTags(labels []string, separator string) (example string) {
 
 // readPairs gives t the pairs of opts.PairsFile.
 func (opts Options) readPairs(t *data.Table) error {
-	f, err := os.Open(opts.PairsFile)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	in, err := newInput(f, opts.PairsFile)
-	if err != nil {
-		return err
-	}
-	if err := delimited.AddPairs(in, opts.PairsFile, t, opts.PairsBase); err != nil || t.Queries == nil {
+	if err := addPairs(opts.PairsFile, t, opts.PairsBase); err != nil || t.Queries == nil {
 		return err
 	}
 	excludeSelves(t)
 	return nil
+}
+
+func addPairs(path string, t *data.Table, base data.Base) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	in, err := newInput(f, path)
+	if err != nil {
+		return err
+	}
+	return delimited.AddPairs(in, path, t, base)
 }
 
 // excludeSelves leaves each judged query that is also a document out of its own ranking,

@@ -24,7 +24,7 @@ func Plain(opts data.ReadOptions) error {
 
 // Picks reports whether the options name any column.
 func Picks(opts data.ReadOptions) bool {
-	return opts.Label+opts.ID+opts.Group+opts.Time != "" ||
+	return opts.Verbatim || opts.Label+opts.ID+opts.Group+opts.Time != "" ||
 		len(opts.Text)+len(opts.Categorical)+len(opts.Columns)+len(opts.Ignore) > 0
 }
 

@@ -26,11 +26,14 @@ var (
 	keyName = regexp.MustCompile(`(?i)^(index|row|rownames|uuid|qid|pid|docid|docno)$`)
 )
 
+// NamesKey reports whether a column of this name identifies the rows, if its values never repeat.
+func NamesKey(name string) bool { return idName.MatchString(name) || keyName.MatchString(name) }
+
 // TakeKeys takes the free columns that have an identifier's name and distinct values. The
 // first that is more than a row counter gives the table its keys.
 func (r *Roles) TakeKeys(isDistinct func(j int) bool) {
 	for _, j := range r.Left() {
-		if (idName.MatchString(r.names[j]) || keyName.MatchString(r.names[j])) && isDistinct(j) {
+		if NamesKey(r.names[j]) && isDistinct(j) {
 			r.TakeKey(j)
 		}
 	}

@@ -129,6 +129,9 @@ func judgeHeader(top []string, below *layout, opts data.ReadOptions) (isHeader, 
 		return len(numbers) == 0, true // it is the only line
 	case mentions(top, knownNames(opts)):
 		return true, true // it has a name that the options or the model use
+	case opts.Verbatim && e.numeric == 0: // A table of records nearly always has one, and its names have no digits.
+		all := strings.Join(top, "")
+		return !strings.ContainsAny(all, "0123456789@") && (len(top) > 1 || !strings.Contains(all, " ")), false
 	case countsUp && counted > 2:
 		return counted > 4, false // it counts from 0, as a short row of whole numbers may
 	case e.wordOverProse && len(top) > 1 && len(below.rows) >= 5 && len(numbers) == 0:

@@ -101,7 +101,7 @@ func isTable(l *layout, opts data.ReadOptions) bool {
 	// A sentence may have "id" or "text" between two commas, but then it has phrases and spaces too.
 	onlyWords := !slices.ContainsFunc(l.header, func(cell string) bool { return strings.Contains(cell, " ") })
 	switch {
-	case opts.Labels == data.LabelsRequired, opts.ID != "", opts.Text != nil, numeral.Is(opts.Label):
+	case opts.Verbatim, opts.Labels == data.LabelsRequired, opts.ID != "", opts.Text != nil, numeral.Is(opts.Label):
 		return true
 	case l.imageColumn() >= 0 && l.regularity() > 0.9 && (l.isTight || opts.ImageUse() == data.ImagesRequired):
 		return true

@@ -36,7 +36,7 @@ func (p *pairReader) findLayout(sample []string) error {
 	case len(p.rows) == 0:
 		return check.Malformed("no line names two rows of %s; write a pair a line, such as %s",
 			p.sources(), p.example())
-	case p.width > maxPairColumns:
+	case p.width > maxPairColumns && !slices.Contains(p.header, "left"):
 		return fmt.Errorf("%w: a file of pairs may have %d columns; is this the table of rows?",
 			data.ErrLimit, maxPairColumns)
 	case p.isTREC(func(cell string) bool { return cell == "0" }) && !p.headsGrades(1):
@@ -130,6 +130,11 @@ func (p *pairReader) heading(j int) string {
 	return strings.TrimPrefix(strings.ToLower(p.header[j]), "is_")
 }
 
+// isReview reports whether the file is headed as the matcher's lists of pairs are.
+func (p *pairReader) isReview() bool {
+	return p.width > 1 && p.heading(p.a) == "left" && p.heading(p.b) == "right"
+}
+
 // headsGrades reports whether the heading of column j says that it holds grades.
 func (p *pairReader) headsGrades(j int) bool {
 	_, isVerdict := verdict.Parse(p.heading(j))
@@ -144,6 +149,11 @@ func (p *pairReader) holds(j int, share float64, test func(string) bool) bool {
 // findColumns finds the grades, and the two columns that name rows. Under a header, only a
 // heading makes a column the grades. Without one, they are the last column that can hold them.
 func (p *pairReader) findColumns() error {
+	places := data.MatchColumns(p.header, []string{"left", "right", "match", "probability"})
+	if places[0] >= 0 && places[1] >= 0 && max(places[2], places[3]) >= 0 {
+		p.a, p.b, p.verdict = places[0], places[1], places[2]
+		return nil
+	}
 	var columns []int
 	for j := range p.width {
 		// An empty heading is pandas' index, and a column that is mostly empty holds remarks.

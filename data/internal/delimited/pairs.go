@@ -48,7 +48,7 @@ func AddPairs(r io.Reader, source string, t *data.Table, base data.Base) error {
 	for _, note := range p.notes {
 		t.Notes = append(t.Notes, fmt.Sprintf("in %s, %s", source, note))
 	}
-	for _, warning := range []tally{p.contradictions, p.unknown} {
+	for _, warning := range []tally{p.contradictions, p.unknown, p.unjudged} {
 		if warning.count > 0 {
 			t.Warnings = append(t.Warnings,
 				fmt.Sprintf("in %s, %s: %d; the first is %s", source, warning.what, warning.count, warning.first))
@@ -64,6 +64,9 @@ func AddPairs(r io.Reader, source string, t *data.Table, base data.Base) error {
 	}
 	return nil
 }
+
+// ErrUnjudged reports a list of pairs for review in which no verdict is filled in.
+var ErrUnjudged = check.Malformed(`no pair has a verdict; write 1 or 0 under "match"`)
 
 // pairReader holds the state of reading a file of pairs.
 type pairReader struct {
@@ -81,8 +84,8 @@ type pairReader struct {
 	places       map[[2]int]int   // the index in pairs of each pair of rows
 	contradicted map[int]bool     // the indices of the pairs that were given both verdicts
 
-	contradictions, unknown tally
-	notes                   []string
+	contradictions, unknown, unjudged tally
+	notes                             []string
 }
 
 // tally counts the pairs that have one fault.
@@ -143,6 +146,10 @@ func (p *pairReader) read() error {
 func (p *pairReader) add(r record) (err error) {
 	if len(r.cells) <= max(p.a, p.b, p.verdict) || len(r.cells) > p.width && strings.Join(r.cells[p.width:], "") != "" {
 		return check.Malformed("it has %d cells and other lines have %d; complete or remove it", len(r.cells), p.width)
+	}
+	if p.isReview() && p.verdict >= 0 && r.cells[p.verdict] == "" {
+		p.unjudged.add("pairs that have no verdict yet are skipped", fmt.Sprintf("on line %d", r.line))
+		return nil
 	}
 	j, ok := data.Judgement{Grade: 1}, true
 	if p.verdict >= 0 {
@@ -210,6 +217,8 @@ func (p *pairReader) finish() error {
 	switch {
 	case len(kept) > 0:
 		return err
+	case p.unjudged.count > 0:
+		return ErrUnjudged
 	case p.unknown.count > 0:
 		return check.Malformed("no line names rows of %s, such as %s", p.sources(), p.unknown.first)
 	case p.contradictions.count > 0:

@@ -53,6 +53,10 @@ func newRoles(l *layout, opts data.ReadOptions) *roles {
 // options or the model name, then those whose name or kind leaves no doubt.
 func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 	r := newRoles(l, opts)
+	if opts.Verbatim {
+		r.Texts = r.TakeAll(r.Left())
+		return r, nil
+	}
 	rest, err := r.FollowOptions()
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/internal/numeral"
+	"github.com/evenness/evenness/internal/formula"
 )
 
 // rowNames finds the rows of a table that another file names, by id or by number.
@@ -42,7 +43,8 @@ func newRowNames(t *data.Table, base data.Base) *rowNames {
 // mayName reports whether a cell is an id or a number.
 func (n *rowNames) mayName(cell string) bool {
 	_, ok := n.ids[numeral.Whole(cell)]
-	return ok || numeral.Is(numeral.Whole(cell))
+	_, isGuarded := n.ids[formula.Unguard(cell)]
+	return ok || isGuarded || numeral.Is(numeral.Whole(cell))
 }
 
 // choose switches from ids to row numbers if the first name is a number, and no id is.
@@ -73,6 +75,9 @@ func (n *rowNames) name(i int) string {
 // true, an id that no row has is given a row past the last.
 func (n *rowNames) find(cell string, mayLack bool) (int, error) {
 	t := n.table
+	if !n.has(cell) {
+		cell = formula.Unguard(cell)
+	}
 	if n.ids != nil {
 		switch row, ok := n.ids[numeral.Whole(cell)]; {
 		case !ok && mayLack:

@@ -159,6 +159,15 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 			`as jq -c '.data[]' or pandas' to_json(orient="records") does`)
 	}
 	r = column.New("field", f.columns, opts)
+	if opts.Verbatim {
+		for j, c := range f.columns {
+			hasMembers := c.Kind == column.Nested && j+1 < len(f.columns) && f.columns[j+1].Inner
+			if !hasMembers {
+				r.Texts = append(r.Texts, r.Take(j))
+			}
+		}
+		return r, nil
+	}
 	isNestedVector := func(c column.Column) bool { return c.Inner && c.Kind == column.Vector }
 	if j := slices.IndexFunc(f.columns, isNestedVector); j >= 0 {
 		r.Hint = fmt.Sprintf(" (Options.Columns = %.300q takes the list of numbers at that path)", f.columns[j].Name)

@@ -41,7 +41,7 @@ type Flags struct {
 	Quiet       bool         // whether to keep the reader's notes back
 
 	flags     *flag.FlagSet // nil unless AddFlags declared them
-	pairsBase data.Base
+	PairsBase data.Base
 	images    []string // see [Flags.AcceptImages]
 }
 
@@ -97,8 +97,8 @@ func (f *Flags) AddPairsFlags(flags *flag.FlagSet) {
 		"with queries, a query's id, a document's, and any grade")
 	const usage = "the `NUMBER` that the file of pairs gives the first row, 0 or 1; it then names rows by number"
 	flags.Func("first-row", usage, func(value string) error {
-		f.pairsBase = map[string]data.Base{"0": data.ZeroBased, "1": data.OneBased}[value]
-		if f.pairsBase == "" {
+		f.PairsBase = map[string]data.Base{"0": data.ZeroBased, "1": data.OneBased}[value]
+		if f.PairsBase == "" {
 			return errors.New("it must be 0 or 1")
 		}
 		return nil
@@ -117,11 +117,11 @@ func (f *Flags) AddQueriesFlags(flags *flag.FlagSet) {
 // reader's notes. schema is what a model expects, or nil if there is no model.
 func (f *Flags) Read(env *cli.Env, path string, schema *data.Schema, use data.LabelUse) (t *data.Table, err error) {
 	opts := load.Options{
-		ReadOptions: f.Roles, LabelsFile: f.LabelsFile, PairsFile: f.PairsFile, PairsBase: f.pairsBase,
+		ReadOptions: f.Roles, LabelsFile: f.LabelsFile, PairsFile: f.PairsFile, PairsBase: f.PairsBase,
 		QueriesFile: f.QueriesFile, QuerySchema: f.QuerySchema, Split: f.Split,
 		Documents: f.Documents, OnlyProse: f.OnlyProse,
 	}
-	if f.pairsBase != "" && f.PairsFile == "" {
+	if f.PairsBase != "" && f.PairsFile == "" {
 		return nil, cli.Usagef("--first-row needs --pairs")
 	}
 	if f.QueriesFile != "" && f.PairsFile == "" && !IsFolder(path) {

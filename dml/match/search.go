@@ -1,0 +1,208 @@
+package match
+
+// This file finds a record's candidates: the few rows that are worth comparing with it. That is called blocking.
+//
+// An inverted index lists the rows that have each term. A search reads the lists of the record's rarest terms,
+// until it has read a fixed number of entries, so its cost does not grow with the table. The rows that it met most
+// are then ranked by the tf-idf cosine of all their terms. A typo spoils one word, but leaves the other words,
+// and most of its own trigrams.
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
+)
+
+const (
+	searchedEntries = 4000
+	shortlisted     = 60 // rows, whose cosines are found
+)
+
+// An invertedIndex holds distinct records, and how rare each of their terms is.
+type invertedIndex struct {
+	records []record
+	shift   int      // turns a term into its bucket
+	starts  []uint32 // of each bucket's rows
+	rows    []int32
+	norms   []float32   // each record's reciprocal
+	rarity  []float32   // by a bucket's size, for the small ones
+	sorted  [][]float64 // each column's numbers or days, ascending
+}
+
+func newInvertedIndex(records []record, columns []Column) *invertedIndex {
+	entries := 0
+	for i := range records {
+		entries += len(records[i].terms)
+	}
+	size := min(max(bits.Len(uint(entries))+2, 12), 25)
+	x := &invertedIndex{records: records, shift: 32 - size, starts: make([]uint32, 1<<size+2)}
+	for i := range records {
+		for _, term := range records[i].terms {
+			x.starts[term>>x.shift+2]++
+		}
+	}
+	for b := 1; b < len(x.starts); b++ {
+		x.starts[b] += x.starts[b-1]
+	}
+	x.rows = make([]int32, entries)
+	for i := range records {
+		for _, term := range records[i].terms {
+			next := &x.starts[term>>x.shift+1]
+			x.rows[*next] = int32(i)
+			*next++
+		}
+	}
+	x.rarity = make([]float32, len(records)+1)
+	for count := range x.rarity {
+		x.rarity[count] = x.surprise(count)
+	}
+	x.norms = make([]float32, len(records))
+	const chunk = 1024
+	parallel.For((len(records)+chunk-1)/chunk, parallel.Func(func(k int) {
+		for i := k * chunk; i < min(len(records), (k+1)*chunk); i++ {
+			x.norms[i] = x.norm(&records[i])
+		}
+	}))
+	x.sorted = make([][]float64, len(columns))
+	for c, column := range columns {
+		for i := 0; column.Kind != Text && i < len(records); i++ {
+			if value := records[i].values[c]; !math.IsNaN(value) {
+				x.sorted[c] = append(x.sorted[c], value)
+			}
+		}
+		slices.Sort(x.sorted[c])
+	}
+	return x
+}
+
+// surprise returns the information, in nats, in something that so many of the records have: its idf. A table
+// shows nothing to be rarer than a pair of rows, and a small one shows nothing to be very common.
+func (x *invertedIndex) surprise(count int) float32 {
+	return float32(math.Log(float64(len(x.records)+20) / float64(max(count, 2))))
+}
+
+func (x *invertedIndex) having(term uint32) []int32 {
+	return x.rows[x.starts[term>>x.shift]:x.starts[term>>x.shift+1]]
+}
+
+func (x *invertedIndex) weight(term uint32) float32 {
+	return x.rarity[min(len(x.having(term)), len(x.records))]
+}
+
+// norm returns the reciprocal of the length of a record's tf-idf vector.
+func (x *invertedIndex) norm(r *record) float32 {
+	sum := 1e-9
+	for _, term := range r.terms {
+		weight := x.weight(term)
+		sum += float64(weight * weight)
+	}
+	return float32(1 / math.Sqrt(sum))
+}
+
+// A neighbour is one of an index's records, with its cosine to another.
+type neighbour struct {
+	row    int32
+	cosine float32
+}
+
+func nearestFirst(a, b neighbour) int {
+	if a.cosine != b.cosine {
+		return cmp.Compare(b.cosine, a.cosine)
+	}
+	return int(a.row - b.row)
+}
+
+// A query is a record that is ready for its cosines to others, with a search's scratch space.
+type query struct {
+	*record
+	index   *invertedIndex
+	squares []float32      // of each term's weight, over the record's length
+	filter  [1 << 8]uint64 // a bit for each term
+	order   []uint64
+	scores  []float32 // all 0 between searches
+	met     []neighbour
+}
+
+func (q *query) set(x *invertedIndex, r *record) {
+	q.index, q.record, q.squares = x, r, q.squares[:0]
+	clear(q.filter[:])
+	norm := x.norm(r)
+	for _, term := range r.terms {
+		weight := x.weight(term)
+		q.squares = append(q.squares, weight*weight*norm)
+		q.filter[term>>24] |= 1 << (term >> 18 % 64)
+	}
+}
+
+// cosine returns that of the query and one of the index's records.
+func (q *query) cosine(row int32) (sum float32) {
+	k := 0
+	for _, term := range q.index.records[row].terms {
+		if q.filter[term>>24]&(1<<(term>>18%64)) == 0 {
+			continue
+		}
+		for k < len(q.terms) && q.terms[k] < term {
+			k++
+		}
+		if k < len(q.terms) && q.terms[k] == term {
+			sum += q.squares[k]
+		}
+	}
+	return sum * q.index.norms[row]
+}
+
+// search returns the query's nearest records other than itself, the nearest first. They are valid until the next.
+func (q *query) search(itself int32) []neighbour {
+	x := q.index
+	q.order, q.met, q.scores = q.order[:0], q.met[:0], slice.Resize(q.scores, len(x.records))
+	for k, term := range q.terms {
+		cost := uint64(len(x.having(term)))
+		if term&trigramBit != 0 { // A word's trigrams say much the same as each other.
+			cost *= 4
+		}
+		q.order = append(q.order, cost<<20|uint64(k))
+	}
+	slices.Sort(q.order)
+	budget := searchedEntries
+	for _, key := range q.order {
+		k := key % (1 << 20)
+		rows := x.having(q.terms[k])
+		if len(rows) > budget && len(q.met) > shortlisted {
+			break
+		}
+		rows = rows[:min(len(rows), searchedEntries)]
+		budget -= len(rows)
+		for _, row := range rows {
+			if q.scores[row] == 0 {
+				q.met = append(q.met, neighbour{row: row})
+			}
+			q.scores[row] += q.squares[k]
+		}
+	}
+
+	// Whenever the shortlist has doubled, it is cut back, and its worst score then turns most other rows away.
+	best, floor := q.met[:0], float32(0)
+	cut := func() {
+		slices.SortFunc(best, nearestFirst)
+		best = best[:min(len(best), shortlisted)]
+	}
+	for _, n := range q.met {
+		n.cosine, q.scores[n.row] = q.scores[n.row]*x.norms[n.row], 0
+		if n.cosine > floor && n.row != itself {
+			if best = append(best, n); len(best) == 2*shortlisted {
+				cut()
+				floor = best[shortlisted-1].cosine
+			}
+		}
+	}
+	cut()
+	for k := range best {
+		best[k].cosine = q.cosine(best[k].row)
+	}
+	cut()
+	return best
+}
