@@ -32,13 +32,10 @@ const (
 	anchorRecords, anchorWeight = 400, 30
 
 	maxExamples = 50_000
-
-	// From this many judged pairs on, their F1 says how ready to be to accept a match.
-	manyPairs = 200
 )
 
 // strengths are those of the penalty, against the sum of the pairs' losses.
-var strengths = []float64{3, 12, 100}
+var strengths = []float64{100, 12, 3}
 
 // An example is a pair to learn from.
 type example struct {
@@ -79,14 +76,11 @@ func (j *job) learn(ctx context.Context, memorized map[int]bool) error {
 			return err
 		}
 		after := l.likelihoods(odds)
-		isBetter := after.GainOver(before).Exceeds(0, 2) && l.f1(odds, 0.5) >= l.f1(untrained, 0.5)
-		if isBetter && slice.Mean(after.Values) > slice.Mean(l.likelihoods(best).Values) {
-			best, strength = odds, s
+		// A weaker penalty must earn its place too.
+		if after.GainOver(before).Exceeds(0, 2) && after.GainOver(l.likelihoods(best)).Exceeds(0, 1) &&
+			l.f1(odds, l.cutoff(odds)) >= l.f1(untrained, 0.5) {
+			best, strength, m.saved.Cutoff = odds, s, l.cutoff(odds)
 		}
-	}
-	if strength > 0 && len(j.judged) >= manyPairs {
-		// To accept a pair raises F1 if its probability is over half of that F1.
-		m.saved.Cutoff = max(l.f1(best, 0.5)/2, 0.35)
 	}
 	m.saved.Check = &Check{len(j.judged), l.f1(untrained, 0.5), l.f1(best, m.saved.Cutoff), strength > 0, memorized != nil}
 	if strength == 0 {
@@ -129,7 +123,7 @@ func (j *job) chooseExamples() (judged, unjudged []example) {
 		return found
 	}
 	unjudged = candidatesOf(slice.Sample(len(j.found), anchorRecords, 0))
-	weight := float32(anchorWeight)
+	weight := min(anchorWeight/float32(len(unjudged)), 1)
 
 	// A list of matches alone would be best met by accepting everything. So the other candidates of its records
 	// stand for mismatches, if they are unlikely anyway, and the records that have no match count for more.
@@ -141,10 +135,10 @@ func (j *job) chooseExamples() (judged, unjudged []example) {
 				judged = append(judged, example{rowPair: e.rowPair, weight: 1})
 			}
 		}
-		weight += float32(len(judged)) * (1 - float32(len(matches))/float32(len(j.found)))
+		weight = max(weight, 1-float32(len(matches))/float32(len(j.found)))
 	}
 	for i := range unjudged {
-		unjudged[i].weight = min(weight/float32(len(unjudged)), 1)
+		unjudged[i].weight = weight
 	}
 	return judged, unjudged
 }
@@ -297,6 +291,10 @@ func (l *lesson) likelihoods(odds []float32) (s tune.Score) {
 	}
 	return s
 }
+
+// cutoff returns the probability above which to accept a pair raises F1. That is half of the F1 itself (Lipton,
+// Elkan and Naryanaswamy, 2014). The judged pairs may be the hardest, so a low F1 is not believed.
+func (l *lesson) cutoff(odds []float32) float64 { return max(l.f1(odds, 0.5)/2, 0.35) }
 
 func (l *lesson) f1(odds []float32, cutoff float64) float64 {
 	var right, accepted, wanted float64

@@ -21,7 +21,7 @@ const (
 	standsOut = 0.4 // the least lead in similarity over the background
 
 	// The histogram is smoothed this widely, and the threshold's prior has this standard deviation.
-	smoothing, leeway = 0.05, 0.12
+	smoothing, leeway = 0.035, 0.12
 
 	// Above minClear, a stretch of scores of this width that next to no pair has is the end of the slope.
 	clearWidth, minClear = 0.1, 0.4
@@ -77,15 +77,21 @@ func (j *job) chooseThreshold() float32 {
 	}
 	expected := 0.49 - 0.085*math.Log(outstanding/float64(len(j.found))+0.02)
 
-	highest := maxThreshold
+	highest := min(expected+leeway, maxThreshold)
 	if !j.isOneTable { // Those who link two tables know that they overlap.
-		highest = min(highest, expected)
+		highest = min(expected, maxThreshold)
 	}
-	threshold, least := highest, math.Inf(1)
+	threshold, least, peak, valley := highest, math.Inf(1), 0.0, math.Inf(1)
 	for t := minThreshold; t <= highest; t += 0.005 {
 		density := 2.0
 		for bin, count := range histogram {
 			density += count * math.Exp(-square((float64(bin)/bins-t)/smoothing)/2)
+		}
+		if peak = max(peak, density); density < peak/2 {
+			valley = min(valley, density)
+		}
+		if density > valley+4*math.Sqrt(valley) { // This is the hill, and the ground beyond it is no valley.
+			break
 		}
 		if cost := math.Log(density) + square((t-expected)/leeway)/2; cost < least {
 			threshold, least = t, cost

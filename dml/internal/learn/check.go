@@ -43,7 +43,7 @@ type outcome struct {
 	rule    *classify.Rule
 	score   tune.Score // the winner's
 
-	classifier float64 // the mean score of its probabilities alone
+	classifier tune.Score // the score of its probabilities alone
 }
 
 const (

@@ -191,11 +191,13 @@ func (t *tuning) check(ctx context.Context) (v verdict, err error) {
 	v.Changes, v.Check, v.Rule = after.changes, after.check, after.rule
 	v.Check.Untrained = before.check.Untrained
 
-	// Tuning on labels nearly always raises precision, and may yet cost accuracy. So the classifier decides.
-	v.Kept = t.config.KeepTuned || after.classifier > before.classifier+Margin
-	if t.frozen.ranks() { // A few queries are too noisy for a small gain to count.
-		v.Kept = t.config.KeepTuned || beats(after.score, before.score)
+	// Tuning on labels nearly always raises precision, and may yet cost accuracy. So the classifier decides. The
+	// tuning stopped where these same few rows did best, so its gain on them must be clear.
+	gain := after.classifier.GainOver(before.classifier)
+	if t.frozen.ranks() {
+		gain = after.score.GainOver(before.score)
 	}
+	v.Kept = t.config.KeepTuned || gain.Exceeds(Margin, 2)
 	return v, nil
 }
 

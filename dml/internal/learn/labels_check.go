@@ -22,7 +22,6 @@ import (
 	"github.com/evenness/evenness/dml/retrieval"
 	"github.com/evenness/evenness/dml/tune"
 	"github.com/evenness/evenness/internal/parallel"
-	"github.com/evenness/evenness/internal/slice"
 )
 
 // classifierShare is the share of a row's score that its probabilities have, where they count.
@@ -83,7 +82,7 @@ func (l labels) check(ctx context.Context, search bool) (outcome, error) {
 	}
 	check.Accuracy = calibration.Accuracy
 	score := mixed(best.precision, calibration, classifierShare)
-	return outcome{best.changes, check, &calibration.Rule, score, slice.Mean(calibration.Scores)}, nil
+	return outcome{best.changes, check, &calibration.Rule, score, tune.Score{Values: calibration.Scores}}, nil
 }
 
 // newCheck sets the budget, and divides the rows. It returns nil if there is to be no check.
