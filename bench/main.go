@@ -55,6 +55,7 @@ var suites = []struct {
 	{"growth", benchGrowth},
 	{"cost", benchCost},
 	{"pairs", benchPairs},
+	{"records", benchRecords},
 	{"csv", benchCSV},
 	{"topic", benchTopic},
 	{"encoder", benchEncoder},

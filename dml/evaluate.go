@@ -96,6 +96,11 @@ func (t *Test) score(ctx context.Context) (s Scores, err error) {
 		}
 	}
 	s.Pairs, err = retrieval.Verify(ctx, t.Queries.Rows, cmp.Or(t.Gallery, &t.Queries).Rows, t.Pairs)
+	if err != nil || s.Pairs.Similar == 0 {
+		return s, err
+	}
+	met, err := t.meetings(ctx)
+	s.Pairs.Meet(met)
 	return s, err
 }
 

@@ -15,6 +15,7 @@ var preparations = []string{
 	"index add $index $numbers --model $metric --meta kind",
 	"index add $large $many",
 	"index add $meanings $texts --text text --meta kind --encoder " + randomEncoder,
+	"match $texts --columns text,who --save $matcher",
 	"lm train $plain -o $lm --hidden 2 --steps 1",
 	"lm train $plain -o $lm2 --hidden 3 --steps 1 --chars",
 	"cloze train $stories -o $reader --hidden 2 --steps 1",
@@ -24,7 +25,7 @@ var preparations = []string{
 // flagValues has the values to try for a flag, where its type does not tell.
 var flagValues = map[string]string{
 	"o": "OUT/other.csv", "html": "OUT/page", "run": "OUT/run", "dir": "OUT/study", "shard": "1/3 2/3",
-	"model": "$metric2 $lm2 $reader2", "init": "$metric3", "embedded": "$plain",
+	"model": "$metric2 $lm2 $reader2 $matcher", "init": "$metric3", "embedded": "$plain",
 	"gallery": "$gaps $more-texts $more-numbers $numbers", "queries": "$numbers $more-texts $texts",
 	"pairs": "$judged $pairs", "test-pairs": "$pairs $judged", "first-row": "0 1",
 	"labels": "$labels", "gallery-labels": "$labels", "test-labels": "$labels",
@@ -42,6 +43,8 @@ var flagValues = map[string]string{
 	"seeds": "2", "folds": "3", "batch": "5", "steps": "5 1", "vocabulary": "4", "min-count": "1 40",
 	"reject": "0.9", "balance": "0 1",
 	"clip": "0.001", "reg-every": "2", "average": "2", "window": "1", "ngrams": "3", "reg": "l2",
+
+	"candidates": "$pairs $judged", "truth": "$judged $labels", "review": "OUT/unsure", "save": "OUT/matcher",
 
 	"budget": "1ns", "checkpoint": "$plain", "checkpoint-every": "0s", "format": "csv",
 }
@@ -147,6 +150,10 @@ var modes = map[string][]mode{
 		{args: "$index --query 1,1,1", idle: "exact effort"},
 		{args: "$large $few -k 100", sameInput: true},
 		{args: "$meanings --query word0", idle: "exact effort", sameInput: true},
+	},
+	"match": {
+		{args: "$texts --ignore when -o OUT/rows.csv --review OUT/review.csv"},
+		{args: "$texts $more-texts --pairs $judged -o OUT/rows.csv --encoder " + randomEncoder, sameInput: true},
 	},
 	"index move":    {{args: "OUT/index --model $metric3"}, {args: "OUT/meanings --encoder " + randomEncoder}},
 	"export":        {{args: "$encoder-metric -o OUT/folder"}},

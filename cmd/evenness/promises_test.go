@@ -116,6 +116,8 @@ func jsonKeys(t *testing.T) (lines []string) {
 		"tune" + table + "-o MODEL --steps 2 --trials 2 --folds 2 --unseen",
 		"tune" + table + "-o MODEL --steps 2 --trials 4 --folds 2 --dir OUT --shard 1/3",
 		"compare" + table + "--steps 2 --methods uer --trials 2 --seeds 2",
+		"match TABLE --label label --explain --pairs PAIRS",
+		"match TABLE MANUAL",
 		"vectors train TEXT -o OUT.txt",
 		"vectors eval RATINGS --vectors OUT.txt",
 		"temporal LONG -o OUT.csv",

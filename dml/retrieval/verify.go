@@ -26,6 +26,8 @@ type Threshold struct {
 	Distance       float64
 	TrueMatchRate  float64 // the share of the similar pairs that it matches
 	FalseMatchRate float64 // the share of the dissimilar pairs that it matches
+
+	reach float64 // the distance of the farthest of those pairs
 }
 
 // Accuracy returns the share of right answers if both kinds of pair are equally common.
@@ -37,7 +39,11 @@ type Verification struct {
 	Similar, Dissimilar int     // the numbers of pairs
 	AUC                 float64 // a tie counts as a half
 
-	curve []Threshold // ascending
+	// ForSearch says that [Verification.Best] was chosen among the pairs that a search meets.
+	ForSearch bool
+
+	curve    []Threshold // ascending
+	searched float64     // the distance that was so chosen
 }
 
 // Verify measures the given pairs, whose A is a row of a and whose B is a row of
@@ -75,6 +81,7 @@ func Verify(ctx context.Context, a, b data.Rows, pairs []data.Pair) (*Verificati
 			Distance:       (distances[i] + next) / 2,
 			TrueMatchRate:  float64(similar) / float64(v.Similar),
 			FalseMatchRate: float64(rank+1-similar) / float64(v.Dissimilar),
+			reach:          distances[i],
 		}
 		v.AUC += (t.FalseMatchRate - last.FalseMatchRate) * (t.TrueMatchRate + last.TrueMatchRate) / 2
 		v.curve, last = append(v.curve, t), t
@@ -82,9 +89,51 @@ func Verify(ctx context.Context, a, b data.Rows, pairs []data.Pair) (*Verificati
 	return v, nil
 }
 
-// Best returns the threshold of greatest [Threshold.Accuracy].
+// Best returns the threshold that [Verification.Meet] chose, or else that of greatest [Threshold.Accuracy].
 func (v *Verification) Best() Threshold {
-	return best(v.curve, Threshold.Accuracy)
+	if !v.ForSearch {
+		return best(v.curve, Threshold.Accuracy)
+	}
+	t := Threshold{Distance: v.searched}
+	for _, point := range v.curve {
+		if point.reach <= v.searched {
+			t.TrueMatchRate, t.FalseMatchRate = point.TrueMatchRate, point.FalseMatchRate
+		}
+	}
+	return t
+}
+
+// A Meeting is a query's neighbour in a search.
+type Meeting struct {
+	Distance float32
+	Similar  bool
+}
+
+// Meet chooses the threshold that has the best F1 among some queries' neighbours. Nearly all pairs are
+// dissimilar, and a search meets the nearest of those, which a sample of all pairs hardly holds. So a threshold
+// that suits such a sample would be far too wide.
+func (v *Verification) Meet(met []Meeting) {
+	met = slices.SortedFunc(slices.Values(met), func(a, b Meeting) int { return cmp.Compare(a.Distance, b.Distance) })
+	wanted, right, most := 0, 0, 0.0
+	for _, m := range met {
+		if m.Similar {
+			wanted++
+		}
+	}
+	for k, m := range met {
+		if m.Similar {
+			right++
+		}
+		next := met[min(k+1, len(met)-1)].Distance
+		if k+1 == len(met) {
+			next *= 1.001
+		} else if next == m.Distance {
+			continue
+		}
+		if f1 := float64(right) / float64(k+1+wanted); f1 > most && v.curve != nil {
+			most, v.searched, v.ForSearch = f1, float64(m.Distance+next)/2, true
+		}
+	}
 }
 
 // AtFalseMatchRate returns the threshold that matches the most similar pairs, and at
@@ -100,7 +149,7 @@ func (v *Verification) AtFalseMatchRate(share float64) Threshold {
 // best returns the first threshold with the highest score.
 func best(curve []Threshold, score func(Threshold) float64) Threshold {
 	if len(curve) == 0 {
-		return Threshold{math.NaN(), math.NaN(), math.NaN()}
+		return Threshold{Distance: math.NaN(), TrueMatchRate: math.NaN(), FalseMatchRate: math.NaN()}
 	}
 	return slices.MaxFunc(curve, func(a, b Threshold) int { return cmp.Compare(score(a), score(b)) })
 }

@@ -71,6 +71,8 @@ var kinds = slices.Concat(
 		searching("metric-encoder-search", notes, dml.Options{Components: 2, Encoder: tinyEncoder("mpnet")}),
 		tuningCheckpoint("fine-tuning-checkpoint"),
 		hashed("metric-hashed"),
+		matcher("matcher", nil),
+		matcher("matcher-encoder", tinyEncoder("bert")),
 		searching("metric-search", notes, dml.Options{Components: 2}),
 		searching("metric-query-only", numbers, dml.Options{QueryOnly: true, Hidden: 2}),
 		embedding("autoencoder", tags, dml.Options{

@@ -27,7 +27,7 @@ func main() {
 
 // write puts every data set in dir, which it makes if need be.
 func write(dir string) error {
-	for _, generate := range []func(*set){tickets, products, help, readings, stories, questions, photos} {
+	for _, generate := range []func(*set){tickets, products, help, readings, stories, questions, photos, customers} {
 		s := &set{Rand: rand.New(rand.NewPCG(1, 2)), files: map[string][]byte{}}
 		generate(s)
 		for name, text := range s.files {

@@ -29,6 +29,8 @@ type pairScores struct {
 	FalseMatchRate  float64 `json:"false_match_rate"`
 	SimilarPairs    int     `json:"similar_pairs"`
 	DissimilarPairs int     `json:"dissimilar_pairs"`
+
+	suitsSearch bool
 }
 
 // atThreshold returns v's scores at the threshold that the user asked for.
@@ -37,7 +39,8 @@ func (e Scorer) atThreshold(v *retrieval.Verification) pairScores {
 	if e.FalseMatchRate != nil {
 		t = v.AtFalseMatchRate(*e.FalseMatchRate)
 	}
-	return pairScores{v.AUC, t.Distance, t.Accuracy(), t.TrueMatchRate, t.FalseMatchRate, v.Similar, v.Dissimilar}
+	return pairScores{v.AUC, t.Distance, t.Accuracy(), t.TrueMatchRate, t.FalseMatchRate, v.Similar, v.Dissimilar,
+		v.ForSearch || e.FalseMatchRate != nil}
 }
 
 // PairsResult is what eval prints for a list of pairs.
@@ -95,6 +98,9 @@ func (r *PairsResult) Print(w io.Writer) {
 	switch {
 	case math.IsNaN(after.Threshold):
 		fmt.Fprintln(w, "No threshold gives so few false matches.")
+	case !after.suitsSearch:
+		fmt.Fprintf(w, "These pairs are best told apart at a distance of %.5g. A search meets nearer mismatches; "+
+			"to find duplicates, use match.\n", after.Threshold)
 	case r.hasModel:
 		fmt.Fprintf(w, "Rows match up to a distance of %.5g, which search takes as --threshold.\n", after.Threshold)
 	default:

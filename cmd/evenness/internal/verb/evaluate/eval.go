@@ -29,7 +29,8 @@ group is left out of its results.
 
 The AUC is the chance that a similar pair is closer than a dissimilar one, over a
 sample of pairs or those of --pairs. The threshold is the distance that best tells
-the two kinds apart, or the one that keeps to --false-match-rate.
+the two kinds apart among the neighbours that a search meets, or the one that keeps
+to --false-match-rate.
 
 Accuracy and macro-F1 are those of predict without a gallery. Coverage is the share
 of the rows that are answered, if only the most confident are. Sets of tags are scored
