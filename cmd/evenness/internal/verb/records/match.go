@@ -174,9 +174,6 @@ func (f *matchFlags) readTables(env *cli.Env, paths []string) (left, right *load
 		if err != nil {
 			return nil, nil, err
 		}
-		if r.LeftOut != nil {
-			r.Notes = append(r.Notes, r.DescribeLeftOut())
-		}
 		input.PrintNotes(env, r.Table)
 		tables = append(tables, r)
 	}
