@@ -61,7 +61,11 @@ func TestFineTuningLearnsFromEveryKindOfData(t *testing.T) {
 			t.Errorf("%s: the held-out data did not gain: %+v", kind, record)
 		}
 		before, _ := tinyEncoder(t, "bert", "").Embed(t.Context(), []string{"card"}, nil)
-		after, _ := model.Pretrained().Embed(t.Context(), []string{"card"}, nil)
+		after, _ := model.Pretrained().Alone().Embed(t.Context(), []string{"card"}, nil)
+		original, _ := savedAndRead(t, model).Pretrained().Original().Embed(t.Context(), []string{"card"}, nil)
+		if kind == "classes" && !slices.Equal(before.Data(), original.Data()) {
+			t.Error("the model of classes has lost the original encoder")
+		}
 		if slices.Equal(before.Data(), after.Data()) == record.Kept {
 			t.Errorf("%s: the model's encoder is not the one that it says: %+v", kind, record)
 		}

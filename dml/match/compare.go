@@ -12,7 +12,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sort"
 )
 
 // A cellComparison is that of two cells of one column.
@@ -42,7 +41,7 @@ func (x *invertedIndex) compare(dst []cellComparison, a, b *record) {
 		d.both = first != nil && second != nil
 		d.equal = d.both && bytes.Equal(first, second)
 		for side, r := range [2][2]*record{{a, b}, {b, a}} {
-			x.cover(&d, side, c, r[0], r[1])
+			d.cover(side, c, r[0], r[1])
 		}
 		if total := d.weight[0] + d.weight[1]; total > 0 {
 			d.exact /= total
@@ -54,8 +53,7 @@ func (x *invertedIndex) compare(dst []cellComparison, a, b *record) {
 		}
 		if sorted := x.sorted[c]; d.both && sorted != nil && !math.IsNaN(a.values[c]+b.values[c]) {
 			low, high := min(a.values[c], b.values[c]), max(a.values[c], b.values[c])
-			from, _ := slices.BinarySearch(sorted, low)
-			between := sort.Search(len(sorted)-from, func(i int) bool { return sorted[from+i] > high })
+			between := max(a.ranks[c][1], b.ranks[c][1]) - min(a.ranks[c][0], b.ranks[c][0])
 			d.nearness = x.rarity[between] - x.rarity[len(sorted)]
 			if d.ratio = 1; low != high {
 				d.ratio = float32(1 - (high/2-low/2)/max(math.Abs(low), math.Abs(high))*2)
@@ -67,10 +65,10 @@ func (x *invertedIndex) compare(dst []cellComparison, a, b *record) {
 }
 
 // cover looks for the words of one record's column in another record.
-func (x *invertedIndex) cover(d *cellComparison, side, c int, r, other *record) {
+func (d *cellComparison) cover(side, c int, r, other *record) {
 	words, _ := r.column(c)
 	for _, w := range words {
-		weight, credit := x.weight(w.term), float32(1)
+		weight, credit := w.weight, float32(1)
 		if !d.equal {
 			credit = r.credit(w, c, other)
 		}
@@ -131,26 +129,27 @@ func (r *record) credit(w word, c int, other *record) (best float32) {
 }
 
 // editDistance returns how many letters must be added, dropped, changed or swapped with the next to turn a into b,
-// which has at most maxLetters.
+// which has at most 64.
+//
+// In the usual table of distances between prefixes, neighbours differ by −1, 0 or 1. So a whole column of differences
+// fits in two words of bits, and the next follows by a few operations (Myers 1999, with Hyyrö's term for swaps).
 func editDistance(a, b []byte) int {
-	var rows [3][maxLetters + 1]uint8
-	older, old, row := &rows[0], &rows[1], &rows[2]
-	for j := range len(b) + 1 {
-		row[j] = uint8(j)
+	if len(b) == 0 {
+		return len(a)
 	}
-	for i, letter := range a {
-		older, old, row = old, row, older
-		row[0] = uint8(i + 1)
-		for j, other := range b {
-			cost := old[j]
-			if letter != other {
-				cost = min(cost, old[j+1], row[j]) + 1
-				if i > 0 && j > 0 && letter == b[j-1] && a[i-1] == other {
-					cost = min(cost, older[j-1]+1)
-				}
-			}
-			row[j+1] = cost
-		}
+	var places [256]uint64 // of each letter in b
+	for j, letter := range b {
+		places[letter] |= 1 << j
 	}
-	return int(row[len(b)])
+	var falls, level, before uint64 // level marks the cells that equal their diagonal neighbour
+	rises, distance, last := ^uint64(0), len(b), len(b)-1
+	for _, letter := range a {
+		here := places[letter]
+		level = ((here & rises) + rises) ^ rises | here | falls | (here&^level)<<1&before
+		gains, losses := falls|^(level|rises), level&rises // across, from the last column to this one
+		distance += int(gains>>last&1) - int(losses>>last&1)
+		gains = gains<<1 | 1
+		rises, falls, before = losses<<1|^(level|gains), level&gains, here
+	}
+	return distance
 }

@@ -127,7 +127,7 @@ func (x *Index) Match(ctx context.Context, cells map[string]string) (hits []Hit,
 	if err != nil {
 		return nil, err
 	}
-	if err := x.embedQueries(ctx, t, false, records, quiet); err != nil {
+	if err := x.prepare(ctx, t, false, records, quiet); err != nil {
 		return nil, err
 	}
 	c := parallel.Get[comparer]().of(x, &records[0])

@@ -185,7 +185,7 @@ func (j *job) read(ctx context.Context, m *Matcher, left, right *data.Table) (er
 	if j.queries, err = m.records(ctx, left, j.swapped, j.Progress); err != nil {
 		return err
 	}
-	return j.embedQueries(ctx, left, j.swapped, j.queries, j.Progress)
+	return j.prepare(ctx, left, j.swapped, j.queries, j.Progress)
 }
 
 // pairOf returns the pair of a left row and a right one, and rowsOf undoes that.

@@ -98,7 +98,11 @@ func (x *Index) embedRecords(ctx context.Context, t *data.Table, isRight bool, p
 	return nil
 }
 
-func (x *Index) embedQueries(ctx context.Context, t *data.Table, isRight bool, q []record, progress reporter) error {
+// prepare readies the records of a table to be looked for in x.
+func (x *Index) prepare(ctx context.Context, t *data.Table, isRight bool, q []record, progress reporter) error {
+	for i := range q {
+		x.weigh(&q[i])
+	}
 	if x.meanings == nil {
 		return nil
 	}

@@ -24,17 +24,19 @@ type record struct {
 	// the same in any alphabet.
 	letters []byte
 	words   []word
-	ends    []uint16  // where each column's words end
-	values  []float64 // each column's number or day, or NaN; nil if no column has those
-	terms   []uint32  // hashes of the words, of their pairs and of trigrams; sorted and distinct
-	vector  []float32 // the encoder's, or nil
-	digest  uint64    // the same for records that differ only in case, accents and punctuation
+	ends    []uint16   // where each column's words end
+	values  []float64  // each column's number or day, or NaN; nil if no column has those
+	ranks   [][2]int32 // how many of an index's values are below each, and how many are not above it
+	terms   []uint32   // hashes of the words, of their pairs and of trigrams; sorted and distinct
+	vector  []float32  // the encoder's, or nil
+	digest  uint64     // the same for records that differ only in case, accents and punctuation
 }
 
 type word struct {
 	term      uint32
-	start     uint32 // in the record's letters
-	alphabet  uint32 // a bit for each of its letters
+	weight    float32 // its idf, once the record has met an index
+	start     uint16  // in the record's letters
+	alphabet  uint32  // a bit for each of its letters
 	length    uint8
 	hasDigits bool
 }
@@ -48,7 +50,7 @@ func (r *record) column(c int) (words []word, letters []byte) {
 		return nil, nil
 	}
 	last := words[len(words)-1]
-	return words, r.letters[words[0].start : last.start+uint32(last.length)]
+	return words, r.letters[words[0].start : int(last.start)+int(last.length)]
 }
 
 func (r *record) start(c int) int {
@@ -126,7 +128,10 @@ func newRecord(columns []Column, cells func(c int) (string, float64)) record {
 		}
 		first := len(letters)
 		for _, spelling := range column.Kind.wordsIn(text, value) {
-			w := word{start: uint32(len(letters)), hasDigits: strings.ContainsAny(spelling, "0123456789")}
+			if len(letters) > math.MaxUint16-maxLetters {
+				break
+			}
+			w := word{start: uint16(len(letters)), hasDigits: strings.ContainsAny(spelling, "0123456789")}
 			for _, letter := range spelling {
 				if letter > unicode.MaxASCII {
 					letter = 128 + letter%127

@@ -98,6 +98,7 @@ func (c *comparer) of(x *Index, r *record) *comparer {
 // release gives c back for reuse, without its hold on the index.
 func (c *comparer) release() {
 	c.Index, c.other, c.words.record, c.words.index, c.signs.record, c.signs.index = nil, nil, nil, nil, nil, nil
+	c.words.lists, c.signs.lists = nil, nil
 	parallel.Put(c)
 }
 

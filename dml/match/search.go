@@ -8,10 +8,10 @@ package match
 // and most of its own trigrams.
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/slice"
@@ -60,13 +60,6 @@ func newInvertedIndex(records []record, columns []Column) *invertedIndex {
 	for count := range x.rarity {
 		x.rarity[count] = x.surprise(count)
 	}
-	x.norms = make([]float32, len(records))
-	const chunk = 1024
-	parallel.For((len(records)+chunk-1)/chunk, parallel.Func(func(k int) {
-		for i := k * chunk; i < min(len(records), (k+1)*chunk); i++ {
-			x.norms[i] = x.norm(&records[i])
-		}
-	}))
 	x.sorted = make([][]float64, len(columns))
 	for c, column := range columns {
 		for i := 0; column.Kind != Text && i < len(records); i++ {
@@ -76,6 +69,14 @@ func newInvertedIndex(records []record, columns []Column) *invertedIndex {
 		}
 		slices.Sort(x.sorted[c])
 	}
+	x.norms = make([]float32, len(records))
+	const chunk = 1024
+	parallel.For((len(records)+chunk-1)/chunk, parallel.Func(func(k int) {
+		for i := k * chunk; i < min(len(records), (k+1)*chunk); i++ {
+			x.norms[i] = x.norm(&records[i])
+			x.weigh(&records[i])
+		}
+	}))
 	return x
 }
 
@@ -91,6 +92,19 @@ func (x *invertedIndex) having(term uint32) []int32 {
 
 func (x *invertedIndex) weight(term uint32) float32 {
 	return x.rarity[min(len(x.having(term)), len(x.records))]
+}
+
+// weigh sets the weights of a record's words, and the ranks of its values.
+func (x *invertedIndex) weigh(r *record) {
+	for k, w := range r.words {
+		r.words[k].weight = x.weight(w.term)
+	}
+	r.ranks = make([][2]int32, len(r.values))
+	for c, value := range r.values {
+		sorted := x.sorted[c]
+		r.ranks[c][0] = int32(sort.Search(len(sorted), func(i int) bool { return sorted[i] >= value }))
+		r.ranks[c][1] = int32(sort.Search(len(sorted), func(i int) bool { return sorted[i] > value }))
+	}
 }
 
 // norm returns the reciprocal of the length of a record's tf-idf vector.
@@ -111,7 +125,7 @@ type neighbour struct {
 
 func nearestFirst(a, b neighbour) int {
 	if a.cosine != b.cosine {
-		return cmp.Compare(b.cosine, a.cosine)
+		return int(math.Float32bits(b.cosine)) - int(math.Float32bits(a.cosine)) // Neither is negative.
 	}
 	return int(a.row - b.row)
 }
@@ -124,7 +138,9 @@ type query struct {
 	filter  [1 << 8]uint64 // a bit for each term
 	order   []uint64
 	scores  []float32 // all 0 between searches
+	lists   [][]int32
 	met     []neighbour
+	fetched uint32 // of no use, but that it keeps the compiler from dropping the loads
 }
 
 func (q *query) set(x *invertedIndex, r *record) {
@@ -155,6 +171,14 @@ func (q *query) cosine(row int32) (sum float32) {
 	return sum * q.index.norms[row]
 }
 
+// fetch loads a record's terms into the cache.
+func (r *record) fetch() (sum uint32) {
+	for k := 0; k < len(r.terms); k += 16 {
+		sum += r.terms[k]
+	}
+	return sum
+}
+
 // search returns the query's nearest records other than itself, the nearest first. They are valid until the next.
 func (q *query) search(itself int32) []neighbour {
 	x := q.index
@@ -167,20 +191,25 @@ func (q *query) search(itself int32) []neighbour {
 		q.order = append(q.order, cost<<20|uint64(k))
 	}
 	slices.Sort(q.order)
-	budget := searchedEntries
-	for _, key := range q.order {
-		k := key % (1 << 20)
-		rows := x.having(q.terms[k])
-		if len(rows) > budget && len(q.met) > shortlisted {
+	q.lists = q.lists[:0]
+	for budget := searchedEntries; len(q.lists) < len(q.order); {
+		k := q.order[len(q.lists)] % (1 << 20)
+		rows, square := x.having(q.terms[k]), q.squares[k]
+		if len(rows) > budget && searchedEntries-budget > len(q.lists)+shortlisted {
 			break
 		}
 		rows = rows[:min(len(rows), searchedEntries)]
-		budget -= len(rows)
+		budget, q.lists = budget-len(rows), append(q.lists, rows)
 		for _, row := range rows {
-			if q.scores[row] == 0 {
-				q.met = append(q.met, neighbour{row: row})
-			}
-			q.scores[row] += q.squares[k]
+			q.scores[row] += square
+		}
+	}
+
+	// In a large table each row is a miss in the cache. Loops without branches let many such loads overlap.
+	for _, rows := range q.lists {
+		for _, row := range rows {
+			q.met = append(q.met, neighbour{row, q.scores[row] * x.norms[row]})
+			q.scores[row] = 0
 		}
 	}
 
@@ -191,7 +220,6 @@ func (q *query) search(itself int32) []neighbour {
 		best = best[:min(len(best), shortlisted)]
 	}
 	for _, n := range q.met {
-		n.cosine, q.scores[n.row] = q.scores[n.row]*x.norms[n.row], 0
 		if n.cosine > floor && n.row != itself {
 			if best = append(best, n); len(best) == 2*shortlisted {
 				cut()
@@ -200,6 +228,9 @@ func (q *query) search(itself int32) []neighbour {
 		}
 	}
 	cut()
+	for _, n := range best {
+		q.fetched += x.records[n.row].fetch()
+	}
 	for k := range best {
 		best[k].cosine = q.cosine(best[k].row)
 	}

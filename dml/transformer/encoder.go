@@ -31,13 +31,20 @@ type Encoder struct {
 	image   *imageReader // nil if it reads texts
 	network *network[float32]
 	memory  *memory // or nil
+
+	original *Encoder // or nil; see [Encoder.Beside]
 }
 
 // Name returns the name under which the encoder was loaded, or "".
 func (e *Encoder) Name() string { return e.labels.Name }
 
 // Width returns the length of an embedding.
-func (e *Encoder) Width() int { return e.network.width }
+func (e *Encoder) Width() int {
+	if e.original != nil {
+		return 2 * e.network.width
+	}
+	return e.network.width
+}
 
 // ReadsImages reports whether e embeds images, and not texts.
 func (e *Encoder) ReadsImages() bool { return e.image != nil }
@@ -48,14 +55,22 @@ func (e *Encoder) ReadsImages() bool { return e.image != nil }
 func (e *Encoder) Embed(
 	ctx context.Context, inputs []string, progress func(done, total int),
 ) (*mat.Dense[float32], error) {
-	return e.embedDistinct(ctx, e.labels.Prefixes.Document, inputs, progress)
+	return e.embedAfter(ctx, e.labels.Prefixes.Document, inputs, progress)
 }
 
 // EmbedQueries is [Encoder.Embed] for texts that are to find documents. They differ only in their prefix.
 func (e *Encoder) EmbedQueries(
 	ctx context.Context, inputs []string, progress func(done, total int),
 ) (*mat.Dense[float32], error) {
-	return e.embedDistinct(ctx, e.labels.Prefixes.Query, inputs, progress)
+	return e.embedAfter(ctx, e.labels.Prefixes.Query, inputs, progress)
+}
+
+func (e *Encoder) embedAfter(
+	ctx context.Context, prefix string, inputs []string, progress func(done, total int),
+) (*mat.Dense[float32], error) {
+	return e.withOriginal(func(e *Encoder) (*mat.Dense[float32], error) {
+		return e.embedDistinct(ctx, prefix, inputs, progress)
+	})
 }
 
 // EmbedImages is [Encoder.Embed] for images that are already decoded.
@@ -63,7 +78,9 @@ func (e *Encoder) EmbedImages(ctx context.Context, images ...image.Image) (*mat.
 	if e.image == nil {
 		return nil, fmt.Errorf("%w: the encoder reads texts, not images", data.ErrColumns)
 	}
-	return e.embed(ctx, len(images), nil, func(i int) (sequence, error) { return e.image.read(images[i]) })
+	return e.withOriginal(func(e *Encoder) (*mat.Dense[float32], error) {
+		return e.embed(ctx, len(images), nil, func(i int) (sequence, error) { return e.image.read(images[i]) })
+	})
 }
 
 // read prepares a text after its prefix, or the image at a path.

@@ -26,6 +26,9 @@ func (e *Encoder) Remembering() *Encoder {
 	}
 	remembering := *e
 	remembering.memory = &memory{vectors: map[prefixed][]float32{}}
+	if e.original != nil {
+		remembering.original = e.original.Remembering()
+	}
 	return &remembering
 }
 

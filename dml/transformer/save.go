@@ -27,6 +27,11 @@ func (e *Encoder) Store(f *modelfile.File) {
 	for name, t := range e.tensors {
 		f.SetTensor(name, t)
 	}
+	if e.original != nil {
+		for name, t := range e.original.tensors {
+			f.SetTensor(originalPrefix+name, t)
+		}
+	}
 	for name, text := range e.files {
 		f.SetTensor(filePrefix+name, safetensors.Tensor{DType: safetensors.U8, Shape: []int{len(text)}, Data: text})
 	}
@@ -38,15 +43,22 @@ func Restore(f *modelfile.File) (*Encoder, error) {
 		return nil, nil
 	}
 	tensors, files := map[string]safetensors.Tensor{}, map[string][]byte{}
+	originals := map[string]safetensors.Tensor{}
 	for _, name := range f.Names() {
 		tensors[name], _ = f.Tensor(name)
 		if file, ok := strings.CutPrefix(name, filePrefix); ok && fs.ValidPath(file) {
 			files[file] = tensors[name].Data
+		} else if own, ok := strings.CutPrefix(name, originalPrefix); ok {
+			originals[own] = tensors[name]
 		}
 	}
 	e, err := describe(&folder{files: files})
 	if err == nil {
 		err = e.build(tensors)
+	}
+	if err == nil && len(originals) > 0 {
+		original := *e
+		e.original, err = &original, original.build(originals)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: its encoder: %v", modelfile.ErrDamaged, err)

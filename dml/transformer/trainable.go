@@ -45,6 +45,7 @@ type Trainable struct {
 // Trainable returns a copy of e for learning from some inputs, which are numbered from the documents on
 // to the queries. spare is the number of weights to add for the caller's own use.
 func (e *Encoder) Trainable(ctx context.Context, documents, queries []string, spare int) (t *Trainable, err error) {
+	e = e.Alone()
 	t = &Trainable{start: e, inputs: slices.Concat(documents, queries), loader: newLoader[float32](e.tensors)}
 	if e.text != nil {
 		t.texts, err = readAll(ctx, len(t.inputs), func(i int) (sequence, error) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/data/safetensors"
 	"github.com/evenness/evenness/internal/gradcheck"
 	"github.com/evenness/evenness/internal/slice"
@@ -125,6 +126,21 @@ func TestTrainingLeavesNoTraceOfATokenThatOneTextHas(t *testing.T) {
 		at := int(must(e.read("", word)).ids[1]) * e.Width()
 		if changed := before[at] != after[at]; changed != shared {
 			t.Errorf("whether the row of %q changed is %v", word, changed)
+		}
+	}
+}
+
+func TestATunedEncoderBesideItsOriginalGivesBothVectors(t *testing.T) {
+	for _, kind := range kinds {
+		e, inputs, expected := tiny(kind)
+		trained, _ := differentiate(e, inputs, values(expected["upstream"]), 0)
+		asm.Axpy(0.01, trained.Grad, trained.Weights)
+		tuned, f := must(trained.Encoder()), modelfile.New("test")
+		tuned.Beside(e).Store(f)
+		want := slices.Concat(embed(tuned, inputs[0]), embed(e, inputs[0]))
+		asm.Scale(1/math.Sqrt2, want)
+		if got := embed(must(Restore(f)), inputs[0]); len(got) != len(want) || farthest(got, want) > 1e-7 {
+			t.Errorf("%s: got %v, want %v", kind, got, want)
 		}
 	}
 }

@@ -42,8 +42,6 @@ type outcome struct {
 	check   *Check
 	rule    *classify.Rule
 	score   tune.Score // the winner's
-
-	classifier tune.Score // the score of its probabilities alone
 }
 
 const (

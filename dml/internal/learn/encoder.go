@@ -65,6 +65,9 @@ func Digest(e *transformer.Encoder) string {
 // encoderFor returns the encoder with which a table's features are made, or nil. Rows that are compared with
 // each other, and not with queries, all get the queries' prefix, as the models that have one advise.
 func (c *Config) encoderFor(t *data.Table) (*transformer.Encoder, error) {
+	if c.FineTune && c.Encoder != nil {
+		c.Encoder = c.Encoder.Alone()
+	}
 	switch {
 	case c.Init != nil:
 		return EncoderOf(c.Init.Pipeline), nil

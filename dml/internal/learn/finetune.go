@@ -170,7 +170,7 @@ func (t *tuning) check(ctx context.Context) (v verdict, err error) {
 	if v.Steps, v.Curve, err = t.runOnFold(ctx, fold); err != nil {
 		return v, err
 	}
-	tuned, err := t.net.Encoder()
+	tuned, err := t.encoder()
 	if err != nil {
 		return v, err
 	}
@@ -191,14 +191,25 @@ func (t *tuning) check(ctx context.Context) (v verdict, err error) {
 	v.Changes, v.Check, v.Rule = after.changes, after.check, after.rule
 	v.Check.Untrained = before.check.Untrained
 
-	// Tuning on labels nearly always raises precision, and may yet cost accuracy. So the classifier decides. The
-	// tuning stopped where these same few rows did best, so its gain on them must be clear.
-	gain := after.classifier.GainOver(before.classifier)
-	if t.frozen.ranks() {
-		gain = after.score.GainOver(before.score)
+	// A few held-out rows cannot show a gain of a point. But beside its original a tuned encoder seldom loses, so it
+	// is kept if precision and the classifier together are better. A few queries must show a clear gain.
+	v.Kept = t.config.KeepTuned || v.Tuned > v.Frozen+Margin
+	if !t.classifies() {
+		v.Kept = t.config.KeepTuned || beats(after.score, before.score)
 	}
-	v.Kept = t.config.KeepTuned || gain.Exceeds(Margin, 2)
 	return v, nil
+}
+
+// classifies reports whether the model is to have a linear probe.
+func (t *tuning) classifies() bool { return !t.frozen.data.Table.HasPairs() && !t.frozen.data.tags }
+
+// encoder returns the encoder as it is now tuned.
+func (t *tuning) encoder() (*transformer.Encoder, error) {
+	tuned, err := t.net.Encoder()
+	if err == nil && t.classifies() {
+		tuned = tuned.Beside(t.frozen.data.encoder)
+	}
+	return tuned, err
 }
 
 // finish takes steps 3 and 4.
@@ -208,7 +219,7 @@ func (t *tuning) finish(ctx context.Context, v *verdict) (*Model, error) {
 		return nil, err
 	}
 	v.Steps += steps
-	tuned, err := t.net.Encoder()
+	tuned, err := t.encoder()
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (l labels) check(ctx context.Context, search bool) (outcome, error) {
 	}
 	check.Accuracy = calibration.Accuracy
 	score := mixed(best.precision, calibration, classifierShare)
-	return outcome{best.changes, check, &calibration.Rule, score, tune.Score{Values: calibration.Scores}}, nil
+	return outcome{best.changes, check, &calibration.Rule, score}, nil
 }
 
 // newCheck sets the budget, and divides the rows. It returns nil if there is to be no check.

@@ -32,7 +32,8 @@ func (p *Problem) probe(
 	if p.data.encoder == nil || p.config.Init != nil {
 		return nil, nil
 	}
-	in := &probeInputs{rows: rows, mean: make([]float32, p.data.encoder.Width())}
+	e := p.data.encoder.Original() // whose vector comes last, and which has not memorized these rows
+	in := &probeInputs{rows: rows, mean: make([]float32, e.Width())}
 	some := slice.Sample(classes.Len(), 2048, seed)
 	sample := mat.New[float32](len(some), len(in.mean))
 	if err := in.read(sample, some); err != nil {
@@ -42,7 +43,7 @@ func (p *Problem) probe(
 	asm.Scale(1/float32(len(some)), in.mean)
 	mat.AddToRows(sample, -1, in.mean)
 
-	labels, err := in.addNames(ctx, p.data.encoder, classes)
+	labels, err := in.addNames(ctx, e, classes)
 	if err != nil {
 		return nil, err
 	}
