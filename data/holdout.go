@@ -28,6 +28,7 @@ type Holdout struct {
 // If t has queries, it divides them as [Table.SplitPairs] does. If it has pairs of its own
 // rows, it holds out that share of the similar pairs and of the dissimilar ones, and both
 // parts keep every row. Otherwise it divides the rows that are not blank, as a [Splitter] does.
+// Under t.Format2 it divides the blank ones too.
 func (t *Table) HoldOut(ctx context.Context, share float64, seed uint64) (Holdout, error) {
 	switch {
 	case t.Queries != nil:
@@ -35,7 +36,7 @@ func (t *Table) HoldOut(ctx context.Context, share float64, seed uint64) (Holdou
 	case t.Pairs != nil:
 		return t.holdOutPairs(share, seed)
 	}
-	kept := slices.DeleteFunc(slice.UpTo(t.Len()), t.IsBlank)
+	kept := slices.DeleteFunc(slice.UpTo(t.Len()), func(i int) bool { return !t.Format2 && t.IsBlank(i) })
 	blank := t.Len() - len(kept)
 	if len(kept) == 0 {
 		return Holdout{}, errors.New("every row is blank")

@@ -139,6 +139,10 @@ type ReadOptions struct {
 	// none another role. The columns that other options name then only help to find the header.
 	Verbatim bool
 
+	// Format2 reads a table as did the releases that wrote model format 2, which resuming one of their
+	// checkpoints needs. Dates are then categories, and constant columns and repeating ids are features.
+	Format2 bool
+
 	// Images says whether to read images. Their column is found unasked, or is the one that Text names.
 	// Other columns are then features only if Columns or Categorical names them. A relative path
 	// starts from ImageFolder, whose default is the folder of the table's file.

@@ -69,6 +69,9 @@ type Table struct {
 	// Headerless says that the numbers, though they have no names, are a table's columns and not an array.
 	Headerless bool
 
+	// Format2 says that package load read the table with [ReadOptions.Format2].
+	Format2 bool
+
 	// Formats says how the numeric columns that are not plain numbers are written, by their names.
 	Formats map[string]Format
 

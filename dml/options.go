@@ -372,3 +372,7 @@ func (o *Options) config() learn.Config {
 	}
 	return c
 }
+
+// ResumesFormat2 reports whether o resumes a checkpoint from a release that wrote model format 2.
+// The table must then be read with [data.ReadOptions.Format2].
+func (o Options) ResumesFormat2() bool { return o.Resume && learn.Format2Settings(o.Checkpoint) != nil }

@@ -62,6 +62,9 @@ func fitCategories(t *data.Table, opts Options) *categories {
 				continue
 			}
 			name := level(value)
+			if opts.Format2 { // Composing may change the order of the levels.
+				name = numeral.Whole(strings.ToLower(value))
+			}
 			counts[name]++
 			if counts[name] < rare.ManyCopies {
 				rows[name] = append(rows[name], i)

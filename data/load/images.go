@@ -82,7 +82,7 @@ func (opts Options) dropImages(t *data.Table) error {
 	areImages := func(c data.TextColumn) bool { return check.AreImageFiles(c.Values, opts.ImageFolder) }
 	k := slices.IndexFunc(t.Texts, areImages)
 	switch isAlone := len(t.Texts) == 1 && len(t.Categories)+t.Schema().Numbers == 0; {
-	case k < 0, opts.Text != nil, t.Folder != "", opts.Schema != nil && !isAlone:
+	case k < 0, opts.Format2, opts.Text != nil, t.Folder != "", opts.Schema != nil && !isAlone:
 		return nil
 	case isAlone:
 		return fmt.Errorf("%s: %w", t.Source, check.NeedsImageEncoder(opts.Schema))

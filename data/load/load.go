@@ -208,7 +208,9 @@ func (opts Options) finish(t *data.Table) (*data.Table, error) {
 	if err := opts.checkColumns(t); err != nil {
 		return check.In(t.Source, nil, err)
 	}
-	composeAccents(t)
+	if t.Format2 = opts.Format2; !t.Format2 {
+		composeAccents(t)
+	}
 	if err := opts.clearMissingLabels(t); err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func looksLikeTags(labels []string, separator string) (example string) {
 
 // readPairs gives t the pairs of opts.PairsFile.
 func (opts Options) readPairs(t *data.Table) error {
-	if err := addPairs(opts.PairsFile, t, opts.PairsBase); err != nil || t.Queries == nil {
+	if err := addPairs(opts.PairsFile, t, opts.PairsBase); err != nil || t.Queries == nil || opts.Format2 {
 		return err
 	}
 	excludeSelves(t)

@@ -111,7 +111,8 @@ func (opts Options) dropNumbers(t *data.Table) {
 		return
 	}
 	isArray, isMixed := t.Columns == nil && !t.Headerless || t.Numbers == nil, len(t.Categories)+len(t.Texts) > 0
-	dropsConstants := !isArray && isMixed && t.Len() >= column.MinConstant && column.ForLearning(opts.ReadOptions)
+	dropsConstants := !isArray && isMixed && t.Len() >= column.MinConstant && column.ForLearning(opts.ReadOptions) &&
+		!opts.Format2
 	var dropped, kept []int
 	var leftOut []data.LeftOut
 	for j, value := range numericColumns(t) {

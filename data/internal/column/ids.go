@@ -32,6 +32,9 @@ func NamesKey(name string) bool { return idName.MatchString(name) || keyName.Mat
 // TakeKeys takes the free columns that have an identifier's name and distinct values. The
 // first that is more than a row counter gives the table its keys.
 func (r *Roles) TakeKeys(isDistinct func(j int) bool) {
+	if r.Options.Format2 {
+		return
+	}
 	for _, j := range r.Left() {
 		if NamesKey(r.names[j]) && isDistinct(j) {
 			r.TakeKey(j)
@@ -44,7 +47,7 @@ func (r *Roles) TakeKeys(isDistinct func(j int) bool) {
 func (r *Roles) TakeForeignKeys(mayBeCategories bool, kinds ...Kind) {
 	for _, j := range r.Left(kinds...) {
 		switch {
-		case !idName.MatchString(r.names[j]):
+		case r.Options.Format2 || !idName.MatchString(r.names[j]):
 		case mayBeCategories && ForLearning(r.Options):
 			r.Undecided = append(r.Undecided, r.Take(j))
 		default:

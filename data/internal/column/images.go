@@ -15,6 +15,9 @@ const manyNumbers = 16
 // TakeImages makes the column of images the only text, if the options let it and there is one. cells
 // gives a sample of a column. It follows [Roles.FollowOptions].
 func (r *Roles) TakeImages(cells func(j int) []string) error {
+	if r.Options.Format2 {
+		return nil
+	}
 	use, candidates := r.Options.ImageUse(), r.Texts
 	if candidates == nil {
 		candidates = r.Left(Words, Prose)

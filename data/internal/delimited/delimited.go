@@ -29,7 +29,7 @@ func Read(r io.Reader, source string, opts data.ReadOptions) (*data.Table, error
 		return check.In(source, nil, err)
 	}
 	t, err := b.Finish(source)
-	if err == nil && endsWithTotal(t) {
+	if err == nil && !opts.Format2 && endsWithTotal(t) {
 		last := t.Len() - 1
 		t.Notes = append(t.Notes, fmt.Sprintf("line %d is the total of the other rows, and is skipped", t.Lines[last]))
 		t = t.Subset(slice.UpTo(last))

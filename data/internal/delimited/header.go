@@ -154,7 +154,7 @@ type evidence struct {
 func compare(top []string, below *layout) (e evidence) {
 	hasDecimalMark := func(cell string) bool { return strings.ContainsAny(cell, ".,") }
 	for j, cell := range top {
-		switch cells := cellsOf(below.rows, j); kindOf(cells) {
+		switch cells := cellsOf(below.rows, j); kindOf(cells, isAnyNumber) {
 		case column.Number, column.Vector:
 			e.numeric++
 			if isWord(cell) {

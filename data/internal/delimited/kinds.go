@@ -24,10 +24,10 @@ func cellsOf(rows []record, j int) (cells []string) {
 // kindOf returns what most of the cells hold, so that a stray word among numbers is an
 // error and does not make them text. Lists of whole numbers count as words, not vectors,
 // if they differ in length or often repeat, since they are then likely to be labels.
-func kindOf(cells []string) column.Kind {
+func kindOf(cells []string, isNumber func(cell string) bool) column.Kind {
 	numbers, vectors, phrases := 0, 0, map[string]bool{}
 	for _, cell := range cells {
-		if numeral.Is(cell) || numeral.IsFormatted(cell) && column.VectorWidth(cell) == 0 {
+		if isNumber(cell) {
 			numbers++
 			continue
 		}
@@ -54,9 +54,14 @@ func kindOf(cells []string) column.Kind {
 
 func (l *layout) kinds() (kinds []column.Kind) {
 	for j := range l.width {
-		kinds = append(kinds, kindOf(cellsOf(l.rows, j)))
+		kinds = append(kinds, kindOf(cellsOf(l.rows, j), isAnyNumber))
 	}
 	return kinds
+}
+
+// isAnyNumber reports whether cell is one number, plain or formatted.
+func isAnyNumber(cell string) bool {
+	return numeral.Is(cell) || numeral.IsFormatted(cell) && column.VectorWidth(cell) == 0
 }
 
 func isNumeric(k column.Kind) bool { return k == column.Number || k == column.Vector }

@@ -26,6 +26,9 @@ func newRoles(l *layout, opts data.ReadOptions) *roles {
 	}
 	columns := make([]column.Column, l.width)
 	for j, kind := range l.kinds() {
+		if opts.Format2 {
+			kind = kindOf(l.format2Cells(j), numeral.Is)
+		}
 		columns[j].Kind = kind
 		if kind == column.Vector {
 			columns[j].Width = column.VectorWidth(cellsOf(l.rows, j)[0])
@@ -70,7 +73,11 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 	if r.Label < 0 && opts.Label == "" {
 		r.Label = r.Take(r.Named("label"))
 	}
-	r.findIDs()
+	findIDs, inferFeatures := r.findIDs, r.inferFeatures
+	if opts.Format2 {
+		findIDs, inferFeatures = r.findFormat2IDs, r.inferFormat2Features
+	}
+	findIDs()
 	chosen, hasVectors := rest != nil, false
 	if !chosen && !r.HasImages {
 		rest = r.findVectors()
@@ -95,7 +102,7 @@ func assignRoles(l *layout, opts data.ReadOptions) (*roles, error) {
 		rest = r.Left()
 	}
 	if opts.Schema == nil {
-		r.inferFeatures(rest, chosen)
+		inferFeatures(rest, chosen)
 	} else if r.Numbers == nil && r.Model.Numbers > 0 {
 		r.Numbers = r.byPosition(rest)
 	}
@@ -180,16 +187,20 @@ func (r *roles) findVectors() []int {
 func (r *roles) findIDs() {
 	r.TakeIDs()
 	for _, j := range r.Left() {
-		isTrailing := j == r.width-1 && len(r.rows) > 1 && !r.twoCells
-		switch c := r.Columns[j]; {
-		case c.Name != "":
-		case c.Kind == column.Empty && (r.header != nil || isTrailing):
+		switch {
+		case r.isPadding(j):
 			r.Take(j)
-		case j == 0 && r.header != nil: // the index of pandas, or R's row names
+		case j == 0 && r.header != nil && r.header[0] == "": // the index of pandas, or R's row names
 			r.TakeKey(j)
 		}
 	}
 	r.TakeKeys(func(j int) bool { return r.distinct(j) == len(r.rows) }) // one that repeats may be the labels
+}
+
+// isPadding reports whether column j has neither a name nor values, and is not a feature whose values are missing.
+func (r *roles) isPadding(j int) bool {
+	isTrailing := j == r.width-1 && len(r.rows) > 1 && !r.twoCells
+	return r.Columns[j].Name == "" && r.Columns[j].Kind == column.Empty && (r.header != nil || isTrailing)
 }
 
 // byName reports whether the file and a model both name their columns, so that

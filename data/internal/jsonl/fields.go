@@ -196,7 +196,11 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 	}
 	// BEIR calls the id "_id", and its documents have a title before their text.
 	isBEIR := r.Named("_id") >= 0 && r.Named("text") >= 0 && opts.Labels != data.LabelsRequired
-	r.TakeIDs()
+	if opts.Format2 {
+		isBEIR = f.takeFormat2ID(r) && isBEIR
+	} else {
+		r.TakeIDs()
+	}
 	if isBEIR && r.Texts == nil && opts.Schema == nil && r.Numbers == nil && r.Left(column.Vector) == nil {
 		r.Texts, _ = r.TakeNamed("title", "text")
 	}
@@ -231,6 +235,19 @@ func (f *fields) assignRoles(opts data.ReadOptions) (r *column.Roles, err error)
 	r.NoteUnused()
 	f.noteSkippedItems(r)
 	return r, nil
+}
+
+// takeFormat2ID takes the id as [data.ReadOptions.Format2] does, and reports whether it is BEIR's.
+func (f *fields) takeFormat2ID(r *column.Roles) bool {
+	if r.ID < 0 {
+		r.ID = r.Take(r.Named("id"))
+	}
+	j := r.Named("_id")
+	if r.ID >= 0 || j < 0 || f.columns[j].Kind != column.Words || r.Options.Labels == data.LabelsRequired {
+		return false
+	}
+	r.ID = r.Take(j)
+	return true
 }
 
 // noteSkippedItems adds a note about a feature whose path leads through a list of several items.
@@ -286,7 +303,7 @@ func (f *fields) infer(r *column.Roles) {
 		r.Label = r.Take(words[0])
 		r.Notef("field %s is taken for the labels; Options.Label names another", r.Quoted(r.Label))
 	}
-	if isTable && column.ForLearning(opts) && r.Hint == "" { // a hint says where the vectors are
+	if isTable && column.ForLearning(opts) && !opts.Format2 && r.Hint == "" { // a hint says where the vectors are
 		r.TakeKeys(f.isDistinct)
 		r.Undecided = append(r.Undecided, r.TakeAll(r.Left(column.Words, column.Empty))...)
 	}

@@ -54,10 +54,10 @@ func Fit(ctx context.Context, p *Problem) (*Model, tune.Point, error) {
 	}
 	checked, err := p.supervision.check(ctx, true)
 	if err != nil {
-		return nil, nil, p.config.explainResume(err)
+		return nil, nil, p.explainResume(err)
 	}
 	model, err := p.finish(ctx, checked)
-	return model, checked.changes, p.config.explainResume(err)
+	return model, checked.changes, p.explainResume(err)
 }
 
 // FitWith learns from all the data, with some changes to the defaults. Its check, if there is one,

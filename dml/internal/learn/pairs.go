@@ -48,15 +48,15 @@ func (p pairs) hasQueries() bool { return p.data.Table.Queries != nil }
 // asClasses reports whether the listed pairs are learned as classes would be. For dense rows without
 // hard negatives, that suits pairs which are a sample from a few large classes, where the nearest rows
 // are not negatives.
-func (p pairs) asClasses(f *features, negatives int) bool {
-	return !p.ranks() || !p.hasQueries() && !f.x.Sparse && negatives == 0
+func (p pairs) asClasses(f *features, s plan) bool {
+	return !p.ranks() || !p.hasQueries() && !f.x.Sparse && s.Negatives == 0 && !s.Contrastive
 }
 
 func (p pairs) defaults(f *features, asked plan) (plan, error) {
 	if asked.Loss.kind().Head {
 		return plan{}, fmt.Errorf("%w: the loss %q needs labels, and pairs have none", fault.ErrOptions, asked.Loss)
 	}
-	if p.asClasses(f, asked.Negatives) {
+	if p.asClasses(f, asked) {
 		return p.classDefaults(f, asked), nil
 	}
 	topics, d := f.search.topics, len(f.x.Mean)
@@ -134,9 +134,9 @@ func (p pairs) train(ctx context.Context, r *run, fold *validate.Fold) (*embeddi
 func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedding.Map, error) {
 	f, x, identity := r.features, r.features.weigh(r.features.x, r.Meaning), ""
 	if r.cache.final && f.search != nil {
-		identity = fmt.Sprint(t.Pairs, t.Judgements, r.Negatives, r.QueryOnly, r.Rotate)
+		identity = pairsIdentity(t, r.plan)
 	}
-	if p.asClasses(f, r.Negatives) {
+	if p.asClasses(f, r.plan) {
 		l := r.classLesson(ctx, x, data.NewPairs(p.rowCount(), t.Pairs))
 		l.identity = identity
 		return r.learn(ctx, l)
@@ -153,6 +153,11 @@ func (p pairs) learnEncoder(ctx context.Context, r *run, t *data.Table) (*embedd
 	return r.learn(ctx, l)
 }
 
+// pairsIdentity returns the [lesson.identity] of learning the pairs of t by a plan.
+func pairsIdentity(t *data.Table, s plan) string {
+	return fmt.Sprint(t.Pairs, t.Judgements, s.Negatives, s.QueryOnly, s.Rotate)
+}
+
 // queries returns what the contrastive loss learns from the pairs of t.
 func (p pairs) queries(r *run, t *data.Table) objective.Queries {
 	search := r.features.search
@@ -167,7 +172,7 @@ func (p pairs) objective(ctx context.Context, r *run, fold *validate.Fold) netwo
 	if fold != nil {
 		t = fold.Pairs
 	}
-	if p.asClasses(r.features, r.Negatives) {
+	if p.asClasses(r.features, r.plan) {
 		return r.classLesson(ctx, r.features.x, data.NewPairs(p.rowCount(), t.Pairs)).objective()
 	}
 	return p.queries(r, t).New()

@@ -64,12 +64,16 @@ func (p pairs) check(ctx context.Context, search bool) (outcome, error) {
 	if c.raw, err = c.trials.untrainedAll(ctx); err != nil {
 		return outcome{}, err
 	}
-	stages, err := c.stages(ctx, first)
-	if err != nil {
-		return outcome{}, err
+	var stages [][]tune.Move
+	start := p.resumed(f, first)
+	if start == nil { // Otherwise only the blend is left to choose.
+		start = tune.Point{}
+		if stages, err = c.stages(ctx, first); err != nil {
+			return outcome{}, err
+		}
 	}
 	try := func(changes tune.Point) (tune.Score, error) { return c.score(ctx, changes) }
-	best, trials, err := searchBriefly(ctx, tune.Point{}, stages, tune.Options{Significance: significance}, try)
+	best, trials, err := searchBriefly(ctx, start, stages, tune.Options{Significance: significance}, try)
 	if best == nil {
 		return outcome{}, err
 	}
@@ -84,7 +88,7 @@ func (p pairs) check(ctx context.Context, search bool) (outcome, error) {
 // stages returns the changes to try, one to a stage.
 func (c *pairCheck) stages(ctx context.Context, first plan) (stages [][]tune.Move, err error) {
 	f, contrastive := c.features, first
-	if c.asClasses(f, first.Negatives) {
+	if c.asClasses(f, first) {
 		if contrastive, _, err = c.resolve(ctx, tune.Point{"negatives": defaultNegatives}); err != nil {
 			return nil, err
 		}
@@ -95,7 +99,7 @@ func (c *pairCheck) stages(ctx context.Context, first plan) (stages [][]tune.Mov
 			return
 		}
 		stages = append(stages, []tune.Move{c.move(ctx, func(s plan) tune.Point {
-			if c.asClasses(f, s.Negatives) {
+			if c.asClasses(f, s) {
 				return nil
 			}
 			return change(s)

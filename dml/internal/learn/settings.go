@@ -79,6 +79,9 @@ type plan struct {
 	Symmetric bool `json:"symmetric"` // documents are not weighted by their length
 	Rotate    bool `json:"rotate"`    // a map for the queries alone starts as the best rotation
 
+	// Contrastive keeps listed pairs from being learned as classes. Only a checkpoint of format 2 sets it.
+	Contrastive bool `json:"contrastive"`
+
 	Tokens     string `json:"tokens"`
 	Vocabulary int    `json:"vocabulary"`
 	NGrams     int    `json:"ngrams"`

@@ -178,7 +178,7 @@ func (f *fitCommand) read(env *cli.Env, path string, opts dml.Options) (*data.Ta
 	if opts.Init != nil {
 		schema, f.input.QuerySchema = opts.Init.Pipeline().Schema(), opts.Init.ForQueries().Pipeline().Schema()
 	}
-	f.input.Stream = true
+	f.input.Stream, f.input.Roles.Format2 = true, opts.ResumesFormat2()
 	f.input.ReadForEncoder(opts.Encoder)
 	labels := data.LabelsRequired
 	if opts.Family != nil && !opts.Family.Needs().Labels && f.holdout == 0 {
