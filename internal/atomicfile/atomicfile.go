@@ -137,6 +137,8 @@ func replace(path string, write func(io.Writer) error) error {
 	if err := f.Close(); err != nil {
 		return err
 	}
+	// Only a save that began before the rename may lose its temporary file, since it can see that it was overtaken.
+	leftovers := temporaryFiles(path)
 	if err := Rename(temporary, path); err != nil {
 		// A save that overlapped this one has taken our temporary file for a killed
 		// one's. The outcome is as if it had come second.
@@ -150,22 +152,25 @@ func replace(path string, write func(io.Writer) error) error {
 	if err := syncFolder(filepath.Dir(path)); err != nil {
 		return fmt.Errorf("it is in place, but may not survive a power cut: %w", err)
 	}
-	removeLeftovers(path)
+	for _, name := range leftovers {
+		os.Remove(name) // One that stays only wastes space.
+	}
 	return nil
 }
 
 // syncFolder is a variable so that tests can make it fail.
 var syncFolder = SyncFolder
 
-// removeLeftovers removes path's temporary files. One that stays only wastes space, so errors are ignored.
-func removeLeftovers(path string) {
+// temporaryFiles returns the paths of as many of path's temporary files as can be listed.
+func temporaryFiles(path string) (found []string) {
 	entries, _ := os.ReadDir(filepath.Dir(path))
 	ours := stem(path)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), ours) {
-			os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+			found = append(found, filepath.Join(filepath.Dir(path), entry.Name()))
 		}
 	}
+	return found
 }
 
 func buffered(f *os.File, write func(io.Writer) error) error {

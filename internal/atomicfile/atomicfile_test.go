@@ -114,6 +114,33 @@ func TestOverlappingSavesBothSucceed(t *testing.T) {
 	}
 }
 
+func TestASaveThatBeginsAsAnotherEndsIsKept(t *testing.T) {
+	defer func() { syncFolder = SyncFolder }()
+	dir := t.TempDir()
+	path := filepath.Join(dir, "model")
+	began, firstEnded, second := make(chan bool), make(chan bool), make(chan error)
+	syncFolder = func(string) error { // The first save has just renamed its file.
+		syncFolder = SyncFolder
+		go func() {
+			second <- Write(path, func(w io.Writer) error {
+				close(began)
+				<-firstEnded
+				return says("second")(w)
+			})
+		}()
+		<-began
+		return nil
+	}
+	if err := Write(path, says("first")); err != nil {
+		t.Fatal(err)
+	}
+	close(firstEnded)
+	if err := <-second; err != nil {
+		t.Fatal(err)
+	}
+	wantOnly(t, dir, 1, "model", "second")
+}
+
 func TestDanglingLinkIsFollowed(t *testing.T) {
 	dir := t.TempDir()
 	err := errors.Join(
