@@ -208,7 +208,8 @@ func (opts Options) finish(t *data.Table) (*data.Table, error) {
 	if err := opts.checkColumns(t); err != nil {
 		return check.In(t.Source, nil, err)
 	}
-	if t.Format2 = opts.Format2; !t.Format2 {
+	t.Format2 = opts.Format2
+	if !opts.Format2 {
 		composeAccents(t)
 	}
 	if err := opts.clearMissingLabels(t); err != nil {
