@@ -54,7 +54,8 @@ func LikelyDays(cells []string) []float64 {
 		order = 1
 	}
 	for i, cell := range cells {
-		if values[i] = known[cell][order]; math.IsNaN(values[i]) {
+		values[i] = known[cell][order]
+		if math.IsNaN(values[i]) {
 			values[i] = known[cell][1-order]
 		}
 	}

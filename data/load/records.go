@@ -5,7 +5,6 @@ package load
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,7 +29,7 @@ type Records struct {
 }
 
 // RecordsFile reads records from a file of delimited text or JSON. Of the options it takes ID, Label,
-// Columns, Ignore and Header. With Verbatim, every column is to be compared.
+// Columns, Ignore and Header. With Verbatim, every column is to be compared, until [ChooseColumns] is called.
 func RecordsFile(path string, opts data.ReadOptions) (*Records, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -62,19 +61,50 @@ func ReadRecords(r io.Reader, source string, opts data.ReadOptions) (*Records, e
 	if opts.Verbatim {
 		return records, nil
 	}
-	if err := records.choose(opts); err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+	if err := ChooseColumns(opts, records); err != nil {
+		return nil, err
 	}
 	return records, nil
 }
 
-// choose finds the ids, the labels and the columns to compare.
-func (r *Records) choose(opts data.ReadOptions) error {
+// ChooseColumns applies one set of options to tables that were read with Verbatim. Their columns may differ, so a name
+// need only be in one of them, and Options.ID may give several names with commas between them.
+func ChooseColumns(opts data.ReadOptions, tables ...*Records) error {
+	isInAny := func(name string) bool {
+		return slices.ContainsFunc(tables, func(r *Records) bool { return r.roles(opts).Find(name) >= 0 })
+	}
+	ids := []string{opts.ID}
+	if len(tables) > 1 && !isInAny(opts.ID) {
+		ids = strings.Split(opts.ID, ",")
+	}
+	for _, r := range tables {
+		own, roles := opts, r.roles(opts)
+		mine := func(names []string) []string {
+			return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+				return roles.Find(name) < 0 && isInAny(name)
+			})
+		}
+		own.ID, own.Ignore = cmp.Or(mine(ids)...), mine(opts.Ignore)
+		if columns := mine(opts.Columns); len(columns) > 0 {
+			own.Columns = columns
+		}
+		if err := r.choose(r.roles(own)); err != nil {
+			return fmt.Errorf("%s: %w", r.Source, err)
+		}
+	}
+	return nil
+}
+
+func (r *Records) roles(opts data.ReadOptions) *column.Roles {
 	columns := make([]column.Column, len(r.Written))
 	for j, c := range r.Written {
 		columns[j].Name = c.Name
 	}
-	roles := column.New("column", columns, opts)
+	return column.New("column", columns, opts)
+}
+
+// choose finds the ids, the labels and the columns to compare.
+func (r *Records) choose(roles *column.Roles) error {
 	chosen, err := roles.FollowOptions()
 	if err != nil {
 		return err
@@ -83,8 +113,10 @@ func (r *Records) choose(opts data.ReadOptions) error {
 	if roles.ID >= 0 {
 		r.IDs = r.Written[roles.ID].Values
 	}
-	if !areDistinct(r.IDs) {
-		r.IDs, r.Notes = nil, append(r.Notes, fmt.Sprintf("some ids in %s repeat, so rows go by number", roles.Quoted(roles.ID)))
+	if !areNames(r.IDs) {
+		r.IDs = nil
+		r.Notes = append(r.Notes,
+			fmt.Sprintf("some ids in %s repeat or are blank, so rows go by number", roles.Quoted(roles.ID)))
 	}
 	if roles.Label >= 0 {
 		r.Labels, r.LabelColumn = r.Written[roles.Label].Values, roles.Name(roles.Label)
@@ -97,7 +129,7 @@ func (r *Records) choose(opts data.ReadOptions) error {
 		case !slices.Contains(roles.Left(), j):
 		case isKey(c, j == 0):
 			r.LeftOut = append(r.LeftOut, data.LeftOut{Name: c.Name, Reason: "only names the rows"})
-			if r.IDs == nil && (r.Keys == nil || column.NamesKey(c.Name)) {
+			if r.IDs == nil && areNames(c.Values) && (r.Keys == nil || column.NamesKey(c.Name)) {
 				r.Keys = c.Values
 			}
 		case chosen == nil:
@@ -120,9 +152,9 @@ func isKey(c data.TextColumn, isFirst bool) bool {
 	numbers, ascends := make([]float64, len(c.Values)), true
 	for i, value := range c.Values {
 		digits := strings.TrimLeftFunc(value, func(r rune) bool { return unicode.IsLetter(r) || r == '-' || r == '_' })
-		number, err := strconv.Atoi(digits)
+		number, err := strconv.ParseInt(digits, 10, 64)
 		numbers[i] = float64(number)
-		ascends = ascends && err == nil && number-i == int(numbers[0]) && numbers[0] <= 1
+		ascends = ascends && err == nil && float64(number-int64(i)) == numbers[0] && numbers[0] <= 1
 	}
 	if ascends && len(numbers) > 1 || column.CountsRows(len(numbers), func(i int) float64 { return numbers[i] }) {
 		return true
@@ -130,60 +162,13 @@ func isKey(c data.TextColumn, isFirst bool) bool {
 	return hasKeyName && isFirst && areDistinct(c.Values)
 }
 
+// areNames reports whether each row can be called by its value.
+func areNames(values []string) bool {
+	return areDistinct(values) && !slices.ContainsFunc(values, isBlankCell)
+}
+
+func isBlankCell(cell string) bool { return strings.TrimSpace(cell) == "" }
+
 func areDistinct(values []string) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(values)))) == len(values)
-}
-
-// Clusters reads the name of the true cluster of each of t's rows. The file has a row for each of them, with their
-// ids if they are in another order, and one further column.
-func Clusters(path string, t *data.Table) ([]string, error) {
-	r, err := RecordsFile(path, data.ReadOptions{Verbatim: true})
-	if err != nil {
-		return nil, err
-	}
-	ids, last := t.RowNames(), r.Written[len(r.Written)-1]
-	if len(r.Written) > 2 || len(last.Values) != t.Len() {
-		return nil, fmt.Errorf("%s: %w", path, check.Malformed("it has %d rows of %d columns; "+
-			"give each of the %d rows of %s an id and a cluster", len(last.Values), len(r.Written), t.Len(), t.Source))
-	} else if len(r.Written) == 1 || ids == nil {
-		return last.Values, nil
-	}
-	named := r.Written[0]
-	if strings.EqualFold(last.Name, "id") {
-		named, last = last, named
-	}
-	clusters, found := map[string]string{}, make([]string, len(ids))
-	for i, id := range named.Values {
-		clusters[id] = last.Values[i]
-	}
-	for i, id := range ids {
-		var ok bool
-		if found[i], ok = clusters[id]; !ok {
-			return nil, fmt.Errorf("%s: %w", path, check.Malformed("it has no row for the id %.40q", id))
-		}
-	}
-	return found, nil
-}
-
-// Pairs reads a file that names two rows on each line, as [Options.PairsFile] does. They are a row of left and one
-// of right, or two rows of left if right is nil. Without a column of verdicts, all are similar. It also returns what the
-// user should know of the file.
-func Pairs(path string, left, right *data.Table, base data.Base) (pairs []data.Pair, notes []string, err error) {
-	t := *cmp.Or(right, left)
-	t.Notes, t.Warnings, t.Queries = nil, nil, nil
-	if right != nil {
-		t.Queries = left
-	}
-	if err := addPairs(path, &t, base); errors.Is(err, delimited.ErrUnjudged) {
-		return nil, []string{err.Error()}, nil
-	} else if err != nil {
-		return nil, nil, err
-	}
-	if right == nil {
-		pairs = t.Pairs
-	}
-	for _, j := range t.Judgements {
-		pairs = append(pairs, data.Pair{A: j.Query, B: j.Document, Similar: j.Grade > 0})
-	}
-	return pairs, append(t.Notes, t.Warnings...), nil
 }

@@ -32,7 +32,8 @@ func TestATableOfWordsHasItsHeader(t *testing.T) {
 	for text, rows := range map[string]int{
 		"name,town\nAnn Lee,Ely\nBob Ray,Derby\n": 2, "Ann Lee,Ely\nBob Ray,Ely\n": 2, "Acme Ltd\nAcme, Inc\nBolt\n": 3,
 	} {
-		if r, err := load.ReadRecords(strings.NewReader(text), "file", data.ReadOptions{}); err != nil || r.Len() != rows {
+		r, err := load.ReadRecords(strings.NewReader(text), "file", data.ReadOptions{})
+		if err != nil || r.Len() != rows {
 			t.Errorf("%q: got %v and %v, want %d rows", text, r, err, rows)
 		}
 	}

@@ -6,6 +6,9 @@ package match
 // likeliest first, and one joins two clusters only if the other pairs between them agree with it on the whole.
 // That is average linkage. It is judged by a few rows of each cluster, so large ones cost no more. A clear mismatch
 // counts for more than a clear match, so a row with few cells, which fits two others, does not join them.
+//
+// Rows that were judged to match may look nothing alike, and must not then keep each other's duplicates out. So such
+// a cluster has several parts, and a link need only agree with the part that it leads to.
 
 import (
 	"context"
@@ -28,12 +31,16 @@ type clustering struct {
 	apart   map[int32][]int32 // the rows that some member of each cluster was judged not to match
 }
 
-func (r *Result) cluster(ctx context.Context) error {
-	n := len(r.job.recordOf)
+func newClustering(n int) clustering {
 	p := clustering{of: make([]int32, n), members: make([][]int32, n), apart: map[int32][]int32{}}
 	for row := range int32(n) {
 		p.of[row], p.members[row] = row, []int32{row}
 	}
+	return p
+}
+
+func (r *Result) cluster(ctx context.Context) error {
+	p, parts := newClustering(len(r.job.recordOf)), newClustering(len(r.job.recordOf))
 	for pair, isMatch := range r.job.judged {
 		if !isMatch {
 			p.apart[pair.a], p.apart[pair.b] = append(p.apart[pair.a], pair.b), append(p.apart[pair.b], pair.a)
@@ -50,19 +57,25 @@ func (r *Result) cluster(ctx context.Context) error {
 			}
 			r.job.Progress("clustering", k, len(r.links))
 		}
-		a, b := min(p.of[l.a], p.of[l.b]), max(p.of[l.a], p.of[l.b])
-		attempt := [4]int32{a, b, int32(len(p.members[a])), int32(len(p.members[b]))}
-		size := attempt[2] + attempt[3]
-		if a == b || refused[attempt] || r.job.OneToOne && size > 2 || p.areApart(a, b) {
+		a, b := p.of[l.a], p.of[l.b]
+		x, y := min(parts.of[l.a], parts.of[l.b]), max(parts.of[l.a], parts.of[l.b])
+		attempt := [4]int32{x, y, int32(len(parts.members[x])), int32(len(parts.members[y]))}
+		if x == y || refused[attempt] || a != b && r.job.OneToOne && len(p.members[a])+len(p.members[b]) > 2 {
 			continue
 		}
-		if size == 2 || l.odds == certain || r.job.agree(c, p.members[a], p.members[b]) {
-			p.join(a, b)
-		} else {
+		isEnough := attempt[2]+attempt[3] == 2 || l.odds == certain || r.job.recordOf[l.a] == r.job.recordOf[l.b]
+		if a != b && p.areApart(a, b) || !isEnough && !r.job.agree(c, parts.members[x], parts.members[y]) {
 			refused[attempt] = true
+			continue
+		}
+		if a != b {
+			p.join(a, b)
+		}
+		if l.odds != certain || c.logOdds(r.job.compareRows(c, l.rowPair)) > mostAgainst {
+			parts.join(x, y)
 		}
 	}
-	r.describe(p)
+	r.setClusters(p)
 	return nil
 }
 
@@ -99,8 +112,8 @@ func (j *job) agree(c *comparer, first, second []int32) bool {
 	return sigmoid(sum/float32(m*n)) > j.matcher.saved.Cutoff
 }
 
-// describe numbers the clusters in the order of their first rows, and finds each row's likeliest link.
-func (r *Result) describe(p clustering) {
+// setClusters numbers the clusters in the order of their first rows, and finds each row's likeliest link.
+func (r *Result) setClusters(p clustering) {
 	n, count := len(p.of), 0
 	r.Clusters, r.Confidences = make([]int, n), slices.Repeat([]float64{math.NaN()}, n)
 	numbers := make([]int, n)

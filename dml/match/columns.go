@@ -57,7 +57,8 @@ func checkTable(t *data.Table) error {
 	case t.Len() == 0:
 		return fmt.Errorf("%s: %w: it has no rows", t.Source, fault.ErrData)
 	case t.Numbers != nil || t.Sparse != nil || t.OnDisk != nil || t.Categories != nil || t.HasImages:
-		return fmt.Errorf("%s: %w: every column must be a text, as load.RecordsFile reads them", t.Source, data.ErrColumns)
+		return fmt.Errorf("%s: %w: every column must be a text, as load.RecordsFile reads them",
+			t.Source, data.ErrColumns)
 	case len(t.Texts) > MaxColumns:
 		return fmt.Errorf("%s: %w: records may have %d columns, and these have %d; choose some with Options.Columns",
 			t.Source, data.ErrLimit, MaxColumns, len(t.Texts))
@@ -90,9 +91,9 @@ func alignColumns(left, right *data.Table) (columns []Column) {
 		}
 		places[side][j] = column
 	}
-	for i, j := range data.MatchColumns(plainNames(right), plainNames(left)) {
+	for i, j := range placesOf(namesOf(left), right) {
 		_, err := strconv.Atoi(left.Texts[i].Name) // A file without a header has only numbered columns.
-		if j >= 0 && places[1][j] < 0 && (err != nil || left == right) {
+		if j >= 0 && (err != nil || left == right) {
 			place(0, i, len(columns))
 			place(1, j, len(columns)-1)
 		}
@@ -146,24 +147,28 @@ type likeness struct {
 	cosine float64
 }
 
-// likeContents returns the pairs of columns whose contents are alike, the likest first.
+// likeContents returns the pairs of columns whose contents are alike, the most alike first.
 func likeContents(left, right *data.Table) (alike []likeness) {
-	profiles := func(t *data.Table) (all []map[string]float64) {
+	type profile struct {
+		trigrams map[string]float64
+		kind     Kind
+	}
+	profiles := func(t *data.Table) (all []profile) {
 		for _, c := range t.Texts {
-			counts := map[string]float64{}
-			for _, value := range sampleOf(t, []string{c.Name}) {
+			counts, sample := map[string]float64{}, sampleOf(t, []string{c.Name})
+			for _, value := range sample {
 				text := " " + strings.Join(wordsOf(value), " ") + " "
 				for i := 0; i+3 <= len(text); i++ {
 					counts[text[i:i+3]]++
 				}
 			}
-			all = append(all, counts)
+			all = append(all, profile{counts, kindOf(sample)})
 		}
 		return all
 	}
-	dot := func(x, y map[string]float64) (sum float64) { // The counts are whole, so their order does not matter.
-		for trigram, count := range x {
-			sum += count * y[trigram]
+	dot := func(x, y profile) (sum float64) { // The counts are whole, so their order does not matter.
+		for trigram, count := range x.trigrams {
+			sum += count * y.trigrams[trigram]
 		}
 		return sum
 	}
@@ -171,12 +176,9 @@ func likeContents(left, right *data.Table) (alike []likeness) {
 	for a, x := range profiles(left) {
 		for b, y := range others {
 			cosine := dot(x, y) / math.Sqrt(dot(x, x)*dot(y, y))
-			isKindred := func() bool {
-				kind := kindOf(sampleOf(left, namesOf(left)[a:a+1]))
-				return kind == Date && kind == kindOf(sampleOf(right, namesOf(right)[b:b+1]))
-			}
-			if len(left.Texts) == 1 && len(right.Texts) == 1 || cosine <= alikeContents && isKindred() {
-				cosine = 1.01 * alikeContents // Dates may be spelled quite differently.
+			areDates := x.kind == Date && y.kind == Date // which may be spelled quite differently
+			if len(left.Texts) == 1 && len(right.Texts) == 1 || cosine <= alikeContents && areDates {
+				cosine = 1.01 * alikeContents
 			}
 			if cosine > alikeContents {
 				alike = append(alike, likeness{a, b, cosine})
@@ -191,7 +193,7 @@ func likeContents(left, right *data.Table) (alike []likeness) {
 func placesOf(names []string, t *data.Table) []int {
 	places := data.MatchColumns(namesOf(t), names)
 	for k, place := range data.MatchColumns(plainNames(t), plainNames(tableOf(names))) {
-		if places[k] < 0 {
+		if places[k] < 0 && !slices.Contains(places, place) {
 			places[k] = place
 		}
 	}
@@ -248,7 +250,13 @@ func kindOf(samples ...[]string) Kind {
 func (k Kind) values(cells []string) []float64 {
 	switch k {
 	case Number:
-		return cell.Numbers(cells)
+		values := cell.Numbers(cells)
+		for i, value := range values {
+			if math.IsInf(value, 0) { // It is near to nothing, so it is compared as a word.
+				values[i] = math.NaN()
+			}
+		}
+		return values
 	case Date:
 		return cell.LikelyDays(cells)
 	}

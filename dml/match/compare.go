@@ -55,7 +55,8 @@ func (x *invertedIndex) compare(dst []cellComparison, a, b *record) {
 			low, high := min(a.values[c], b.values[c]), max(a.values[c], b.values[c])
 			between := max(a.ranks[c][1], b.ranks[c][1]) - min(a.ranks[c][0], b.ranks[c][0])
 			d.nearness = x.rarity[between] - x.rarity[len(sorted)]
-			if d.ratio = 1; low != high {
+			d.ratio = 1
+			if low != high {
 				d.ratio = float32(1 - (high/2-low/2)/max(math.Abs(low), math.Abs(high))*2)
 			}
 			d.ratio = max(d.ratio, 0)

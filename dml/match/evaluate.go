@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/data"
+	"github.com/evenness/evenness/data/cell"
 )
 
 // Scores are over pairs of rows. A rate is NaN if there is nothing to take it of.
@@ -38,12 +39,18 @@ func pairsAmong[K comparable](n int, key func(row int) (K, bool)) (pairs int64) 
 	return pairs
 }
 
-// ScoreClusters compares r.Clusters with the name of each row's true cluster. A row whose name is "" has no
-// duplicate. It panics unless there is a name for each of them.
+// ScoreClusters compares r.Clusters with the name of each row's true cluster. A row whose name is a gap, such
+// as "" or N/A, has no duplicate. It panics unless there is a name for each of them.
 func (r *Result) ScoreClusters(truth []string) Scores {
 	n := len(truth)
 	if n != len(r.Clusters) {
 		panic(fmt.Sprintf("match: %d true clusters for %d clustered rows", n, len(r.Clusters)))
+	}
+	truth = slices.Clone(truth)
+	for row, name := range truth {
+		if cell.IsGap(name) {
+			truth[row] = ""
+		}
 	}
 	type within struct {
 		truth string
@@ -76,12 +83,9 @@ func (j *job) lists(query, record int32) bool {
 }
 
 // ScorePairs compares r.Matches, or r.Clusters, with some judged pairs. If none of those is a mismatch, they are
-// taken to be all the matches that there are. Otherwise only they are scored.
+// taken to be all the matches that there are. Otherwise only they are scored. It panics if a row is out of range.
 func (r *Result) ScorePairs(truth []data.Pair) Scores {
-	matched, seen := map[rowPair]bool{}, map[rowPair]bool{}
-	for _, m := range r.Matches {
-		matched[r.job.pairOf(m.Left, m.Right)] = true
-	}
+	accepts, listed, seen := r.accepts(), r.job.listed(), map[rowPair]bool{}
 	var right, accepted, wanted, missed int64
 	for _, pair := range truth {
 		p := r.job.pairOf(pair.A, pair.B)
@@ -89,16 +93,20 @@ func (r *Result) ScorePairs(truth []data.Pair) Scores {
 			continue
 		}
 		seen[p] = true
-		isAccepted := matched[p] || r.Clusters != nil && r.Clusters[p.a] == r.Clusters[p.b]
+		isAccepted := accepts(p)
 		query, record := r.job.queryOf(p.a), r.job.recordOf[p.b]
-		wasCompared := r.job.Candidates != nil || r.job.lists(query, record) ||
-			r.job.isOneTable && (query == record || r.job.lists(record, query))
+		wasCompared := listed[p]
+		if r.job.Candidates == nil {
+			wasCompared = r.job.lists(query, record) ||
+				r.job.isOneTable && (query == record || r.job.lists(record, query))
+		}
 		accepted, wanted = accepted+int64(indicator(isAccepted)), wanted+int64(indicator(pair.Similar))
 		right += int64(indicator(pair.Similar && isAccepted))
 		missed += int64(indicator(pair.Similar && !wasCompared))
 	}
 	if wanted == int64(len(seen)) {
-		if accepted = int64(len(r.Matches)); r.Clusters != nil {
+		accepted = int64(len(r.Matches))
+		if r.Clusters != nil {
 			accepted = pairsAmong(len(r.Clusters), func(i int) (int, bool) { return r.Clusters[i], true })
 		}
 	}

@@ -116,7 +116,8 @@ type Hit struct {
 }
 
 // Match returns the rows that match one record, the likeliest first. cells has its text under each column's name.
-// A column that it lacks is a gap. The result is what [Find] gives the record with the same matcher.
+// A column that it lacks is a gap. The result is what [Find] gives the record with the same matcher, when the
+// index is of its right table and the left one is at most twice as long.
 func (x *Index) Match(ctx context.Context, cells map[string]string) (hits []Hit, err error) {
 	t, err := x.matcher.tableOf(cells)
 	if err != nil {
@@ -137,27 +138,26 @@ func (x *Index) Match(ctx context.Context, cells map[string]string) (hits []Hit,
 		result := c.with(other.record)
 		result.around, result.hasRivals = found.surroundings, true
 		p := sigmoid(c.logOdds(result))
-		for _, row := range x.copies(other.record) {
-			if p > x.matcher.saved.Cutoff && len(hits) < MaxMatches {
-				hits = append(hits, Hit{int(row), p, c.reasons()})
+		for k, row := range x.copies(other.record) {
+			if p <= x.matcher.saved.Cutoff || k == MaxMatches {
+				break
 			}
+			hits = append(hits, Hit{int(row), p, c.reasons()})
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Probability, a.Probability) })
-	return hits, nil
+	return hits[:min(len(hits), MaxMatches)], nil
 }
 
 // tableOf returns the table of one row, with the columns of whichever of m's tables has more of its cells.
 func (m *Matcher) tableOf(cells map[string]string) (best *data.Table, err error) {
 	given, most := tableOf(slices.Sorted(maps.Keys(cells))), 0
-	var sides [2][]string
-	for _, c := range m.saved.Columns {
-		sides[0], sides[1] = append(sides[0], c.Left...), append(sides[1], c.Right...)
-	}
+	sides := m.names()
 	for _, names := range sides {
 		t, known := tableOf(names), 0
 		for j, place := range placesOf(names, given) {
-			if t.Texts[j].Values = []string{""}; place >= 0 {
+			t.Texts[j].Values = []string{""}
+			if place >= 0 {
 				t.Texts[j].Values[0], known = cells[given.Texts[place].Name], known+1
 			}
 		}

@@ -45,8 +45,8 @@ type example struct {
 	words          []int   // the places of its unshared words' weights
 }
 
-// A lesson is all the examples. The judged ones come first.
-type lesson struct {
+// A trainingSet is all the examples. The judged ones come first.
+type trainingSet struct {
 	examples []example
 	judged   int
 	x        *mat.Dense[float32] // their features, standardized
@@ -60,7 +60,7 @@ func (j *job) learn(ctx context.Context, memorized map[int]bool) error {
 	if len(j.judged) == 0 {
 		return nil
 	}
-	l, err := j.newLesson(ctx, memorized)
+	l, err := j.newTrainingSet(ctx, memorized)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,10 @@ func (j *job) learn(ctx context.Context, memorized map[int]bool) error {
 			best, strength, m.saved.Cutoff = odds, s, l.cutoff(odds)
 		}
 	}
-	m.saved.Check = &Check{len(j.judged), l.f1(untrained, 0.5), l.f1(best, m.saved.Cutoff), strength > 0, memorized != nil}
+	m.saved.Check = &Check{
+		Pairs: len(j.judged), Untrained: l.f1(untrained, 0.5), Learned: l.f1(best, m.saved.Cutoff),
+		Helped: strength > 0, FineTuned: memorized != nil,
+	}
 	if strength == 0 {
 		return nil
 	}
@@ -143,9 +146,9 @@ func (j *job) chooseExamples() (judged, unjudged []example) {
 	return judged, unjudged
 }
 
-func (j *job) newLesson(ctx context.Context, memorized map[int]bool) (*lesson, error) {
+func (j *job) newTrainingSet(ctx context.Context, memorized map[int]bool) (*trainingSet, error) {
 	judged, unjudged := j.chooseExamples()
-	l := &lesson{examples: slices.Concat(judged, unjudged), judged: len(judged)}
+	l := &trainingSet{examples: slices.Concat(judged, unjudged), judged: len(judged)}
 	l.x = mat.New[float32](len(l.examples), featureCount(len(j.matcher.saved.Columns)))
 	terms := make([][]uint32, len(l.examples))
 	err := inStages(ctx, len(l.examples), "learning", func(string, int, int) {}, func(c *comparer, i int) {
@@ -157,25 +160,27 @@ func (j *job) newLesson(ctx context.Context, memorized map[int]bool) (*lesson, e
 			defer clear(l.x.Row(i)[firstMeaning:endMeaning])
 		}
 		copy(l.x.Row(i), c.describe(result))
-		if e.untrained = j.matcher.untrainedOdds(result); i >= l.judged {
+		e.untrained = j.matcher.untrainedOdds(result)
+		if i >= l.judged {
 			e.target = float32(sigmoid(e.untrained))
 		}
 		c.unsharedWords(func(w word) {
-			if len(j.having(w.term)) >= commonWord && (!w.hasDigits || w.length <= 4) {
+			if !w.hasDigits || w.length <= 4 {
 				terms[i] = append(terms[i], w.term)
 			}
 		})
 	})
-	l.placeWords(terms)
+	l.placeWords(terms, j.invertedIndex)
 	l.standardize()
 	return l, err
 }
 
-// placeWords gives a weight to each word that a few of the judged pairs do not share.
-func (l *lesson) placeWords(terms [][]uint32) {
+// placeWords gives a weight to each common word that a few of the judged pairs do not share.
+func (l *trainingSet) placeWords(terms [][]uint32, x *invertedIndex) {
 	counts := map[uint32]int{}
 	for _, term := range slices.Concat(terms[:l.judged]...) {
-		if counts[term]++; counts[term] == 3 {
+		counts[term]++
+		if counts[term] == 3 && x.isCommon(term) {
 			l.words = append(l.words, term)
 		}
 	}
@@ -190,7 +195,7 @@ func (l *lesson) placeWords(terms [][]uint32) {
 	}
 }
 
-func (l *lesson) standardize() {
+func (l *trainingSet) standardize() {
 	n, features := l.x.Dims()
 	l.mean, l.scale = make([]float32, features), make([]float32, features)
 	mat.ColumnSums(l.mean, l.x)
@@ -212,7 +217,7 @@ func (l *lesson) standardize() {
 	}
 }
 
-func (l *lesson) logOdds(weights []float32, i int) float32 {
+func (l *trainingSet) logOdds(weights []float32, i int) float32 {
 	odds := l.examples[i].untrained + asm.Dot(l.x.Row(i), weights[:len(l.mean)])
 	for _, place := range l.examples[i].words {
 		odds += weights[place]
@@ -221,7 +226,7 @@ func (l *lesson) logOdds(weights []float32, i int) float32 {
 }
 
 // loss returns the penalized loss of the examples that are not held out, and adds its gradient to grad.
-func (l *lesson) loss(grad, weights []float32, strength float64, held []bool) (sum float64) {
+func (l *trainingSet) loss(grad, weights []float32, strength float64, held []bool) (sum float64) {
 	for i, e := range l.examples {
 		if i < len(held) && held[i] {
 			continue
@@ -250,7 +255,7 @@ func likelihood(odds, target float32) float64 {
 	return float64(target*odds-max(odds, 0)) - math.Log1p(math.Exp(-math.Abs(float64(odds))))
 }
 
-func (l *lesson) fit(ctx context.Context, strength float64, held []bool) ([]float32, error) {
+func (l *trainingSet) fit(ctx context.Context, strength float64, held []bool) ([]float32, error) {
 	size := len(l.mean) + len(l.words)
 	task := train.Task[float32]{Weights: make([]float32, size), Grad: make([]float32, size), Batches: trainingSteps}
 	task.Gradient = func(train.Step[float32]) (float64, int, error) {
@@ -263,7 +268,7 @@ func (l *lesson) fit(ctx context.Context, strength float64, held []bool) ([]floa
 }
 
 // crossValidate returns the log-odds of each judged pair, by a model that saw no pair of its first record.
-func (l *lesson) crossValidate(ctx context.Context, strength float64) ([]float32, error) {
+func (l *trainingSet) crossValidate(ctx context.Context, strength float64) ([]float32, error) {
 	odds, groups := make([]float32, l.judged), make([]string, l.judged)
 	for i, e := range l.examples[:l.judged] {
 		odds[i], groups[i] = e.untrained, strconv.Itoa(int(e.a))
@@ -285,7 +290,7 @@ func (l *lesson) crossValidate(ctx context.Context, strength float64) ([]float32
 	})
 }
 
-func (l *lesson) likelihoods(odds []float32) (s tune.Score) {
+func (l *trainingSet) likelihoods(odds []float32) (s tune.Score) {
 	for i, o := range odds {
 		s.Values = append(s.Values, likelihood(o, l.examples[i].target))
 	}
@@ -294,9 +299,9 @@ func (l *lesson) likelihoods(odds []float32) (s tune.Score) {
 
 // cutoff returns the probability above which to accept a pair raises F1. That is half of the F1 itself (Lipton,
 // Elkan and Naryanaswamy, 2014). The judged pairs may be the hardest, so a low F1 is not believed.
-func (l *lesson) cutoff(odds []float32) float64 { return max(l.f1(odds, 0.5)/2, 0.35) }
+func (l *trainingSet) cutoff(odds []float32) float64 { return max(l.f1(odds, 0.5)/2, 0.35) }
 
-func (l *lesson) f1(odds []float32, cutoff float64) float64 {
+func (l *trainingSet) f1(odds []float32, cutoff float64) float64 {
 	var right, accepted, wanted float64
 	for i, o := range odds {
 		target, accepts := float64(l.examples[i].target), float64(indicator(sigmoid(o) > cutoff))

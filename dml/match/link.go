@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-// MaxMatches is the most rows of the larger table that are listed for one row of the other.
+// MaxMatches bounds the matches of a left row, or of a right one if the left table is over twice as long, so that
+// many identical rows do not give a quadratic list. Listed candidates and judged pairs are not bound by it.
 const MaxMatches = 100
 
 // A link is a pair of rows with its log-odds. Unless it was listed or judged, it stands for the copies of its
@@ -76,9 +77,12 @@ func (r *Result) link() {
 		probability, others := sigmoid(l.odds), []int32{l.b}
 		if probability <= r.job.matcher.saved.Cutoff {
 			break
+		} else if isMatch, isJudged := r.job.judged[l.rowPair]; isJudged && !isMatch {
+			continue // A mismatch with a row is one with its copies too.
 		}
 		if record := r.job.recordOf[l.b]; !l.isListed {
-			for others = r.job.copies(record)[firstFree[record]:]; r.job.OneToOne && len(others) > 0 && taken[others[0]] > 0; {
+			others = r.job.copies(record)[firstFree[record]:]
+			for r.job.OneToOne && len(others) > 0 && taken[others[0]] > 0 {
 				others = others[1:]
 				firstFree[record]++
 			}
@@ -105,7 +109,8 @@ func (r *Result) add(p rowPair, probability float64) {
 
 func (r *Result) sortMatches() {
 	slices.SortFunc(r.Matches, func(x, y Match) int {
-		return cmp.Or(cmp.Compare(x.Left, y.Left), cmp.Compare(y.Probability, x.Probability), cmp.Compare(x.Right, y.Right))
+		return cmp.Or(cmp.Compare(x.Left, y.Left), cmp.Compare(y.Probability, x.Probability),
+			cmp.Compare(x.Right, y.Right))
 	})
 	r.Matches = slices.Compact(r.Matches)
 }

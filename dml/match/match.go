@@ -26,7 +26,8 @@ import (
 // Options says how to match. The zero value needs nothing but the tables.
 type Options struct {
 	// Pairs are judged pairs, to learn from. A is a row of the left table, and B one of the right, or of the same
-	// table if there is only one. Their verdicts also stand in the result.
+	// table if there is only one. Their verdicts also stand in the result, but for [Result.Overruled]. A pair that
+	// is given both verdicts counts as unjudged.
 	Pairs []data.Pair
 
 	// Candidates, if not nil, are the only pairs that may match. Their Similar is ignored.
@@ -36,7 +37,7 @@ type Options struct {
 	OneToOne bool
 
 	// Encoder adds the meaning of each row's text to its words. FineTune first trains it on some of the Pairs, as
-	// [dml.Options] says, and KeepTuned keeps the result even if that check prefers the original.
+	// [dml.Options] says, and KeepTuned keeps the tuned encoder even if held-out pairs prefer the original.
 	Encoder             *transformer.Encoder
 	FineTune, KeepTuned bool
 
@@ -65,6 +66,10 @@ type Result struct {
 	// the probability of the row's likeliest link within its cluster, or for a row alone, that it has no match.
 	Clusters    []int
 	Confidences []float64
+
+	// Overruled are the judged pairs whose verdicts the result does not follow, because they contradict other
+	// verdicts, directly or through a chain, or because of OneToOne.
+	Overruled []data.Pair
 
 	job   *job
 	links []link
@@ -97,15 +102,16 @@ func Find(ctx context.Context, left, right *data.Table, opts Options) (r *Result
 	if j.isOneTable {
 		right = left
 	}
-	if err := j.check(left, right); err != nil {
+	if err := opts.check(left, right); err != nil {
 		return nil, err
 	}
+	j.Pairs = j.withoutContradictions(opts.Pairs)
 	m := opts.Matcher
 	if m == nil {
 		m = newMatcher(alignColumns(left, right), opts.Encoder)
 	}
 	var memorized map[int]bool
-	if opts.FineTune {
+	if opts.FineTune && len(j.Pairs) > 0 {
 		if memorized, err = m.fineTune(ctx, left, right, j.Options); err != nil {
 			return nil, err
 		}
@@ -131,14 +137,16 @@ func Find(ctx context.Context, left, right *data.Table, opts Options) (r *Result
 	if r.links, err = j.weighLinks(ctx); err != nil {
 		return nil, err
 	}
-	if j.isOneTable && opts.Candidates == nil {
-		return r, r.cluster(ctx)
+	if !j.isOneTable || opts.Candidates != nil {
+		r.link()
+	} else if err := r.cluster(ctx); err != nil {
+		return nil, err
 	}
-	r.link()
+	r.findOverruled(opts.Pairs)
 	return r, nil
 }
 
-func (o *Options) check(left, right *data.Table) error {
+func (o Options) check(left, right *data.Table) error {
 	for _, t := range []*data.Table{left, right} {
 		if err := checkTable(t); err != nil {
 			return err
@@ -170,7 +178,8 @@ func (o *Options) check(left, right *data.Table) error {
 
 // read makes the index and the queries.
 func (j *job) read(ctx context.Context, m *Matcher, left, right *data.Table) (err error) {
-	if j.swapped = left.Len() > 2*right.Len(); j.swapped {
+	j.swapped = left.Len() > 2*right.Len()
+	if j.swapped {
 		left, right = right, left
 	}
 	if j.Index, err = m.index(ctx, right, !j.swapped, j.Progress); err != nil {
@@ -179,7 +188,8 @@ func (j *job) read(ctx context.Context, m *Matcher, left, right *data.Table) (er
 	for _, p := range j.Pairs {
 		j.judged[j.pairOf(p.A, p.B)] = p.Similar
 	}
-	if j.queries = j.records; j.isOneTable {
+	j.queries = j.records
+	if j.isOneTable {
 		return nil
 	}
 	if j.queries, err = m.records(ctx, left, j.swapped, j.Progress); err != nil {

@@ -85,7 +85,8 @@ func spoiled(row []string, fault int) []string {
 func withDuplicates(n, copies int) (rows [][]string, truth []string) {
 	rows = people(n, 1)
 	for i := range n + copies {
-		if truth = append(truth, strconv.Itoa(i%n)); i >= n {
+		truth = append(truth, strconv.Itoa(i%n))
+		if i >= n {
 			rows = append(rows, spoiled(rows[i-n], i))
 		}
 	}
@@ -117,13 +118,15 @@ func TestAColumnOnWhichMatchesDisagreeCountsForLess(t *testing.T) {
 		rows[i] = append(rows[i], other[2])
 	}
 	r := find(t, table(header+",entered at", rows...), nil, Options{})
-	if strictness := r.Matcher.saved.Strictness; strictness[6] > 0.5 || strictness[1] < 1 || r.ScoreClusters(truth).F1 < 0.99 {
+	strictness := r.Matcher.saved.Strictness
+	if strictness[6] > 0.5 || strictness[1] < 1 || r.ScoreClusters(truth).F1 < 0.99 {
 		t.Errorf("the strictness is %v, and the scores %+v", strictness, r.ScoreClusters(truth))
 	}
 }
 
 func TestGapsAndCommonValuesAreNoEvidence(t *testing.T) {
-	rows := append(lines(",,,,,", "NA,,,,?,", ",,,nsw,,", ",,,nsw,,", "Zoë,Quix,,,,", "zoe,QUIX,,,,"), people(200, 1)...)
+	rows := append(lines(",,,,,", "NA,,,,?,", ",,,nsw,,", ",,,nsw,,", "Zoë,Quix,,,,", "zoe,QUIX,,,,"),
+		people(200, 1)...)
 	r := find(t, table(header, rows...), nil, Options{})
 	if want := []int{1, 2, 3, 4, 5, 5, 6}; !slices.Equal(r.Clusters[:7], want) {
 		t.Errorf("the clusters begin %v, want %v", r.Clusters[:7], want)
@@ -134,7 +137,8 @@ func TestGapsAndCommonValuesAreNoEvidence(t *testing.T) {
 }
 
 func TestARareValueWeighsMoreAndNearValuesAgreeMore(t *testing.T) {
-	rows := append(lines("a,Quix,,nsw,1970-05-19,", "b,Quix,,nsw,1970-06-02,", "c,Quix,,nsw,1991-05-27,"), people(300, 1)...)
+	rows := append(lines("a,Quix,,nsw,1970-05-19,", "b,Quix,,nsw,1970-06-02,", "c,Quix,,nsw,1991-05-27,"),
+		people(300, 1)...)
 	r := find(t, table(header, rows...), nil, Options{})
 	near, far := r.Explain(0, 1), r.Explain(1, 2)
 	if near[1].Weight < 3*near[3].Weight || near[4].Agreement < far[4].Agreement+0.2 {
@@ -151,7 +155,8 @@ func TestOneRowDoesNotChainTwoClusters(t *testing.T) {
 	r := find(t, table(header, rows...), nil, Options{})
 	links := slices.DeleteFunc(slices.Clone(r.links), func(l link) bool { return l.b != 300 || l.odds < 0 })
 	if len(links) < 2 || r.Clusters[150] == r.Clusters[151] || r.Clusters[150] != r.Clusters[301] {
-		t.Errorf("the bridge has the links %v, and the clusters are %v and %v", links, r.Clusters[150:152], r.Clusters[300:])
+		t.Errorf("the bridge has the links %v, and the clusters are %v and %v",
+			links, r.Clusters[150:152], r.Clusters[300:])
 	}
 }
 
@@ -179,7 +184,8 @@ func TestManyIdenticalAndBlankRowsCostLittle(t *testing.T) {
 	}
 	left := table(header, slices.Repeat(same, 300)...)
 	for oneToOne, want := range map[bool]int{true: 300, false: 300 * MaxMatches} {
-		if r = find(t, left, table(header, rows...), Options{OneToOne: oneToOne}); len(r.Matches) != want {
+		r = find(t, left, table(header, rows...), Options{OneToOne: oneToOne})
+		if len(r.Matches) != want {
 			t.Errorf("there are %d matches, want %d", len(r.Matches), want)
 		}
 	}
@@ -191,7 +197,8 @@ func TestTablesAreLinkedWhateverTheirColumnsAreCalled(t *testing.T) {
 	for i, row := range rows[:60] {
 		row = spoiled(row, 2+i%2)
 		date := strings.Split(row[4], "-")
-		others = append(others, []string{row[5], date[1] + "/" + date[2] + "/" + date[0], row[0] + " " + row[1], row[2]})
+		others = append(others,
+			[]string{row[5], date[1] + "/" + date[2] + "/" + date[0], row[0] + " " + row[1], row[2]})
 	}
 	ours, theirs := table(header, rows...), table("Phone,dob,name,address", others...)
 	for _, r := range []*Result{find(t, ours, theirs, Options{}), find(t, theirs, ours, Options{})} {
@@ -211,7 +218,8 @@ func products(n int) (left, right *data.Table, pairs []data.Pair) {
 	var ours, theirs [][]string
 	for i, row := range people(n, 3) {
 		name := row[0] + " " + row[1] + " " + strings.Fields(row[2])[1]
-		ours, theirs = append(ours, []string{name}), append(theirs, []string{name + []string{" boxed", " upgrade"}[i%2]})
+		ours = append(ours, []string{name})
+		theirs = append(theirs, []string{name + []string{" boxed", " upgrade"}[i%2]})
 		pairs = append(pairs, data.Pair{A: i, B: i, Similar: i%2 == 0})
 	}
 	return table("title", ours...), table("title", theirs...), pairs
@@ -272,7 +280,8 @@ func TestTheResultIsTheSameOnAnyThreads(t *testing.T) {
 
 func TestAnEncoderIsUsedTunedAndSaved(t *testing.T) {
 	e := must(transformer.Load(os.DirFS("../transformer/testdata/bert"), ""))
-	words, rng := strings.Fields("card pin lost sofa couch red money back late new old blue"), rand.New(rand.NewPCG(1, 1))
+	words := strings.Fields("card pin lost sofa couch red money back late new old blue")
+	rng := rand.New(rand.NewPCG(1, 1))
 	var rows [][]string
 	var pairs []data.Pair
 	for i := range 40 {
@@ -309,7 +318,8 @@ func TestBadInputIsRefused(t *testing.T) {
 		{t.Context(), table("a,a", lines("x,y")...), Options{}, data.ErrColumns},
 		{t.Context(), good, Options{Pairs: []data.Pair{{A: 0, B: 5}}}, fault.ErrData},
 		{t.Context(), good, Options{FineTune: true}, fault.ErrOptions},
-		{t.Context(), table("first", lines("x")...), Options{Matcher: find(t, good, nil, Options{}).Matcher}, data.ErrColumns},
+		{t.Context(), table("first", lines("x")...), Options{Matcher: find(t, good, nil, Options{}).Matcher},
+			data.ErrColumns},
 	} {
 		if _, err := Find(c.ctx, c.t, nil, c.opts); !errors.Is(err, c.want) {
 			t.Errorf("case %d: got %v, want %v", k, err, c.want)

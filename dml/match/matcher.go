@@ -54,6 +54,26 @@ func newMatcher(columns []Column, e *transformer.Encoder) *Matcher {
 // Compared returns what the matcher compares. The caller must not change it.
 func (m *Matcher) Compared() []Column { return m.saved.Columns }
 
+// Pick returns those of a table's columns that the matcher compares.
+func (m *Matcher) Pick(columns []data.TextColumn) (picked []data.TextColumn) {
+	t, sides := &data.Table{Texts: columns}, m.names()
+	places := slices.Concat(placesOf(sides[0], t), placesOf(sides[1], t))
+	for j, c := range columns {
+		if slices.Contains(places, j) {
+			picked = append(picked, c)
+		}
+	}
+	return picked
+}
+
+// names returns those of the columns of the left table and of the right.
+func (m *Matcher) names() (sides [2][]string) {
+	for _, c := range m.saved.Columns {
+		sides[0], sides[1] = append(sides[0], c.Left...), append(sides[1], c.Right...)
+	}
+	return sides
+}
+
 // Learned says what came of the judged pairs, if there were any.
 func (m *Matcher) Learned() (c Check, ok bool) {
 	if m.saved.Check == nil {
@@ -75,8 +95,8 @@ func (m *Matcher) namesIn(t *data.Table, isRight bool) (names [][]string, err er
 		if missing < 0 {
 			return names, nil
 		} else if err == nil {
-			err = fmt.Errorf("%s: %w: the matcher compares %.60q, and the columns are %.60q",
-				t.Source, data.ErrColumns, all[missing], namesOf(t))
+			err = fmt.Errorf("%s: %w: the matcher compares %.60q, which it lacks; add that column, if only empty",
+				t.Source, data.ErrColumns, all[missing])
 		}
 	}
 	return nil, err

@@ -72,7 +72,8 @@ func (x *Index) embed(
 	mat.AddToRows(z, -1, x.meanings.mean)
 	for i := range records {
 		records[i].vector = z.Row(i)
-		if asm.Normalize(z.Row(i), z.Row(i)); texts[i] == "" {
+		asm.Normalize(z.Row(i), z.Row(i))
+		if texts[i] == "" {
 			clear(z.Row(i))
 		}
 	}
@@ -165,7 +166,8 @@ func (m *Matcher) fineTune(ctx context.Context, left, right *data.Table, o Optio
 		if float64(mix(0, uint64(p.A))>>40) >= tuningShare*(1<<24) {
 			continue
 		}
-		if rows[p.A] = true; left == right {
+		rows[p.A] = true
+		if left == right {
 			t.Pairs, rows[p.B] = append(t.Pairs, p), true
 		} else {
 			t.Judgements = append(t.Judgements,

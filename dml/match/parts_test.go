@@ -70,7 +70,7 @@ func TestSearchFindsTheGreatestCosines(t *testing.T) {
 
 func TestTheGradientByFiniteDifferences(t *testing.T) {
 	x, targets, starts := [][2]float64{{1, 0.5}, {1, -2}, {1, 3}}, []float64{1, 0.25, 0}, []float64{-1, 2, 0.5}
-	l := &lesson{x: mat.New[float32](3, 2), mean: make([]float32, 2)}
+	l := &trainingSet{x: mat.New[float32](3, 2), mean: make([]float32, 2)}
 	for i := range x {
 		l.x.Set(i, 0, 1)
 		l.x.Set(i, 1, float32(x[i][1]))

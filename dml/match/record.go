@@ -100,6 +100,8 @@ func (k Kind) wordsIn(text string, value float64) []string {
 		return nil
 	case k == Text || math.IsNaN(value) || math.Abs(value) > 1e15:
 		return wordsOf(text)
+	case k == Number && value != 0 && math.Abs(value) < 1e-15: // Its zeros alone might fill a word.
+		return []string{strconv.FormatFloat(value, 'e', -1, 64)}
 	case k == Number:
 		return []string{strconv.FormatFloat(value, 'f', -1, 64)}
 	}

@@ -90,6 +90,20 @@ func (x *invertedIndex) having(term uint32) []int32 {
 	return x.rows[x.starts[term>>x.shift]:x.starts[term>>x.shift+1]]
 }
 
+// isCommon reports whether at least commonWord records have a term. Its bucket may hold other terms' rows too.
+func (x *invertedIndex) isCommon(term uint32) bool {
+	count, previous := 0, int32(-1)
+	for _, row := range x.having(term) {
+		if _, has := slices.BinarySearch(x.records[row].terms, term); has && row != previous {
+			count, previous = count+1, row
+			if count == commonWord {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (x *invertedIndex) weight(term uint32) float32 {
 	return x.rarity[min(len(x.having(term)), len(x.records))]
 }
@@ -140,7 +154,7 @@ type query struct {
 	scores  []float32 // all 0 between searches
 	lists   [][]int32
 	met     []neighbour
-	fetched uint32 // of no use, but that it keeps the compiler from dropping the loads
+	fetched uint32 // the sum of what fetch loads, so that the compiler keeps those loads
 }
 
 func (q *query) set(x *invertedIndex, r *record) {
@@ -221,7 +235,8 @@ func (q *query) search(itself int32) []neighbour {
 	}
 	for _, n := range q.met {
 		if n.cosine > floor && n.row != itself {
-			if best = append(best, n); len(best) == 2*shortlisted {
+			best = append(best, n)
+			if len(best) == 2*shortlisted {
 				cut()
 				floor = best[shortlisted-1].cosine
 			}

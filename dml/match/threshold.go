@@ -69,7 +69,8 @@ func (j *job) chooseThreshold() float32 {
 		}
 		for _, c := range n.candidates {
 			result, count := comparison{similarity: c.similarity, code: c.code, around: n.surroundings}, 1.0
-			if result.hasRivals = !j.isOneTable; j.isOneTable { // Most pairs are then met from both sides.
+			result.hasRivals = !j.isOneTable
+			if j.isOneTable { // Most pairs are then met from both sides.
 				result.around, count = j.found[query].with(j.found[c.record].surroundings), 0.5
 			}
 			histogram[min(max(int(result.score()*bins+0.5), 0), bins)] += count
@@ -87,7 +88,8 @@ func (j *job) chooseThreshold() float32 {
 		for bin, count := range histogram {
 			density += count * math.Exp(-square((float64(bin)/bins-t)/smoothing)/2)
 		}
-		if peak = max(peak, density); density < peak/2 {
+		peak = max(peak, density)
+		if density < peak/2 {
 			valley = min(valley, density)
 		}
 		if density > valley+4*math.Sqrt(valley) { // This is the hill, and the ground beyond it is no valley.

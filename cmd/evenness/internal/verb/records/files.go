@@ -102,7 +102,8 @@ func (m matching) listClusters(add func(cells ...[]string), explain bool) {
 	if explain {
 		added = append(added, "matches", "why")
 		for _, pair := range m.Matches {
-			for _, link := range []match.Match{pair, {Left: pair.Right, Right: pair.Left, Probability: pair.Probability}} {
+			reversed := match.Match{Left: pair.Right, Right: pair.Left, Probability: pair.Probability}
+			for _, link := range []match.Match{pair, reversed} {
 				if link.Probability > links[link.Left].Probability {
 					links[link.Left] = link
 				}
@@ -139,8 +140,10 @@ func (m matching) listMatches(add func(cells ...[]string), explain bool) {
 	}
 }
 
+var reviewHeadings = []string{"left", "right", "match", "probability", "left_record", "right_record", "why"}
+
 func (m matching) listForReview(add func(cells ...[]string), size int) {
-	add([]string{"left", "right", "match", "probability", "left_record", "right_record", "why"})
+	add(reviewHeadings)
 	for _, pair := range m.Uncertain(size) {
 		add([]string{nameOf(m.left, pair.Left), nameOf(m.right, pair.Right), "", probability(pair.Probability),
 			textOf(m.left, pair.Left), textOf(m.right, pair.Right), m.why(pair)})

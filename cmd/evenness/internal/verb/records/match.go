@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/input"
@@ -43,10 +44,12 @@ evenness match new.csv theirs.csv --model products.matcher --one-to-one`,
 			f.Flags = input.AddFlags(all)
 			f.AddPairsFlags(all)
 			f.Encoder.Add(all, "compare the rows' meaning too, by a pretrained encoder")
+			all.Lookup("id").Usage = "the `COLUMN` that names each row; for two files, two with a comma between them"
 			all.Lookup("label").Usage = "the `COLUMN` that holds each row's true cluster, to score against"
 		}, "group", "time", "text", "categorical", "labels", "label-separator", "fill-missing", "pairs",
 			"query-prefix", "document-prefix")
-		flags.StringVar(&f.output, "o", "", "write the rows with their clusters, or the matching pairs, to a CSV `FILE`")
+		flags.StringVar(&f.output, "o", "",
+			"write the rows with their clusters, or the matching pairs, to a CSV `FILE`")
 		flags.BoolVar(&f.explain, "explain", false, "say in that file, and in JSON, why each pair matched")
 		flags.BoolVar(&f.opts.OneToOne, "one-to-one", false, "give each row at most one match")
 		flags.StringVar(&f.candidates, "candidates", "", "judge only the pairs in this `FILE`; any verdicts in it "+
@@ -59,7 +62,8 @@ evenness match new.csv theirs.csv --model products.matcher --one-to-one`,
 		flags.IntVar(&f.reviewSize, "review-size", 20, "the `NUMBER` of those pairs")
 		flags.StringVar(&f.truth, "truth", "", "score against a `FILE` of each row's id and true cluster, or, "+
 			"where pairs are listed, of the true pairs")
-		flags.BoolVar(&f.opts.FineTune, "fine-tune", false, "train the encoder on the judged pairs, which takes minutes")
+		flags.BoolVar(&f.opts.FineTune, "fine-tune", false,
+			"train the encoder on the judged pairs, which takes minutes")
 		flags.BoolVar(&f.opts.KeepTuned, "keep-tuned", false, "keep the tuned encoder even if it gains nothing")
 		return f.run
 	},
@@ -85,6 +89,11 @@ type matching struct {
 func (f *matchFlags) run(ctx context.Context, env *cli.Env, args []string) (err error) {
 	if err := f.check(env, args); err != nil {
 		return err
+	}
+	if f.model != "" {
+		if f.opts.Matcher, err = match.Load(f.model); err != nil {
+			return err
+		}
 	}
 	var m matching
 	if m.left, m.right, err = f.readTables(env, args); err != nil {
@@ -113,6 +122,11 @@ func (f *matchFlags) run(ctx context.Context, env *cli.Env, args []string) (err 
 		return err
 	}
 	env.Notef("compared: %s", describeColumns(m.Matcher.Compared(), m.left != m.right))
+	if len(m.Overruled) > 0 {
+		env.Warnf("verdicts that are not followed, since others or --one-to-one contradict them: %d; "+
+			"the first is on %.40q and %.40q",
+			len(m.Overruled), nameOf(m.left, m.Overruled[0].A), nameOf(m.right, m.Overruled[0].B))
+	}
 	if err := f.write(m); err != nil {
 		return err
 	}
@@ -133,7 +147,7 @@ func (m matching) other() *data.Table {
 
 func (f *matchFlags) check(env *cli.Env, args []string) error {
 	err := env.RefuseIgnored(
-		cli.Ignored(f.model != "", "with --model, which is used as it is", "encoder", "fine-tune", "columns"),
+		cli.Ignored(f.model != "", "with --model, which is used as it is", "encoder", "fine-tune", "columns", "ignore"),
 		cli.Ignored(!env.Given("encoder"), "without --encoder", "fine-tune"),
 		cli.Ignored(f.pairs == nil, "without --pairs", "fine-tune"),
 		cli.Ignored(!f.opts.FineTune, "without --fine-tune", "keep-tuned"),
@@ -164,18 +178,28 @@ func (f *matchFlags) check(env *cli.Env, args []string) error {
 
 func (f *matchFlags) readTables(env *cli.Env, paths []string) (left, right *load.Records, err error) {
 	var tables []*load.Records
+	verbatim := f.Roles
+	verbatim.Verbatim = true
 	for _, path := range paths {
 		var r *load.Records
 		if path == "-" {
-			r, err = load.ReadRecords(env.Stdin, "standard input", f.Roles)
+			r, err = load.ReadRecords(env.Stdin, "standard input", verbatim)
 		} else {
-			r, err = load.RecordsFile(path, f.Roles)
+			r, err = load.RecordsFile(path, verbatim)
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		input.PrintNotes(env, r.Table)
 		tables = append(tables, r)
+	}
+	if err := load.ChooseColumns(f.Roles, tables...); err != nil {
+		return nil, nil, err
+	}
+	for _, r := range tables {
+		if m := f.opts.Matcher; m != nil && m.Pick(r.Written) != nil {
+			r.Texts, r.LeftOut = m.Pick(r.Written), nil
+		}
+		input.PrintNotes(env, r.Table)
 	}
 	return tables[0], tables[len(tables)-1], nil
 }
@@ -185,26 +209,26 @@ func (f *matchFlags) readSettings(
 	ctx context.Context, env *cli.Env, m matching,
 ) (score func(*match.Result) *match.Scores, err error) {
 	var known []data.Pair
+	var notes []string
+	if f.candidates != "" {
+		f.opts.Candidates, known, notes, err = load.Candidates(f.candidates, m.left.Table, m.other(), f.PairsBase)
+		if err == nil && f.opts.Candidates == nil {
+			err = fmt.Errorf(`%s: its column of verdicts is empty; remove it, or call it "match"`, f.candidates)
+		}
+		if !slices.ContainsFunc(known, func(p data.Pair) bool { return !p.Similar }) {
+			known = nil // It may be a list without verdicts.
+		}
+	}
 	readPairs := func(path string) (pairs []data.Pair) {
-		var notes []string
+		var more []string
 		if err == nil {
-			pairs, notes, err = load.Pairs(path, m.left.Table, m.other(), f.PairsBase)
+			pairs, more, err = load.Pairs(path, m.left.Table, m.other(), f.PairsBase)
 		}
-		for _, note := range notes {
-			env.Notef("%s", input.OptionsToFlags(note))
-		}
+		notes = append(notes, more...)
 		return pairs
 	}
 	for _, path := range f.pairs {
 		f.opts.Pairs = append(f.opts.Pairs, readPairs(path)...)
-	}
-	if f.candidates != "" {
-		if f.opts.Candidates = readPairs(f.candidates); err == nil && f.opts.Candidates == nil {
-			err = fmt.Errorf(`%s: its column "match" is empty; remove that column`, f.candidates)
-		}
-		if slices.ContainsFunc(f.opts.Candidates, func(p data.Pair) bool { return !p.Similar }) {
-			known = f.opts.Candidates
-		}
 	}
 	clusters := m.left.Labels
 	if f.truth != "" && (m.other() != nil || f.candidates != "") {
@@ -212,12 +236,16 @@ func (f *matchFlags) readSettings(
 	} else if f.truth != "" && err == nil {
 		clusters, err = load.Clusters(f.truth, m.left.Table)
 	}
+	for _, note := range notes {
+		env.Notef("%s", input.OptionsToFlags(note))
+	}
 	if err != nil {
 		return nil, err
 	}
 	if known != nil || clusters != nil {
-		score = func(r *match.Result) (s *match.Scores) {
-			if s = new(match.Scores); known != nil {
+		score = func(r *match.Result) *match.Scores {
+			s := new(match.Scores)
+			if known != nil {
 				*s = r.ScorePairs(known)
 			} else {
 				*s = r.ScoreClusters(clusters)
@@ -225,15 +253,25 @@ func (f *matchFlags) readSettings(
 			return s
 		}
 	}
-	if info, err := os.Stat(f.review); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		if judged, _, err := load.Pairs(f.review, m.left.Table, m.other(), f.PairsBase); judged != nil || err != nil {
-			return nil, fmt.Errorf("%s may hold verdicts, which --review would overwrite; choose another name", f.review)
-		}
+	if f.reviewMayHoldVerdicts(m) {
+		return nil, fmt.Errorf("%s may hold verdicts, which --review would overwrite; choose another name", f.review)
 	}
-	if f.model != "" {
-		f.opts.Matcher, err = match.Load(f.model)
-	} else {
+	if f.model == "" {
 		f.opts.Encoder, err = f.Encoder.Load(ctx, env)
 	}
 	return score, err
+}
+
+// reviewMayHoldVerdicts reports whether the file for --review exists, and is not a list yet to be judged.
+func (f *matchFlags) reviewMayHoldVerdicts(m matching) bool {
+	if info, err := os.Stat(f.review); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, err := os.ReadFile(f.review)
+	words := strings.Fields(strings.ReplaceAll(string(text), ",", " "))
+	if err == nil && (len(words) == 0 || slices.Equal(words, reviewHeadings)) {
+		return false
+	}
+	judged, _, err := load.Pairs(f.review, m.left.Table, m.other(), f.PairsBase)
+	return judged != nil || err != nil
 }

@@ -86,7 +86,8 @@ func (s *summary) print(w io.Writer) {
 	if s.Clusters != nil {
 		sizes, shared := make([]int, slices.Max(s.Clusters)), 0
 		for _, cluster := range s.Clusters {
-			if sizes[cluster-1]++; sizes[cluster-1] == 2 {
+			sizes[cluster-1]++
+			if sizes[cluster-1] == 2 {
 				shared++
 			}
 		}
@@ -99,16 +100,18 @@ func (s *summary) print(w io.Writer) {
 	if c := s.Check; c != nil && c.Helped {
 		fmt.Fprintf(w, "Learned from %s. On those held out, F1 went from %s to %s.\n",
 			term.Count(c.Pairs, "judged pair"), term.Percent(c.Untrained), term.Percent(c.Learned))
+	} else if c != nil && m.Overruled != nil {
+		fmt.Fprintf(w, "The verdicts on %s did not clearly help with other pairs.\n", term.Count(c.Pairs, "pair"))
 	} else if c != nil {
 		fmt.Fprintf(w, "The verdicts on %s stand, but did not clearly help with other pairs.\n",
 			term.Count(c.Pairs, "pair"))
 	}
-	if s.flags.opts.FineTune && !s.Check.FineTuned {
+	if s.flags.opts.FineTune && s.Check != nil && !s.Check.FineTuned {
 		fmt.Fprintln(w, "Fine-tuning gained nothing on held-out pairs, so the encoder is as it was.")
 	}
 	if s.Scores != nil {
-		fmt.Fprintf(w, "Precision %s, recall %s, F1 %s. The candidates miss %d of %s.\n", term.Percent(s.Precision),
-			term.Percent(s.Recall), term.Percent(s.F1), s.Missed, term.Count(int(s.TruePairs), "true pair"))
+		fmt.Fprintf(w, "Precision %s, recall %s, F1 %s. The candidates miss %d of %d true pairs.\n",
+			term.Percent(s.Precision), term.Percent(s.Recall), term.Percent(s.F1), s.Missed, s.TruePairs)
 	}
 	for _, path := range []string{s.flags.output, s.flags.review, s.flags.save} {
 		if path != "" {
@@ -116,7 +119,7 @@ func (s *summary) print(w io.Writer) {
 		}
 	}
 	if s.flags.output == "" && len(m.Matches) > shownMatches {
-		fmt.Fprintln(w, "-o FILE writes them all.")
+		fmt.Fprintln(w, "-o FILE writes all the matches.")
 	}
 }
 
