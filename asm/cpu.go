@@ -2,6 +2,7 @@ package asm
 
 import (
 	"fmt"
+	"strings"
 	"unsafe"
 )
 
@@ -18,6 +19,27 @@ func Kernels() string {
 		return instructionSet
 	}
 	return "go"
+}
+
+// CacheBytes returns the size of a core's level 2 cache, within the range for which the products are tuned.
+func CacheBytes() int { return min(max(level2Bytes(), 512<<10), 2<<20) }
+
+// allows reports whether the settings of GODEBUG leave all of some features of the processor on. As in Go's runtime,
+// the last of cpu.FEATURE and cpu.all decides.
+func allows(settings string, features ...string) bool {
+	for _, feature := range features {
+		isOn := true
+		for setting := range strings.SplitSeq(settings, ",") {
+			name, value, _ := strings.Cut(setting, "=")
+			if (name == "cpu."+feature || name == "cpu.all") && (value == "on" || value == "off") {
+				isOn = value == "on"
+			}
+		}
+		if !isOn {
+			return false
+		}
+	}
+	return true
 }
 
 // sizeOf returns the size of a T in bytes. It is a constant in compiled code.

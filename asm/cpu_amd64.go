@@ -2,6 +2,8 @@
 
 package asm
 
+import "os"
+
 const instructionSet = "avx2"
 
 func cpuid(leaf uint32) (eax, ebx, ecx uint32)
@@ -24,12 +26,25 @@ func supported() (vectors, wide bool) {
 	_, _, basic := cpuid(1)
 	_, extended, _ := cpuid(7)
 	vectors = basic&fmaOSXSaveAVX == fmaOSXSaveAVX && xgetbv()&savesXMMYMM == savesXMMYMM && extended&avx2 != 0
-	return vectors, wideAllowed && vectors && xgetbv()&savesZMM == savesZMM && extended&avx512F != 0
+	settings := os.Getenv("GODEBUG")
+	vectors = vectors && allows(settings, "avx", "avx2", "fma")
+	return vectors, wideAllowed && vectors && allows(settings, "avx512f") &&
+		xgetbv()&savesZMM == savesZMM && extended&avx512F != 0
 }
 
 // hasVNNI reports whether AVX-512, if there is any, can multiply and add bytes in one instruction.
 func hasVNNI() bool {
 	const avx512VNNI = 1 << 11 // leaf 7, ECX
 	_, _, features := cpuid(7)
-	return features&avx512VNNI != 0
+	return features&avx512VNNI != 0 && allows(os.Getenv("GODEBUG"), "avx512vnni")
+}
+
+// level2Bytes returns the size of a core's level 2 cache, which Intel and AMD report alike, or 0.
+func level2Bytes() int {
+	const leaf = 0x80000006
+	if last, _, _ := cpuid(0x80000000); last < leaf {
+		return 0
+	}
+	_, _, cache := cpuid(leaf)
+	return int(cache>>16) << 10
 }

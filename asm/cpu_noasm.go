@@ -28,3 +28,5 @@ func firstAboveAsm[T Float](x []T, limit T) (skip int) { panic(noAssembly) }
 func scoreCodesAsm(scores []float32, blocks []uint32, query []int8, gain, offset float32) {
 	panic(noAssembly)
 }
+
+func level2Bytes() int { return 0 }

@@ -1084,6 +1084,1040 @@ test1:
 	BGE loop1
 	RET
 
+TEXT ·dotRows32(SB), NOSPLIT, $0-64
+	MOVD n+0(FP), R0
+	MOVD a0+8(FP), R1
+	MOVD a1+16(FP), R2
+	MOVD a2+24(FP), R3
+	MOVD a3+32(FP), R4
+	MOVD x+40(FP), R5
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	B test8
+
+loop8:
+	FMOVQ 0(R5), F8
+	FMOVQ 0(R1), F9
+	VFMLA V8.S4, V9.S4, V0.S4
+	FMOVQ 0(R2), F9
+	VFMLA V8.S4, V9.S4, V2.S4
+	FMOVQ 0(R3), F9
+	VFMLA V8.S4, V9.S4, V4.S4
+	FMOVQ 0(R4), F9
+	VFMLA V8.S4, V9.S4, V6.S4
+	FMOVQ 16(R5), F8
+	FMOVQ 16(R1), F9
+	VFMLA V8.S4, V9.S4, V1.S4
+	FMOVQ 16(R2), F9
+	VFMLA V8.S4, V9.S4, V3.S4
+	FMOVQ 16(R3), F9
+	VFMLA V8.S4, V9.S4, V5.S4
+	FMOVQ 16(R4), F9
+	VFMLA V8.S4, V9.S4, V7.S4
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	SUB $8, R0
+
+test8:
+	CMP $8, R0
+	BGE loop8
+	B test4
+
+loop4:
+	FMOVQ 0(R5), F8
+	FMOVQ 0(R1), F9
+	VFMLA V8.S4, V9.S4, V0.S4
+	FMOVQ 0(R2), F9
+	VFMLA V8.S4, V9.S4, V2.S4
+	FMOVQ 0(R3), F9
+	VFMLA V8.S4, V9.S4, V4.S4
+	FMOVQ 0(R4), F9
+	VFMLA V8.S4, V9.S4, V6.S4
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	MOVD $-1, R10
+	FMOVS R10, F31
+	B test1
+
+loop1:
+	FMOVS 0(R5), F8
+	FMOVS 0(R1), F9
+	VAND V31.B16, V9.B16, V10.B16
+	VAND V31.B16, V8.B16, V11.B16
+	VFMLA V11.S4, V10.S4, V0.S4
+	FMOVS 0(R2), F9
+	VAND V31.B16, V9.B16, V10.B16
+	VAND V31.B16, V8.B16, V11.B16
+	VFMLA V11.S4, V10.S4, V2.S4
+	FMOVS 0(R3), F9
+	VAND V31.B16, V9.B16, V10.B16
+	VAND V31.B16, V8.B16, V11.B16
+	VFMLA V11.S4, V10.S4, V4.S4
+	FMOVS 0(R4), F9
+	VAND V31.B16, V9.B16, V10.B16
+	VAND V31.B16, V8.B16, V11.B16
+	VFMLA V11.S4, V10.S4, V6.S4
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	FMOVS F0, dot0+48(FP)
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	FMOVS F2, dot1+52(FP)
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	FMOVS F4, dot2+56(FP)
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	FMOVS F6, dot3+60(FP)
+	RET
+
+TEXT ·dotRows64(SB), NOSPLIT, $0-80
+	MOVD n+0(FP), R0
+	MOVD a0+8(FP), R1
+	MOVD a1+16(FP), R2
+	MOVD a2+24(FP), R3
+	MOVD a3+32(FP), R4
+	MOVD x+40(FP), R5
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	B test4
+
+loop4:
+	FMOVQ 0(R5), F8
+	FMOVQ 0(R1), F9
+	VFMLA V8.D2, V9.D2, V0.D2
+	FMOVQ 0(R2), F9
+	VFMLA V8.D2, V9.D2, V2.D2
+	FMOVQ 0(R3), F9
+	VFMLA V8.D2, V9.D2, V4.D2
+	FMOVQ 0(R4), F9
+	VFMLA V8.D2, V9.D2, V6.D2
+	FMOVQ 16(R5), F8
+	FMOVQ 16(R1), F9
+	VFMLA V8.D2, V9.D2, V1.D2
+	FMOVQ 16(R2), F9
+	VFMLA V8.D2, V9.D2, V3.D2
+	FMOVQ 16(R3), F9
+	VFMLA V8.D2, V9.D2, V5.D2
+	FMOVQ 16(R4), F9
+	VFMLA V8.D2, V9.D2, V7.D2
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	B test2
+
+loop2:
+	FMOVQ 0(R5), F8
+	FMOVQ 0(R1), F9
+	VFMLA V8.D2, V9.D2, V0.D2
+	FMOVQ 0(R2), F9
+	VFMLA V8.D2, V9.D2, V2.D2
+	FMOVQ 0(R3), F9
+	VFMLA V8.D2, V9.D2, V4.D2
+	FMOVQ 0(R4), F9
+	VFMLA V8.D2, V9.D2, V6.D2
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+
+test2:
+	CMP $2, R0
+	BGE loop2
+	MOVD $-1, R10
+	FMOVD R10, F31
+	B test1
+
+loop1:
+	FMOVD 0(R5), F8
+	FMOVD 0(R1), F9
+	VAND V31.B16, V9.B16, V10.B16
+	VAND V31.B16, V8.B16, V11.B16
+	VFMLA V11.D2, V10.D2, V0.D2
+	FMOVD 0(R2), F9
+	VAND V31.B16, V9.B16, V10.B16
+	VAND V31.B16, V8.B16, V11.B16
+	VFMLA V11.D2, V10.D2, V2.D2
+	FMOVD 0(R3), F9
+	VAND V31.B16, V9.B16, V10.B16
+	VAND V31.B16, V8.B16, V11.B16
+	VFMLA V11.D2, V10.D2, V4.D2
+	FMOVD 0(R4), F9
+	VAND V31.B16, V9.B16, V10.B16
+	VAND V31.B16, V8.B16, V11.B16
+	VFMLA V11.D2, V10.D2, V6.D2
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, dot0+48(FP)
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6e62d442 // faddp v2.2d, v2.2d, v2.2d
+	FMOVD F2, dot1+56(FP)
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x6e64d484 // faddp v4.2d, v4.2d, v4.2d
+	FMOVD F4, dot2+64(FP)
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x6e66d4c6 // faddp v6.2d, v6.2d, v6.2d
+	FMOVD F6, dot3+72(FP)
+	RET
+
+TEXT ·addRows32(SB), NOSPLIT, $0-64
+	MOVD n+0(FP), R0
+	MOVD a0+8(FP), R1
+	MOVD a1+16(FP), R2
+	MOVD a2+24(FP), R3
+	MOVD a3+32(FP), R4
+	MOVD y+40(FP), R5
+	FMOVS w0+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS w1+52(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS w2+56(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS w3+60(FP), F3
+	VDUP V3.S[0], V3.S4
+	B test8
+
+loop8:
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R1), F5
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 0(R2), F5
+	VFMLA V5.S4, V1.S4, V4.S4
+	FMOVQ 0(R3), F5
+	VFMLA V5.S4, V2.S4, V4.S4
+	FMOVQ 0(R4), F5
+	VFMLA V5.S4, V3.S4, V4.S4
+	FMOVQ F4, 0(R5)
+	FMOVQ 16(R5), F4
+	FMOVQ 16(R1), F5
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 16(R2), F5
+	VFMLA V5.S4, V1.S4, V4.S4
+	FMOVQ 16(R3), F5
+	VFMLA V5.S4, V2.S4, V4.S4
+	FMOVQ 16(R4), F5
+	VFMLA V5.S4, V3.S4, V4.S4
+	FMOVQ F4, 16(R5)
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	SUB $8, R0
+
+test8:
+	CMP $8, R0
+	BGE loop8
+	B test4
+
+loop4:
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R1), F5
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ 0(R2), F5
+	VFMLA V5.S4, V1.S4, V4.S4
+	FMOVQ 0(R3), F5
+	VFMLA V5.S4, V2.S4, V4.S4
+	FMOVQ 0(R4), F5
+	VFMLA V5.S4, V3.S4, V4.S4
+	FMOVQ F4, 0(R5)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	MOVD $-1, R10
+	FMOVS R10, F31
+	B test1
+
+loop1:
+	FMOVS 0(R5), F4
+	FMOVS 0(R1), F5
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVS 0(R2), F5
+	VFMLA V5.S4, V1.S4, V4.S4
+	FMOVS 0(R3), F5
+	VFMLA V5.S4, V2.S4, V4.S4
+	FMOVS 0(R4), F5
+	VFMLA V5.S4, V3.S4, V4.S4
+	FMOVS F4, 0(R5)
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	RET
+
+TEXT ·addRows64(SB), NOSPLIT, $0-80
+	MOVD n+0(FP), R0
+	MOVD a0+8(FP), R1
+	MOVD a1+16(FP), R2
+	MOVD a2+24(FP), R3
+	MOVD a3+32(FP), R4
+	MOVD y+40(FP), R5
+	FMOVD w0+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD w1+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD w2+64(FP), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD w3+72(FP), F3
+	VDUP V3.D[0], V3.D2
+	B test4
+
+loop4:
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R1), F5
+	VFMLA V5.D2, V0.D2, V4.D2
+	FMOVQ 0(R2), F5
+	VFMLA V5.D2, V1.D2, V4.D2
+	FMOVQ 0(R3), F5
+	VFMLA V5.D2, V2.D2, V4.D2
+	FMOVQ 0(R4), F5
+	VFMLA V5.D2, V3.D2, V4.D2
+	FMOVQ F4, 0(R5)
+	FMOVQ 16(R5), F4
+	FMOVQ 16(R1), F5
+	VFMLA V5.D2, V0.D2, V4.D2
+	FMOVQ 16(R2), F5
+	VFMLA V5.D2, V1.D2, V4.D2
+	FMOVQ 16(R3), F5
+	VFMLA V5.D2, V2.D2, V4.D2
+	FMOVQ 16(R4), F5
+	VFMLA V5.D2, V3.D2, V4.D2
+	FMOVQ F4, 16(R5)
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	B test2
+
+loop2:
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R1), F5
+	VFMLA V5.D2, V0.D2, V4.D2
+	FMOVQ 0(R2), F5
+	VFMLA V5.D2, V1.D2, V4.D2
+	FMOVQ 0(R3), F5
+	VFMLA V5.D2, V2.D2, V4.D2
+	FMOVQ 0(R4), F5
+	VFMLA V5.D2, V3.D2, V4.D2
+	FMOVQ F4, 0(R5)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+
+test2:
+	CMP $2, R0
+	BGE loop2
+	MOVD $-1, R10
+	FMOVD R10, F31
+	B test1
+
+loop1:
+	FMOVD 0(R5), F4
+	FMOVD 0(R1), F5
+	VFMLA V5.D2, V0.D2, V4.D2
+	FMOVD 0(R2), F5
+	VFMLA V5.D2, V1.D2, V4.D2
+	FMOVD 0(R3), F5
+	VFMLA V5.D2, V2.D2, V4.D2
+	FMOVD 0(R4), F5
+	VFMLA V5.D2, V3.D2, V4.D2
+	FMOVD F4, 0(R5)
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	RET
+
+TEXT ·swap32(SB), NOSPLIT, $0-24
+	MOVD n+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD y+16(FP), R2
+	B test8
+
+loop8:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	FMOVQ F1, 0(R1)
+	FMOVQ F0, 0(R2)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	FMOVQ F1, 16(R1)
+	FMOVQ F0, 16(R2)
+	ADD $32, R1
+	ADD $32, R2
+	SUB $8, R0
+
+test8:
+	CMP $8, R0
+	BGE loop8
+	B test4
+
+loop4:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	FMOVQ F1, 0(R1)
+	FMOVQ F0, 0(R2)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	MOVD $-1, R10
+	FMOVS R10, F31
+	B test1
+
+loop1:
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	FMOVS F1, 0(R1)
+	FMOVS F0, 0(R2)
+	ADD $4, R1
+	ADD $4, R2
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	RET
+
+TEXT ·swap64(SB), NOSPLIT, $0-24
+	MOVD n+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD y+16(FP), R2
+	B test4
+
+loop4:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	FMOVQ F1, 0(R1)
+	FMOVQ F0, 0(R2)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F1
+	FMOVQ F1, 16(R1)
+	FMOVQ F0, 16(R2)
+	ADD $32, R1
+	ADD $32, R2
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	B test2
+
+loop2:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	FMOVQ F1, 0(R1)
+	FMOVQ F0, 0(R2)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+
+test2:
+	CMP $2, R0
+	BGE loop2
+	MOVD $-1, R10
+	FMOVD R10, F31
+	B test1
+
+loop1:
+	FMOVD 0(R1), F0
+	FMOVD 0(R2), F1
+	FMOVD F1, 0(R1)
+	FMOVD F0, 0(R2)
+	ADD $8, R1
+	ADD $8, R2
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	RET
+
+TEXT ·maxAbs32(SB), NOSPLIT, $0-20
+	MOVD n+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD $0xff800000, R10
+	VDUP R10, V0.S4
+	MOVD $0xff800000, R10
+	VDUP R10, V1.S4
+	MOVD $0xff800000, R10
+	VDUP R10, V2.S4
+	MOVD $0xff800000, R10
+	VDUP R10, V3.S4
+	B test16
+
+loop16:
+	FMOVQ 0(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	FMOVQ 16(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	FMOVQ 32(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	FMOVQ 48(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	ADD $64, R1
+	SUB $16, R0
+
+test16:
+	CMP $16, R0
+	BGE loop16
+	B test4
+
+loop4:
+	FMOVQ 0(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	ADD $16, R1
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	MOVD $-1, R10
+	FMOVS R10, F31
+	B test1
+
+loop1:
+	FMOVS 0(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	VMOV V31.B16, V5.B16
+	VBSL V0.B16, V4.B16, V5.B16
+	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
+	ADD $4, R1
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	FMOVS F0, greatest+16(FP)
+	RET
+
+TEXT ·maxAbs64(SB), NOSPLIT, $0-24
+	MOVD n+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD $0xfff0000000000000, R10
+	VDUP R10, V0.D2
+	MOVD $0xfff0000000000000, R10
+	VDUP R10, V1.D2
+	MOVD $0xfff0000000000000, R10
+	VDUP R10, V2.D2
+	MOVD $0xfff0000000000000, R10
+	VDUP R10, V3.D2
+	B test8
+
+loop8:
+	FMOVQ 0(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
+	FMOVQ 32(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	FMOVQ 48(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	ADD $64, R1
+	SUB $8, R0
+
+test8:
+	CMP $8, R0
+	BGE loop8
+	B test2
+
+loop2:
+	FMOVQ 0(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	ADD $16, R1
+	SUB $2, R0
+
+test2:
+	CMP $2, R0
+	BGE loop2
+	MOVD $-1, R10
+	FMOVD R10, F31
+	B test1
+
+loop1:
+	FMOVD 0(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	VMOV V31.B16, V5.B16
+	VBSL V0.B16, V4.B16, V5.B16
+	WORD $0x4e65f400 // fmax v0.2d, v0.2d, v5.2d
+	ADD $8, R1
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
+	WORD $0x6e60f400 // fmaxp v0.2d, v0.2d, v0.2d
+	FMOVD F0, greatest+16(FP)
+	RET
+
+TEXT ·sumAbs32(SB), NOSPLIT, $0-20
+	MOVD n+0(FP), R0
+	MOVD x+8(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	B test16
+
+loop16:
+	FMOVQ 0(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3f800000, R10
+	VDUP R10, V5.S4
+	VFMLA V5.S4, V4.S4, V0.S4
+	FMOVQ 16(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3f800000, R10
+	VDUP R10, V5.S4
+	VFMLA V5.S4, V4.S4, V1.S4
+	FMOVQ 32(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3f800000, R10
+	VDUP R10, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVQ 48(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3f800000, R10
+	VDUP R10, V5.S4
+	VFMLA V5.S4, V4.S4, V3.S4
+	ADD $64, R1
+	SUB $16, R0
+
+test16:
+	CMP $16, R0
+	BGE loop16
+	B test4
+
+loop4:
+	FMOVQ 0(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3f800000, R10
+	VDUP R10, V5.S4
+	VFMLA V5.S4, V4.S4, V0.S4
+	ADD $16, R1
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	MOVD $-1, R10
+	FMOVS R10, F31
+	B test1
+
+loop1:
+	FMOVS 0(R1), F4
+	MOVD $0x7fffffff, R10
+	VDUP R10, V5.S4
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3f800000, R10
+	VDUP R10, V5.S4
+	VAND V31.B16, V4.B16, V6.B16
+	VAND V31.B16, V5.B16, V7.B16
+	VFMLA V7.S4, V6.S4, V0.S4
+	ADD $4, R1
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	FMOVS F0, sum+16(FP)
+	RET
+
+TEXT ·sumAbs64(SB), NOSPLIT, $0-24
+	MOVD n+0(FP), R0
+	MOVD x+8(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	B test8
+
+loop8:
+	FMOVQ 0(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3ff0000000000000, R10
+	VDUP R10, V5.D2
+	VFMLA V5.D2, V4.D2, V0.D2
+	FMOVQ 16(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3ff0000000000000, R10
+	VDUP R10, V5.D2
+	VFMLA V5.D2, V4.D2, V1.D2
+	FMOVQ 32(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3ff0000000000000, R10
+	VDUP R10, V5.D2
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVQ 48(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3ff0000000000000, R10
+	VDUP R10, V5.D2
+	VFMLA V5.D2, V4.D2, V3.D2
+	ADD $64, R1
+	SUB $8, R0
+
+test8:
+	CMP $8, R0
+	BGE loop8
+	B test2
+
+loop2:
+	FMOVQ 0(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3ff0000000000000, R10
+	VDUP R10, V5.D2
+	VFMLA V5.D2, V4.D2, V0.D2
+	ADD $16, R1
+	SUB $2, R0
+
+test2:
+	CMP $2, R0
+	BGE loop2
+	MOVD $-1, R10
+	FMOVD R10, F31
+	B test1
+
+loop1:
+	FMOVD 0(R1), F4
+	MOVD $0x7fffffffffffffff, R10
+	VDUP R10, V5.D2
+	VAND V5.B16, V4.B16, V4.B16
+	MOVD $0x3ff0000000000000, R10
+	VDUP R10, V5.D2
+	VAND V31.B16, V4.B16, V6.B16
+	VAND V31.B16, V5.B16, V7.B16
+	VFMLA V7.D2, V6.D2, V0.D2
+	ADD $8, R1
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, sum+16(FP)
+	RET
+
+TEXT ·standardize32(SB), NOSPLIT, $0-48
+	MOVD n+0(FP), R0
+	MOVD dst+8(FP), R1
+	MOVD x+16(FP), R2
+	MOVD mean+24(FP), R3
+	MOVD scale+32(FP), R4
+	MOVD keep+40(FP), R5
+	B test8
+
+loop8:
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R4), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R5), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ 16(R2), F0
+	FMOVQ 16(R3), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ 16(R4), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 16(R5), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	SUB $8, R0
+
+test8:
+	CMP $8, R0
+	BGE loop8
+	B test4
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R4), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R5), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	MOVD $-1, R10
+	FMOVS R10, F31
+	B test1
+
+loop1:
+	FMOVS 0(R2), F0
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVS 0(R4), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVS 0(R5), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R1)
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	RET
+
+TEXT ·standardize64(SB), NOSPLIT, $0-48
+	MOVD n+0(FP), R0
+	MOVD dst+8(FP), R1
+	MOVD x+16(FP), R2
+	MOVD mean+24(FP), R3
+	MOVD scale+32(FP), R4
+	MOVD keep+40(FP), R5
+	B test4
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F1
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	FMOVQ 0(R4), F1
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ 0(R5), F1
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ 16(R2), F0
+	FMOVQ 16(R3), F1
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	FMOVQ 16(R4), F1
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ 16(R5), F1
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $32, R4
+	ADD $32, R5
+	SUB $4, R0
+
+test4:
+	CMP $4, R0
+	BGE loop4
+	B test2
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F1
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	FMOVQ 0(R4), F1
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ 0(R5), F1
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+
+test2:
+	CMP $2, R0
+	BGE loop2
+	MOVD $-1, R10
+	FMOVD R10, F31
+	B test1
+
+loop1:
+	FMOVD 0(R2), F0
+	FMOVD 0(R3), F1
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	FMOVD 0(R4), F1
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVD 0(R5), F1
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+
+test1:
+	CMP $1, R0
+	BGE loop1
+	RET
+
 TEXT ·exp32(SB), NOSPLIT, $0-36
 	MOVD n+0(FP), R0
 	MOVD dst+8(FP), R1

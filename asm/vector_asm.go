@@ -151,6 +151,118 @@ func mulAddAsm[T Float](dst, x, y []T) {
 }
 
 //go:noescape
+func dotRows32(n int, a0, a1, a2, a3, x unsafe.Pointer) (dot0, dot1, dot2, dot3 float32)
+
+//go:noescape
+func dotRows64(n int, a0, a1, a2, a3, x unsafe.Pointer) (dot0, dot1, dot2, dot3 float64)
+
+func dotRowsAsm[T Float](a0, a1, a2, a3, x []T) (dot0, dot1, dot2, dot3 T) {
+	for i, n := 0, len(a0); i < n; i += maxCall {
+		if is32[T]() {
+			dot0Part, dot1Part, dot2Part, dot3Part := dotRows32(min(n-i, maxCall), unsafe.Pointer(&a0[i]), unsafe.Pointer(&a1[i]), unsafe.Pointer(&a2[i]), unsafe.Pointer(&a3[i]), unsafe.Pointer(&x[i]))
+			dot0 += T(dot0Part)
+			dot1 += T(dot1Part)
+			dot2 += T(dot2Part)
+			dot3 += T(dot3Part)
+		} else {
+			dot0Part, dot1Part, dot2Part, dot3Part := dotRows64(min(n-i, maxCall), unsafe.Pointer(&a0[i]), unsafe.Pointer(&a1[i]), unsafe.Pointer(&a2[i]), unsafe.Pointer(&a3[i]), unsafe.Pointer(&x[i]))
+			dot0 += T(dot0Part)
+			dot1 += T(dot1Part)
+			dot2 += T(dot2Part)
+			dot3 += T(dot3Part)
+		}
+	}
+	return
+}
+
+//go:noescape
+func addRows32(n int, a0, a1, a2, a3, y unsafe.Pointer, w0, w1, w2, w3 float32)
+
+//go:noescape
+func addRows64(n int, a0, a1, a2, a3, y unsafe.Pointer, w0, w1, w2, w3 float64)
+
+func addRowsAsm[T Float](a0, a1, a2, a3, y []T, w0, w1, w2, w3 T) {
+	for i, n := 0, len(a0); i < n; i += maxCall {
+		if is32[T]() {
+			addRows32(min(n-i, maxCall), unsafe.Pointer(&a0[i]), unsafe.Pointer(&a1[i]), unsafe.Pointer(&a2[i]), unsafe.Pointer(&a3[i]), unsafe.Pointer(&y[i]), float32(w0), float32(w1), float32(w2), float32(w3))
+		} else {
+			addRows64(min(n-i, maxCall), unsafe.Pointer(&a0[i]), unsafe.Pointer(&a1[i]), unsafe.Pointer(&a2[i]), unsafe.Pointer(&a3[i]), unsafe.Pointer(&y[i]), float64(w0), float64(w1), float64(w2), float64(w3))
+		}
+	}
+}
+
+//go:noescape
+func swap32(n int, x, y unsafe.Pointer)
+
+//go:noescape
+func swap64(n int, x, y unsafe.Pointer)
+
+func swapAsm[T Float](x, y []T) {
+	for i, n := 0, len(x); i < n; i += maxCall {
+		if is32[T]() {
+			swap32(min(n-i, maxCall), unsafe.Pointer(&x[i]), unsafe.Pointer(&y[i]))
+		} else {
+			swap64(min(n-i, maxCall), unsafe.Pointer(&x[i]), unsafe.Pointer(&y[i]))
+		}
+	}
+}
+
+//go:noescape
+func maxAbs32(n int, x unsafe.Pointer) (greatest float32)
+
+//go:noescape
+func maxAbs64(n int, x unsafe.Pointer) (greatest float64)
+
+func maxAbsAsm[T Float](x []T) (greatest T) {
+	greatest = T(math.Inf(-1))
+	for i, n := 0, len(x); i < n; i += maxCall {
+		if is32[T]() {
+			greatestPart := maxAbs32(min(n-i, maxCall), unsafe.Pointer(&x[i]))
+			greatest = max(greatest, T(greatestPart))
+		} else {
+			greatestPart := maxAbs64(min(n-i, maxCall), unsafe.Pointer(&x[i]))
+			greatest = max(greatest, T(greatestPart))
+		}
+	}
+	return
+}
+
+//go:noescape
+func sumAbs32(n int, x unsafe.Pointer) (sum float32)
+
+//go:noescape
+func sumAbs64(n int, x unsafe.Pointer) (sum float64)
+
+func sumAbsAsm[T Float](x []T) (sum T) {
+	for i, n := 0, len(x); i < n; i += maxCall {
+		if is32[T]() {
+			sumPart := sumAbs32(min(n-i, maxCall), unsafe.Pointer(&x[i]))
+			sum += T(sumPart)
+		} else {
+			sumPart := sumAbs64(min(n-i, maxCall), unsafe.Pointer(&x[i]))
+			sum += T(sumPart)
+		}
+	}
+	return
+}
+
+//go:noescape
+func standardize32(n int, dst, x, mean, scale, keep unsafe.Pointer)
+
+//go:noescape
+func standardize64(n int, dst, x, mean, scale, keep unsafe.Pointer)
+
+func standardizeAsm[T Float](dst, x, mean, scale, keep []T) {
+	for i, n := 0, len(dst); i < n; i += maxCall {
+		if is32[T]() {
+			standardize32(min(n-i, maxCall), unsafe.Pointer(&dst[i]), unsafe.Pointer(&x[i]), unsafe.Pointer(&mean[i]), unsafe.Pointer(&scale[i]), unsafe.Pointer(&keep[i]))
+		} else {
+			standardize64(min(n-i, maxCall), unsafe.Pointer(&dst[i]), unsafe.Pointer(&x[i]), unsafe.Pointer(&mean[i]), unsafe.Pointer(&scale[i]), unsafe.Pointer(&keep[i]))
+		}
+	}
+}
+
+//go:noescape
 func exp32(n int, dst, x unsafe.Pointer, shift float32) (sum float32)
 
 //go:noescape

@@ -20,6 +20,18 @@ func mulAsm[T Float](dst, x, y []T) { panic(noAssembly) }
 
 func mulAddAsm[T Float](dst, x, y []T) { panic(noAssembly) }
 
+func dotRowsAsm[T Float](a0, a1, a2, a3, x []T) (dot0, dot1, dot2, dot3 T) { panic(noAssembly) }
+
+func addRowsAsm[T Float](a0, a1, a2, a3, y []T, w0, w1, w2, w3 T) { panic(noAssembly) }
+
+func swapAsm[T Float](x, y []T) { panic(noAssembly) }
+
+func maxAbsAsm[T Float](x []T) (greatest T) { panic(noAssembly) }
+
+func sumAbsAsm[T Float](x []T) (sum T) { panic(noAssembly) }
+
+func standardizeAsm[T Float](dst, x, mean, scale, keep []T) { panic(noAssembly) }
+
 func expAsm[T Float](dst, x []T, shift T) (sum T) { panic(noAssembly) }
 
 func softmaxTermsAsm[T Float](z, shifts, sums []T, bias, floor T) { panic(noAssembly) }

@@ -30,7 +30,7 @@ func TestRoutinesAgainstNaiveLoop(t *testing.T) {
 func testRoutines[T asm.Float](t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for trial := range 400 {
-		m, n, k := rng.IntN(30), rng.IntN(70), rng.IntN(20)
+		m, n, k := rng.IntN(30), rng.IntN(70), rng.IntN(20+trial%3*40)
 		alpha, beta := []T{1, -0.7, 2, 0}[rng.IntN(4)], []T{0, 1, 1.3}[rng.IntN(3)]
 		must(t, gemmcheck.Gemm(rng, m, n, k, trial, alpha, beta))
 
@@ -75,19 +75,23 @@ func TestGemmAroundEveryBlockSize(t *testing.T) {
 
 func TestSameBitsForAnyThreadCount(t *testing.T) {
 	defer blas.SmallBlocks()()
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	a := gemmcheck.Random[float32](rand.New(rand.NewPCG(5, 6)), 131, 45, true).Matrix
-	var want []float32
-	for _, threads := range []int{1, 2, 3, 8} {
-		runtime.GOMAXPROCS(threads)
-		got := make([]float32, 2*131*131+131)
-		blas.Gemm(1, a, a.T(), 0, blas.RowMajor(131, 131, got))
-		blas.Syrk(1, a, 0, blas.RowMajor(131, 131, got[131*131:]))
-		blas.Gemv(1, a, got[:45], 0, got[2*131*131:])
-		if threads == 1 {
-			want = got
-		} else if !slices.Equal(got, want) {
-			t.Errorf("%d threads differ from one", threads)
+	defer blas.SetMaxThreads(blas.SetMaxThreads(0))
+	rng := rand.New(rand.NewPCG(5, 6))
+	for _, shape := range [][3]int{{131, 131, 45}, {7, 150, 30}, {9, 11, 130}} { // one for each way of sharing
+		m, n, k := shape[0], shape[1], shape[2]
+		a, b := gemmcheck.Random[float32](rng, m, k, true).Matrix, gemmcheck.Random[float32](rng, k, n, false).Matrix
+		var want []float32
+		for _, threads := range []int{1, 2, 3, 8} {
+			blas.SetMaxThreads(threads)
+			got := slices.Repeat([]float32{0.3}, m*n+m*m+m)
+			blas.Gemm(0.7, a, b, 1.1, blas.RowMajor(m, n, got))
+			blas.Syrk(1, a, 0, blas.RowMajor(m, m, got[m*n:]))
+			blas.Gemv(1, a, got[:k], 0, got[m*n+m*m:])
+			if threads == 1 {
+				want = got
+			} else if !slices.Equal(got, want) {
+				t.Errorf("%v: %d threads differ from one", shape, threads)
+			}
 		}
 	}
 }

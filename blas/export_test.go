@@ -3,7 +3,11 @@ package blas
 // SmallBlocks lowers the thresholds, so that small matrices take every path,
 // and returns the function that restores them.
 func SmallBlocks() (restore func()) {
-	depth, bytes, rows, work := blockDepth, blockBytes, blockRows, threadWork
-	blockDepth, blockBytes, blockRows, threadWork = 8, 1024, 12, 50
-	return func() { blockDepth, blockBytes, blockRows, threadWork = depth, bytes, rows, work }
+	depth, bytes, rows, slab, band := blockDepth, blockBytes, blockRows, slabBytes, bandRows
+	task, waking := taskWork, wakingWork
+	blockDepth, blockBytes, blockRows, slabBytes, bandRows, taskWork, wakingWork = 8, 1024, 12, 8192, 6, 50, 0
+	return func() {
+		blockDepth, blockBytes, blockRows, slabBytes, bandRows = depth, bytes, rows, slab, band
+		taskWork, wakingWork = task, waking
+	}
 }

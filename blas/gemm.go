@@ -19,15 +19,12 @@ package blas
 // cases. A needs no such copy when it is stored by rows, because its elements are
 // loaded one at a time from six sequential streams.
 //
-// Threads divide C among them, never k. Each element is then the same sum in
-// the same order whoever computes it, and the result has the same bits for any
-// number of threads. Summing k in blocks also helps accuracy: an element's error
-// is at most about (depth + blocks)·ε·Σ|a||b|, where one long sum would have k.
+// Summing k in layers also helps accuracy: an element's error is at most about
+// (depth + layers)·ε·Σ|a||b|, where one long sum would have k. share.go divides
+// the work among threads.
 
 import (
 	"fmt"
-	"runtime"
-	"strings"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/parallel"
@@ -35,19 +32,10 @@ import (
 
 // The block sizes come from BenchmarkGemm. Tests lower them.
 var (
-	blockDepth = 256           // most rows in a block of B
-	blockBytes = halfOfCache() // its size
-	blockRows  = 192           // rows of a transposed A that are packed at once
-	threadWork = 100_000       // multiplications that repay another thread
+	blockDepth = 256                  // most rows in a block of B
+	blockBytes = asm.CacheBytes() / 2 // its size
+	blockRows  = 192                  // rows of a transposed A that are packed at once
 )
-
-// halfOfCache returns half the bytes of a small L2 cache. Nearly all processors with AVX-512 have a larger one.
-func halfOfCache() int {
-	if strings.Contains(asm.Kernels(), "avx512") {
-		return 512 << 10
-	}
-	return 256 << 10
-}
 
 // Gemm sets c = alpha·a·b + beta·c. When beta is 0, c is not read. It panics if
 // the shapes disagree or if c overlaps a or b.
@@ -94,46 +82,27 @@ func multiply64(alpha float64, a, b *Matrix[float64], beta float64, c *Matrix[fl
 	(&product[float64]{alpha: alpha, beta: beta, a: *a, b: *b, c: *c, upper: upper}).run()
 }
 
-// A product is a Gemm whose c is stored by rows, cut into a grid of tasks.
+// A product is a Gemm whose c is stored by rows.
 type product[T asm.Float] struct {
-	alpha, beta  T
-	a, b, c      Matrix[T]
-	down, across int
-	upper        bool // tiles wholly below the diagonal are not wanted
+	alpha, beta T
+	a, b, c     Matrix[T]
+	upper       bool // tiles wholly below the diagonal are not wanted
 }
 
 func (p *product[T]) run() {
-	m, n, k := p.c.Rows, p.c.Cols, p.a.Cols
-	if k == 0 || p.alpha == 0 || p.c.empty() {
+	if p.a.Cols == 0 || p.alpha == 0 || p.c.empty() {
 		scale(p.beta, p.c)
 		return
 	}
-	// Tasks above one another pack the same part of B, and tasks side by side
-	// read the same part of A. Take the grid in which a task touches least.
-	threads := threadsFor(m, n, k)
-	p.down, p.across = threads, 1
-	for down := threads - 1; down >= 1 && !p.upper; down-- {
-		across := threads / down
-		if down*across == threads && n >= across*asm.TileCols[T]() && p.cost(down, across) < p.cost(p.down, p.across) {
-			p.down, p.across = down, across
+	if p.work() >= 2*taskWork && (parallel.Threads() > 1 || parallel.Tracer != nil) {
+		isWarm := parallel.Enter()
+		defer parallel.Leave()
+		if isWarm || p.work() >= wakingWork {
+			p.share()
+			return
 		}
 	}
-	parallel.For(threads, *p)
-}
-
-// cost estimates the time of a grid's largest task, per step of k, in multiplications.
-func (p *product[T]) cost(down, across int) int64 {
-	const packing, reading = 16, 4 // per element of B and of A
-	rows, cols := int64(cut(p.c.Rows, 1, down, asm.TileRows)), int64(cut(p.c.Cols, 1, across, asm.TileCols[T]()))
-	return rows*cols + packing*cols + reading*rows
-}
-
-func threadsFor(m, n, k int) int {
-	useful := float64(m) * float64(n) * float64(k) / float64(threadWork)
-	if useful < 2 {
-		return 1
-	}
-	return int(min(useful, float64(runtime.GOMAXPROCS(0))))
+	p.columns(0, p.c.Cols)
 }
 
 // cut returns where part i starts, when n is cut evenly into parts at multiples of unit.
@@ -148,33 +117,25 @@ func blocksOf(n, size int) int { return (n + size - 1) / size }
 // scratch holds one thread's packed copies.
 type scratch[T asm.Float] struct{ a, b []T }
 
-// Do computes one rectangle of c.
-func (p product[T]) Do(task int) {
-	width := asm.TileCols[T]()
-	row, col := task/p.across, task%p.across
-	top, bottom := cut(p.c.Rows, row, p.down, asm.TileRows), cut(p.c.Rows, row+1, p.down, asm.TileRows)
-	left, right := cut(p.c.Cols, col, p.across, width), cut(p.c.Cols, col+1, p.across, width)
-	if p.upper {
-		top, bottom = cutTriangle(p.c.Rows, row, p.down), cutTriangle(p.c.Rows, row+1, p.down)
-		left = top / width * width
-	}
-	if top == bottom || left == right {
-		return
-	}
-	s := parallel.Get[scratch[T]]()
+// columns computes some columns of c, a block of B at a time.
+func (p *product[T]) columns(left, right int) {
+	s, width := parallel.Get[scratch[T]](), asm.TileCols[T]()
 	defer parallel.Put(s)
-
 	layers, blocks := blocksFor[T](p.a.Cols, right-left)
 	for block := range blocks {
 		j0, j1 := left+cut(right-left, block, blocks, width), left+cut(right-left, block+1, blocks, width)
-		beta := p.beta
 		for layer := range layers {
-			k0, k1 := cut(p.a.Cols, layer, layers, 4), cut(p.a.Cols, layer+1, layers, 4)
+			k0, k1 := p.layer(layer)
 			s.b = pack(s.b, width, p.b.Slice(k0, k1, j0, j1))
-			p.block(s, top, bottom, j0, j1, k0, k1, beta)
-			beta = 1
+			p.block(s, s.b, 0, p.c.Rows, j0, j1, k0, k1)
 		}
 	}
+}
+
+// layer returns the range of k in one of the layers.
+func (p *product[T]) layer(i int) (k0, k1 int) {
+	layers := blocksOf(p.a.Cols, blockDepth)
+	return cut(p.a.Cols, i, layers, 4), cut(p.a.Cols, i+1, layers, 4)
 }
 
 // blocksFor returns how many blocks a k×n matrix B has, down and across.
@@ -184,9 +145,12 @@ func blocksFor[T asm.Float](k, n int) (layers, blocks int) {
 	return layers, blocksOf(n, panels*asm.TileCols[T]())
 }
 
-// block multiplies rows top to bottom-1 of A by the block of B that is in s.
-func (p *product[T]) block(s *scratch[T], top, bottom, j0, j1, k0, k1 int, beta T) {
-	width, k := asm.TileCols[T](), k1-k0
+// block multiplies rows top to bottom-1 of A by a packed block of B.
+func (p *product[T]) block(s *scratch[T], b []T, top, bottom, j0, j1, k0, k1 int) {
+	width, k, beta := asm.TileCols[T](), k1-k0, p.beta
+	if k0 > 0 {
+		beta = 1
+	}
 	if p.upper {
 		bottom = min(bottom, j1)
 	}
@@ -204,7 +168,7 @@ func (p *product[T]) block(s *scratch[T], top, bottom, j0, j1, k0, k1 int, beta 
 				j = max(j0, (i0+i)/width*width)
 			}
 			asm.Tiles(min(asm.TileRows, a.Rows-i), j1-j, k, p.alpha, strips[i*perRow:], aRow, aCol,
-				s.b[(j-j0)*k:], beta, p.c.Data[(i0+i)*p.c.RowStride+j:], p.c.RowStride)
+				b[(j-j0)*k:], beta, p.c.Data[(i0+i)*p.c.RowStride+j:], p.c.RowStride)
 		}
 	}
 }

@@ -9,8 +9,11 @@ import (
 // of a is used once, so packing would not pay, and memory sets the speed.
 func Gemv[T asm.Float](alpha T, a Matrix[T], x []T, beta T, y []T) {
 	checkProduct(a, RowMajor(len(x), 1, x), RowMajor(len(y), 1, y))
-	tasks := threadsFor(a.Rows, a.Cols, 1)
-	parallel.For(tasks, vectorProduct[T]{alpha, beta, a, x, y, tasks})
+	tasks := min(tasksFor(4*float64(a.Rows)*float64(a.Cols)), blocksOf(a.Rows, cacheLine))
+	if !a.byRows() { // A task then reads a short run of each column.
+		tasks = min(tasks, blocksOf(a.Rows, 256))
+	}
+	parallel.Brief(tasks, vectorProduct[T]{alpha, beta, a, x, y, tasks})
 }
 
 type vectorProduct[T asm.Float] struct {
@@ -25,14 +28,23 @@ func (p vectorProduct[T]) Do(task int) {
 	i0, i1 := cut(len(p.y), task, p.tasks, cacheLine), cut(len(p.y), task+1, p.tasks, cacheLine)
 	a, y := p.a.Slice(i0, i1, 0, len(p.x)), p.y[i0:i1]
 	scale(p.beta, RowMajor(1, len(y), y))
+	if a.empty() {
+		return
+	}
+
+	// The kernels take no factor, so a few products, or elements of x, wait here for theirs.
+	var buffer [cacheLine]T
 	if a.byRows() {
-		for i := range y {
-			y[i] += p.alpha * asm.Dot(a.Row(i), p.x)
+		for i := 0; i < len(y); i += len(buffer) {
+			dots := buffer[:min(len(buffer), len(y)-i)]
+			asm.DotRows(dots, a.Data[i*a.RowStride:], a.RowStride, p.x)
+			asm.Axpy(p.alpha, dots, y[i:i+len(dots)])
 		}
 		return
 	}
-	columns := a.T()
-	for j, v := range p.x {
-		asm.Axpy(p.alpha*v, columns.Row(j), y)
+	for j := 0; j < len(p.x); j += len(buffer) {
+		weights := buffer[:min(len(buffer), len(p.x)-j)]
+		asm.Affine(weights, p.alpha, p.x[j:j+len(weights)], 0)
+		asm.AddRows(y, weights, a.Data[j*a.ColStride:], a.ColStride)
 	}
 }

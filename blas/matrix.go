@@ -4,8 +4,8 @@
 // package mat, which most programs should use instead. Gemm's source file
 // explains how the product is organised.
 //
-// Large operations use up to GOMAXPROCS threads, and give the same bits for
-// any number of them.
+// Large operations use up to GOMAXPROCS threads, or [SetMaxThreads], and give the
+// same bits for any number of them.
 package blas
 
 import (

@@ -1,8 +1,6 @@
 package blas
 
 import (
-	"math"
-
 	"github.com/evenness/evenness/asm"
 )
 
@@ -26,14 +24,4 @@ func Syrk[T asm.Float](alpha T, a Matrix[T], beta T, c Matrix[T]) {
 			}
 		}
 	}
-}
-
-// cutTriangle returns the row at which part i starts, when the upper triangle
-// of an n×n matrix is cut into bands of equal area.
-func cutTriangle(n, i, parts int) int {
-	if i == parts {
-		return n
-	}
-	row := float64(n) * (1 - math.Sqrt(1-float64(i)/float64(parts)))
-	return min(n, int(row/asm.TileRows+0.5)*asm.TileRows)
 }

@@ -7,7 +7,6 @@ package feature
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
 
 	"github.com/evenness/evenness/data"
@@ -100,7 +99,7 @@ func prepare(ctx context.Context, featurizers []featurizer, j *job) error {
 
 // shards returns how many shards to divide rows into, one for each thread. What
 // is computed from them does not depend on the division.
-func shards(rows int) int { return max(1, min(runtime.GOMAXPROCS(0), 8, rows/64)) }
+func shards(rows int) int { return max(1, min(parallel.Threads(), 8, rows/64)) }
 
 // eachChunk divides rows into shards, and has a thread for each call visit with the shard's
 // consecutive chunks of rows, until one fails or ctx is done.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/evenness/evenness/data"
@@ -112,7 +111,7 @@ func (x *Index) rank(ctx context.Context, r *ranking) error {
 	if x.dense != nil && n > 0 {
 		x.dense.prepare(deepest)
 	}
-	threads := runtime.GOMAXPROCS(0)
+	threads := parallel.Threads()
 	groups, parts := min(threads, n), 1
 	if x.dense != nil && n <= stripRows {
 		groups, parts = 1, max(1, min(threads, x.dense.blocks/partBlocks))

@@ -60,8 +60,8 @@ func outcome(t *testing.T, f func()) (recovered any, returned bool) {
 // checkReusable fails the test unless every loop is free and workers still take tasks.
 func checkReusable(t *testing.T) {
 	t.Helper()
-	for i := range loops {
-		if loops[i].busy.Load() || loops[i].failed.Load() != nil {
+	for i, l := range *loops.Load() {
+		if l.busy.Load() || l.failed.Load() != nil {
 			t.Errorf("loop %d is still claimed, or keeps a failure", i)
 		}
 	}
@@ -121,7 +121,7 @@ func TestPanicWaitsForRunningTasksAndSkipsTheRest(t *testing.T) {
 			if i == n-1 {
 				panic("the last task")
 			}
-			for loops[0].failed.Load() == nil {
+			for (*loops.Load())[0].failed.Load() == nil {
 				runtime.Gosched()
 			}
 			time.Sleep(time.Duration(i) * time.Millisecond) // the other worker outlasts the owner

@@ -1,9 +1,7 @@
-// Package parallel runs loops on up to GOMAXPROCS threads, without allocating.
+// Package parallel runs loops on several threads, without allocating.
 //
-// Waking a sleeping thread takes tens of microseconds, as long as a whole small
-// matrix product. So a worker that runs out of tasks keeps polling for a
-// moment, and a training loop finds it awake. It then exits: an idle program
-// has no goroutines of this package.
+// A loop's tasks are handed out as threads come free. Workers are started when they are needed, poll for more tasks
+// for as long as that is likely to pay (heat.go), and then exit: an idle program has no goroutines of this package.
 //
 // Which thread runs a task is a matter of chance. Results stay the same bits as
 // long as tasks write to separate memory and do not depend on the thread count.
@@ -12,13 +10,30 @@ package parallel
 import (
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 )
 
-// patience is how long a thread polls before it gives up its processor. It outlasts
-// the serial stages of a small eigenproblem, which eig's BenchmarkSym measures.
-const patience = 800 * time.Microsecond
+var limit atomic.Int64 // on the threads; 0 for none
+
+// SetLimit caps [Threads] at n, or lifts the cap if n is less than 1. It returns the cap that there was.
+func SetLimit(n int) int { return int(limit.Swap(int64(max(n, 0)))) }
+
+// cores is how many threads can run at once. More would only wait for each other. Tests raise it.
+var cores = runtime.NumCPU()
+
+// Threads returns the most threads that work on a loop, counting its caller's.
+func Threads() int {
+	threads := min(runtime.GOMAXPROCS(0), cores)
+	if n := limit.Load(); n > 0 {
+		return int(min(n, int64(threads)))
+	}
+	return threads
+}
+
+// Tracer, if not nil, runs every loop in place of this package. A benchmark sets it, to time the tasks one by one.
+var Tracer func(n int, job Job)
 
 // A Job is the body of a loop. A struct or pointer that implements it costs no
 // allocation, where a closure would.
@@ -37,19 +52,31 @@ func (f Func) Do(i int) { f(i) }
 // those that are running, and then does the same on the caller's goroutine, where
 // recover returns the task's own value. If several tasks fail, one is passed on.
 func For[J Job](n int, job J) {
+	if n > 1 && (Threads() > 1 || Tracer != nil) {
+		b := Get[box[J]]()
+		b.job = job
+		failed := share(n, b)
+		*b = box[J]{}
+		Put(b)
+		if failed != nil {
+			failed.repeat()
+		}
+		return
+	}
+	for i := range n {
+		job.Do(i)
+	}
+}
+
+// Brief is [For] for a loop that takes too little time to repay waking a thread. It shares the tasks only if
+// loops are coming thick and fast.
+func Brief[J Job](n int, job J) {
 	if n > 1 {
-		if threads := min(n, runtime.GOMAXPROCS(0)); threads > 1 {
-			if l := claim(); l != nil {
-				b := Get[box[J]]()
-				b.job = job
-				failed := l.run(n, threads, b)
-				*b = box[J]{}
-				Put(b)
-				if failed != nil {
-					failed.repeat()
-				}
-				return
-			}
+		isWarm := Enter()
+		defer Leave()
+		if isWarm {
+			For(n, job)
+			return
 		}
 	}
 	for i := range n {
@@ -95,34 +122,42 @@ type loop struct {
 }
 
 var (
-	loops   [8]loop
-	workers atomic.Int32
+	loops         atomic.Pointer[[]*loop] // as many as have ever been open at once
+	workers, idle atomic.Int32
 )
 
-func init() {
-	for i := range loops {
-		loops[i].wake = make(chan struct{}, 1)
-	}
-}
+func init() { loops.Store(new([]*loop)) }
 
-// claim returns a free loop. If there is none, the processors are busy enough.
+// claim returns a free loop.
 func claim() *loop {
-	for i := range loops {
-		if loops[i].busy.CompareAndSwap(false, true) {
-			return &loops[i]
+	for {
+		all := loops.Load()
+		for _, l := range *all {
+			if !l.busy.Load() && l.busy.CompareAndSwap(false, true) {
+				return l
+			}
 		}
+		more := append(slices.Clip(*all), &loop{wake: make(chan struct{}, 1)})
+		loops.CompareAndSwap(all, &more)
 	}
-	return nil
 }
 
-// run shares the tasks with the workers, and returns the failure of one of theirs, if any.
-func (l *loop) run(n, threads int, job Job) (failed *failure) {
+// share shares the tasks with the workers, and returns the failure of one of theirs, if any.
+func share(n int, job Job) (failed *failure) {
+	if Tracer != nil {
+		Tracer(n, job)
+		return nil
+	}
+	Enter()
+	defer Leave()
+	l := claim()
 	l.job = job
 	l.helped.Store(0)
 	l.tasks.Store(uint64(n))
 	defer func() { failed = l.close(n) }()
-	for w := workers.Load(); int(w) < threads-1; w = workers.Load() {
+	for w := workers.Load(); int(w) < Threads()-1 && int(idle.Load()) < n-1; w = workers.Load() {
 		if workers.CompareAndSwap(w, w+1) {
+			idle.Add(1)
 			go work()
 		}
 	}
@@ -165,26 +200,33 @@ func (l *loop) close(n int) *failure {
 
 func work() {
 	defer workers.Add(-1) // a task may end this goroutine with runtime.Goexit
-	for poll(help) {
-	}
-}
+	defer idle.Add(-1)
+	next := 0
 
-// help runs one task of any open loop, and reports whether it found one.
-func help() bool {
-	for k := range loops {
-		l := &loops[k]
-		if i, ok := l.take(false); ok {
-			l.doAsWorker(i)
-			return true
+	// help runs one task, and reports whether it found one. The open loops take turns.
+	help := func() bool {
+		all := *loops.Load()
+		for range all {
+			if next++; next >= len(all) {
+				next = 0
+			}
+			if i, ok := all[next].take(false); ok {
+				all[next].doAsWorker(i)
+				return true
+			}
 		}
+		return false
 	}
-	return false
+	for int(workers.Load()) < Threads() && poll(help) {
+	}
 }
 
 // doAsWorker runs task i and tells the owner that it has ended, however it ends.
 func (l *loop) doAsWorker(i int) {
 	returned := false
+	idle.Add(-1)
 	defer func() {
+		idle.Add(1)
 		if !returned {
 			for more := true; more; {
 				_, more = l.take(true) // from the front, since the owner waits for those taken from the back
@@ -204,16 +246,15 @@ func (l *loop) doAsWorker(i int) {
 // poll calls try until it succeeds or patience runs out, letting other
 // goroutines run in between.
 func poll(try func() bool) bool {
-	var start time.Time
-	for round := 0; ; round++ {
-		for range 1000 {
+	for start := time.Duration(-1); ; {
+		for range 500 {
 			if try() {
 				return true
 			}
 		}
-		if round == 0 {
-			start = time.Now()
-		} else if time.Since(start) > patience {
+		if now := clock(); start < 0 {
+			start = now
+		} else if now-start > patience() {
 			return false
 		}
 		runtime.Gosched()

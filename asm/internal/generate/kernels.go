@@ -3,7 +3,7 @@ package main
 import "slices"
 
 // kernels lists every element-wise kernel. Each is documented at its Go twin.
-var kernels = slices.Concat(vectorKernels, functionKernels, eigenKernels, updateKernels, cellKernels,
+var kernels = slices.Concat(vectorKernels, rowKernels, functionKernels, eigenKernels, updateKernels, cellKernels,
 	transformerKernels)
 
 var vectorKernels = []kernel{
@@ -31,6 +31,38 @@ var vectorKernels = []kernel{
 	}},
 	{"mulAdd", "", "dst x y", "", 4, func(p *program) {
 		p.store("dst", p.fma(p.load("x"), p.load("y"), p.load("dst")))
+	}},
+}
+
+func magnitude(p *program, x value) value { return p.op(opAnd, x, p.pattern(1<<(p.bits()-1)-1)) }
+
+var rowKernels = []kernel{
+	{"dotRows", "", "a0 a1 a2 a3 x", "dot0 dot1 dot2 dot3", 2, func(p *program) {
+		x := p.load("x")
+		for _, row := range []string{"0", "1", "2", "3"} {
+			p.accumulate("dot"+row, p.load("a"+row), x)
+		}
+	}},
+	{"addRows", "w0 w1 w2 w3", "a0 a1 a2 a3 y", "", 2, func(p *program) {
+		y := p.load("y")
+		for _, row := range []string{"0", "1", "2", "3"} {
+			y = p.fma(p.scalar("w"+row), p.load("a"+row), y)
+		}
+		p.store("y", y)
+	}},
+	{"swap", "", "x y", "", 2, func(p *program) {
+		x, y := p.load("x"), p.load("y")
+		p.store("x", y)
+		p.store("y", x)
+	}},
+	{"maxAbs", "", "x", "greatest", 4, func(p *program) {
+		p.named(opKeepMax, "greatest", magnitude(p, p.load("x")))
+	}},
+	{"sumAbs", "", "x", "sum", 4, func(p *program) {
+		p.accumulate("sum", magnitude(p, p.load("x")), p.constant(1))
+	}},
+	{"standardize", "", "dst x mean scale keep", "", 2, func(p *program) {
+		p.store("dst", p.mul(p.mul(p.sub(p.load("x"), p.load("mean")), p.load("scale")), p.load("keep")))
 	}},
 }
 

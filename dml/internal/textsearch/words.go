@@ -13,7 +13,6 @@ import (
 	"bytes"
 	"context"
 	"math"
-	"runtime"
 	"slices"
 	"sort"
 	"sync"
@@ -108,7 +107,7 @@ func (x *Index) extend(ctx context.Context, n int, text func(row int) string) ([
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		blocks := make([]block, min(runtime.GOMAXPROCS(0), (n-first-1)/blockRows+1))
+		blocks := make([]block, min(parallel.Threads(), (n-first-1)/blockRows+1))
 		parallel.For(len(blocks), parallel.Func(func(b int) {
 			blocks[b] = newBlock(first+b*blockRows, min(n, first+(b+1)*blockRows), text)
 		}))
