@@ -11,6 +11,13 @@ const tileBytes = 64
 // TileCols returns the width of the tile in elements: 16 float32s or 8 float64s.
 func TileCols[T Float]() int { return tileBytes / sizeOf[T]() }
 
+// Stride returns the best distance between rows of so many elements: an odd number of cache lines. The rows are then
+// all aligned alike, and a column does not crowd into a few of the cache's sets.
+func Stride[T Float](cols int) int {
+	line := TileCols[T]()
+	return ((cols+line-1)/line | 1) * line
+}
+
 // Tiles is the micro-kernel of a matrix product. It sets
 //
 //	C = alpha·A·B + beta·C

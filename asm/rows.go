@@ -60,6 +60,34 @@ func SumAbs[T Float](x []T) (sum T) {
 	return sum
 }
 
+// AddAbs adds |x[i]| to each dst[i].
+func AddAbs[T Float](dst, x []T) {
+	sameLength(len(dst), len(x))
+	if enabled {
+		addAbsAsm(dst, x)
+		return
+	}
+	for i, v := range x {
+		dst[i] += max(v, -v)
+	}
+}
+
+// UpdateAndDot adds p[r]·v + q[r]·w to each row r of a matrix, which starts at a[r*aRow], and sets dst[r] to the
+// product of the new row and x.
+func UpdateAndDot[T Float](dst, a []T, aRow int, p, q, v, w, x []T) {
+	sameLength(len(x), len(v), len(w))
+	r, n := 0, len(x)
+	for ; enabled && r+2 <= len(dst); r += 2 {
+		dst[r], dst[r+1] = updateAndDotAsm(a[r*aRow:][:n], a[(r+1)*aRow:][:n], v, w, x, p[r], q[r], p[r+1], q[r+1])
+	}
+	for ; r < len(dst); r++ {
+		row := a[r*aRow:][:n]
+		Axpy(p[r], v, row)
+		Axpy(q[r], w, row)
+		dst[r] = Dot(row, x)
+	}
+}
+
 // Standardize sets dst[i] = (x[i] − mean[i])·scale[i]·keep[i].
 func Standardize[T Float](dst, x, mean, scale, keep []T) {
 	sameLength(len(dst), len(x), len(mean), len(scale), len(keep))

@@ -69,6 +69,12 @@ func routines[T Float]() map[string]routine[T] {
 		"AdaDelta":        do(func(v [][]T) { AdaDelta(v[0], v[1], v[2], v[3], 0.5, 0.05, 0.01) }),
 		"Cell":            do(func(v [][]T) { Cell(v[6], v[0], v[1], v[2], v[3]) }),
 		"CellBackward":    do(func(v [][]T) { CellBackward(v[6], v[0], v[1], v[2], v[3]) }),
+		"AddAbs":          do(func(v [][]T) { Affine(v[1], 1, v[1], -1.1); AddAbs(v[0], v[1]) }),
+		"UpdateAndDot": func(v [][]T, n int) []T {
+			dots := make([]T, min(n, 3))
+			UpdateAndDot(dots, v[6], n, v[0], v[1], v[2], v[3], v[4])
+			return dots
+		},
 		"Poles": func(v [][]T, _ int) []T { // λ = 0, so a stray zero lane would give 0/0
 			sum, slope := Poles(v[0], v[1], 0.25, -0.25)
 			return []T{sum, slope}

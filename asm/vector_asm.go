@@ -247,6 +247,43 @@ func sumAbsAsm[T Float](x []T) (sum T) {
 }
 
 //go:noescape
+func addAbs32(n int, dst, x unsafe.Pointer)
+
+//go:noescape
+func addAbs64(n int, dst, x unsafe.Pointer)
+
+func addAbsAsm[T Float](dst, x []T) {
+	for i, n := 0, len(dst); i < n; i += maxCall {
+		if is32[T]() {
+			addAbs32(min(n-i, maxCall), unsafe.Pointer(&dst[i]), unsafe.Pointer(&x[i]))
+		} else {
+			addAbs64(min(n-i, maxCall), unsafe.Pointer(&dst[i]), unsafe.Pointer(&x[i]))
+		}
+	}
+}
+
+//go:noescape
+func updateAndDot32(n int, a0, a1, v, w, x unsafe.Pointer, p0, q0, p1, q1 float32) (dot0, dot1 float32)
+
+//go:noescape
+func updateAndDot64(n int, a0, a1, v, w, x unsafe.Pointer, p0, q0, p1, q1 float64) (dot0, dot1 float64)
+
+func updateAndDotAsm[T Float](a0, a1, v, w, x []T, p0, q0, p1, q1 T) (dot0, dot1 T) {
+	for i, n := 0, len(a0); i < n; i += maxCall {
+		if is32[T]() {
+			dot0Part, dot1Part := updateAndDot32(min(n-i, maxCall), unsafe.Pointer(&a0[i]), unsafe.Pointer(&a1[i]), unsafe.Pointer(&v[i]), unsafe.Pointer(&w[i]), unsafe.Pointer(&x[i]), float32(p0), float32(q0), float32(p1), float32(q1))
+			dot0 += T(dot0Part)
+			dot1 += T(dot1Part)
+		} else {
+			dot0Part, dot1Part := updateAndDot64(min(n-i, maxCall), unsafe.Pointer(&a0[i]), unsafe.Pointer(&a1[i]), unsafe.Pointer(&v[i]), unsafe.Pointer(&w[i]), unsafe.Pointer(&x[i]), float64(p0), float64(q0), float64(p1), float64(q1))
+			dot0 += T(dot0Part)
+			dot1 += T(dot1Part)
+		}
+	}
+	return
+}
+
+//go:noescape
 func standardize32(n int, dst, x, mean, scale, keep unsafe.Pointer)
 
 //go:noescape

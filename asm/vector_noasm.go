@@ -30,6 +30,12 @@ func maxAbsAsm[T Float](x []T) (greatest T) { panic(noAssembly) }
 
 func sumAbsAsm[T Float](x []T) (sum T) { panic(noAssembly) }
 
+func addAbsAsm[T Float](dst, x []T) { panic(noAssembly) }
+
+func updateAndDotAsm[T Float](a0, a1, v, w, x []T, p0, q0, p1, q1 T) (dot0, dot1 T) {
+	panic(noAssembly)
+}
+
 func standardizeAsm[T Float](dst, x, mean, scale, keep []T) { panic(noAssembly) }
 
 func expAsm[T Float](dst, x []T, shift T) (sum T) { panic(noAssembly) }

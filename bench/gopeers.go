@@ -41,10 +41,12 @@ func show(command *exec.Cmd) {
 	check(command.Run())
 }
 
-// benchGonum sets our plain Go kernels beside gonum's, on this processor and, if there is Node.js, in WebAssembly.
+// benchGonum sets our factorizations beside gonum's. It then does so for the two sides' plain Go kernels, on this
+// processor and, if there is Node.js, in WebAssembly.
 func benchGonum(*peer) {
 	g := newGoPeer("gonum", "gonum.org/v1/gonum@v0.17.0")
 	defer g.remove()
+	show(g.goCommand("run", ".", "linalg"))
 	show(g.goCommand("run", "-tags", "purego,noasm", "."))
 	if _, err := exec.LookPath("node"); err != nil {
 		fmt.Println("(WebAssembly is left out, because there is no node)")

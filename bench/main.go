@@ -30,7 +30,7 @@ var (
 	turns = flag.Int("turns", 5, "how many turns each side takes")
 	turn  = flag.Duration("turn", 150*time.Millisecond, "the least length of a turn")
 	only  = flag.String("only", "",
-		"in the gemm suites, run only the shapes that hold this `TEXT`; in figures, draw only that one")
+		"in the gemm suites, linalg and cores, run only the cases that hold this `TEXT`; in figures, draw only that one")
 	square = flag.Int("square", 0, "only print the seconds of one product of order `N`, on one thread")
 )
 
@@ -42,7 +42,10 @@ var suites = []struct {
 	{"transposed", benchTransposed},
 	{"naive", benchNaive},
 	{"gonum", benchGonum},
-	{"eig", benchEig},
+	{"linalg", benchLinalg},
+	{"phases", benchPhases},
+	{"neighbour", benchNeighbour},
+	{"cores", benchCores},
 	{"search", benchSearch},
 	{"collection", benchCollection},
 	{"chromem", benchChromem},

@@ -8,24 +8,9 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/retrieval"
-	"github.com/evenness/evenness/eig"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/mat"
 )
-
-func benchEig(*peer) {
-	peers, stop := startBLAS()
-	defer stop()
-	heading("eig.Sym beside dsyevd, ms", blasBuilds...)
-	for _, n := range []int{50, 100, 200, 500, 1000, 2000} {
-		s := gaussian[float64](n, n)
-		mat.AddScaled(s, 1, s.T().Clone())
-		versus(fmt.Sprint("n = ", n), time.Millisecond, timed(func() {
-			_, _, err := eig.Sym(s)
-			check(err)
-		}), sidesOf(peers, "eig", n)...)
-	}
-}
 
 func benchSearch(*peer) {
 	const rows, width, k = 100_000, 100, 10

@@ -12,12 +12,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/evenness/evenness/asm"
 )
 
 var (
@@ -39,7 +38,7 @@ func interpreterOf(build string) string { return filepath.Join(*peersFolder, bui
 // startBLAS starts peer.py with each BLAS library. bench/install says why OpenBLAS has a second build.
 func startBLAS() (peers []*peer, stop func()) {
 	builds := slices.Clone(blasBuilds)
-	if asm.Kernels() == "avx2" {
+	if isKeptToAVX2() {
 		builds[0] = "openblas-avx2"
 	}
 	return startBuilds(builds)
@@ -65,12 +64,21 @@ func sidesOf(peers []*peer, name string, args ...any) (sides []side) {
 	return sides
 }
 
-// peerEnvironment keeps the peers to their AVX2 kernels when ours are, so that like meets like.
+// isKeptToAVX2 reports whether this program was built with the tag noavx512.
+func isKeptToAVX2() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
+		return s.Key == "-tags" && strings.Contains(s.Value, "noavx512")
+	})
+}
+
+// peerEnvironment leaves OpenBLAS to its own choices, but keeps the peers to AVX2 when we are, so that like meets like.
 func peerEnvironment() []string {
-	if asm.Kernels() != "avx2" {
-		return os.Environ()
+	variables := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
+	if !isKeptToAVX2() {
+		return variables
 	}
-	return append(os.Environ(), "OPENBLAS_CORETYPE=Haswell", "MKL_ENABLE_INSTRUCTIONS=AVX2", "BLIS_ARCH_TYPE=haswell",
+	return append(variables, "OPENBLAS_CORETYPE=Haswell", "MKL_ENABLE_INSTRUCTIONS=AVX2", "BLIS_ARCH_TYPE=haswell",
 		"ATEN_CPU_CAPABILITY=avx2", "ONEDNN_MAX_CPU_ISA=AVX2")
 }
 

@@ -24,12 +24,16 @@ def gemm(m: int, n: int, k: int, dtype: str, transpose_a: bool, transpose_b: boo
     return functools.partial(np.matmul, a, b, np.empty((m, n), dtype))
 
 
-def eig(n: int) -> Call:
+def linalg(name: str, rows: int, cols: int, sides: int) -> Call:
     import numpy as np
-    from scipy.linalg.lapack import dsyevd
 
-    a = np.random.default_rng(1).standard_normal((n, n))
-    return functools.partial(dsyevd, np.asfortranarray(a + a.T), lower=1)
+    rng = np.random.default_rng(1)
+    a, b = rng.standard_normal((rows, cols)), rng.standard_normal((rows, sides))
+    if name.startswith("eig"):
+        a = a + a.T
+    if name == "svd":
+        return functools.partial(np.linalg.svd, a, full_matrices=False)
+    return functools.partial(getattr(np.linalg, name), *([a, b] if sides else [a]))
 
 
 def search(queries: int, rows: int, width: int, k: int) -> Call:
@@ -72,7 +76,7 @@ def topic(path: str, topics: int) -> Call:
     return functools.partial(LatentDirichletAllocation(topics, random_state=0).fit, counts)
 
 
-CASES: dict[str, Callable[..., Call]] = {case.__name__: case for case in (gemm, eig, search, lstm, csv, topic)}
+CASES: dict[str, Callable[..., Call]] = {case.__name__: case for case in (gemm, linalg, search, lstm, csv, topic)}
 LONG = 5.0  # seconds, past which a call is timed only once
 
 

@@ -97,7 +97,7 @@ func (p *product[T]) run() {
 	if p.work() >= 2*taskWork && (parallel.Threads() > 1 || parallel.Tracer != nil) {
 		isWarm := parallel.Enter()
 		defer parallel.Leave()
-		if isWarm || p.work() >= wakingWork {
+		if isWarm || p.work() >= parallel.WakingWork {
 			p.share()
 			return
 		}

@@ -13,7 +13,7 @@ func Gemv[T asm.Float](alpha T, a Matrix[T], x []T, beta T, y []T) {
 	if !a.byRows() { // A task then reads a short run of each column.
 		tasks = min(tasks, blocksOf(a.Rows, 256))
 	}
-	parallel.Brief(tasks, vectorProduct[T]{alpha, beta, a, x, y, tasks})
+	parallel.Sized(8*float64(a.Rows)*float64(a.Cols), tasks, vectorProduct[T]{alpha, beta, a, x, y, tasks})
 }
 
 type vectorProduct[T asm.Float] struct {

@@ -15,10 +15,9 @@ import (
 
 // These come from BenchmarkGemm. Tests lower them.
 var (
-	taskWork   = 300_000.0    // the fewest multiplications that repay a task
-	wakingWork = 20_000_000.0 // and that repay waking a thread
-	slabBytes  = 4 << 20
-	bandRows   = 8 * asm.TileRows // the fewest that repay fetching a block from another core's cache
+	taskWork  = 300_000.0 // the fewest multiplications that repay a task
+	slabBytes = 4 << 20
+	bandRows  = 8 * asm.TileRows // the fewest that repay fetching a block from another core's cache
 )
 
 // A product has up to someTasks tasks, or more if each still has ampleWork.

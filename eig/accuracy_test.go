@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/evenness/evenness/internal/bidiagonal"
 	"github.com/evenness/evenness/internal/eigcheck"
+	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/tridiagonal"
 )
 
@@ -32,9 +34,13 @@ func set(t *testing.T, threshold *int, value int) {
 func lowerThresholds(t *testing.T) {
 	for threshold, value := range map[*int]int{&threadedSize: 4, &leafSize: 1, &blockSize: 2,
 		&stripSize: 3, &wideSize: 20, &rootsPerTask: 2, &savedSteps: 1, &stripElements: 1,
-		&tridiagonal.BandedSize: 3, &tridiagonal.BlockedSize: 9} {
+		&tridiagonal.BandedSize: 3, &tridiagonal.BlockedSize: 9, &bidiagonal.BandRows: 3,
+		&tridiagonal.TwoStageSize: 1, &tridiagonal.BandWidth: 3, &tridiagonal.TaskRows: 5, &tridiagonal.LegSteps: 1} {
 		set(t, threshold, value)
 	}
+	waking := parallel.WakingWork
+	parallel.WakingWork = 0
+	t.Cleanup(func() { parallel.WakingWork = waking })
 }
 
 // judge checks s on every sample, and logs the worst ratios.
@@ -52,6 +58,13 @@ func (s solver) judge(t *testing.T, all []sample) {
 		}
 		residual, orthogonality := eigcheck.Check(t, c.name, c.a, values, vectors)
 		eigcheck.Agree(t, c.name, c.a, values, c.values)
+		if s.name == "Sym" {
+			alone, err := Values(c.a)
+			if err != nil || len(alone) != len(values) {
+				t.Fatalf("%s: Values gives %v, %v", c.name, alone, err)
+			}
+			eigcheck.Agree(t, c.name+", values alone", c.a, alone, values)
+		}
 		for i, ratio := range []float64{residual, orthogonality} {
 			if ratio > ratios[i] {
 				ratios[i], names[i] = ratio, c.name+", size "+strconv.Itoa(len(values))
@@ -98,6 +111,7 @@ func TestRatiosWhenLarge(t *testing.T) {
 	if testing.Short() {
 		t.Skip("large matrices")
 	}
+	set(t, &tridiagonal.TwoStageSize, 100)
 	all := append(samples(170), sample{"uniform", uniform(seeded(0), 531), nil})
 	for _, s := range solvers[:2] {
 		t.Run(s.name, func(t *testing.T) { s.judge(t, all) })

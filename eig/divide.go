@@ -34,15 +34,36 @@ var leafSize = 16
 // division is the workspace of divide and conquer. The problem of rows lo to
 // hi-1 owns that range of each slice and that diagonal block of each matrix.
 type division struct {
+	d, e       []float64 // T's diagonal, later its eigenvalues; e[i] couples i and i+1
+	negligible float64   // half an ulp of T's largest element
+	rank       []int     // d[rank[k]] ascends with k
+	bases      []basis   // the eigenvectors; for an SVD, the right and the left singular vectors
+
 	z        []float64
 	reach    []reach
 	merged   []int // the halves' ranks, merged
 	kept     []int // the rows that did not deflate, by ascending d
 	deflated []int // the others, likewise
 	secular  secular
-	old      mat.Dense[float64] // the kept vectors, grouped by reach
-	mix      mat.Dense[float64] // the new vectors in terms of the old
 	failed   atomic.Bool
+}
+
+// A basis is a vector for each d.
+type basis struct {
+	q     mat.Dense[float64] // the vectors, as rows
+	old   mat.Dense[float64] // the kept vectors, grouped by reach
+	mix   mat.Dense[float64] // the new vectors in terms of the old
+	extra int                // how many more entries a problem's vectors have than it has rows
+}
+
+// start sets q to the identity.
+func (b *basis) start(n, extra int) {
+	b.extra = extra
+	reshape(n+extra, n+extra, &b.q)
+	for i := range n + extra {
+		clear(b.q.Row(i))
+		b.q.Set(i, i, 1)
+	}
 }
 
 // A reach says in which halves a vector can be nonzero.
@@ -56,14 +77,24 @@ const (
 
 // divideAndConquer diagonalizes T.
 func (w *Solver) divideAndConquer() error {
-	v := &w.division
-	resize(w.n, &v.z)
-	resize(w.n, &v.reach)
-	resize(w.n, &v.merged, &v.kept, &v.deflated)
-	v.secular.resize(w.n)
-	reshape(w.n, w.n, &v.old, &v.mix)
-	v.failed.Store(false)
+	w.prepare()
 	w.divide(0, w.n)
+	return w.err()
+}
+
+func (v *division) prepare() {
+	n := len(v.d)
+	resize(n, &v.z)
+	resize(n, &v.reach)
+	resize(n, &v.merged, &v.kept, &v.deflated)
+	v.secular.resize(n)
+	for i := range v.bases {
+		reshape(n, n+v.bases[i].extra, &v.bases[i].old, &v.bases[i].mix)
+	}
+	v.failed.Store(false)
+}
+
+func (v *division) err() error {
 	if v.failed.Load() {
 		return ErrNoConvergence
 	}
@@ -71,32 +102,32 @@ func (w *Solver) divideAndConquer() error {
 }
 
 // divide finds d, q and rank for rows lo to hi-1.
-func (w *Solver) divide(lo, hi int) {
+func (v *division) divide(lo, hi int) {
 	if hi-lo <= leafSize {
-		r := rotations{q: w.q.Raw().Slice(lo, hi, lo, hi)}
-		if !iterate(w.d[lo:hi], w.e[lo:hi], w.negligible, &r) {
-			w.division.failed.Store(true)
+		r := rotations{q: v.bases[0].q.Raw().Slice(lo, hi, lo, hi)}
+		if !iterate(v.d[lo:hi], v.e[lo:hi], v.negligible, &r) {
+			v.failed.Store(true)
 		}
-		sortRanks(w.rank[lo:hi], w.d, lo)
+		sortRanks(v.rank[lo:hi], v.d, lo)
 		return
 	}
 	half := (hi - lo) / 2
 	if half > 4 {
 		half = (half + 2) &^ 3 // whole vector registers
 	}
-	s := split{w, lo, lo + half, hi}
-	beta := w.e[s.mid-1]
-	w.d[s.mid-1] -= math.Abs(beta)
-	w.d[s.mid] -= math.Abs(beta)
+	s := split{v, lo, lo + half, hi}
+	beta := v.e[s.mid-1]
+	v.d[s.mid-1] -= math.Abs(beta)
+	v.d[s.mid] -= math.Abs(beta)
 	run(hi-lo, 2, s)
-	if !w.division.failed.Load() {
+	if !v.failed.Load() {
 		s.join(beta)
 	}
 }
 
 // A split is a problem cut in two before row mid.
 type split struct {
-	*Solver
+	*division
 	lo, mid, hi int
 }
 
@@ -111,13 +142,13 @@ func (s split) Do(half int) {
 
 // join solves the problem, given its halves' solutions and their coupling.
 func (s split) join(beta float64) {
-	v := &s.division
+	v, q := s.division, &s.bases[0].q
 	// z has length 1, which makes ρ = 2|β|.
 	for i := s.lo; i < s.mid; i++ {
-		v.z[i], v.reach[i] = s.q.At(i, s.mid-1)*(1/math.Sqrt2), left
+		v.z[i], v.reach[i] = q.At(i, s.mid-1)*(1/math.Sqrt2), left
 	}
 	for i := s.mid; i < s.hi; i++ {
-		v.z[i], v.reach[i] = s.q.At(i, s.mid)*math.Copysign(1/math.Sqrt2, beta), right
+		v.z[i], v.reach[i] = q.At(i, s.mid)*math.Copysign(1/math.Sqrt2, beta), right
 	}
 	rho := 2 * math.Abs(beta)
 	mergeRanks(v.merged[s.lo:s.hi], s.rank[s.lo:s.mid], s.rank[s.mid:s.hi], s.d)
@@ -145,7 +176,7 @@ func mergeRanks(dst, a, b []int, d []float64) {
 // deflate sorts the rows into those that the rank-one term will change, and
 // those that are finished.
 func (s split) deflate(rho float64) (kept, deflated []int) {
-	v := &s.division
+	v := s.division
 	d, z, tolerance := s.d, v.z, 2*s.negligible
 	kept, deflated = v.kept[s.lo:s.lo], v.deflated[s.lo:s.lo]
 	for _, i := range v.merged[s.lo:s.hi] {
@@ -162,11 +193,8 @@ func (s split) deflate(rho float64) (kept, deflated []int) {
 			if math.Abs(gap*z[i]*z[j]) <= tolerance*squares {
 				length := math.Sqrt(squares)
 				cos, sin := z[i]/length, z[j]/length
-				asm.Rotate(s.vector(i), s.vector(j), cos, sin)
+				s.rotate(s.bases, i, j, cos, sin)
 				z[i], d[i], d[j] = length, d[i]-gap*sin*sin, d[j]+gap*sin*sin
-				if v.reach[i] != v.reach[j] {
-					v.reach[i] = both
-				}
 				kept, deflated = kept[:len(kept)-1], append(deflated, j)
 				insertRank(deflated, d, j)
 			}
@@ -176,15 +204,22 @@ func (s split) deflate(rho float64) (kept, deflated []int) {
 	return kept, deflated
 }
 
-func (s split) vector(i int) []float64 { return s.q.Row(i)[s.lo:s.hi] }
+func (s split) vector(b *basis, i int) []float64 { return b.q.Row(i)[s.lo : s.hi+b.extra] }
+
+// rotate turns vectors i and j, of which only the first will be kept.
+func (s split) rotate(bases []basis, i, j int, cos, sin float64) {
+	for b := range bases {
+		asm.Rotate(s.vector(&bases[b], i), s.vector(&bases[b], j), cos, sin)
+	}
+	if s.reach[i] != s.reach[j] {
+		s.reach[i] = both
+	}
+}
 
 // update replaces the kept rows by eigenpairs of the whole. They take the first
 // places in the block, and both lists are changed to say where things now are.
 func (s split) update(kept, deflated []int, rho float64) {
-	v := &s.division
-	k := len(kept)
-	old := v.old.Raw().Slice(s.lo, s.lo+k, s.lo, s.hi)
-	mix := v.mix.Raw().Slice(s.lo, s.lo+k, s.lo, s.lo+k)
+	v, k := s.division, len(kept)
 
 	// Group the old vectors by reach, with a counting sort.
 	var next [right + 2]int
@@ -198,16 +233,23 @@ func (s split) update(kept, deflated []int, rho float64) {
 		p.d[j], p.z[j], p.column[j] = s.d[i], v.z[i], next[v.reach[i]]
 		next[v.reach[i]]++
 	}
-	run(k, pieces(k, rowsPerCopy), copyOld{s, old, kept, p.column})
+	run(k, pieces(k, rowsPerCopy), copyOld{s, kept, p.column})
 	s.makeRoom(kept, deflated)
 
-	if !p.solve(s.d[s.lo:s.lo+k], mix) {
+	var mixes [2]blas.Matrix[float64]
+	for b := range v.bases {
+		mixes[b] = v.bases[b].mix.Raw().Slice(s.lo, s.lo+k, s.lo, s.lo+k)
+	}
+	if !p.solve(s.d[s.lo:s.lo+k], mixes[0], mixes[1]) {
 		v.failed.Store(true)
 		return
 	}
-	q, half := s.q.Raw().Slice(s.lo, s.lo+k, s.lo, s.hi), s.mid-s.lo
-	blas.Gemm(1, mix.Slice(0, k, 0, rightStart), old.Slice(0, rightStart, 0, half), 0, q.Slice(0, k, 0, half))
-	blas.Gemm(1, mix.Slice(0, k, bothStart, k), old.Slice(bothStart, k, half, old.Cols), 0, q.Slice(0, k, half, q.Cols))
+	for b := range v.bases {
+		end, half, mix := s.hi+v.bases[b].extra, s.mid-s.lo, mixes[b]
+		q, old := v.bases[b].q.Raw().Slice(s.lo, s.lo+k, s.lo, end), v.bases[b].old.Raw().Slice(s.lo, s.lo+k, s.lo, end)
+		blas.Gemm(1, mix.Slice(0, k, 0, rightStart), old.Slice(0, rightStart, 0, half), 0, q.Slice(0, k, 0, half))
+		blas.Gemm(1, mix.Slice(0, k, bothStart, k), old.Slice(bothStart, k, half, q.Cols), 0, q.Slice(0, k, half, q.Cols))
+	}
 }
 
 // rowsPerCopy is the number of vectors that one task copies.
@@ -216,14 +258,15 @@ const rowsPerCopy = 128
 // copyOld copies the kept vectors to their places in old.
 type copyOld struct {
 	split
-	old          blas.Matrix[float64]
 	kept, places []int
 }
 
 // Do copies a run of them.
 func (c copyOld) Do(task int) {
 	for j := task * rowsPerCopy; j < min((task+1)*rowsPerCopy, len(c.kept)); j++ {
-		copy(c.old.Row(c.places[j]), c.vector(c.kept[j]))
+		for b := range c.bases {
+			copy(c.bases[b].old.Row(c.lo + c.places[j])[c.lo:], c.vector(&c.bases[b], c.kept[j]))
+		}
 	}
 }
 
@@ -239,7 +282,9 @@ func (s split) makeRoom(kept, deflated []int) {
 			vacant = vacant[1:]
 		}
 		deflated[at], s.d[vacant[0]] = vacant[0], s.d[i]
-		copy(s.vector(vacant[0]), s.vector(i))
+		for b := range s.bases {
+			copy(s.vector(&s.bases[b], vacant[0]), s.vector(&s.bases[b], i))
+		}
 		vacant = vacant[1:]
 	}
 	for j := range kept {

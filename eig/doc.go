@@ -1,13 +1,18 @@
-// Package eig finds the eigenvalues and eigenvectors of symmetric matrices.
+// Package eig finds the eigenvalues and eigenvectors of symmetric matrices, and the
+// singular values and vectors of any.
 //
 // Three solvers share one signature. [Sym] is the one to use: divide and conquer,
 // the fastest. [QR] is the classical implicit QR algorithm. [Jacobi] is much
 // slower, but finds even the tiniest eigenvalues of a graded positive definite
-// matrix to nearly full precision. A [Solver] is Sym without allocation.
+// matrix to nearly full precision. A [Solver] is Sym without allocation, and
+// [Values] is Sym without the vectors.
 //
 // On these stand [Log], [Sqrt], [Pow] and [Apply] for functions of a matrix,
 // [Generalized] for a·v = λ·b·v, and [Leading] for a few eigenvectors of an
 // operator that is too large to store.
+//
+// [SVD] and [SingularValues] take a matrix of any shape. On them stand [Rank] and
+// [PseudoInverse].
 //
 // # Input
 //

@@ -45,12 +45,16 @@ func load(a, s *mat.Dense[float64]) (scale float64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	_, exponent := math.Frexp(largest)
-	scale = math.Ldexp(1, min(max(exponent, -1022), 1022))
+	scale = scaleOf(largest)
 	for i := range order(a) {
 		asm.Scale(1/scale, a.Row(i)[:i+1])
 	}
 	return scale, nil
+}
+
+func scaleOf(largest float64) float64 {
+	_, exponent := math.Frexp(largest)
+	return math.Ldexp(1, min(max(exponent, -1022), 1022))
 }
 
 // average checks s, sets the lower triangle of a to that of (s + sᵀ)/2, and
@@ -92,10 +96,15 @@ func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 // unload undoes load's scaling: values[k] = scale·d[rank[k]].
 func unload(values, d []float64, rank []int, scale float64) error {
 	for k, i := range rank {
-		values[k] = scale * d[i]
-		if !finite(values[k]) {
-			return fmt.Errorf("eig: %w: eigenvalue %d overflows", ErrNotFinite, k)
-		}
+		values[k] = d[i]
+	}
+	return unscale(values, scale)
+}
+
+func unscale(values []float64, scale float64) error {
+	asm.Scale(scale, values)
+	if !finite(asm.MaxAbs(values)) {
+		return fmt.Errorf("eig: %w: the largest value overflows", ErrNotFinite)
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ var (
 func (w *Solver) implicitQR() error {
 	r := &w.rotations
 	resize(savedSteps*w.n, &r.saved)
-	r.q, r.saved = w.q.Raw(), r.saved[:0]
+	r.q, r.saved = w.bases[0].q.Raw(), r.saved[:0]
 	if !iterate(w.d, w.e, w.negligible, r) {
 		return ErrNoConvergence
 	}
@@ -49,7 +49,7 @@ func (w *Solver) implicitQR() error {
 }
 
 // iterate overwrites d with the eigenvalues of the tridiagonal matrix (d, e),
-// passes each rotation to r, and reports whether it converged.
+// passes each rotation to r unless that is nil, and reports whether it converged.
 func iterate(d, e []float64, negligible float64, r *rotations) bool {
 	steps := stepsPerValue * len(d)
 	for last := len(d) - 1; last > 0; {
@@ -102,7 +102,9 @@ func chase(d, e []float64, first, last int, r *rotations) {
 			bulge = s * e[i+1]
 			e[i+1] *= c
 		}
-		r.add(i, c, s)
+		if r != nil {
+			r.add(i, c, s)
+		}
 	}
 	e[last-1] = x
 }

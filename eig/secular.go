@@ -44,7 +44,7 @@ type secular struct {
 	d, z        []float64
 	column      []int     // where entry i of an eigenvector is to be stored
 	origin, tau []float64 // root j is origin[j] + tau[j]
-	product     []float64 // Löwner's
+	product     []float64 // Löwner's, and afterwards the square roots of dOut
 	dOut, zOut  []float64 // d and ẑ, in the order of column
 }
 
@@ -60,8 +60,9 @@ func (p *secular) slice(lo, hi int, rho float64) secular {
 }
 
 // solve sets values to the eigenvalues, ascending, and the rows of vectors to the
-// eigenvectors. It reports whether every root converged.
-func (p *secular) solve(values []float64, vectors blas.Matrix[float64]) bool {
+// eigenvectors. It reports whether every root converged. If left has rows, they are
+// set to the left singular vectors of divide_svd.go.
+func (p *secular) solve(values []float64, vectors, left blas.Matrix[float64]) bool {
 	k := len(p.d)
 	tasks := pieces(k, rootsPerTask)
 	run(k, tasks, findRoots{*p})
@@ -72,7 +73,12 @@ func (p *secular) solve(values []float64, vectors blas.Matrix[float64]) bool {
 		}
 	}
 	run(k, pieces(k, 4*rootsPerTask), findWeights{*p})
-	run(k, tasks, findVectors{*p, vectors})
+	if left.Rows > 0 {
+		for i, square := range p.dOut {
+			p.product[i] = math.Sqrt(square)
+		}
+	}
+	run(k, tasks, findVectors{*p, vectors, left})
 	return true
 }
 
@@ -211,7 +217,7 @@ func modelRoot(weight, gap, tau, value, slope float64, beyond bool) float64 {
 
 type findWeights struct{ secular }
 
-// Do finds a run of ẑ, apart from the factor ρ that normalizing would remove.
+// Do finds a run of √ρ·ẑ.
 func (p findWeights) Do(task int) {
 	lo, hi := task*4*rootsPerTask, min((task+1)*4*rootsPerTask, len(p.d))
 	product, d := p.product[lo:hi], p.d[lo:hi]
@@ -235,7 +241,7 @@ func (p findWeights) Do(task int) {
 
 type findVectors struct {
 	secular
-	vectors blas.Matrix[float64]
+	vectors, left blas.Matrix[float64]
 }
 
 // Do finds a run of eigenvectors.
@@ -243,6 +249,12 @@ func (p findVectors) Do(task int) {
 	for j := task * rootsPerTask; j < min((task+1)*rootsPerTask, len(p.d)); j++ {
 		row := p.vectors.Row(j)
 		squares := asm.PoleVector(row, p.dOut, p.zOut, p.origin[j], p.tau[j])
+		if p.left.Rows > 0 {
+			u := p.left.Row(j)
+			asm.Mul(u, row, p.product)
+			u[p.column[0]] = -1
+			asm.Scale(1/math.Sqrt(asm.Dot(u, u)), u)
+		}
 		asm.Scale(1/math.Sqrt(squares), row)
 	}
 }

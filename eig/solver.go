@@ -13,8 +13,9 @@ package eig
 // a list of ranks says in which order to read them.
 
 import (
-	"math"
+	"slices"
 
+	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/internal/tridiagonal"
 	"github.com/evenness/evenness/mat"
@@ -36,6 +37,30 @@ func QR(s *mat.Dense[float64]) (values []float64, vectors *mat.Dense[float64], e
 	return solveOnce(s, (*Solver).implicitQR)
 }
 
+// Values returns the eigenvalues of the symmetric matrix s in ascending order, in about half the time of [Sym].
+func Values(s *mat.Dense[float64]) ([]float64, error) {
+	n := order(s)
+	if n == 0 {
+		return []float64{}, nil
+	}
+	w := parallel.Get[Solver]()
+	defer parallel.Put(w)
+	scale, err := load(w.form.Input(n), s)
+	if err != nil {
+		return nil, err
+	}
+	w.form.ReduceForValues()
+	values := slices.Clone(w.form.D)
+	if !iterate(values, w.form.E, negligibleBeside(values, w.form.E), nil) {
+		return nil, ErrNoConvergence
+	}
+	slices.Sort(values)
+	if err := unscale(values, scale); err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
 // solveOnce borrows a Solver's workspace, and gives the caller results of its own.
 func solveOnce(s *mat.Dense[float64], diagonalize func(*Solver) error) ([]float64, *mat.Dense[float64], error) {
 	values, vectors := make([]float64, order(s)), new(mat.Dense[float64])
@@ -51,16 +76,11 @@ func solveOnce(s *mat.Dense[float64], diagonalize func(*Solver) error) ([]float6
 // call to call. The zero value is ready to use. It must not be copied, or used
 // by two goroutines at once.
 type Solver struct {
-	n          int
-	scale      float64 // by which the input was divided
-	inputErr   error
-	form       tridiagonal.Form[float64]
-	d, e       []float64          // T's diagonal, later its eigenvalues; e[i] couples i and i+1
-	negligible float64            // half an ulp of T's largest element
-	q          mat.Dense[float64] // row i is T's eigenvector for d[i]
-	rank       []int              // d[rank[k]] ascends with k
-
-	division  division
+	n        int
+	scale    float64 // by which the input was divided
+	inputErr error
+	form     tridiagonal.Form[float64]
+	division
 	rotations rotations
 
 	values  []float64
@@ -87,24 +107,22 @@ func (w *Solver) solve(values []float64, vectors, s *mat.Dense[float64], diagona
 	}
 	w.n = n
 	resize(n, &w.rank)
+	resize(1, &w.bases)
 	run(n, 2, setUp{w, s, vectors})
 	if w.inputErr != nil {
 		return w.inputErr
 	}
 	w.form.Reduce()
-	w.d, w.e = w.form.D, w.form.E
-
-	largest := 0.0
-	for i := range n {
-		largest = max(largest, math.Abs(w.d[i]), math.Abs(w.e[i]))
-	}
-	w.negligible = ulp / 2 * largest
+	w.d, w.e, w.negligible = w.form.D, w.form.E, negligibleBeside(w.form.D, w.form.E)
 	if err := diagonalize(w); err != nil {
 		return err
 	}
-	w.transform(vectors)
+	transform(vectors, &w.bases[0].q, w.rank, &w.form.P)
 	return unload(values, w.d, w.rank, w.scale)
 }
+
+// negligibleBeside returns half an ulp of the largest element of a diagonal and its neighbour.
+func negligibleBeside(d, e []float64) float64 { return ulp / 2 * max(asm.MaxAbs(d), asm.MaxAbs(e)) }
 
 // setUp is two tasks, both of which wait for memory and so gain from running side by side.
 type setUp struct {
@@ -119,11 +137,7 @@ func (s setUp) Do(task int) {
 		return
 	}
 	s.vectors.Resize(s.n, s.n)
-	reshape(s.n, s.n, &s.q)
-	for i := range s.n {
-		clear(s.q.Row(i))
-		s.q.Set(i, i, 1)
-	}
+	s.bases[0].start(s.n, 0)
 }
 
 // resize gives each slice n elements, of unspecified value.
@@ -149,7 +163,7 @@ func pieces(n, size int) int { return (n + size - 1) / size }
 // run does a job's tasks, on several threads if the problem's size repays them.
 func run[J parallel.Job](size, tasks int, job J) {
 	if size >= threadedSize {
-		parallel.For(tasks, job)
+		parallel.Sized(8*float64(size)*float64(size)*float64(size), tasks, job)
 		return
 	}
 	for i := range tasks {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/evenness/evenness/internal/eigcheck"
+	"github.com/evenness/evenness/internal/tridiagonal"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -26,6 +27,16 @@ func results(t *testing.T, solve func(*matrix) ([]float64, *matrix, error), a *m
 	return slices.Concat(values, vectors.Data())
 }
 
+func valuesAlone(a *matrix) ([]float64, *matrix, error) {
+	values, err := Values(a)
+	return values, new(matrix), err
+}
+
+func bothVectors(a *matrix) ([]float64, *matrix, error) {
+	u, sigma, v, err := SVD(a)
+	return sigma, mat.VStack(u, v), err
+}
+
 func TestSameBitsForAnyThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	n := 300
@@ -34,7 +45,9 @@ func TestSameBitsForAnyThreads(t *testing.T) {
 		n = 70
 	}
 	a := uniform(seeded(n), n)
-	for _, s := range solvers[:2] {
+	set(t, &tridiagonal.TwoStageSize, 1)
+	set(t, &tridiagonal.LegSteps, 1)
+	for _, s := range []solver{solvers[0], solvers[1], {"Values", valuesAlone}, {"SVD", bothVectors}} {
 		runtime.GOMAXPROCS(1)
 		want := results(t, s.solve, a)
 		for _, threads := range []int{2, 8} {
@@ -204,7 +217,9 @@ func benchmark(b *testing.B, solve func(*matrix) ([]float64, *matrix, error), si
 	}
 }
 
-func BenchmarkSym(b *testing.B)    { benchmark(b, Sym, 50, 100, 200, 500, 1000) }
+func BenchmarkSym(b *testing.B)    { benchmark(b, Sym, 50, 100, 200, 500, 1000, 2000) }
+func BenchmarkValues(b *testing.B) { benchmark(b, valuesAlone, 1000, 2000, 3000) }
+func BenchmarkSVD(b *testing.B)    { benchmark(b, bothVectors, 50, 200, 1000) }
 func BenchmarkSolver(b *testing.B) { benchmark(b, new(Solver).Sym, 50, 100, 200, 500, 1000) }
 func BenchmarkQR(b *testing.B)     { benchmark(b, QR, 50, 100, 200, 500, 1000) }
 func BenchmarkJacobi(b *testing.B) { benchmark(b, Jacobi, 50, 100, 200) }

@@ -1,11 +1,12 @@
 package eig
 
 // The reduction's reflections turn T's eigenvectors into A's (see
-// internal/tridiagonal). Vectors are independent, so a thread takes a strip of them
+// internal/householder). Vectors are independent, so a thread takes a strip of them
 // through all the reflections while it stays in cache, and writes it out as columns
 // of the result.
 
 import (
+	"github.com/evenness/evenness/internal/householder"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 )
@@ -20,31 +21,33 @@ var (
 // scratch is a task's own memory.
 type scratch struct{ wide mat.Dense[float64] }
 
-// transform sets vectors to A's eigenvectors, as columns and in order.
-func (w *Solver) transform(vectors *mat.Dense[float64]) {
-	size, strip := blockSize, stripSize
-	if w.n >= wideSize {
+// transform multiplies the rows of q by the reflections, and sets column k of result to row rank[k].
+func transform(result, q *mat.Dense[float64], rank []int, p *householder.Sequence[float64]) {
+	n, size, strip := len(rank), blockSize, stripSize
+	if n >= wideSize {
 		size, strip = 2*size, 2*strip
 	}
-	w.form.Pack(size)
-	run(w.n, pieces(w.n, strip), transformStrips{w, *vectors, strip})
+	p.Pack(size)
+	run(n, pieces(n, strip), transformStrips{*result, *q, rank, p, strip})
 }
 
 type transformStrips struct {
-	*Solver
-	result mat.Dense[float64]
-	strip  int
+	result, q mat.Dense[float64]
+	rank      []int
+	p         *householder.Sequence[float64]
+	strip     int
 }
 
-// Do finishes one strip of eigenvectors.
+// Do finishes one strip of vectors.
 func (t transformStrips) Do(task int) {
-	first, last := task*t.strip, min((task+1)*t.strip, t.n)
+	n := len(t.rank)
+	first, last := task*t.strip, min((task+1)*t.strip, n)
 	s := parallel.Get[scratch]()
 	defer parallel.Put(s)
-	reshape(last-first, t.n, &s.wide)
+	reshape(last-first, n, &s.wide)
 	for k, i := range t.rank[first:last] {
 		copy(s.wide.Row(k), t.q.Row(i))
 	}
-	t.form.TransformRows(s.wide.Raw())
-	mat.Copy(t.result.Slice(0, t.n, first, last), s.wide.T())
+	t.p.TransformRows(s.wide.Raw())
+	mat.Copy(t.result.Slice(0, n, first, last), s.wide.T())
 }

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"errors"
 	"math"
 	"testing"
 
@@ -51,6 +52,39 @@ func FuzzEigensolvers(f *testing.F) {
 			if i == 0 {
 				first = values
 			}
+		}
+	})
+}
+
+// FuzzGeneralMatrices holds the SVD, QR and Solve to LAPACK's ratios, and Solve's refusals to the singular values.
+func FuzzGeneralMatrices(f *testing.F) {
+	f.Add(uint8(3), uint8(3), uint8(3), int16(0), []byte{1, 0})
+	f.Add(uint8(30), uint8(30), uint8(1), int16(990), []byte{3, 0, 1, 0, 0, 0, 1, 0, 3, 0, 1, 45})
+	f.Add(uint8(33), uint8(9), uint8(9), int16(-990), []byte{7, 0, 200, 26, 1, 52, 0, 0, 90, 3})
+	f.Add(uint8(20), uint8(39), uint8(50), int16(5), []byte{1, 200, 250, 1, 17, 255, 3, 130, 99, 2, 5})
+	f.Fuzz(func(t *testing.T, rows, cols, band uint8, exponent int16, pairs []byte) {
+		m, n := int(rows%40), int(cols%40)
+		a := bandMatrix(max(m, n)+1, int(band), int(exponent%990), pairs).Slice(1, m+1, 0, n) // no longer symmetric
+		u, sigma, v, err := eig.SVD(a)
+		alone, errAlone := eig.SingularValues(a)
+		q, r := mat.New[float64](m, min(m, n)), mat.New[float64](min(m, n), n)
+		if err := errors.Join(err, errAlone, mat.QR(q, r, a)); err != nil {
+			t.Fatal(err)
+		}
+		eigcheck.CheckSVD(t, "SVD", a, u, sigma, v)
+		eigcheck.Orthonormal(t, "QR", q)
+		eigcheck.Near(t, "QR", eigcheck.Product(q, r), a, eigcheck.Norm(a), max(m, n))
+		if len(sigma) == 0 || sigma[0] < 1e-305 {
+			return
+		}
+		eigcheck.Near(t, "the values alone", mat.Diagonal(alone), mat.Diagonal(sigma), sigma[0], max(m, n))
+
+		b := eigcheck.Tabulate(m, 2, func(i, j int) float64 { return sigma[0] * math.Sin(float64(i+j)) })
+		x, err := mat.Solve(a, b)
+		if err == nil {
+			eigcheck.CheckSolution(t, "Solve", a, x, b)
+		} else if !errors.Is(err, mat.ErrSingular) || sigma[len(sigma)-1]/sigma[0] > 1e-12 {
+			t.Errorf("%v, with the singular values %v", err, sigma)
 		}
 	})
 }

@@ -5,8 +5,8 @@ package mat
 //	A₁₁ = L₁₁L₁₁ᵀ      A₂₁ = L₂₁L₁₁ᵀ      A₂₂ − L₂₁L₂₁ᵀ = L₂₂L₂₂ᵀ:
 //
 // a factorization of half the size, a triangular solve, a product, and another
-// half-size factorization. A triangular solve halves in the same way, so nearly
-// all the work ends up in matrix products.
+// half-size factorization. A triangular solve halves in the same way (triangle.go),
+// so nearly all the work ends up in matrix products.
 //
 // No pivoting is needed. The squares in row i of L sum to A's element (i, i), so
 // nothing can grow, and the computed L is the exact factor of a matrix within
@@ -14,26 +14,9 @@ package mat
 // rounding of it, is not positive definite.
 
 import (
-	"errors"
 	"fmt"
 	"math"
-
-	"github.com/evenness/evenness/asm"
-	"github.com/evenness/evenness/blas"
-	"github.com/evenness/evenness/internal/parallel"
 )
-
-// The errors of this package, for [errors.Is].
-var (
-	// ErrNotPositiveDefinite reports a matrix that has no Cholesky factor.
-	ErrNotPositiveDefinite = errors.New("the matrix is not positive definite")
-	// ErrNotFinite reports a NaN, an infinity or an overflow. Every ErrNotFinite in
-	// this module is this value.
-	ErrNotFinite = errors.New("not a finite number")
-)
-
-// triangleLeaf is the largest triangle that is not halved. See BenchmarkCholesky.
-var triangleLeaf = 16
 
 // Cholesky sets l to the lower triangular matrix with l·lᵀ = a and a positive
 // diagonal. Only the lower triangle of a counts, and l may be a itself. If a is
@@ -86,56 +69,4 @@ func choleskyLeaf[T Float](l *Dense[T], start int) error {
 		}
 	}
 	return nil
-}
-
-// SolveLower overwrites b with the solution x of l·x = b. It reads only the
-// lower triangle of l, whose diagonal must have no zero.
-func SolveLower[T Float](l, b *Dense[T]) { solve(l, b, false) }
-
-// SolveLowerT is [SolveLower] for lᵀ·x = b.
-func SolveLowerT[T Float](l, b *Dense[T]) { solve(l.T(), b, true) }
-
-// solve overwrites b with t⁻¹·b, for an upper or lower triangular t.
-func solve[T Float](t, b *Dense[T], upper bool) {
-	if t.m.Rows != t.m.Cols || b.m.Rows != t.m.Rows || blas.Overlap(t.m, b.m) {
-		panic(fmt.Sprintf("mat: a %d×%d triangle and a %d×%d right-hand side, which must be apart",
-			t.m.Rows, t.m.Cols, b.m.Rows, b.m.Cols))
-	}
-	if !b.transposed() {
-		substitute(t, b, upper)
-		return
-	}
-	byRows := parallel.Get[Dense[T]]()
-	defer parallel.Put(byRows)
-	byRows.Resize(b.Dims())
-	Copy(byRows, b)
-	substitute(t, byRows, upper)
-	Copy(b, byRows)
-}
-
-// substitute solves for the unknowns that depend on no others, and takes their
-// share out of the remaining equations.
-func substitute[T Float](t, b *Dense[T], upper bool) {
-	n, cols := b.Dims()
-	if n <= triangleLeaf {
-		for step := range n {
-			i, lo, hi := step, 0, step
-			if upper {
-				i, lo, hi = n-1-step, n-step, n
-			}
-			for known := lo; known < hi; known++ {
-				asm.Axpy(-t.At(i, known), b.Row(known), b.Row(i))
-			}
-			asm.Scale(1/t.At(i, i), b.Row(i))
-		}
-		return
-	}
-	i0, i1, j0, j1 := 0, n/2, n/2, n // the halves, in the order of their solution
-	if upper {
-		i0, i1, j0, j1 = j0, j1, i0, i1
-	}
-	first, second := b.Slice(i0, i1, 0, cols), b.Slice(j0, j1, 0, cols)
-	substitute(t.Slice(i0, i1, i0, i1), first, upper)
-	MulAdd(second, -1, t.Slice(j0, j1, i0, i1), first)
-	substitute(t.Slice(j0, j1, j0, j1), second, upper)
 }

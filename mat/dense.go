@@ -1,7 +1,7 @@
 // Package mat provides dense and sparse matrices of float32 or float64, their
-// products, and the Cholesky and QR factorizations.
+// products, linear systems, and the LU, Cholesky and QR factorizations.
 //
-// Functions write into a destination that the caller provides, so a loop need
+// Arithmetic writes into a destination that the caller provides, so a loop need
 // not allocate. Wrong shapes, and a destination that overlaps an operand, are
 // programming errors and panic.
 package mat
@@ -45,6 +45,15 @@ func Identity[T Float](n int) *Dense[T] {
 	return a
 }
 
+// Diagonal returns the square matrix that has the given diagonal, and zeros elsewhere.
+func Diagonal[T Float](values []T) *Dense[T] {
+	a := New[T](len(values), len(values))
+	for i, v := range values {
+		a.Set(i, i, v)
+	}
+	return a
+}
+
 // Dims returns the numbers of rows and columns.
 func (a *Dense[T]) Dims() (rows, cols int) { return a.m.Rows, a.m.Cols }
 
@@ -68,6 +77,14 @@ func (a *Dense[T]) Row(i int) []T {
 		return m.Data[i*m.RowStride:][:m.Cols:m.Cols]
 	}
 	return a.m.Row(i)
+}
+
+// Col returns a copy of column j. [Dense.Slice] gives a view of it.
+func (a *Dense[T]) Col(j int) []T { return a.Slice(0, a.m.Rows, j, j+1).Clone().m.Data }
+
+// SetCol sets column j, to as many values as there are rows.
+func (a *Dense[T]) SetCol(j int, values []T) {
+	Copy(a.Slice(0, a.m.Rows, j, j+1), FromSlice(len(values), 1, values))
 }
 
 // Data returns all the elements, row after row, without copying them. It
@@ -109,6 +126,34 @@ func (a *Dense[T]) Clone() *Dense[T] {
 	c := New[T](a.Dims())
 	Copy(c, a)
 	return c
+}
+
+// VStack returns a new matrix of the parts one below another. They must be equally wide.
+func VStack[T Float](parts ...*Dense[T]) *Dense[T] {
+	rows, cols := 0, 0
+	for _, part := range parts {
+		rows, cols = rows+part.m.Rows, max(cols, part.m.Cols)
+	}
+	whole, top := New[T](rows, cols), 0
+	for _, part := range parts {
+		Copy(whole.Slice(top, top+part.m.Rows, 0, cols), part)
+		top += part.m.Rows
+	}
+	return whole
+}
+
+// HStack returns a new matrix of the parts side by side. They must be equally tall.
+func HStack[T Float](parts ...*Dense[T]) *Dense[T] {
+	rows, cols := 0, 0
+	for _, part := range parts {
+		rows, cols = max(rows, part.m.Rows), cols+part.m.Cols
+	}
+	whole, left := New[T](rows, cols), 0
+	for _, part := range parts {
+		Copy(whole.Slice(0, rows, left, left+part.m.Cols), part)
+		left += part.m.Cols
+	}
+	return whole
 }
 
 func (a *Dense[T]) transposed() bool { return a.m.ColStride != 1 && a.m.Cols > 1 }

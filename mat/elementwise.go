@@ -2,6 +2,7 @@ package mat
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
@@ -38,7 +39,7 @@ func checkAlias[T Float](a, b blas.Matrix[T]) {
 func Copy[T Float](dst, a *Dense[T]) {
 	to, from := alike(dst, a)
 	checkAlias(to, from)
-	if from.ColStride != 1 {
+	if from.ColStride != 1 && from.Cols > 1 {
 		asm.Transpose(to.Data, to.RowStride, from.Data, from.ColStride, from.Cols, from.Rows)
 		return
 	}
@@ -95,22 +96,54 @@ func AddScaled[T Float](dst *Dense[T], alpha T, a *Dense[T]) {
 	}
 }
 
-// SumSquares returns the sum of the squares of a's elements, which is its
-// squared Frobenius norm.
-func SumSquares[T Float](a *Dense[T]) (sum float64) {
-	m := a.stored()
-	for i := range m.Rows {
-		row := m.Row(i)
-		sum += float64(asm.Dot(row, row))
+// Add sets dst = a + b. Here and in the other functions that work element by element, dst may be an operand.
+func Add[T Float](dst, a, b *Dense[T]) { zip(dst, a, b, func(x, y T) T { return x + y }) }
+
+// Sub sets dst = a − b.
+func Sub[T Float](dst, a, b *Dense[T]) { zip(dst, a, b, func(x, y T) T { return x - y }) }
+
+// MulElem sets each element of dst to the product of a's and b's.
+func MulElem[T Float](dst, a, b *Dense[T]) { zip(dst, a, b, func(x, y T) T { return x * y }) }
+
+// DivElem sets each element of dst to a's divided by b's.
+func DivElem[T Float](dst, a, b *Dense[T]) { zip(dst, a, b, func(x, y T) T { return x / y }) }
+
+func zip[T Float](dst, a, b *Dense[T], f func(x, y T) T) {
+	to, x := alike(dst, a)
+	_, y := alike(dst, b)
+	checkAlias(to, x)
+	checkAlias(to, y)
+	for i := range to.Rows {
+		row := to.Row(i)
+		for j := range row {
+			row[j] = f(x.Data[i*x.RowStride+j*x.ColStride], y.Data[i*y.RowStride+j*y.ColStride])
+		}
 	}
-	return sum
 }
 
-// Trace returns the sum of a's diagonal.
-func Trace[T Float](a *Dense[T]) (sum float64) {
-	rows, cols := a.Dims()
-	for i := range min(rows, cols) {
-		sum += float64(a.At(i, i))
+// Apply sets each element (i, j) of dst to f of that place and a's element there. It goes row by row.
+func Apply[T Float](dst, a *Dense[T], f func(i, j int, v T) T) {
+	checkAlias(alike(dst, a))
+	for i := range a.m.Rows {
+		for j := range a.m.Cols {
+			dst.Set(i, j, f(i, j, a.At(i, j)))
+		}
 	}
-	return sum
+}
+
+// EqualApprox reports whether a and b have one shape, and each two elements differ by at most tolerance, or by that
+// share of the larger if it exceeds 1. A NaN equals nothing.
+func EqualApprox[T Float](a, b *Dense[T], tolerance float64) bool {
+	if a.m.Rows != b.m.Rows || a.m.Cols != b.m.Cols {
+		return false
+	}
+	for i := range a.m.Rows {
+		for j := range a.m.Cols {
+			x, y := float64(a.At(i, j)), float64(b.At(i, j))
+			if x != y && !(math.Abs(x-y)/max(1, math.Abs(x), math.Abs(y)) <= tolerance) {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -2,7 +2,9 @@ package mat_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/evenness/evenness/mat"
@@ -126,4 +128,73 @@ func ExampleMul() {
 	mat.Mul(c, a.T(), a)
 	fmt.Println(c.Row(0))
 	// Output: [17 22 27]
+}
+
+func TestArithmeticAndNormsOnViews(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for trial := range 200 {
+		m, n := rng.IntN(20), rng.IntN(20)
+		a, b := integerView(rng, m, n, trial&1 != 0), integerView(rng, m, n, trial&2 != 0)
+		dst := integerView(rng, m, n, trial&4 != 0)
+		mat.Add(dst, a, b)
+		wantElements(t, "Add", dst, func(i, j int) float32 { return a.At(i, j) + b.At(i, j) })
+		mat.Sub(dst, b, dst)
+		wantElements(t, "Sub", dst, func(i, j int) float32 { return -a.At(i, j) })
+		mat.MulElem(dst, dst, b)
+		wantElements(t, "MulElem", dst, func(i, j int) float32 { return -a.At(i, j) * b.At(i, j) })
+		mat.Apply(dst, b, func(i, j int, v float32) float32 { return v + float32(i-2*j) + 0.5 })
+		mat.DivElem(dst, a, dst)
+		wantElements(t, "DivElem", dst, func(i, j int) float32 { return a.At(i, j) / (b.At(i, j) + float32(i-2*j) + 0.5) })
+		either := func(i, j int) float32 { return []*mat.Dense[float32]{a, b}[i/m].At(i%m, j) }
+		wantElements(t, "VStack", mat.VStack(a, b), either)
+		wantElements(t, "HStack", mat.HStack(a.T(), b.T()).T(), either)
+		for j := range n {
+			dst.SetCol(j, a.Col(j))
+		}
+		wantElements(t, "Col", dst, a.At)
+
+		var sum, squares, largest float64
+		rows, columns := make([]float64, m+1), make([]float64, n+1)
+		for at := range m * n {
+			v := float64(a.At(at/n, at%n))
+			sum, squares, largest = sum+v, squares+v*v, max(largest, v, -v)
+			rows[at/n] += math.Abs(v)
+			columns[at%n] += math.Abs(v)
+		}
+		got := []float64{mat.Sum(a), mat.Norm(a), mat.MaxAbs(a), mat.NormInf(a), mat.Norm1(a)}
+		want := []float64{sum, math.Sqrt(squares), largest, slices.Max(rows), slices.Max(columns)}
+		if !slices.Equal(got, want) {
+			t.Fatalf("the sum and norms are %v, want %v", got, want)
+		}
+	}
+}
+
+func TestNormsAndEqualityAtTheExtremes(t *testing.T) {
+	row := func(values ...float64) *mat.Dense[float64] { return mat.FromSlice(1, len(values), values) }
+	for _, scale := range []float64{0x1p1000, 0x1p-1060} {
+		if got := mat.Norm(row(3*scale, -4*scale)); got != 5*scale {
+			t.Errorf("the norm is %g at a scale of %g", got, scale)
+		}
+	}
+	bad, infinite := row(1, math.NaN(), 2), row(math.Inf(1))
+	for i, norm := range []float64{mat.Norm(bad), mat.Norm1(bad), mat.NormInf(bad), mat.MaxAbs(bad)} {
+		if !math.IsNaN(norm) {
+			t.Errorf("norm %d passes over a NaN", i)
+		}
+	}
+	if mat.EqualApprox(bad, bad, 1) || mat.EqualApprox(infinite, row(1), 1) || mat.EqualApprox(row(1, 1), row(1), 1) ||
+		mat.EqualApprox(row(1), row(1.1), 0.01) || !mat.EqualApprox(infinite, infinite, 0) ||
+		!mat.EqualApprox(row(1e9, 0), row(1e9+1, 1e-9), 1e-8) {
+		t.Error("EqualApprox misjudges")
+	}
+}
+
+func ExampleDense_Format() {
+	a := mat.FromSlice(2, 2, []float32{1, -20.5, 300, 0.1})
+	fmt.Printf("%v\n%.2f\n", a, a.T())
+	// Output:
+	// [  1  -20.5]
+	// [300    0.1]
+	// [  1.00  300.00]
+	// [-20.50    0.10]
 }

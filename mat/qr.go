@@ -13,6 +13,7 @@ package mat
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
@@ -23,33 +24,60 @@ import (
 // qrPanels holds the panels' widths, from the outside in. See BenchmarkQR.
 var qrPanels = []int{48, 16}
 
-// QR factors a = q·r, for an m×n matrix a with m ≥ n. The m×n matrix q gets
-// orthonormal columns, whatever a's rank, and the n×n matrix r is upper
-// triangular with no negative element on its diagonal. r may be nil, and q may
-// be a itself.
-func QR[T Float](q, r, a *Dense[T]) {
+// QR factors a = q·r. With a of m×n and k the lesser of the two, the m×k matrix q gets
+// orthonormal columns, whatever a's rank, and the k×n matrix r is upper
+// triangular with no negative element on its diagonal. Either may be nil, and q may be
+// a itself. The error wraps [ErrNotFinite], and both are then filled with NaN.
+func QR[T Float](q, r, a *Dense[T]) error {
 	m, n := a.Dims()
-	if m < n || q.m.Rows != m || q.m.Cols != n {
+	k := min(m, n)
+	if q != nil && (q.m.Rows != m || q.m.Cols != k) {
 		panic(fmt.Sprintf("mat: the QR factorization of a %d×%d matrix, with a %d×%d Q", m, n, q.m.Rows, q.m.Cols))
 	}
-	if r != nil && (r.m.Rows != n || r.m.Cols != n || blas.Overlap(r.m, q.m)) {
+	if r != nil && (r.m.Rows != k || r.m.Cols != n || q != nil && blas.Overlap(r.m, q.m)) {
 		panic(fmt.Sprintf("mat: the QR factorization of a %d×%d matrix, with a %d×%d R that must be apart from Q",
 			m, n, r.m.Rows, r.m.Cols))
 	}
+	_, err := checkFinite(a, "the matrix")
+	if err == nil {
+		err = factorQR(q, r, a)
+	}
+	for _, factor := range []*Dense[T]{q, r} {
+		if err != nil && factor != nil {
+			Fill(factor, T(math.NaN()))
+		}
+	}
+	return err
+}
+
+// factorQR is [QR] for a finite matrix. It fails only if R overflows.
+func factorQR[T Float](q, r, a *Dense[T]) error {
+	m, n := a.Dims()
+	k := min(m, n)
 	f := parallel.Get[qrFactors[T]]()
 	defer parallel.Put(f)
 	f.v.Resize(n, m)
-	f.r.Resize(n, n)
-	f.t.Resize(n, qrPanels[0])
-	f.tau.Resize(1, n)
+	f.r.Resize(n, k)
+	f.t.Resize(k, qrPanels[0])
+	f.tau.Resize(1, k)
 	Copy(&f.v, a.T())
 	Fill(&f.r, 0)
-	f.factor(0, n, qrPanels)
-	f.formQ()
-	Copy(q, f.q.T())
+	f.factor(0, k, n, qrPanels)
+	Copy(f.r.Slice(k, n, 0, k), f.v.Slice(k, n, 0, k)) // the further columns of a wide matrix
+	if q != nil {
+		f.formQ()
+		Copy(q, f.q.T())
+	}
+	for j := range k {
+		if f.r.At(j, j) < 0 {
+			Scale(-1, f.r.Slice(j, n, j, j+1))
+		}
+	}
 	if r != nil {
 		Copy(r, f.r.T())
 	}
+	_, err := checkFinite(f.r.T(), "R")
+	return err
 }
 
 // qrFactors holds a factorization in progress. Row j of each matrix belongs to
@@ -63,17 +91,18 @@ type qrFactors[T Float] struct {
 }
 
 // factor finds the reflections of columns lo to hi-1, in panels of the given widths.
-func (f *qrFactors[T]) factor(lo, hi int, widths []int) {
+// They are applied to the columns up to last-1.
+func (f *qrFactors[T]) factor(lo, hi, last int, widths []int) {
 	if len(widths) == 0 {
 		f.factorColumns(lo, hi)
 		return
 	}
 	for i := lo; i < hi; i += widths[0] {
 		end := min(i+widths[0], hi)
-		f.factor(i, end, widths[1:])
+		f.factor(i, end, end, widths[1:])
 		v, t := f.panel(i, end)
 		householder.Combine(t, v, f.tau.Row(0)[i:end])
-		f.reflect(f.v.m.Slice(end, hi, i, f.v.m.Cols), v, t)
+		f.reflect(f.v.m.Slice(end, last, i, f.v.m.Cols), v, t)
 	}
 }
 
@@ -112,17 +141,16 @@ func (f *qrFactors[T]) reflect(c, v, t blas.Matrix[T]) {
 }
 
 // formQ applies the reflections to the identity. Taken last to first, each panel
-// changes only the rows and columns from its own on. Signs that are put into
-// the identity, and into R, make R's diagonal positive.
+// changes only the rows and columns from its own on. The identity takes the signs
+// of R's diagonal, so that this can be made positive.
 func (f *qrFactors[T]) formQ() {
-	n, m := f.v.Dims()
+	n, m := f.t.m.Rows, f.v.m.Cols
 	f.q.Resize(n, m)
 	Fill(&f.q, 0)
 	for j := range n {
 		f.q.Set(j, j, 1)
 		if f.r.At(j, j) < 0 {
 			f.q.Set(j, j, -1)
-			Scale(-1, f.r.Slice(j, n, j, j+1))
 		}
 	}
 	width := qrPanels[0]

@@ -1,4 +1,4 @@
-// Package eigcheck judges a symmetric eigendecomposition by LAPACK's measures.
+// Package eigcheck judges factorizations and solutions by LAPACK's measures.
 // It serves tests, and multiplies with plain loops so as to trust no kernel.
 package eigcheck
 
@@ -17,12 +17,12 @@ const (
 	Limit = 10
 )
 
-// Norm returns the 1-norm of the symmetric matrix a.
+// Norm returns the 1-norm of a.
 func Norm(a *mat.Dense[float64]) (norm float64) {
-	n, _ := a.Dims()
-	for i := range n {
+	m, n := a.Dims()
+	for j := range n {
 		sum := 0.0
-		for j := range n {
+		for i := range m {
 			sum += math.Abs(a.At(i, j))
 		}
 		norm = max(norm, sum)

@@ -53,18 +53,15 @@ const (
 type Form[T mat.Float] struct {
 	D, E []T // T's diagonal, and its subdiagonal: E[i] couples i and i+1
 
-	a      mat.Dense[T] // the matrix, and then the reflections that reduced it
-	tau    []T          // the reflections' factors
-	pass   pass[T]
-	blocks []block[T]
+	P householder.Sequence[T] // the reflections, which take the place of the matrix
+
+	a    mat.Dense[T]
+	pass pass[T]
 }
 
-// Reshape makes m rows×cols, with unspecified elements. Rows lie an odd number of
-// cache lines apart, so that they are all aligned alike, and a column does not
-// crowd into a few of the cache's sets.
+// Reshape makes m rows×cols, with unspecified elements. Its stride suits the cache.
 func Reshape[T mat.Float](m *mat.Dense[T], rows, cols int) {
-	line := asm.TileCols[T]()
-	m.Resize(rows, (pieces(cols, line)|1)*line)
+	m.Resize(rows, asm.Stride[T](cols))
 	*m = *m.Slice(0, rows, 0, cols)
 }
 
@@ -81,7 +78,8 @@ func (f *Form[T]) Input(n int) *mat.Dense[T] {
 		clear(f.a.Row(i))
 	}
 	f.a = *f.a.Slice(0, n, 0, n)
-	f.D, f.E, f.tau = slice.Resize(f.D, n), slice.Resize(f.E, n), slice.Resize(f.tau, n)
+	f.D, f.E = slice.Resize(f.D, n), slice.Resize(f.E, n)
+	f.P.V, f.P.Tau = f.a.Raw(), slice.Resize(f.P.Tau, n)
 	return &f.a
 }
 
@@ -93,7 +91,7 @@ func (f *Form[T]) Reduce() {
 	Reshape(&p.left, 2*maxPending, p.a.Rows)
 	Reshape(&p.right, 2*maxPending, p.a.Rows)
 	Reshape(&p.y, maxBands, p.a.Rows)
-	f.E[n-1], f.tau[0] = 0, 0
+	f.E[n-1], f.P.Tau[0] = 0, 0
 	for i := n - 1; ; i-- {
 		row := p.a.Row(i)
 		for k := range 2 * p.pending {
@@ -104,8 +102,8 @@ func (f *Form[T]) Reduce() {
 		if i == 0 {
 			return
 		}
-		f.tau[i], f.E[i-1] = householder.Make(row[:i], i-1)
-		p.step(row[:i], f.tau[i])
+		f.P.Tau[i], f.E[i-1] = householder.Make(row[:i], i-1)
+		p.step(row[:i], f.P.Tau[i])
 	}
 }
 

@@ -1,15 +1,8 @@
 package tridiagonal
 
-// The reduction's reflections carry a result about T back to A. A row vector x
-// becomes x·Pᵀ = x·H₀H₁…Hₙ₋₁. In blocks (see internal/householder) that is
-//
-//	x ← x − (x·Vᵀ)·Z
-//
-// for each block in turn, where V's rows are the block's reflections, and Z is V
-// multiplied by the block's triangle. Both factors are packed once.
-//
-// A symmetric M becomes P·M·Pᵀ. With X = M·Vᵀ and W = X − ½·Zᵀ·(V·X), a block's
-// work on both sides of it is
+// The reduction's reflections carry a result about T back to A: a symmetric M becomes
+// P·M·Pᵀ. A block of them is I − Vᵀ·Z (see internal/householder). With X = M·Vᵀ and
+// W = X − ½·Zᵀ·(V·X), its work on both sides of M is
 //
 //	M ← M − W·Z − Zᵀ·Wᵀ.
 
@@ -18,62 +11,13 @@ import (
 	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/internal/householder"
 	"github.com/evenness/evenness/internal/parallel"
-	"github.com/evenness/evenness/internal/slice"
 	"github.com/evenness/evenness/mat"
 )
 
-// A block holds the two factors of the reflections lo to hi-1, which change only the first hi columns.
-type block[T mat.Float] struct {
-	lo, hi int
-	vt, z  blas.Packed[T]
-}
-
-// scratch is a task's own memory.
-type scratch[T mat.Float] struct{ square, narrow, wide mat.Dense[T] }
-
-// factors returns V and Z for the reflections lo to hi-1. Z lies in s.wide.
-func (f *Form[T]) factors(s *scratch[T], lo, hi int) (v, z blas.Matrix[T]) {
-	s.square.Resize(hi-lo, hi-lo)
-	s.wide.Resize(hi-lo, hi)
-	v, z = f.a.Raw().Slice(lo, hi, 0, hi), s.wide.Raw()
-	householder.Combine(s.square.Raw(), v, f.tau[lo:hi])
-	blas.Gemm(1, s.square.Raw(), v, 0, z)
-	return v, z
-}
-
-// Pack prepares [Form.TransformRows], with the reflections in blocks of the given size.
-func (f *Form[T]) Pack(size int) {
-	f.blocks = slice.Resize(f.blocks, pieces(len(f.D), size))
-	parallel.For(len(f.blocks), packJob[T]{f, size})
-}
-
-type packJob[T mat.Float] struct {
-	form *Form[T]
-	size int
-}
-
-// Do prepares block i.
-func (j packJob[T]) Do(i int) {
-	s := parallel.Get[scratch[T]]()
-	defer parallel.Put(s)
-	b := &j.form.blocks[i]
-	b.lo, b.hi = i*j.size, min((i+1)*j.size, len(j.form.D))
-	v, z := j.form.factors(s, b.lo, b.hi)
-	b.vt.Pack(v.T())
-	b.z.Pack(z)
-}
-
-// TransformRows sets x = x·Pᵀ. It runs on one thread, and is safe for concurrent use.
-func (f *Form[T]) TransformRows(x blas.Matrix[T]) {
-	s := parallel.Get[scratch[T]]()
-	defer parallel.Put(s)
-	for i := range f.blocks {
-		b := &f.blocks[i]
-		s.narrow.Resize(x.Rows, b.hi-b.lo)
-		changed := x.Slice(0, x.Rows, 0, b.hi)
-		blas.GemmPacked(1, changed, &b.vt, 0, s.narrow.Raw())
-		blas.GemmPacked(-1, s.narrow.Raw(), &b.z, 1, changed)
-	}
+// scratch is a call's own memory.
+type scratch[T mat.Float] struct {
+	block          householder.Block[T]
+	square, narrow mat.Dense[T]
 }
 
 // symmetricBlock is the number of reflections that TransformSymmetric applies at once.
@@ -89,7 +33,9 @@ func (f *Form[T]) TransformSymmetric(m *mat.Dense[T]) {
 		// Only the corner is kept whole. Below it, the reflections act from the right alone.
 		mirror(all, lo, hi)
 		corner, columns := all.Slice(0, hi, 0, hi), all.Slice(0, n, 0, hi)
-		v, z := f.factors(s, lo, hi)
+		v := f.P.V.Slice(lo, hi, 0, hi)
+		z := s.block.Z(v, f.P.Tau[lo:hi])
+		s.square.Resize(hi-lo, hi-lo)
 		s.narrow.Resize(n, hi-lo)
 		x, vx := s.narrow.Raw(), s.square.Raw()
 		w := x.Slice(0, hi, 0, hi-lo)

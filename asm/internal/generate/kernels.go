@@ -61,6 +61,19 @@ var rowKernels = []kernel{
 	{"sumAbs", "", "x", "sum", 4, func(p *program) {
 		p.accumulate("sum", magnitude(p, p.load("x")), p.constant(1))
 	}},
+	{"addAbs", "", "dst x", "", 2, func(p *program) {
+		p.store("dst", p.add(p.load("dst"), magnitude(p, p.load("x"))))
+	}},
+	{"updateAndDot", "p0 q0 p1 q1", "a0 a1 v w x", "dot0 dot1", 2, func(p *program) {
+		v, w := p.load("v"), p.load("w")
+		a0 := p.fma(p.scalar("q0"), w, p.fma(p.scalar("p0"), v, p.load("a0")))
+		a1 := p.fma(p.scalar("q1"), w, p.fma(p.scalar("p1"), v, p.load("a1")))
+		x := p.load("x")
+		p.store("a0", a0)
+		p.store("a1", a1)
+		p.accumulate("dot0", a0, x)
+		p.accumulate("dot1", a1, x)
+	}},
 	{"standardize", "", "dst x mean scale keep", "", 2, func(p *program) {
 		p.store("dst", p.mul(p.mul(p.sub(p.load("x"), p.load("mean")), p.load("scale")), p.load("keep")))
 	}},

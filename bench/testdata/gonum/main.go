@@ -1,9 +1,11 @@
-// This program times our matrix product and gonum's by turns, on one thread.
+// This program times our matrix product and gonum's by turns, on one thread. Given an argument, it times the
+// factorizations instead, on two.
 package main
 
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"runtime"
 	"slices"
 	"time"
@@ -19,6 +21,10 @@ type gemm[T any] func(
 )
 
 func main() {
+	if len(os.Args) > 1 {
+		compareLinalg()
+		return
+	}
 	runtime.GOMAXPROCS(1)
 	fmt.Printf("%-36s%9s%9s%9s\n", "plain Go on "+runtime.GOARCH+", GFLOP/s", "ours", "gonum", "ratio")
 	compare(gonum.Implementation{}.Sgemm)

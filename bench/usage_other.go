@@ -8,3 +8,5 @@ import (
 )
 
 func peakMegabytes(*os.ProcessState) float64 { return math.NaN() }
+
+func processorSeconds() float64 { return math.NaN() }

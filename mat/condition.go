@@ -1,0 +1,72 @@
+package mat
+
+// The condition number κ = ‖A‖·‖A⁻¹‖ is the factor by which a relative error in A or b can grow in the solution of
+// Ax = b, and 1/κ is A's relative distance to the nearest singular matrix. Forming A⁻¹ would triple the cost of a
+// solution, but its 1-norm can be estimated from a few solves (Hager, 1984; Higham, 1988).
+//
+// That norm is the greatest ‖A⁻¹x‖₁ with ‖x‖₁ = 1. The function is convex, so it is greatest at a corner, where x is
+// a unit vector, and its gradient is A⁻ᵀ·sign(A⁻¹x). Start in the middle, move to the corner that the gradient
+// favours most, and stop when none is better, which is usually at the first. Every value met is a lower bound. One more
+// vector, of alternating signs and growing size, catches the matrices known to mislead this search.
+
+import (
+	"math"
+
+	"github.com/evenness/evenness/asm"
+)
+
+// Cond estimates the condition number of the square matrix a in the 1-norm. Solving with a may lose about log₁₀ of it
+// in digits. The estimate is never too high, and seldom 3 times too low. It is huge or +∞ if a is singular.
+// The error wraps [ErrNotFinite].
+func Cond[T Float](a *Dense[T]) (float64, error) {
+	f, err := NewLU(a)
+	if err != nil {
+		return math.NaN(), err
+	}
+	return f.cond, nil
+}
+
+// Cond is the function [Cond].
+func (f *LU[T]) Cond() float64 { return f.cond }
+
+// setCondition takes the 1-norm of the matrix that was factored.
+func (f *LU[T]) setCondition(norm float64) {
+	if f.cond = norm * f.inverseNorm(); math.IsNaN(f.cond) {
+		f.cond = math.Inf(1)
+	}
+}
+
+// inverseNorm estimates ‖(LU)⁻¹‖₁, which the order of the rows does not change. A zero pivot makes it NaN or +∞.
+func (f *LU[T]) inverseNorm() (norm float64) {
+	const maxCorners = 4
+	n, l, u := len(f.rows), f.lower(), f.upper()
+	f.panel.Resize(1, n)
+	x := f.panel.Data()
+	stretch := func() float64 {
+		l.solveVector(x)
+		u.solveVector(x)
+		return float64(asm.SumAbs(x))
+	}
+	for i := range x {
+		x[i] = 1 / T(n)
+	}
+	norm = stretch()
+	for step, corner := 0, -1; n > 1 && step < maxCorners; step++ {
+		for i, v := range x {
+			x[i] = T(math.Copysign(1, float64(v)))
+		}
+		u.transpose().solveVector(x)
+		l.transpose().solveVector(x)
+		best := indexOfLargest(x)
+		if corner >= 0 && math.Abs(float64(x[best])) <= float64(x[corner]) {
+			break
+		}
+		clear(x)
+		x[best], corner = 1, best
+		norm = max(norm, stretch())
+	}
+	for i := range x {
+		x[i] = T(1-2*(i%2)) * (1 + T(i)/T(n)) / (1.5 * T(n))
+	}
+	return max(norm, stretch())
+}

@@ -1,0 +1,162 @@
+package mat
+
+// Gaussian elimination subtracts multiples of each row from those below it, until an upper triangular U is left.
+// The multipliers form a lower triangular L with ones on its diagonal, and PA = LU, where P records the exchanges of
+// rows. Before a column is cleared, the row with its largest element is moved to the top (partial pivoting), so
+// that no multiplier exceeds 1.
+//
+// Cut the columns in two, and PA = LU reads
+//
+//	(A₁₁; A₂₁) = (L₁₁; L₂₁)·U₁₁      A₁₂ = L₁₁U₁₂      A₂₂ − L₂₁U₁₂ = L₂₂U₂₂:
+//
+// a factorization of the left half, a triangular solve, a product, and a factorization of the right half (Toledo,
+// 1997). So nearly all of the 2n³/3 operations are in matrix products. Only narrow panels are eliminated a column at
+// a time, in a transposed copy, where a column is contiguous.
+//
+// The computed factors are exact for a matrix that differs from A by a few rounding errors of U's largest element.
+// That element is nearly always close to A's largest. But it can be 2ⁿ⁻¹ times as large, as Wilkinson showed, so the
+// growth is measured, and solve.go turns to QR when it is too great.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/blas"
+)
+
+// luPanel is the widest panel that is not halved. See BenchmarkSolve. Tests lower it.
+var luPanel = maxLUPanel
+
+const maxLUPanel = 16
+
+// LU is the factorization of a square matrix by Gaussian elimination with partial pivoting. It saves repeating
+// the work when systems with one matrix come one after another. Its methods are safe for concurrent use.
+type LU[T Float] struct {
+	factors  Dense[T] // L below the diagonal, and U
+	rows     []int    // row i of L·U is this row of the matrix
+	sign     float64  // of that permutation
+	exponent int      // the matrix was divided by 2 to this power
+	cond     float64
+	unstable *Dense[T] // the matrix, if its elements grew too much
+	panel    Dense[T]  // scratch
+}
+
+// NewLU factors the square matrix a, which may be singular. The error wraps [ErrNotFinite].
+func NewLU[T Float](a *Dense[T]) (*LU[T], error) {
+	f := new(LU[T])
+	if err := f.set(a); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *LU[T]) set(a *Dense[T]) error {
+	n := order(a)
+	largest, err := checkFinite(a, "the matrix")
+	if err != nil {
+		return err
+	}
+	f.exponent, f.sign, f.unstable = exponentOf[T](largest), 1, nil
+	f.factors.Resize(n, asm.Stride[T](n))
+	f.factors = *f.factors.Slice(0, n, 0, n)
+	copyScaled(&f.factors, powerOfTwo[T](-f.exponent), a)
+	norm := Norm1(&f.factors)
+
+	f.rows = slices.Grow(f.rows[:0], n)[:n]
+	for i := range f.rows {
+		f.rows[i] = i
+	}
+	f.eliminate(0, n)
+
+	// Growth by n is the most that occurs naturally, in orthogonal matrices. The 1 is for the multipliers.
+	if !(MaxAbs(&f.factors) <= max(4*float64(n)*math.Ldexp(largest, -f.exponent), 1)) {
+		f.unstable, f.cond = a.Clone(), math.Inf(1)
+		if inverse, err := f.Inverse(); err == nil {
+			f.cond = Norm1(a) * Norm1(inverse)
+		}
+		return nil
+	}
+	f.setCondition(norm)
+	return nil
+}
+
+func (f *LU[T]) lower() triangle[T] { return triangle[T]{Matrix: f.factors.m, unit: true} }
+func (f *LU[T]) upper() triangle[T] { return triangle[T]{Matrix: f.factors.m, upper: true} }
+
+// eliminate factors columns lo to hi-1, from row lo down.
+func (f *LU[T]) eliminate(lo, hi int) {
+	if hi-lo <= luPanel {
+		f.eliminatePanel(lo, hi)
+		return
+	}
+	a, mid := f.factors.m, lo+halve(hi-lo, asm.TileCols[T]())
+	f.eliminate(lo, mid)
+	u12 := a.Slice(lo, mid, mid, hi)
+	f.lower().part(lo, mid).solve(u12)
+	blas.Gemm(-1, a.Slice(mid, a.Rows, lo, mid), u12, 1, a.Slice(mid, a.Rows, mid, hi))
+	f.eliminate(mid, hi)
+}
+
+// eliminatePanel brings each column up to date with those before it, and then chooses its pivot.
+func (f *LU[T]) eliminatePanel(lo, hi int) {
+	height, place := len(f.rows)-lo, f.factors.Slice(lo, len(f.rows), lo, hi)
+	f.panel.Resize(hi-lo, height)
+	Copy(&f.panel, place.T())
+	columns := f.panel.m.Data
+	var weights [maxLUPanel]T
+	for j := range hi - lo {
+		column := f.panel.Row(j)
+		for k := range j {
+			weights[k] = -column[k]
+			for i := k + 1; i < j; i++ {
+				column[i] += weights[k] * columns[k*height+i]
+			}
+		}
+		asm.AddRows(column[j:], weights[:j], columns[j:], height)
+
+		if pivot := j + indexOfLargest(column[j:]); pivot != j {
+			for at := 0; at < len(columns); at += height {
+				columns[at+j], columns[at+pivot] = columns[at+pivot], columns[at+j]
+			}
+			asm.Swap(f.factors.Row(lo+j), f.factors.Row(lo+pivot))
+			f.rows[lo+j], f.rows[lo+pivot], f.sign = f.rows[lo+pivot], f.rows[lo+j], -f.sign
+		}
+		divide(column[j+1:], column[j])
+	}
+	Copy(place, f.panel.T())
+}
+
+// indexOfLargest returns the place of the first element of the greatest magnitude.
+func indexOfLargest[T Float](x []T) int {
+	largest := asm.MaxAbs(x)
+	for i, v := range x {
+		if v == largest || v == -largest {
+			return i
+		}
+	}
+	return 0 // only after an overflow
+}
+
+// divide divides x by a pivot that is no smaller than its elements. If that is zero, so are they.
+func divide[T Float](x []T, pivot T) {
+	if reciprocal := 1 / pivot; finite(float64(reciprocal)) {
+		asm.Scale(reciprocal, x)
+	} else if pivot != 0 {
+		for i := range x {
+			x[i] /= pivot
+		}
+	}
+}
+
+// Factors returns l, which is lower triangular with ones on its diagonal, and the upper triangular u.
+// Row i of l·u is row rows[i] of the matrix.
+func (f *LU[T]) Factors() (l, u *Dense[T], rows []int) {
+	n := len(f.rows)
+	l, u = Identity[T](n), New[T](n, n)
+	for i := range n {
+		copy(l.Row(i), f.factors.Row(i)[:i])
+		asm.Affine(u.Row(i)[i:], powerOfTwo[T](f.exponent), f.factors.Row(i)[i:], 0)
+	}
+	return l, u, slices.Clone(f.rows)
+}

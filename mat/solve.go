@@ -1,0 +1,167 @@
+package mat
+
+// With PA = LU, the system AX = B is two triangular ones: LY = PB, and UX = Y. The inverse is the solution for B = I.
+// Taking I's columns in the order that P undoes leaves Y lower triangular, which saves two thirds of the first solve.
+//
+// A tall system has no solution in general, and least squares asks for the X that leaves the shortest residual. With
+// A = QR, the part of B that A can reach is QQᵀB, so RX = QᵀB. The normal equations AᵀAX = AᵀB say the same, but
+// their condition number is the square of A's. A wide system has many solutions. The shortest lies in the span of A's
+// rows, so with Aᵀ = QR it is X = Q·R⁻ᵀB.
+//
+// Each computed solution is exact for a problem within rounding of the given one. That is worth nothing if a singular
+// matrix is just as near, so the condition number is always estimated first.
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/internal/parallel"
+)
+
+// Solve returns the x with a·x = b, where each column of b is one right-hand side. If a has more rows than columns,
+// x is the least-squares solution. If it has fewer, x is the shortest solution.
+//
+// The error wraps [ErrSingular] if a does not have full rank to working precision, and [ErrNotFinite] if a, b or x
+// holds a NaN or an infinity. Package eig's PseudoInverse serves a matrix of any rank.
+func Solve[T Float](a, b *Dense[T]) (x *Dense[T], err error) {
+	checkSides(a, b)
+	if a.m.Rows != a.m.Cols {
+		return solveByQR(a, b)
+	}
+	f := parallel.Get[LU[T]]()
+	defer parallel.Put(f)
+	if err := f.set(a); err != nil {
+		return nil, err
+	}
+	return f.Solve(b)
+}
+
+// Inverse returns the inverse of the square matrix a, with the errors of [Solve]. To multiply by an inverse, Solve
+// is quicker and more accurate.
+func Inverse[T Float](a *Dense[T]) (*Dense[T], error) {
+	f := parallel.Get[LU[T]]()
+	defer parallel.Put(f)
+	if err := f.set(a); err != nil {
+		return nil, err
+	}
+	return f.Inverse()
+}
+
+func checkSides[T Float](a, b *Dense[T]) {
+	if a.m.Rows != b.m.Rows {
+		panic(fmt.Sprintf("mat: a %d×%d system with a %d×%d right-hand side", a.m.Rows, a.m.Cols, b.m.Rows, b.m.Cols))
+	}
+}
+
+// checkCondition fails if errors of so many ulps could make the matrix singular.
+func (f *LU[T]) checkCondition(ulps float64) error {
+	if ulp, _ := limits[T](); f.cond*ulps*ulp >= 1 {
+		return fmt.Errorf("mat: %w: its condition number is about %.1g", ErrSingular, f.cond)
+	}
+	return nil
+}
+
+// Solve is the function [Solve].
+func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
+	checkSides(&f.factors, b)
+	if f.unstable != nil {
+		return solveByQR(f.unstable, b)
+	}
+	if _, err := checkFinite(b, "the right-hand side"); err != nil {
+		return nil, err
+	}
+	if err := f.checkCondition(1); err != nil {
+		return nil, err
+	}
+	if b.transposed() {
+		b = b.Clone()
+	}
+	x, scale := New[T](b.Dims()), powerOfTwo[T](-f.exponent)
+	for i, row := range f.rows {
+		asm.Affine(x.Row(i), scale, b.Row(row), 0)
+	}
+	f.lower().solve(x.m)
+	f.upper().solve(x.m)
+	return checkSolution(x)
+}
+
+func checkSolution[T Float](x *Dense[T]) (*Dense[T], error) {
+	if !finite(MaxAbs(x)) {
+		return nil, fmt.Errorf("mat: %w: the solution overflows", ErrNotFinite)
+	}
+	return x, nil
+}
+
+// Inverse is the function [Inverse].
+func (f *LU[T]) Inverse() (*Dense[T], error) {
+	n := len(f.rows)
+	if f.unstable != nil {
+		return solveByQR(f.unstable, Identity[T](n))
+	}
+	if err := f.checkCondition(1); err != nil {
+		return nil, err
+	}
+	x := Identity[T](n)
+	s := stripsOf(x.m)
+	parallel.Sized(s.work(), s.count, invertStrips[T]{f, s})
+
+	y, scale := make([]T, n), powerOfTwo[T](-f.exponent)
+	for i := range n {
+		row := x.Row(i)
+		asm.Affine(y, scale, row, 0)
+		for k, j := range f.rows {
+			row[j] = y[k]
+		}
+	}
+	return checkSolution(x)
+}
+
+type invertStrips[T Float] struct {
+	f *LU[T]
+	strips[T]
+}
+
+// Do turns a strip of the identity into that of (LU)⁻¹.
+func (s invertStrips[T]) Do(i int) {
+	x, left := s.strip(i)
+	s.f.lower().part(left, x.Rows).substitute(x.Slice(left, x.Rows, 0, x.Cols))
+	s.f.upper().substitute(x)
+}
+
+// solveByQR is [Solve] for any shape.
+func solveByQR[T Float](a, b *Dense[T]) (*Dense[T], error) {
+	largest, err := checkFinite(a, "the matrix")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := checkFinite(b, "the right-hand side"); err != nil {
+		return nil, err
+	}
+	x, isWide := New[T](a.m.Cols, b.m.Cols), a.m.Rows < a.m.Cols
+	if isWide {
+		a = a.T()
+	}
+	m, n := a.Dims()
+	q, r, y, scale := New[T](m, n), New[T](n, n), New[T](b.Dims()), powerOfTwo[T](-exponentOf[T](largest))
+	copyScaled(q, scale, a)
+	copyScaled(y, scale, b)
+	if err := factorQR(q, r, q); err != nil {
+		return nil, err
+	}
+
+	// A triangle is its own LU factorization. R carries the rounding errors of sums of m terms.
+	f := LU[T]{factors: *r, rows: make([]int, n)}
+	f.setCondition(Norm1(r))
+	if err := f.checkCondition(4 * math.Sqrt(float64(m))); err != nil {
+		return nil, err
+	}
+	if isWide {
+		f.upper().transpose().solve(y.m)
+		Mul(x, q, y)
+	} else {
+		Mul(x, q.T(), y)
+		f.upper().solve(x.m)
+	}
+	return checkSolution(x)
+}
