@@ -38,10 +38,11 @@ func Swap[T Float](x, y []T) {
 	}
 }
 
-// MaxAbs returns the greatest magnitude in x, or 0 if it is empty. If x holds a NaN, the result is unspecified.
+// MaxAbs returns the greatest magnitude in x, or 0 if it is empty, or NaN if it holds one.
 func MaxAbs[T Float](x []T) (greatest T) {
 	if enabled {
-		return max(maxAbsAsm(x), 0)
+		// The processor's maximum passes over a NaN. A sum does not.
+		return max(maxAbsAsm(x), min(sumAbsAsm(x), 0))
 	}
 	for _, v := range x {
 		greatest = max(greatest, v, -v)

@@ -43,28 +43,23 @@ func updateAndMultiply[T Float](a []T, aRow, from, to int, v, w, u, y []T) {
 	}
 }
 
-// multiplySymmetric takes four rows at a time, in the same way.
+// multiplySymmetric takes four rows at a time: first all that is left of their block on the diagonal, then that.
 func multiplySymmetric[T Float](a []T, aRow, from, to int, u, y []T) {
 	for i := from; i < to; i += 4 {
-		for r := i; r < i+4; r++ {
-			row := a[r*aRow:][:r+1]
-			for c := i; c < r; c++ {
-				y[r] += row[c] * u[c]
-				y[c] += row[c] * u[r]
-			}
-			y[r] += row[r] * u[r]
-		}
-		a0, a1, a2, a3 := a[i*aRow:][:i], a[(i+1)*aRow:][:i], a[(i+2)*aRow:][:i], a[(i+3)*aRow:][:i]
+		a0, a1, a2, a3 := a[i*aRow:][:i+1], a[(i+1)*aRow:][:i+2], a[(i+2)*aRow:][:i+3], a[(i+3)*aRow:][:i+4]
 		u0, u1, u2, u3 := u[i], u[i+1], u[i+2], u[i+3]
 		var dot0, dot1, dot2, dot3 T
 		if enabled {
-			dot0, dot1, dot2, dot3 = symmetricProductAsm(a0, a1, a2, a3, u, y, u0, u1, u2, u3)
+			dot0, dot1, dot2, dot3 = symmetricProductAsm(a0[:i], a1, a2, a3, u, y, u0, u1, u2, u3)
 		} else {
 			for j, x := range u[:i] {
 				y[j] += u0*a0[j] + u1*a1[j] + u2*a2[j] + u3*a3[j]
 				dot0, dot1, dot2, dot3 = dot0+a0[j]*x, dot1+a1[j]*x, dot2+a2[j]*x, dot3+a3[j]*x
 			}
 		}
-		y[i], y[i+1], y[i+2], y[i+3] = y[i]+dot0, y[i+1]+dot1, y[i+2]+dot2, y[i+3]+dot3
+		y[i] += dot0 + (a0[i]*u0 + a1[i]*u1 + a2[i]*u2 + a3[i]*u3)
+		y[i+1] += dot1 + (a1[i]*u0 + a1[i+1]*u1 + a2[i+1]*u2 + a3[i+1]*u3)
+		y[i+2] += dot2 + (a2[i]*u0 + a2[i+1]*u1 + a2[i+2]*u2 + a3[i+2]*u3)
+		y[i+3] += dot3 + (a3[i]*u0 + a3[i+1]*u1 + a3[i+2]*u2 + a3[i+3]*u3)
 	}
 }

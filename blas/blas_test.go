@@ -152,7 +152,7 @@ func BenchmarkGemm(b *testing.B) {
 	}
 	for _, s := range shapes {
 		m, n, k := s[0], s[1], s[2]
-		x, y, z := make([]float32, m*k), make([]float32, k*n), make([]float32, m*n)
+		x, y, z := slices.Repeat([]float32{1}, m*k), slices.Repeat([]float32{1}, k*n), make([]float32, m*n)
 		b.Run(fmt.Sprintf("%dx%dx%d", m, n, k), func(b *testing.B) {
 			for b.Loop() {
 				blas.Gemm(1, blas.RowMajor(m, k, x), blas.RowMajor(k, n, y), 0, blas.RowMajor(m, n, z))

@@ -21,7 +21,7 @@ var (
 )
 
 // A product has up to someTasks tasks, or more if each still has ampleWork.
-const someTasks, ampleWork = 32, 6e6
+const someTasks, ampleWork = 32, 12e6
 
 func (p *product[T]) work() float64 { return float64(p.c.Rows) * float64(p.c.Cols) * float64(p.a.Cols) }
 

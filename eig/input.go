@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 )
 
@@ -46,10 +47,22 @@ func load(a, s *mat.Dense[float64]) (scale float64, err error) {
 		return 0, err
 	}
 	scale = scaleOf(largest)
-	for i := range order(a) {
-		asm.Scale(1/scale, a.Row(i)[:i+1])
-	}
+	run(order(a), pieces(order(a), loadRows), scaleBands{a, 1 / scale})
 	return scale, nil
+}
+
+// loadRows is the height of the bands in which the input is read.
+const loadRows = 64
+
+type scaleBands struct {
+	a      *mat.Dense[float64]
+	factor float64
+}
+
+func (s scaleBands) Do(band int) {
+	for i := band * loadRows; i < min((band+1)*loadRows, order(s.a)); i++ {
+		asm.Scale(s.factor, s.a.Row(i)[:i+1])
+	}
 }
 
 func scaleOf(largest float64) float64 {
@@ -60,35 +73,59 @@ func scaleOf(largest float64) float64 {
 // average checks s, sets the lower triangle of a to that of (s + sᵀ)/2, and
 // returns the greatest magnitude in s's.
 func average(a, s *mat.Dense[float64]) (largest float64, err error) {
-	from := s.Raw()
-	var widest float64 // the greatest difference between mirrored elements
-	var wideI, wideJ int
-	for i := range from.Rows {
-		row, across, down := a.Row(i)[:i+1], i*from.RowStride, i*from.ColStride
-		for j := range row {
-			below, above := from.Data[across], from.Data[down]
-			across, down = across+from.ColStride, down+from.RowStride
-			gap := above - below // not finite unless both are
-			if !(math.Abs(gap) <= widest && math.Abs(below) <= largest) {
-				if !finite(below) {
-					return 0, fmt.Errorf("eig: %w: element (%d, %d) is %g", ErrNotFinite, i, j, below)
-				}
-				if !finite(above) {
-					return 0, fmt.Errorf("eig: %w: element (%d, %d) is %g", ErrNotFinite, j, i, above)
-				}
-				if math.Abs(gap) > widest {
-					widest, wideI, wideJ = math.Abs(gap), i, j
-				}
-				largest = max(largest, math.Abs(below))
-			}
-			row[j] = below + gap/2
-		}
+	job := parallel.Get[averageBands]()
+	defer parallel.Put(job)
+	bands := pieces(order(s), loadRows)
+	resize(bands, &job.largest, &job.widest)
+	if job.a, job.s = *a, *s; s.Raw().ColStride != 1 {
+		job.s = *s.T()
 	}
-	if widest > asymmetry*largest {
-		return 0, fmt.Errorf("%w: element (%d, %d) is %g and (%[3]d, %[2]d) is %[5]g",
-			ErrNotSymmetric, wideI, wideJ, s.At(wideI, wideJ), s.At(wideJ, wideI))
+	run(order(s), bands, job)
+	job.a, job.s = mat.Dense[float64]{}, mat.Dense[float64]{}
+	widest := 0.0
+	for band := range bands {
+		largest, widest = max(largest, job.largest[band]), max(widest, job.widest[band])
+	}
+	if !finite(largest) || !(widest <= asymmetry*largest) {
+		return 0, explain(s)
 	}
 	return largest, nil
+}
+
+type averageBands struct {
+	a, s            mat.Dense[float64]
+	largest, widest []float64 // each band's greatest element, and greatest difference between mirrored ones
+}
+
+func (j *averageBands) Do(band int) {
+	lo, hi := band*loadRows, min((band+1)*loadRows, order(&j.s))
+	mat.Copy(j.a.Slice(lo, hi, 0, hi), j.s.Slice(0, hi, lo, hi).T())
+	var largest, widest float64
+	for i := lo; i < hi; i++ {
+		row, below := j.a.Row(i)[:i+1], j.s.Row(i)[:i+1]
+		asm.Axpy(-1, below, row)
+		largest, widest = max(largest, asm.MaxAbs(below)), max(widest, asm.MaxAbs(row))
+		asm.Scale(0.5, row)
+		asm.Axpy(1, below, row)
+	}
+	j.largest[band], j.widest[band] = largest, widest
+}
+
+// explain names the first element of s that is not finite, or else the mirrored pair that differs most.
+func explain(s *mat.Dense[float64]) error {
+	widest, wideI, wideJ := 0.0, 0, 0
+	for i := range order(s) {
+		for j := range order(s) {
+			if !finite(s.At(i, j)) {
+				return fmt.Errorf("eig: %w: element (%d, %d) is %g", ErrNotFinite, i, j, s.At(i, j))
+			}
+			if gap := math.Abs(s.At(i, j) - s.At(j, i)); j < i && gap > widest {
+				widest, wideI, wideJ = gap, i, j
+			}
+		}
+	}
+	return fmt.Errorf("%w: element (%d, %d) is %g and (%[3]d, %[2]d) is %[5]g",
+		ErrNotSymmetric, wideI, wideJ, s.At(wideI, wideJ), s.At(wideJ, wideI))
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

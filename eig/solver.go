@@ -76,10 +76,8 @@ func solveOnce(s *mat.Dense[float64], diagonalize func(*Solver) error) ([]float6
 // call to call. The zero value is ready to use. It must not be copied, or used
 // by two goroutines at once.
 type Solver struct {
-	n        int
-	scale    float64 // by which the input was divided
-	inputErr error
-	form     tridiagonal.Form[float64]
+	n    int
+	form tridiagonal.Form[float64]
 	division
 	rotations rotations
 
@@ -108,17 +106,18 @@ func (w *Solver) solve(values []float64, vectors, s *mat.Dense[float64], diagona
 	w.n = n
 	resize(n, &w.rank)
 	resize(1, &w.bases)
-	run(n, 2, setUp{w, s, vectors})
-	if w.inputErr != nil {
-		return w.inputErr
+	scale, err := load(w.form.Input(n), s)
+	if err != nil {
+		return err
 	}
+	run(n, 2, setUp{w, vectors})
 	w.form.Reduce()
 	w.d, w.e, w.negligible = w.form.D, w.form.E, negligibleBeside(w.form.D, w.form.E)
 	if err := diagonalize(w); err != nil {
 		return err
 	}
 	transform(vectors, &w.bases[0].q, w.rank, &w.form.P)
-	return unload(values, w.d, w.rank, w.scale)
+	return unload(values, w.d, w.rank, scale)
 }
 
 // negligibleBeside returns half an ulp of the largest element of a diagonal and its neighbour.
@@ -127,17 +126,16 @@ func negligibleBeside(d, e []float64) float64 { return ulp / 2 * max(asm.MaxAbs(
 // setUp is two tasks, both of which wait for memory and so gain from running side by side.
 type setUp struct {
 	*Solver
-	input, vectors *mat.Dense[float64]
+	vectors *mat.Dense[float64]
 }
 
-// Do loads the input, or prepares the two matrices of eigenvectors.
+// Do prepares one of the two matrices of eigenvectors.
 func (s setUp) Do(task int) {
 	if task == 0 {
-		s.scale, s.inputErr = load(s.form.Input(s.n), s.input)
-		return
+		s.vectors.Resize(s.n, s.n)
+	} else {
+		s.bases[0].start(s.n, 0)
 	}
-	s.vectors.Resize(s.n, s.n)
-	s.bases[0].start(s.n, 0)
 }
 
 // resize gives each slice n elements, of unspecified value.

@@ -6,27 +6,33 @@ package eig
 // of the result.
 
 import (
+	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/householder"
 	"github.com/evenness/evenness/internal/parallel"
 	"github.com/evenness/evenness/mat"
 )
 
-// A matrix of at least wideSize rows has blocks of reflections, and strips, of twice these sizes.
+// The longer a strip is, the less often the reflections come from memory. See BenchmarkSym.
 var (
-	blockSize = 16
-	stripSize = 24 // whole tiles of a product, and whole cache lines of the result
-	wideSize  = 160
+	blockSize = 16 // reflections; three times as many from wideSize rows on
+	wideSize  = 400
+	stripSize = 24 // the fewest vectors in a strip
 )
+
+// Strips come in multiples of this number, so that they divide evenly among most numbers of threads.
+const stripsAtOnce, maxStripSize = 16, 132
 
 // scratch is a task's own memory.
 type scratch struct{ wide mat.Dense[float64] }
 
 // transform multiplies the rows of q by the reflections, and sets column k of result to row rank[k].
 func transform(result, q *mat.Dense[float64], rank []int, p *householder.Sequence[float64]) {
-	n, size, strip := len(rank), blockSize, stripSize
+	n, size := len(rank), blockSize
 	if n >= wideSize {
-		size, strip = 2*size, 2*strip
+		size *= 3
 	}
+	strips := stripsAtOnce * pieces(n, stripsAtOnce*maxStripSize)
+	strip := max(asm.TileRows*pieces(n, asm.TileRows*strips), stripSize)
 	p.Pack(size)
 	run(n, pieces(n, strip), transformStrips{*result, *q, rank, p, strip})
 }

@@ -8,9 +8,14 @@ package mat
 // a unit vector, and its gradient is A⁻ᵀ·sign(A⁻¹x). Start in the middle, move to the corner that the gradient
 // favours most, and stop when none is better, which is usually at the first. Every value met is a lower bound. One more
 // vector, of alternating signs and growing size, catches the matrices known to mislead this search.
+//
+// Most matrices are nowhere near singular, and one solve shows it. If x's elements are random between −1 and 1, the
+// chance that ‖A⁻¹x‖₁ is below δ·‖A⁻¹‖₁ is about δ. So Solve and Inverse search no further if even a million times
+// ‖A⁻¹x‖₁ would be acceptable.
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"github.com/evenness/evenness/asm"
 )
@@ -29,10 +34,25 @@ func Cond[T Float](a *Dense[T]) (float64, error) {
 // Cond is the function [Cond].
 func (f *LU[T]) Cond() float64 { return f.cond }
 
-// setCondition takes the 1-norm of the matrix that was factored.
-func (f *LU[T]) setCondition(norm float64) {
-	if f.cond = norm * f.inverseNorm(); math.IsNaN(f.cond) {
+func (f *LU[T]) estimateCondition() {
+	if f.cond = f.norm * f.inverseNorm(); math.IsNaN(f.cond) {
 		f.cond = math.Inf(1)
+	}
+}
+
+// screenCondition is estimateCondition for a caller that asks only whether the matrix is singular.
+func (f *LU[T]) screenCondition() {
+	const margin = 1e6
+	n, ulp := len(f.rows), limitsOf[T]().ulp
+	f.panel.Resize(1, n)
+	x, random := f.panel.Data(), rand.NewPCG(1, 2)
+	for i := range x {
+		x[i] = T(int64(random.Uint64())) * 0x1p-63
+	}
+	f.lower().solveVector(x)
+	f.upper().solveVector(x)
+	if f.cond = f.norm * float64(asm.SumAbs(x)); !(margin*f.cond*ulp < 1) {
+		f.estimateCondition()
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-
-	"github.com/evenness/evenness/asm"
 )
 
 // The errors of this package, for [errors.Is].
@@ -20,12 +18,16 @@ var (
 	ErrNotFinite = errors.New("not a finite number")
 )
 
-// limits returns the distance from 1 to the next T, and the greatest e for which 2^e and 2^−e are both normal.
-func limits[T Float]() (ulp float64, maxExponent int) {
+type limits struct {
+	ulp         float64 // the distance from 1 to the next number
+	maxExponent int     // the greatest e for which 2^e and 2^−e are both normal
+}
+
+func limitsOf[T Float]() limits {
 	if _, single := any(T(0)).(float32); single {
-		return 0x1p-23, 126
+		return limits{0x1p-23, 126}
 	}
-	return 0x1p-52, 1022
+	return limits{0x1p-52, 1022}
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
@@ -48,22 +50,11 @@ func checkFinite[T Float](a *Dense[T], name string) (largest float64, err error)
 // keeps the products that matter away from overflow and underflow.
 func exponentOf[T Float](magnitude float64) int {
 	_, exponent := math.Frexp(magnitude)
-	_, most := limits[T]()
+	most := limitsOf[T]().maxExponent
 	return min(max(exponent, -most), most)
 }
 
 func powerOfTwo[T Float](exponent int) T { return T(math.Ldexp(1, exponent)) }
-
-// copyScaled sets dst = alpha·a, for a dst that is stored by rows.
-func copyScaled[T Float](dst *Dense[T], alpha T, a *Dense[T]) {
-	if a.transposed() {
-		Copy(dst, a)
-		a = dst
-	}
-	for i := range a.m.Rows {
-		asm.Affine(dst.Row(i), alpha, a.Row(i), 0)
-	}
-}
 
 // order returns the size of a, which must be square.
 func order[T Float](a *Dense[T]) int {

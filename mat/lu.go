@@ -23,12 +23,16 @@ import (
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
+	"github.com/evenness/evenness/internal/parallel"
 )
 
 // luPanel is the widest panel that is not halved. See BenchmarkSolve. Tests lower it.
 var luPanel = maxLUPanel
 
 const maxLUPanel = 16
+
+// maxGrowth is how large the elements in a row of U may be, on average and relative to the matrix's norm.
+const maxGrowth = 2
 
 // LU is the factorization of a square matrix by Gaussian elimination with partial pivoting. It saves repeating
 // the work when systems with one matrix come one after another. Its methods are safe for concurrent use.
@@ -37,6 +41,7 @@ type LU[T Float] struct {
 	rows     []int    // row i of L·U is this row of the matrix
 	sign     float64  // of that permutation
 	exponent int      // the matrix was divided by 2 to this power
+	norm     float64  // its 1-norm after that
 	cond     float64
 	unstable *Dense[T] // the matrix, if its elements grew too much
 	panel    Dense[T]  // scratch
@@ -48,37 +53,56 @@ func NewLU[T Float](a *Dense[T]) (*LU[T], error) {
 	if err := f.set(a); err != nil {
 		return nil, err
 	}
+	if f.unstable == nil {
+		f.estimateCondition()
+	} else if inverse, err := f.Inverse(); err == nil {
+		f.cond = Norm1(a) * Norm1(inverse)
+	}
 	return f, nil
 }
 
+// set factors a, and leaves its condition to the caller.
 func (f *LU[T]) set(a *Dense[T]) error {
 	n := order(a)
-	largest, err := checkFinite(a, "the matrix")
-	if err != nil {
-		return err
-	}
-	f.exponent, f.sign, f.unstable = exponentOf[T](largest), 1, nil
+	f.exponent, f.sign, f.cond, f.unstable = 0, 1, math.Inf(1), nil
 	f.factors.Resize(n, asm.Stride[T](n))
 	f.factors = *f.factors.Slice(0, n, 0, n)
-	copyScaled(&f.factors, powerOfTwo[T](-f.exponent), a)
-	norm := Norm1(&f.factors)
-
+	if f.load(a); !(f.norm > 0x1p-20 && f.norm < 0x1p20) {
+		largest, err := checkFinite(a, "the matrix")
+		if err != nil {
+			return err
+		}
+		f.exponent = exponentOf[T](largest)
+		f.load(a)
+	}
 	f.rows = slices.Grow(f.rows[:0], n)[:n]
 	for i := range f.rows {
 		f.rows[i] = i
 	}
 	f.eliminate(0, n)
-
-	// Growth by n is the most that occurs naturally, in orthogonal matrices. The 1 is for the multipliers.
-	if !(MaxAbs(&f.factors) <= max(4*float64(n)*math.Ldexp(largest, -f.exponent), 1)) {
-		f.unstable, f.cond = a.Clone(), math.Inf(1)
-		if inverse, err := f.Inverse(); err == nil {
-			f.cond = Norm1(a) * Norm1(inverse)
+	for i := range n {
+		if !(float64(asm.SumAbs(f.factors.Row(i)[i:])) <= maxGrowth*float64(n)*f.norm) {
+			f.unstable = a.Clone()
+			break
 		}
-		return nil
 	}
-	f.setCondition(norm)
 	return nil
+}
+
+// load copies a with its scale, and finds its norm on the way.
+func (f *LU[T]) load(a *Dense[T]) {
+	if a.transposed() {
+		Copy(&f.factors, a)
+		a = &f.factors
+	}
+	b, scale := f.factors.rowBands(), powerOfTwo[T](-f.exponent)
+	f.panel.Resize(b.count, a.m.Cols)
+	Fill(&f.panel, 0)
+	b.eachRow(func(band, i int) {
+		asm.Affine(f.factors.Row(i), scale, a.Row(i), 0)
+		asm.AddAbs(f.panel.Row(band), f.factors.Row(i))
+	})
+	f.norm = Norm1(&f.panel)
 }
 
 func (f *LU[T]) lower() triangle[T] { return triangle[T]{Matrix: f.factors.m, unit: true} }
@@ -105,6 +129,7 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 	Copy(&f.panel, place.T())
 	columns := f.panel.m.Data
 	var weights [maxLUPanel]T
+	swaps := exchanges[T]{a: f.factors.m, first: lo, count: hi - lo}
 	for j := range hi - lo {
 		column := f.panel.Row(j)
 		for k := range j {
@@ -115,16 +140,33 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 		}
 		asm.AddRows(column[j:], weights[:j], columns[j:], height)
 
-		if pivot := j + indexOfLargest(column[j:]); pivot != j {
+		pivot := j + indexOfLargest(column[j:])
+		if swaps.pivots[j] = lo + pivot; pivot != j {
 			for at := 0; at < len(columns); at += height {
 				columns[at+j], columns[at+pivot] = columns[at+pivot], columns[at+j]
 			}
-			asm.Swap(f.factors.Row(lo+j), f.factors.Row(lo+pivot))
 			f.rows[lo+j], f.rows[lo+pivot], f.sign = f.rows[lo+pivot], f.rows[lo+j], -f.sign
 		}
 		divide(column[j+1:], column[j])
 	}
+	parallel.Brief(pieces(len(f.rows), swapCols), swaps)
 	Copy(place, f.panel.T())
+}
+
+// exchanges are a panel's swaps of whole rows. A task does them in swapCols columns.
+type exchanges[T Float] struct {
+	a            blas.Matrix[T]
+	first, count int
+	pivots       [maxLUPanel]int
+}
+
+const swapCols = 256
+
+func (e exchanges[T]) Do(task int) {
+	part := e.a.Slice(0, e.a.Rows, task*swapCols, min((task+1)*swapCols, e.a.Cols))
+	for j, pivot := range e.pivots[:e.count] {
+		asm.Swap(part.Row(e.first+j), part.Row(pivot))
+	}
 }
 
 // indexOfLargest returns the place of the first element of the greatest magnitude.

@@ -46,11 +46,7 @@ func NormInf[T Float](a *Dense[T]) (norm float64) {
 func MaxAbs[T Float](a *Dense[T]) (largest float64) {
 	m := a.stored()
 	for i := range m.Rows {
-		row := m.Row(i)
-		if math.IsNaN(float64(asm.SumAbs(row))) { // The processor's maximum passes over a NaN.
-			return math.NaN()
-		}
-		largest = max(largest, float64(asm.MaxAbs(row)))
+		largest = max(largest, float64(asm.MaxAbs(m.Row(i))))
 	}
 	return largest
 }

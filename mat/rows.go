@@ -16,7 +16,7 @@ func ColumnSums[T Float](dst []T, a *Dense[T]) {
 	defer parallel.Put(partial)
 	partial.Resize(b.count, len(dst))
 	clear(partial.Data())
-	parallel.For(b.count, sumBands[T]{b, &partial.Dense})
+	parallel.Sized(b.work(), b.count, sumBands[T]{b, &partial.Dense})
 	clear(dst)
 	for band := range b.count {
 		asm.Axpy(1, partial.Row(band), dst)
@@ -47,7 +47,7 @@ func AddToRows[T Float](a *Dense[T], alpha T, v []T) {
 	if blas.Overlap(a.m, blas.Matrix[T]{Data: v, Rows: 1, Cols: len(v), RowStride: len(v), ColStride: 1}) {
 		v = slices.Clone(v)
 	}
-	parallel.For(b.count, addBands[T]{b, alpha, v})
+	parallel.Sized(b.work(), b.count, addBands[T]{b, alpha, v})
 }
 
 type addBands[T Float] struct {
@@ -79,9 +79,25 @@ func (a *Dense[T]) bands(v []T) bands[T] {
 	if len(v) != a.m.Cols {
 		panic(fmt.Sprintf("mat: a vector of %d beside the rows of a %d×%d matrix", len(v), a.m.Rows, a.m.Cols))
 	}
+	return a.rowBands()
+}
+
+func (a *Dense[T]) rowBands() bands[T] {
 	const elements, most = 1 << 15, 16
 	return bands[T]{a.stored(), a.transposed(), min((a.m.Rows*a.m.Cols+elements-1)/elements, most)}
 }
+
+// eachRow calls f for each row as it is stored, on several threads if that pays.
+func (b bands[T]) eachRow(f func(band, i int)) {
+	parallel.Sized(b.work(), b.count, parallel.Func(func(band int) {
+		for i, end := b.edge(band), b.edge(band+1); i < end; i++ {
+			f(band, i)
+		}
+	}))
+}
+
+// work counts an element that comes from memory as so many multiplications of a matrix product.
+func (b *bands[T]) work() float64 { return 32 * float64(b.m.Rows) * float64(b.m.Cols) }
 
 func (b *bands[T]) edge(band int) int { return min(band*((b.m.Rows+b.count-1)/b.count), b.m.Rows) }
 

@@ -14,8 +14,10 @@ package mat
 import (
 	"fmt"
 	"math"
+	"sync/atomic"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/internal/parallel"
 )
 
@@ -34,6 +36,7 @@ func Solve[T Float](a, b *Dense[T]) (x *Dense[T], err error) {
 	if err := f.set(a); err != nil {
 		return nil, err
 	}
+	f.screenCondition()
 	return f.Solve(b)
 }
 
@@ -45,6 +48,7 @@ func Inverse[T Float](a *Dense[T]) (*Dense[T], error) {
 	if err := f.set(a); err != nil {
 		return nil, err
 	}
+	f.screenCondition()
 	return f.Inverse()
 }
 
@@ -56,7 +60,7 @@ func checkSides[T Float](a, b *Dense[T]) {
 
 // checkCondition fails if errors of so many ulps could make the matrix singular.
 func (f *LU[T]) checkCondition(ulps float64) error {
-	if ulp, _ := limits[T](); f.cond*ulps*ulp >= 1 {
+	if f.cond*ulps*limitsOf[T]().ulp >= 1 {
 		return fmt.Errorf("mat: %w: its condition number is about %.1g", ErrSingular, f.cond)
 	}
 	return nil
@@ -68,30 +72,41 @@ func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
 	if f.unstable != nil {
 		return solveByQR(f.unstable, b)
 	}
-	if _, err := checkFinite(b, "the right-hand side"); err != nil {
-		return nil, err
-	}
 	if err := f.checkCondition(1); err != nil {
 		return nil, err
 	}
+	x, sides, scale := New[T](b.Dims()), b, powerOfTwo[T](-f.exponent)
 	if b.transposed() {
-		b = b.Clone()
+		sides = b.Clone()
 	}
-	x, scale := New[T](b.Dims()), powerOfTwo[T](-f.exponent)
-	for i, row := range f.rows {
-		asm.Affine(x.Row(i), scale, b.Row(row), 0)
-	}
-	f.lower().solve(x.m)
-	f.upper().solve(x.m)
-	return checkSolution(x)
-}
-
-func checkSolution[T Float](x *Dense[T]) (*Dense[T], error) {
-	if !finite(MaxAbs(x)) {
-		return nil, fmt.Errorf("mat: %w: the solution overflows", ErrNotFinite)
+	var failed atomic.Bool
+	eachStrip(x.m, func(strip blas.Matrix[T], left int) {
+		for i, row := range f.rows {
+			asm.Affine(strip.Row(i), scale, sides.Row(row)[left:][:strip.Cols], 0)
+		}
+		f.lower().substitute(strip)
+		f.upper().substitute(strip)
+		if !allFinite(strip) {
+			failed.Store(true)
+		}
+	})
+	if failed.Load() {
+		return nil, whyNotFinite(b)
 	}
 	return x, nil
 }
+
+// whyNotFinite explains a solution that is not finite.
+func whyNotFinite[T Float](b *Dense[T]) error {
+	if _, err := checkFinite(b, "the right-hand side"); err != nil {
+		return err
+	}
+	return errOverflow
+}
+
+var errOverflow = fmt.Errorf("mat: %w: the solution overflows", ErrNotFinite)
+
+func allFinite[T Float](m blas.Matrix[T]) bool { return finite(MaxAbs(&Dense[T]{m})) }
 
 // Inverse is the function [Inverse].
 func (f *LU[T]) Inverse() (*Dense[T], error) {
@@ -102,31 +117,31 @@ func (f *LU[T]) Inverse() (*Dense[T], error) {
 	if err := f.checkCondition(1); err != nil {
 		return nil, err
 	}
-	x := Identity[T](n)
-	s := stripsOf(x.m)
-	parallel.Sized(s.work(), s.count, invertStrips[T]{f, s})
+	x, scale := New[T](n, n), powerOfTwo[T](-f.exponent)
+	eachStrip(x.m, func(strip blas.Matrix[T], left int) {
+		for j := range strip.Cols {
+			x.Set(left+j, left+j, 1)
+		}
+		f.lower().part(left, n).substitute(strip.Slice(left, n, 0, strip.Cols))
+		f.upper().substitute(strip)
+	})
 
-	y, scale := make([]T, n), powerOfTwo[T](-f.exponent)
-	for i := range n {
-		row := x.Row(i)
-		asm.Affine(y, scale, row, 0)
+	var failed atomic.Bool
+	b := x.rowBands()
+	copies := New[T](b.count, n)
+	b.eachRow(func(band, i int) {
+		row, y := x.Row(i), copies.Row(band)
+		if asm.Affine(y, scale, row, 0); !finite(float64(asm.MaxAbs(y))) {
+			failed.Store(true)
+		}
 		for k, j := range f.rows {
 			row[j] = y[k]
 		}
+	})
+	if failed.Load() {
+		return nil, errOverflow
 	}
-	return checkSolution(x)
-}
-
-type invertStrips[T Float] struct {
-	f *LU[T]
-	strips[T]
-}
-
-// Do turns a strip of the identity into that of (LU)⁻¹.
-func (s invertStrips[T]) Do(i int) {
-	x, left := s.strip(i)
-	s.f.lower().part(left, x.Rows).substitute(x.Slice(left, x.Rows, 0, x.Cols))
-	s.f.upper().substitute(x)
+	return x, nil
 }
 
 // solveByQR is [Solve] for any shape.
@@ -135,24 +150,21 @@ func solveByQR[T Float](a, b *Dense[T]) (*Dense[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := checkFinite(b, "the right-hand side"); err != nil {
-		return nil, err
-	}
 	x, isWide := New[T](a.m.Cols, b.m.Cols), a.m.Rows < a.m.Cols
 	if isWide {
 		a = a.T()
 	}
 	m, n := a.Dims()
-	q, r, y, scale := New[T](m, n), New[T](n, n), New[T](b.Dims()), powerOfTwo[T](-exponentOf[T](largest))
-	copyScaled(q, scale, a)
-	copyScaled(y, scale, b)
+	q, r, y, scale := a.Clone(), New[T](n, n), b.Clone(), powerOfTwo[T](-exponentOf[T](largest))
+	Scale(scale, q)
+	Scale(scale, y)
 	if err := factorQR(q, r, q); err != nil {
 		return nil, err
 	}
 
 	// A triangle is its own LU factorization. R carries the rounding errors of sums of m terms.
-	f := LU[T]{factors: *r, rows: make([]int, n)}
-	f.setCondition(Norm1(r))
+	f := LU[T]{factors: *r, rows: make([]int, n), norm: Norm1(r)}
+	f.estimateCondition()
 	if err := f.checkCondition(4 * math.Sqrt(float64(m))); err != nil {
 		return nil, err
 	}
@@ -163,5 +175,8 @@ func solveByQR[T Float](a, b *Dense[T]) (*Dense[T], error) {
 		Mul(x, q.T(), y)
 		f.upper().solve(x.m)
 	}
-	return checkSolution(x)
+	if !allFinite(x.m) {
+		return nil, whyNotFinite(b)
+	}
+	return x, nil
 }

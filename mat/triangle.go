@@ -20,7 +20,10 @@ import (
 // triangleLeaf is the largest triangle that is not halved. See BenchmarkCholesky. Tests lower it.
 var triangleLeaf = maxTriangleLeaf
 
-const maxTriangleLeaf = 16
+const (
+	maxTriangleLeaf = 16
+	stripLines      = 16 // the most cache lines in a row of a strip
+)
 
 // SolveLower overwrites b with the solution x of l·x = b. It reads only the
 // lower triangle of l, whose diagonal must have no zero.
@@ -72,76 +75,38 @@ func (t triangle[T]) solveView(b *Dense[T]) {
 
 // solve overwrites b, which is stored by rows, with t⁻¹·b.
 func (t triangle[T]) solve(b blas.Matrix[T]) {
+	eachStrip(b, func(strip blas.Matrix[T], _ int) { t.substitute(strip) })
+}
+
+// eachStrip cuts b into runs of columns, at cache lines, and calls f with each and its first column. It takes
+// several threads if a substitution would repay them.
+func eachStrip[T Float](b blas.Matrix[T], f func(strip blas.Matrix[T], left int)) {
 	if b.Rows == 0 || b.Cols == 0 {
 		return
 	}
-	if b.Cols == 1 && b.RowStride == 1 {
-		t.solveVector(b.Data[:b.Rows])
-		return
-	}
-	s := stripsOf(b)
-	parallel.Sized(s.work(), s.count, solveStrips[T]{t, s})
-}
-
-// strips cuts a matrix into an even number of runs of columns, at cache lines.
-type strips[T Float] struct {
-	whole blas.Matrix[T]
-	count int
-}
-
-func stripsOf[T Float](b blas.Matrix[T]) strips[T] {
-	const widest = 16 // cache lines
-	lines := pieces(b.Cols, asm.TileCols[T]())
-	if lines < widest/2 {
-		return strips[T]{b, 1}
-	}
-	return strips[T]{b, 2 * pieces(lines, 2*widest)}
-}
-
-// strip returns a strip and its first column.
-func (s strips[T]) strip(i int) (strip blas.Matrix[T], left int) {
 	line := asm.TileCols[T]()
-	lines := pieces(s.whole.Cols, line)
-	left = lines * i / s.count * line
-	return s.whole.Slice(0, s.whole.Rows, left, min(lines*(i+1)/s.count*line, s.whole.Cols)), left
-}
-
-// work returns the multiplications of a substitution.
-func (s strips[T]) work() float64 {
-	return float64(s.whole.Rows) * float64(s.whole.Rows) * float64(s.whole.Cols) / 2
+	lines, count := pieces(b.Cols, line), 1
+	if lines >= stripLines/2 {
+		count = 2 * pieces(lines, 2*stripLines)
+	}
+	parallel.Sized(float64(b.Rows)*float64(b.Rows)*float64(b.Cols), count, parallel.Func(func(i int) {
+		left := lines * i / count * line
+		f(b.Slice(0, b.Rows, left, min(lines*(i+1)/count*line, b.Cols)), left)
+	}))
 }
 
 // pieces returns how many pieces of at most size cover n.
 func pieces(n, size int) int { return (n + size - 1) / size }
 
-type solveStrips[T Float] struct {
-	t triangle[T]
-	strips[T]
-}
-
-func (s solveStrips[T]) Do(i int) {
-	b, _ := s.strip(i)
-	s.t.substitute(b)
-}
-
 // substitute is solve for one strip.
 func (t triangle[T]) substitute(b blas.Matrix[T]) {
 	n := t.Rows
+	if b.Cols == 1 && b.RowStride == 1 {
+		t.solveVector(b.Data[:n])
+		return
+	}
 	if n <= triangleLeaf {
-		var weights [maxTriangleLeaf]T
-		for step := range n {
-			i, lo, hi := t.known(step)
-			for j := lo; j < hi; j++ {
-				weights[j] = -t.at(i, j)
-			}
-			row := b.Data[i*b.RowStride:][:b.Cols]
-			if lo < hi {
-				asm.AddRows(row, weights[lo:hi], b.Data[lo*b.RowStride:], b.RowStride)
-			}
-			if !t.unit {
-				asm.Scale(1/t.at(i, i), row)
-			}
-		}
+		t.substituteRows(b)
 		return
 	}
 	half := halve(n, asm.TileRows)
@@ -153,6 +118,29 @@ func (t triangle[T]) substitute(b blas.Matrix[T]) {
 	t.part(i0, i1).substitute(first)
 	blas.Gemm(-1, t.Slice(j0, j1, i0, i1), first, 1, second)
 	t.part(j0, j1).substitute(second)
+}
+
+// substituteRows takes a small triangle one row at a time.
+func (t *triangle[T]) substituteRows(b blas.Matrix[T]) {
+	var (
+		weights [maxTriangleLeaf]T
+		rows    [maxTriangleLeaf]int32
+		buffer  [stripLines * 16]T
+	)
+	sum := buffer[:b.Cols]
+	for step := range t.Rows {
+		i, _, _ := t.known(step)
+		for k, j := range rows[:step] {
+			weights[k] = -t.at(i, int(j))
+		}
+		weights[step], rows[step] = 1, int32(i)
+		asm.Combine(sum, weights[:step+1], rows[:step+1], b.Data, b.RowStride)
+		if row := b.Data[i*b.RowStride:][:b.Cols]; t.unit {
+			copy(row, sum)
+		} else {
+			asm.Affine(row, 1/t.at(i, i), sum, 0)
+		}
+	}
 }
 
 // halve returns about half of n: a multiple of unit, if n is large enough.

@@ -45,7 +45,7 @@ var (
 
 const (
 	maxPending = 16 // updates
-	maxBands   = 8
+	maxBands   = 32
 	runRows    = 4 * asm.TileRows // rows that are updated and multiplied while they are in the nearest cache
 )
 
@@ -94,9 +94,11 @@ func (f *Form[T]) Reduce() {
 	f.E[n-1], f.P.Tau[0] = 0, 0
 	for i := n - 1; ; i-- {
 		row := p.a.Row(i)
+		var weights [2 * maxPending]T
 		for k := range 2 * p.pending {
-			asm.Axpy(p.left.At(k, i), p.right.Row(k)[:i+1], row[:i+1])
+			weights[k] = p.left.At(k, i)
 		}
+		asm.AddRows(row[:i+1], weights[:2*p.pending], p.right.Raw().Data, p.right.Raw().RowStride)
 		f.D[i] = row[i]
 		clear(row[i:])
 		if i == 0 {
@@ -128,7 +130,7 @@ type pass[T mat.Float] struct {
 func (p *pass[T]) step(u []T, tau T) {
 	i := len(u)
 	p.rows, p.bands = i, 1
-	for size := BandedSize; size <= i && p.bands < maxBands; size *= 4 {
+	for size := BandedSize; size <= i && p.bands < maxBands; size *= 2 {
 		p.bands *= 2
 	}
 	// Where finished rows are needed to make up the last four, zeros keep them as they are.
@@ -143,7 +145,7 @@ func (p *pass[T]) step(u []T, tau T) {
 		p.packed = slice.Resize(p.packed, 2*p.pending*pieces(i, width)*width)
 		asm.Pack(p.packed, width, right.Data, 2*p.pending, i, right.RowStride, 1)
 	}
-	parallel.For(p.bands, p)
+	parallel.Sized(64*float64(i)*float64(i), p.bands, p)
 	if p.applying {
 		p.pending = 0
 	}
