@@ -32,6 +32,7 @@ const imaginedCores = 16
 type trace struct {
 	work, span time.Duration
 	parts      map[string]time.Duration // of span, by loop; only in the outermost
+	last       string                   // the latest loop's name
 	idleSince  time.Time                // the end of the last loop
 }
 
@@ -57,7 +58,8 @@ func (t *trace) loop(n int, job parallel.Job) {
 	if t.parts != nil {
 		name = loopName()
 	}
-	t.add("serial, before "+name, serial, serial)
+	t.add("serial, between "+t.last+" and "+name, serial, serial)
+	t.last = name
 	var work time.Duration
 	var busy [imaginedCores]time.Duration
 	for i := range n {
@@ -90,7 +92,7 @@ func bound(name string, f func()) {
 	}
 	traces := make([]trace, *turns)
 	for i := range traces {
-		traces[i].parts = map[string]time.Duration{}
+		traces[i].parts, traces[i].last = map[string]time.Duration{}, "the start"
 		traces[i].record(f)
 	}
 	speedUp := func(t trace) float64 { return float64(t.work) / float64(t.span) }
@@ -118,9 +120,9 @@ func benchCores(*peer) {
 	bound("a dense fit of 8,144 × 4,096", func() { must(dml.FitTable(ctx, table, dml.Options{NoCheck: true})) })
 	if folder := dataPath(""); folder != "" {
 		text := must(lm.NewText(string(must(os.ReadFile(folder + "ptb/train.txt")))))
-		bound("40 steps of the language model", func() {
+		bound("100 steps of the language model", func() {
 			opts := lm.PTBSmall()
-			opts.Training.Steps = 40
+			opts.Training.Steps = 100
 			_, _, err := lm.Train(ctx, text, nil, opts)
 			check(err)
 		})

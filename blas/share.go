@@ -9,6 +9,8 @@ package blas
 // In each, an element is the same sum of the same layers as on one thread, so the result has the same bits.
 
 import (
+	"sync/atomic"
+
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/internal/parallel"
 )
@@ -30,7 +32,10 @@ func tasksFor(work float64) int {
 }
 
 // shared holds what a product's tasks share.
-type shared[T asm.Float] struct{ data []T }
+type shared[T asm.Float] struct {
+	data  []T
+	added atomic.Int64 // the layers that are in C already
+}
 
 func (p *product[T]) share() {
 	m, n, width := p.c.Rows, p.c.Cols, asm.TileCols[T]()
@@ -41,7 +46,8 @@ func (p *product[T]) share() {
 	switch size := cacheLine / width; {
 	case layers >= 6 && float64(m)*float64(n) <= 1<<15 && layers*m*n <= 2*slabBytes/size:
 		s.data = aligned(s.data, (layers-1)*m*n)
-		job := byLayers[T]{*p, s.data, layers, min(tasks, layers)}
+		s.added.Store(0)
+		job := byLayers[T]{*p, s, layers, min(tasks, layers)}
 		parallel.For(job.tasks, job)
 		parallel.For(blocksOf(m, addedRows), addLayers[T](job))
 	case m < 2*bandRows && n >= 2*m:
@@ -76,12 +82,12 @@ func (j byColumns[T]) Do(task int) {
 
 type byLayers[T asm.Float] struct {
 	product[T]
-	partial       []T // the products of the layers after the first
+	*shared[T]    // its data has room for the products of the layers after the first
 	layers, tasks int
 }
 
 func (j *byLayers[T]) of(layer int) Matrix[T] {
-	return RowMajor(j.c.Rows, j.c.Cols, j.partial[(layer-1)*j.c.Rows*j.c.Cols:])
+	return RowMajor(j.c.Rows, j.c.Cols, j.data[(layer-1)*j.c.Rows*j.c.Cols:])
 }
 
 func (j byLayers[T]) Do(task int) {
@@ -89,13 +95,19 @@ func (j byLayers[T]) Do(task int) {
 		p := j.product
 		k0, k1 := p.layer(layer)
 		p.a, p.b = p.a.Slice(0, p.a.Rows, k0, k1), p.b.Slice(k0, k1, 0, p.b.Cols)
-		if layer > 0 {
+		isNext := j.added.Load() == int64(layer) // as each is for the caller's thread, which goes in order
+		if !isNext {
 			p.c, p.beta = j.of(layer), 0
+		} else if layer > 0 {
+			p.beta = 1
 		}
 		if k0 < k1 {
 			p.columns(0, p.c.Cols)
 		} else {
 			scale(p.beta, p.c)
+		}
+		if isNext {
+			j.added.Add(1)
 		}
 	}
 }
@@ -105,14 +117,19 @@ const addedRows = 16
 type addLayers[T asm.Float] byLayers[T]
 
 func (j addLayers[T]) Do(task int) {
-	for layer := 1; layer < j.layers; layer++ {
-		partial := (*byLayers[T])(&j).of(layer)
-		for i := task * addedRows; i < min((task+1)*addedRows, j.c.Rows); i++ {
+	top, bottom, n := task*addedRows, min((task+1)*addedRows, j.c.Rows), j.c.Cols
+	for layer := int(j.added.Load()); layer < j.layers; layer++ {
+		partial := (*byLayers[T])(&j).of(layer).Data
+		if j.c.RowStride == n && !j.upper {
+			asm.Axpy(1, partial[top*n:bottom*n], j.c.Data[top*n:bottom*n])
+			continue
+		}
+		for i := top; i < bottom; i++ {
 			from := 0
 			if j.upper {
 				from = i
 			}
-			asm.Axpy(1, partial.Row(i)[from:], j.c.Row(i)[from:])
+			asm.Axpy(1, partial[i*n:][from:n], j.c.Data[i*j.c.RowStride:][from:n])
 		}
 	}
 }

@@ -94,6 +94,9 @@ func (r denseRows) Read(b *Batch[float32], rows []int) error {
 	return nil
 }
 
+// StoredRow returns row i where it lies. Training asks for this method, to save a copy.
+func (r denseRows) StoredRow(i int) []float32 { return r.x.Row(i) }
+
 // gather copies the given rows of src to dst. Each task copies perTask of them.
 type gather struct {
 	dst, src *mat.Dense[float32]
@@ -140,6 +143,14 @@ func (s subsetRows) Dims() (rows, cols int) {
 
 func (s subsetRows) Read(b *Batch[float32], rows []int) error {
 	return s.all.Read(b, slice.Pick(s.rows, rows))
+}
+
+// StoredRow returns nil unless the whole collection has that method.
+func (s subsetRows) StoredRow(i int) []float32 {
+	if all, ok := s.all.(interface{ StoredRow(int) []float32 }); ok {
+		return all.StoredRow(s.rows[i])
+	}
+	return nil
 }
 
 // EachBatch reads all of rows in order, a few megabytes at a time. It calls use

@@ -59,22 +59,24 @@ func Leading[T mat.Float](
 	m, iterations := k+min(setting(opts.Extra, 10), n-k), setting(opts.Iterations, 4)
 	q, y := mat.New[T](n, m), mat.New[T](n, m)
 	rng := rand.New(rand.NewPCG(opts.Seed, 0))
-	for i, start := 0, y.Data(); i < len(start); i++ {
-		start[i] = T(rng.NormFloat64())
+	for i, start, size := 0, y.Data(), 1/math.Sqrt(float64(n)); i < len(start); i++ {
+		start[i] = T(size * rng.NormFloat64())
 	}
-	for range iterations + 1 {
+	for step := range iterations + 1 {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
-		mat.QR(q, nil, y)
+		if step == 0 && iterations > 0 && 4*m <= n { // A few long random vectors are near enough to orthonormal.
+			q, y = y, q
+		} else if err := mat.QR(q, nil, y); err != nil {
+			return nil, nil, err
+		}
 		mat.Fill(y, 0)
 		if err := apply(y, q); err != nil {
 			return nil, nil, err
 		}
-		for _, v := range y.Data() {
-			if !finite(float64(v)) {
-				return nil, nil, fmt.Errorf("eig: %w: the operator gave %g", ErrNotFinite, v)
-			}
+		if largest := mat.MaxAbs(y); !finite(largest) {
+			return nil, nil, fmt.Errorf("eig: %w: the operator gave %g", ErrNotFinite, largest)
 		}
 	}
 	return nystrom(q, y, k)
@@ -100,7 +102,9 @@ func nystrom[T mat.Float](q, y *mat.Dense[T], k int) ([]float64, *mat.Dense[T], 
 	if err != nil {
 		return nil, nil, err
 	}
-	mat.QR(y, small, y)
+	if err := mat.QR(y, small, y); err != nil {
+		return nil, nil, err
+	}
 	mat.Convert(r, small)
 
 	// R·B⁻¹·Rᵀ = root·rootᵀ, with root = R·W·Θ^−½.

@@ -29,9 +29,9 @@ import (
 )
 
 const (
-	// softmaxChunks is the number of parts into which the classes are cut. It is
-	// fixed, so that the sums over them do not depend on the number of threads.
-	softmaxChunks = 8
+	// The classes are cut into chunks of at least a block. Large layers get softmaxChunks for every chunkedClasses.
+	// Their number depends on nothing else, so the sums over them are the same on any number of threads.
+	softmaxChunks, chunkedClasses = 16, 1 << 14
 
 	// softmaxBlock is the number of classes in a block.
 	softmaxBlock = 32 * asm.TileRows
@@ -55,7 +55,7 @@ type Softmax[T mat.Float] struct {
 	sums    []T          // of each row's exponentials
 	factors []T          // what turns each row's exponentials into the gradient for its logits
 	scaled  mat.Dense[T] // h, with each row multiplied by its factor
-	chunks  [softmaxChunks]softmaxChunk[T]
+	chunks  []softmaxChunk[T]
 }
 
 // A softmaxChunk holds what some of the classes contribute.
@@ -76,6 +76,7 @@ func NewSoftmax[T mat.Float](inputs, classes int, weights, grad []T) *Softmax[T]
 			inputs, classes, n+classes, len(weights), len(grad)))
 	}
 	s := &Softmax[T]{w: blas.RowMajor(classes, inputs, weights[:n]), b: weights[n:]}
+	s.chunks = make([]softmaxChunk[T], min((classes-1)/softmaxBlock+1, softmaxChunks*((classes-1)/chunkedClasses+1)))
 	if grad != nil {
 		s.dW, s.dB = blas.RowMajor(classes, inputs, grad[:n]), grad[n:]
 	}
@@ -128,20 +129,30 @@ func (s *Softmax[T]) backward(dh, h *mat.Dense[T], classes []int32, scale T) {
 		asm.Affine(s.scaled.Row(r), s.factors[r], h.Row(r), 0)
 	}
 	s.h.Pack(s.scaled.Raw())
-	parallel.For(softmaxChunks, softmaxBackward[T]{s})
-	total := &s.chunks[0].dhT
-	for i := 1; i < softmaxChunks; i++ {
-		mat.AddScaled(total, 1, &s.chunks[i].dhT)
-	}
-	mat.Copy(dh, total.T())
+	parallel.For(len(s.chunks), softmaxBackward[T]{s})
+	parallel.For((s.w.Cols-1)/summedInputs+1, sumChunks[T]{s})
+	mat.Copy(dh, s.chunks[0].dhT.T())
 	for r, factor := range s.factors {
 		asm.Scale(factor, dh.Row(r))
 	}
 }
 
+// sumChunks adds the other chunks' parts of the gradient for h to the first's, summedInputs inputs at a time.
+type sumChunks[T mat.Float] struct{ *Softmax[T] }
+
+const summedInputs = 8
+
+func (j sumChunks[T]) Do(task int) {
+	rows := len(j.factors)
+	from, to := task*summedInputs*rows, min((task+1)*summedInputs, j.w.Cols)*rows
+	for i := 1; i < len(j.chunks); i++ {
+		asm.Axpy(1, j.chunks[i].dhT.Data()[from:to], j.chunks[0].dhT.Data()[from:to])
+	}
+}
+
 // exponentiate fills exps, sums and targets.
 func (s *Softmax[T]) exponentiate(classes []int32) {
-	parallel.For(softmaxChunks, softmaxForward[T]{s, classes})
+	parallel.For(len(s.chunks), softmaxForward[T]{s, classes})
 	clear(s.sums)
 	for i := range s.chunks {
 		asm.Axpy(1, s.chunks[i].sums, s.sums)
@@ -165,7 +176,7 @@ func (s *Softmax[T]) correctShifts(h *mat.Dense[T]) (corrected bool) {
 
 // classesOf returns the range of a chunk's classes.
 func (s *Softmax[T]) classesOf(chunk int) (from, to int) {
-	size := ((s.w.Rows-1)/softmaxChunks/asm.TileRows + 1) * asm.TileRows
+	size := ((s.w.Rows-1)/len(s.chunks)/asm.TileRows + 1) * asm.TileRows
 	return min(chunk*size, s.w.Rows), min((chunk+1)*size, s.w.Rows)
 }
 

@@ -71,9 +71,14 @@ type lane[T mat.Float] struct {
 	bias      mat.Dense[T] // 1×4H: the lane's share of the bias's gradient
 }
 
-// laneRows is the number of sequences that a lane should have at least. With two
-// tiles' worth, fetching U costs little beside multiplying by it.
-const laneRows = 2 * asm.TileRows
+// laneRows returns the most sequences in a lane. One tile's worth makes the most lanes. But each lane fetches all of U
+// at every step, and if U is too large to stay near a core, it takes two tiles' worth of multiplying to hide that.
+func laneRows(hidden int) int {
+	if hidden > 256 {
+		return 2 * asm.TileRows
+	}
+	return asm.TileRows
+}
 
 // plan sorts the sequences, deals them into lanes, and sizes the tape. The
 // number of threads plays no part in it.
@@ -91,9 +96,9 @@ func (t *Tape[T]) plan(l *Layer[T], lengths []int) {
 	slices.SortStableFunc(t.order, longestFirst)
 
 	batch := len(lengths)
-	groups := max(1, batch/laneRows)
+	groups := (batch-1)/laneRows(c.Hidden) + 1
 	if !c.Bidirectional {
-		groups = max(2, groups&^1) // an odd lane out would leave a thread idle
+		groups += groups % 2 // an odd lane out would leave a thread idle
 	}
 	groups = min(groups, batch)
 	t.lanes = slice.Resize(t.lanes, groups*c.directions())

@@ -15,6 +15,7 @@ import (
 	"github.com/evenness/evenness/data/internal/check"
 	"github.com/evenness/evenness/data/modelfile"
 	"github.com/evenness/evenness/internal/fault"
+	"github.com/evenness/evenness/internal/parallel"
 )
 
 // numbers is the featurizer of a table's numeric columns, of which there may be none.
@@ -53,19 +54,26 @@ func (n *numbers) measure(ctx context.Context, t *data.Table) error {
 	}
 	addRows := func(_ int, b *data.Batch[float32]) error {
 		size, _ := b.Dims()
-		for i := range size {
-			if !b.IsSparse {
-				row := b.Dense.Row(i)[:len(sums)]
-				allFinite := isFinite(asm.Sum(row)) // a finite sum has only finite terms
-				for j, v := range row {
-					if allFinite {
-						sums[j] += float64(v)
-					} else {
-						add(j, v)
+		if !b.IsSparse {
+			const band = 256 // columns
+			parallel.For((width+band-1)/band, parallel.Func(func(task int) {
+				first := task * band
+				part := sums[first:min(first+band, width)]
+				for i := range size {
+					row := b.Dense.Row(i)[first:][:len(part)]
+					allFinite := isFinite(asm.Sum(row)) // a finite sum has only finite terms
+					for j, v := range row {
+						if allFinite {
+							part[j] += float64(v)
+						} else {
+							add(first+j, v)
+						}
 					}
 				}
-				continue
-			}
+			}))
+			return nil
+		}
+		for i := range size {
 			columns, values := b.Sparse.Row(i)
 			for k, column := range columns {
 				j, _ := n.featureOf(int(column))

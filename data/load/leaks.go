@@ -13,6 +13,7 @@ import (
 
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/data/internal/check"
+	"github.com/evenness/evenness/internal/parallel"
 )
 
 // numericColumns yields the numeric columns that are in memory, each as a function of
@@ -62,10 +63,20 @@ func warnOfLeaks(t *data.Table) {
 	}
 	var leaks, ordered []string
 	features := t.Schema().Numbers + len(t.Categories) + len(t.Texts)
+	var columns []int
+	var values []func(int) float32
 	for j, value := range numericColumns(t) {
-		if determines(s, func(i int) uint32 { return math.Float32bits(value(i)) }) {
+		columns, values = append(columns, j), append(values, value)
+	}
+	isLeak, isOrdered := make([]bool, len(columns)), make([]bool, len(columns))
+	parallel.For(len(columns), parallel.Func(func(k int) {
+		isLeak[k] = determines(s, func(i int) uint32 { return math.Float32bits(values[k](i)) })
+		isOrdered[k] = !isLeak[k] && s.separates(values[k])
+	}))
+	for k, j := range columns {
+		if isLeak[k] {
 			leaks = append(leaks, check.NumericColumn(t, j))
-		} else if s.separates(value) {
+		} else if isOrdered[k] {
 			ordered = append(ordered, check.NumericColumn(t, j))
 		}
 	}
@@ -123,8 +134,8 @@ func sampleLabels(labels []string) *labelSample {
 // have few more values than there are classes. And predicting the commonest class of each
 // value must make at most a twentieth of the errors of predicting the commonest class of all.
 func determines[V comparable](s *labelSample, value func(row int) V) bool {
-	most := map[V]int{}   // each value's greatest count in any one class
-	counts := map[V]int{} // each value's count in the current class
+	most := make(map[V]int, 200) // each value's greatest count in any one class
+	counts := map[V]int{}        // each value's count in the current class
 	wrong := 0
 	for k, rows := range s.classes {
 		clear(counts)

@@ -130,9 +130,12 @@ func (m *Mask[T]) Draw(rows int) {
 // Apply drops some of the values of one of the batch's rows.
 func (m *Mask[T]) Apply(row int, values []T) {
 	if m != nil {
-		asm.Mul(values, values, m.factors[m.windows[row]:][:len(values)])
+		asm.Mul(values, values, m.Factors(row, len(values)))
 	}
 }
+
+// Factors returns what [Mask.Apply] multiplies the first n values of a row by. The mask must not be nil.
+func (m *Mask[T]) Factors(row, n int) []T { return m.factors[m.windows[row]:][:n] }
 
 // Thin keeps each value with the given probability.
 func Thin[T mat.Float](values []T, kept float64, rng *rand.Rand) {

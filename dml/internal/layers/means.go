@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/evenness/evenness/asm"
+	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/data"
 	"github.com/evenness/evenness/dml/internal/scaled"
 	"github.com/evenness/evenness/mat"
@@ -71,9 +72,7 @@ func classMeans(ctx context.Context, x *scaled.Rows, groups [][]int) (*means, er
 func addRows(sum []float32, alpha float32, b *data.Batch[float32]) {
 	n, _ := b.Dims()
 	if !b.IsSparse {
-		for i := range n {
-			asm.Axpy(alpha, b.Dense.Row(i), sum)
-		}
+		blas.Gemv(alpha, b.Dense.Raw().T(), slices.Repeat([]float32{1}, n), 1, sum)
 		return
 	}
 	for i := range n - 1 {

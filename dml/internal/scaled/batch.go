@@ -16,7 +16,7 @@ import (
 type Batch[T mat.Float] struct {
 	data.Batch[T]
 	extended mat.Dense[T] // a sparse product, with an extra row for the mean
-	bands    [4]keptBand  // scratch space for ReadKept
+	bands    []keptBand   // scratch space for ReadKept
 }
 
 // Mul sets z = X·a, and resizes it to fit.

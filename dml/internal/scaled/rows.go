@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/dml/internal/rowview"
 	"github.com/evenness/evenness/internal/nn"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 )
 
 // Rows reads rows as training sees them: feature j is (x[j] − Mean[j])·Scale[j].
@@ -21,6 +22,7 @@ type Rows struct {
 	Mean, Scale []float32
 	Variance    float64   // the sum of the raw features' variances
 	variances   []float64 // each one's
+	ones        []float32 // the factors of no dropout
 
 	// These two make up the extra row of a sparse batch.
 	columns []int32   // 0 to d-1
@@ -29,7 +31,7 @@ type Rows struct {
 
 // New returns raw under the given mean and scale.
 func New(raw data.Rows, sparse bool, mean, scale []float32) *Rows {
-	s := &Rows{Raw: raw, Sparse: sparse, Mean: mean, Scale: scale}
+	s := &Rows{Raw: raw, Sparse: sparse, Mean: mean, Scale: scale, ones: slices.Repeat([]float32{1}, len(mean))}
 	s.columns, s.Centre = make([]int32, len(mean)), make([]float32, len(mean))
 	for j := range s.columns {
 		s.columns[j] = int32(j)
@@ -84,6 +86,7 @@ func rowPadding(d int) int {
 // dropout removes, so that later products skip them.
 func (s *Rows) ReadKept(b *Batch[float32], rows []int, drop *nn.Mask[float32]) error {
 	drop.Draw(len(rows))
+	b.bands = slice.Resize(b.bands, (len(rows)+keptRows-1)/keptRows)
 	parallel.For(len(b.bands), parallel.Func(func(k int) {
 		from, to := k*len(rows)/len(b.bands), (k+1)*len(rows)/len(b.bands)
 		b.bands[k].read(s, rows[from:to], drop, from)
@@ -102,6 +105,9 @@ func (s *Rows) ReadKept(b *Batch[float32], rows []int, drop *nn.Mask[float32]) e
 	}
 	return nil
 }
+
+// keptRows is the most rows in a keptBand.
+const keptRows = 16
 
 // A keptBand is one task's share of a batch of sparse rows, after dropout.
 type keptBand struct {
@@ -155,33 +161,51 @@ func (s *Rows) prepare(b *data.Batch[float32], rows []int, drop *nn.Mask[float32
 	return nil
 }
 
-// bandValues is the size of the bands in which dense rows are read. A band is standardized
-// while it is still in the cache, so the batch itself is written only once.
+// bandValues is the size of the bands in which dense rows are read.
 const bandValues = 1 << 15
+
+// storedRows can show a row without copying it, unless StoredRow returns nil.
+type storedRows interface{ StoredRow(i int) []float32 }
 
 // A denseBand is scratch space for raw rows.
 type denseBand struct{ data.Batch[float32] }
 
+// prepareDense gathers, standardizes and drops in one pass. Rows that are not in memory are first read a band at a
+// time, which stays in the cache.
 func (s *Rows) prepareDense(b *data.Batch[float32], rows []int, drop *nn.Mask[float32], padding int) error {
 	b.IsSparse = false
 	b.Dense.Resize(len(rows), len(s.Mean)+padding)
 	b.Dense = *b.Dense.Slice(0, len(rows), 0, len(s.Mean))
 	size := max(1, bandValues/len(s.Mean))
+	stored, isStored := s.Raw.(storedRows)
 	return parallel.Try((len(rows)+size-1)/size, func(task int) error {
-		band, first := parallel.Get[denseBand](), task*size
-		defer parallel.Put(band)
+		first := task * size
 		wanted := rows[first:min(first+size, len(rows))]
+		if isStored && stored.StoredRow(wanted[0]) != nil {
+			for i, row := range wanted {
+				s.standardize(b.Dense.Row(first+i), stored.StoredRow(row), drop, first+i)
+			}
+			return nil
+		}
+		band := parallel.Get[denseBand]()
+		defer parallel.Put(band)
 		if err := s.Raw.Read(&band.Batch, wanted); err != nil {
 			return err
 		}
 		for i := range wanted {
-			raw, row := band.Dense.Row(i), b.Dense.Row(first+i)
-			asm.Axpy(-1, s.Mean, raw)
-			asm.Mul(row, raw, s.Scale)
-			drop.Apply(first+i, row)
+			s.standardize(b.Dense.Row(first+i), band.Dense.Row(i), drop, first+i)
 		}
 		return nil
 	})
+}
+
+// standardize sets dst, which is row i of a batch.
+func (s *Rows) standardize(dst, raw []float32, drop *nn.Mask[float32], i int) {
+	keep := s.ones
+	if drop != nil {
+		keep = drop.Factors(i, len(dst))
+	}
+	asm.Standardize(dst, raw, s.Mean, s.Scale, keep)
 }
 
 // Each reads the given rows into b a chunk at a time, and calls f with the

@@ -140,9 +140,14 @@ func measure(ctx context.Context, rows data.Rows) (columns []column, sparse bool
 	}
 
 	all := slice.UpTo(n)
+	stored, isStored := rows.(storedRows)
 	err = rowview.InChunks(ctx, n, b.IsSparse, d, func(first, end int) error {
-		if err := rows.Read(&b, all[first:end]); err != nil {
-			return err
+		rowAt := func(i int) []float32 { return stored.StoredRow(first + i) }
+		if !isStored || stored.StoredRow(first) == nil {
+			if err := rows.Read(&b, all[first:end]); err != nil {
+				return err
+			}
+			rowAt = b.Dense.Row
 		}
 		if b.IsSparse {
 			for i := range end - first {
@@ -156,7 +161,7 @@ func measure(ctx context.Context, rows data.Rows) (columns []column, sparse bool
 		const band = 256
 		parallel.For((d+band-1)/band, parallel.Func(func(task int) {
 			part := columns[task*band : min((task+1)*band, d)]
-			row := func(i int) []float32 { return b.Dense.Row(i)[task*band:][:len(part)] }
+			row := func(i int) []float32 { return rowAt(i)[task*band:][:len(part)] }
 			i := 0
 			for ; i+4 <= end-first; i += 4 {
 				r0, r1, r2, r3 := row(i), row(i+1), row(i+2), row(i+3)
