@@ -220,6 +220,6 @@ func benchmark(b *testing.B, solve func(*matrix) ([]float64, *matrix, error), si
 func BenchmarkSym(b *testing.B)    { benchmark(b, Sym, 50, 100, 200, 500, 1000, 2000) }
 func BenchmarkValues(b *testing.B) { benchmark(b, valuesAlone, 1000, 2000, 3000) }
 func BenchmarkSVD(b *testing.B)    { benchmark(b, bothVectors, 50, 200, 1000) }
-func BenchmarkSolver(b *testing.B) { benchmark(b, new(Solver).Sym, 50, 100, 200, 500, 1000) }
+func BenchmarkSolver(b *testing.B) { benchmark(b, new(Solver).Sym, 50, 100, 200, 500, 1000, 2000) }
 func BenchmarkQR(b *testing.B)     { benchmark(b, QR, 50, 100, 200, 500, 1000) }
 func BenchmarkJacobi(b *testing.B) { benchmark(b, Jacobi, 50, 100, 200) }

@@ -13,6 +13,10 @@ package mat
 // 1997). So nearly all of the 2n³/3 operations are in matrix products. Only narrow panels are eliminated a column at
 // a time, in a transposed copy, where a column is contiguous.
 //
+// Panels are a third of the time and cannot be shared among threads. So the halving is used only within blocks of
+// columns, which are taken from left to right. While the other threads bring the rest of the matrix up to date with
+// one block, the first updates just the next block and factors it. This is called lookahead.
+//
 // The computed factors are exact for a matrix that differs from A by a few rounding errors of U's largest element.
 // That element is nearly always close to A's largest. But it can be 2ⁿ⁻¹ times as large, as Wilkinson showed, so the
 // growth is measured, and solve.go turns to QR when it is too great.
@@ -24,10 +28,14 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/internal/parallel"
+	"github.com/evenness/evenness/internal/slice"
 )
 
-// luPanel is the widest panel that is not halved. See BenchmarkSolve. Tests lower it.
-var luPanel = maxLUPanel
+// See BenchmarkSolve. Tests lower these.
+var (
+	luPanel = maxLUPanel // the widest panel that is not halved
+	luBlock = 24         // a block has this many columns, or up to four times as many in a large matrix
+)
 
 const maxLUPanel = 16
 
@@ -39,6 +47,7 @@ const maxGrowth = 2
 type LU[T Float] struct {
 	factors  Dense[T] // L below the diagonal, and U
 	rows     []int    // row i of L·U is this row of the matrix
+	pivots   []int    // the row that was exchanged with each, in turn
 	sign     float64  // of that permutation
 	exponent int      // the matrix was divided by 2 to this power
 	norm     float64  // its 1-norm after that
@@ -75,11 +84,11 @@ func (f *LU[T]) set(a *Dense[T]) error {
 		f.exponent = exponentOf[T](largest)
 		f.load(a)
 	}
-	f.rows = slices.Grow(f.rows[:0], n)[:n]
+	f.rows, f.pivots = slice.Resize(f.rows, n), slice.Resize(f.pivots, n)
 	for i := range f.rows {
 		f.rows[i] = i
 	}
-	f.eliminate(0, n)
+	f.eliminateBlocks()
 	for i := range n {
 		if !(float64(asm.SumAbs(f.factors.Row(i)[i:])) <= maxGrowth*float64(n)*f.norm) {
 			f.unstable = a.Clone()
@@ -108,18 +117,55 @@ func (f *LU[T]) load(a *Dense[T]) {
 func (f *LU[T]) lower() triangle[T] { return triangle[T]{Matrix: f.factors.m, unit: true} }
 func (f *LU[T]) upper() triangle[T] { return triangle[T]{Matrix: f.factors.m, upper: true} }
 
-// eliminate factors columns lo to hi-1, from row lo down.
+func (f *LU[T]) eliminateBlocks() {
+	n := len(f.rows)
+	block := luBlock * min(n/(12*luBlock)+1, 4)
+	f.eliminate(0, min(block, n))
+	for lo := 0; lo < n; lo += block {
+		mid, next := min(lo+block, n), min(lo+2*block, n)
+		strips := pieces(n-next, 2*block)
+		parallel.Sized(float64(n-lo)*float64(n-lo)*float64(block), strips+2, parallel.Func(func(task int) {
+			switch left := next + (task-1)*2*block; {
+			case task == 0:
+				f.update(lo, mid, mid, next)
+				f.eliminate(mid, next)
+			case task <= strips:
+				f.update(lo, mid, left, min(left+2*block, n))
+			default:
+				f.exchange(lo, mid, 0, lo)
+			}
+		}))
+	}
+}
+
+// eliminate factors columns lo to hi-1, from row lo down. It exchanges rows only in those columns.
 func (f *LU[T]) eliminate(lo, hi int) {
 	if hi-lo <= luPanel {
 		f.eliminatePanel(lo, hi)
 		return
 	}
-	a, mid := f.factors.m, lo+halve(hi-lo, asm.TileCols[T]())
+	mid := lo + halve(hi-lo, asm.TileCols[T]())
 	f.eliminate(lo, mid)
-	u12 := a.Slice(lo, mid, mid, hi)
-	f.lower().part(lo, mid).solve(u12)
-	blas.Gemm(-1, a.Slice(mid, a.Rows, lo, mid), u12, 1, a.Slice(mid, a.Rows, mid, hi))
+	f.update(lo, mid, mid, hi)
 	f.eliminate(mid, hi)
+	f.exchange(mid, hi, lo, mid)
+}
+
+// update brings columns left to right-1 up to date with the factored columns lo to hi-1.
+func (f *LU[T]) update(lo, hi, left, right int) {
+	a := f.factors.m
+	f.exchange(lo, hi, left, right)
+	u12 := a.Slice(lo, hi, left, right)
+	f.lower().part(lo, hi).solve(u12)
+	blas.Gemm(-1, a.Slice(hi, a.Rows, lo, hi), u12, 1, a.Slice(hi, a.Rows, left, right))
+}
+
+// exchange repeats the exchanges of rows lo to hi-1 in columns left to right-1.
+func (f *LU[T]) exchange(lo, hi, left, right int) {
+	data, stride := f.factors.m.Data, f.factors.m.RowStride
+	for i := lo; i < hi; i++ {
+		asm.Swap(data[i*stride:][left:right], data[f.pivots[i]*stride:][left:right])
+	}
 }
 
 // eliminatePanel brings each column up to date with those before it, and then chooses its pivot.
@@ -129,7 +175,6 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 	Copy(&f.panel, place.T())
 	columns := f.panel.m.Data
 	var weights [maxLUPanel]T
-	swaps := exchanges[T]{a: f.factors.m, first: lo, count: hi - lo}
 	for j := range hi - lo {
 		column := f.panel.Row(j)
 		for k := range j {
@@ -141,7 +186,7 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 		asm.AddRows(column[j:], weights[:j], columns[j:], height)
 
 		pivot := j + indexOfLargest(column[j:])
-		if swaps.pivots[j] = lo + pivot; pivot != j {
+		if f.pivots[lo+j] = lo + pivot; pivot != j {
 			for at := 0; at < len(columns); at += height {
 				columns[at+j], columns[at+pivot] = columns[at+pivot], columns[at+j]
 			}
@@ -149,24 +194,7 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 		}
 		divide(column[j+1:], column[j])
 	}
-	parallel.Brief(pieces(len(f.rows), swapCols), swaps)
 	Copy(place, f.panel.T())
-}
-
-// exchanges are a panel's swaps of whole rows. A task does them in swapCols columns.
-type exchanges[T Float] struct {
-	a            blas.Matrix[T]
-	first, count int
-	pivots       [maxLUPanel]int
-}
-
-const swapCols = 256
-
-func (e exchanges[T]) Do(task int) {
-	part := e.a.Slice(0, e.a.Rows, task*swapCols, min((task+1)*swapCols, e.a.Cols))
-	for j, pivot := range e.pivots[:e.count] {
-		asm.Swap(part.Row(e.first+j), part.Row(pivot))
-	}
 }
 
 // indexOfLargest returns the place of the first element of the greatest magnitude.

@@ -1,7 +1,7 @@
 package mat
 
 // With PA = LU, the system AX = B is two triangular ones: LY = PB, and UX = Y. The inverse is the solution for B = I.
-// Taking I's columns in the order that P undoes leaves Y lower triangular, which saves two thirds of the first solve.
+// Each column of Y is then zero above the 1 in its column of P, which saves two thirds of the first solve.
 //
 // A tall system has no solution in general, and least squares asks for the X that leaves the shortest residual. With
 // A = QR, the part of B that A can reach is QQᵀB, so RX = QᵀB. The normal equations AᵀAX = AᵀB say the same, but
@@ -75,25 +75,48 @@ func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
 	if err := f.checkCondition(1); err != nil {
 		return nil, err
 	}
-	x, sides, scale := New[T](b.Dims()), b, powerOfTwo[T](-f.exponent)
+	sides, scale := b, powerOfTwo[T](-f.exponent)
 	if b.transposed() {
 		sides = b.Clone()
 	}
-	var failed atomic.Bool
-	eachStrip(x.m, func(strip blas.Matrix[T], left int) {
+	x, ok := f.solveStrips(b.m.Cols, func(y blas.Matrix[T], left int) []int {
 		for i, row := range f.rows {
-			asm.Affine(strip.Row(i), scale, sides.Row(row)[left:][:strip.Cols], 0)
+			asm.Affine(y.Row(i), scale, sides.Row(row)[left:][:y.Cols], 0)
 		}
-		f.lower().substitute(strip)
-		f.upper().substitute(strip)
-		if !allFinite(strip) {
-			failed.Store(true)
-		}
+		f.lower().substitute(y)
+		return nil
 	})
-	if failed.Load() {
+	if !ok {
 		return nil, whyNotFinite(b)
 	}
 	return x, nil
+}
+
+// solveStrips returns U⁻¹·Y, and whether it is finite. forward sets a strip of Y. If it takes the strip's columns
+// in another order, it returns the place of each.
+func (f *LU[T]) solveStrips(cols int, forward func(y blas.Matrix[T], left int) (places []int)) (*Dense[T], bool) {
+	x := New[T](len(f.rows), cols)
+	var failed atomic.Bool
+	eachStrip(x.m, func(strip blas.Matrix[T], left int) {
+		y := parallel.Get[Dense[T]]() // apart from the other strips, so that threads share no cache lines
+		defer parallel.Put(y)
+		y.Resize(strip.Rows, strip.Cols)
+		places := forward(y.m, left)
+		f.upper().substitute(y.m)
+		if !finite(float64(asm.MaxAbs(y.Data()))) {
+			failed.Store(true)
+		}
+		for i := range strip.Rows {
+			to, from := strip.Data[i*cols:][:strip.Cols], y.Row(i)
+			if places == nil {
+				copy(to, from)
+			}
+			for k, j := range places {
+				to[j] = from[k]
+			}
+		}
+	})
+	return x, !failed.Load()
 }
 
 // whyNotFinite explains a solution that is not finite.
@@ -106,8 +129,6 @@ func whyNotFinite[T Float](b *Dense[T]) error {
 
 var errOverflow = fmt.Errorf("mat: %w: the solution overflows", ErrNotFinite)
 
-func allFinite[T Float](m blas.Matrix[T]) bool { return finite(MaxAbs(&Dense[T]{m})) }
-
 // Inverse is the function [Inverse].
 func (f *LU[T]) Inverse() (*Dense[T], error) {
 	n := len(f.rows)
@@ -117,28 +138,21 @@ func (f *LU[T]) Inverse() (*Dense[T], error) {
 	if err := f.checkCondition(1); err != nil {
 		return nil, err
 	}
-	x, scale := New[T](n, n), powerOfTwo[T](-f.exponent)
-	eachStrip(x.m, func(strip blas.Matrix[T], left int) {
-		for j := range strip.Cols {
-			x.Set(left+j, left+j, 1)
+	scale := powerOfTwo[T](-f.exponent)
+	x, ok := f.solveStrips(n, func(y blas.Matrix[T], left int) []int {
+		// The strip's columns of P, in the order of the rows that hold their 1.
+		clear(y.Data)
+		starts, places := make([]int, 0, y.Cols), make([]int, 0, y.Cols)
+		for i, j := range f.rows {
+			if left <= j && j < left+y.Cols {
+				y.Row(i)[len(starts)] = scale
+				starts, places = append(starts, i), append(places, j-left)
+			}
 		}
-		f.lower().part(left, n).substitute(strip.Slice(left, n, 0, strip.Cols))
-		f.upper().substitute(strip)
+		f.lower().substituteStairs(y, 0, n, starts)
+		return places
 	})
-
-	var failed atomic.Bool
-	b := x.rowBands()
-	copies := New[T](b.count, n)
-	b.eachRow(func(band, i int) {
-		row, y := x.Row(i), copies.Row(band)
-		if asm.Affine(y, scale, row, 0); !finite(float64(asm.MaxAbs(y))) {
-			failed.Store(true)
-		}
-		for k, j := range f.rows {
-			row[j] = y[k]
-		}
-	})
-	if failed.Load() {
+	if !ok {
 		return nil, errOverflow
 	}
 	return x, nil
@@ -175,7 +189,7 @@ func solveByQR[T Float](a, b *Dense[T]) (*Dense[T], error) {
 		Mul(x, q.T(), y)
 		f.upper().solve(x.m)
 	}
-	if !allFinite(x.m) {
+	if !finite(MaxAbs(x)) {
 		return nil, whyNotFinite(b)
 	}
 	return x, nil

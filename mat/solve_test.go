@@ -266,3 +266,14 @@ func BenchmarkSolve(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkInverse(b *testing.B) {
+	for _, n := range []int{200, 1000} {
+		a := gaussian(rand.New(rand.NewPCG(1, 2)), n, n)
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				must(mat.Inverse(a))
+			}
+		})
+	}
+}

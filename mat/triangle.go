@@ -11,6 +11,7 @@ package mat
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
@@ -101,6 +102,9 @@ func pieces(n, size int) int { return (n + size - 1) / size }
 // substitute is solve for one strip.
 func (t triangle[T]) substitute(b blas.Matrix[T]) {
 	n := t.Rows
+	if b.Cols == 0 {
+		return
+	}
 	if b.Cols == 1 && b.RowStride == 1 {
 		t.solveVector(b.Data[:n])
 		return
@@ -118,6 +122,24 @@ func (t triangle[T]) substitute(b blas.Matrix[T]) {
 	t.part(i0, i1).substitute(first)
 	blas.Gemm(-1, t.Slice(j0, j1, i0, i1), first, 1, second)
 	t.part(j0, j1).substitute(second)
+}
+
+// substituteStairs is substitute for rows lo to hi-1 of a lower triangle, where b's column j is zero above row
+// starts[j], and starts ascends.
+func (t triangle[T]) substituteStairs(b blas.Matrix[T], lo, hi int, starts []int) {
+	begunAbove := func(row int) int { // in whole cache lines
+		count, _ := slices.BinarySearch(starts, row)
+		return min(pieces(count, asm.TileCols[T]())*asm.TileCols[T](), b.Cols)
+	}
+	if hi-lo <= triangleLeaf {
+		t.part(lo, hi).substitute(b.Slice(lo, hi, 0, begunAbove(hi)))
+		return
+	}
+	mid := lo + halve(hi-lo, asm.TileRows)
+	t.substituteStairs(b, lo, mid, starts)
+	cols := begunAbove(mid)
+	blas.Gemm(-1, t.Slice(mid, hi, lo, mid), b.Slice(lo, mid, 0, cols), 1, b.Slice(mid, hi, 0, cols))
+	t.substituteStairs(b, mid, hi, starts)
 }
 
 // substituteRows takes a small triangle one row at a time.

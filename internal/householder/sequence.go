@@ -6,6 +6,9 @@ package householder
 //	x ← x − (x·Vᵀ)·Z,   where Z = T·V,
 //
 // for each block in turn. Both factors are packed once, for all the vectors.
+//
+// The first reflections change only the first entries. A reduction moves the large part of a matrix towards the end
+// where it starts, and the vectors of large values die away towards the other. Their first blocks can be skipped.
 
 import (
 	"github.com/evenness/evenness/asm"
@@ -63,12 +66,26 @@ func (j packJob[T]) Do(i int) {
 	b.z.Pack(scratch.Z(v, j.Tau[b.lo:b.hi]))
 }
 
-// TransformRows sets x = x·H₀H₁…Hₙ₋₁. It runs on one thread, and is safe for concurrent use.
+// isNegligible reports whether all of x is far below the rounding error of a unit vector.
+func isNegligible[T asm.Float](x blas.Matrix[T]) bool {
+	for i := range x.Rows {
+		if asm.MaxAbs(x.Row(i)) > 0x1p-62 {
+			return false
+		}
+	}
+	return true
+}
+
+// TransformRows sets x = x·H₀H₁…Hₙ₋₁, for rows of length 1. It runs on one thread, and is safe for concurrent use.
 func (s *Sequence[T]) TransformRows(x blas.Matrix[T]) {
 	scratch := parallel.Get[Block[T]]()
 	defer parallel.Put(scratch)
+	isUnchanged := true
 	for i := range s.blocks {
 		b := &s.blocks[i]
+		if isUnchanged = isUnchanged && isNegligible(x.Slice(0, x.Rows, b.lo, b.hi)); isUnchanged {
+			continue
+		}
 		scratch.z = slice.Resize(scratch.z, x.Rows*(b.hi-b.lo))
 		changed, products := x.Slice(0, x.Rows, 0, b.hi), blas.RowMajor(x.Rows, b.hi-b.lo, scratch.z)
 		blas.GemmPacked(1, changed, &b.vt, 0, products)

@@ -71,11 +71,8 @@ func For[J Job](n int, job J) {
 // WakingWork is about the number of multiplications in a matrix product that repays waking a thread. Tests lower it.
 var WakingWork = 20e6
 
-// Brief is [For] for a loop that takes too little time to repay waking a thread. It shares the tasks only if
-// loops are coming thick and fast.
-func Brief[J Job](n int, job J) { Sized(0, n, job) }
-
-// Sized is [For] if the loop's work is at least [WakingWork], and otherwise [Brief].
+// Sized is [For] for a loop that may be too brief to repay waking a thread. If its work is less than [WakingWork],
+// it shares the tasks only while loops are coming thick and fast.
 func Sized[J Job](work float64, n int, job J) {
 	if n > 1 {
 		isWarm := Enter()
