@@ -94,7 +94,7 @@ func (p *product[T]) run() {
 		scale(p.beta, p.c)
 		return
 	}
-	if p.work() >= 2*taskWork && (parallel.Threads() > 1 || parallel.Tracer != nil) {
+	if p.work() >= 4*taskWork && (parallel.Threads() > 1 || parallel.Tracer != nil) {
 		isWarm := parallel.Enter()
 		defer parallel.Leave()
 		if isWarm || p.work() >= parallel.WakingWork {

@@ -38,11 +38,11 @@ func (m Matrix[T]) Slice(i0, i1, j0, j1 int) Matrix[T] {
 	if i0 < 0 || i1 < i0 || i1 > m.Rows || j0 < 0 || j1 < j0 || j1 > m.Cols {
 		panic(fmt.Sprintf("blas: slice [%d:%d, %d:%d] of a %d×%d matrix", i0, i1, j0, j1, m.Rows, m.Cols))
 	}
-	m.Rows, m.Cols = i1-i0, j1-j0
-	if !m.empty() {
-		m.Data = m.Data[i0*m.RowStride+j0*m.ColStride:]
+	data := m.Data
+	if i0 < i1 && j0 < j1 {
+		data = data[i0*m.RowStride+j0*m.ColStride:]
 	}
-	return m
+	return Matrix[T]{i1 - i0, j1 - j0, m.RowStride, m.ColStride, data}
 }
 
 // Row returns row i, which shares m's data. m must be stored by rows.

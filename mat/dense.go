@@ -121,6 +121,12 @@ func (a *Dense[T]) Resize(rows, cols int) {
 	a.m = blas.RowMajor(rows, cols, data[:rows*cols])
 }
 
+// reshape is Resize with a stride that suits the cache.
+func (a *Dense[T]) reshape(rows, cols int) {
+	a.Resize(rows, asm.Stride[T](cols))
+	a.m.Cols = cols
+}
+
 // Clone returns a copy that is stored by rows and shares nothing with a.
 func (a *Dense[T]) Clone() *Dense[T] {
 	c := New[T](a.Dims())

@@ -34,10 +34,10 @@ import (
 // See BenchmarkSolve. Tests lower these.
 var (
 	luPanel = maxLUPanel // the widest panel that is not halved
-	luBlock = 24         // a block has this many columns, or up to four times as many in a large matrix
+	luBlock = 64         // the columns in a block
 )
 
-const maxLUPanel = 16
+const maxLUPanel = 32
 
 // maxGrowth is how large the elements in a row of U may be, on average and relative to the matrix's norm.
 const maxGrowth = 2
@@ -74,8 +74,7 @@ func NewLU[T Float](a *Dense[T]) (*LU[T], error) {
 func (f *LU[T]) set(a *Dense[T]) error {
 	n := order(a)
 	f.exponent, f.sign, f.cond, f.unstable = 0, 1, math.Inf(1), nil
-	f.factors.Resize(n, asm.Stride[T](n))
-	f.factors = *f.factors.Slice(0, n, 0, n)
+	f.factors.reshape(n, n)
 	if f.load(a); !(f.norm > 0x1p-20 && f.norm < 0x1p20) {
 		largest, err := checkFinite(a, "the matrix")
 		if err != nil {
@@ -105,6 +104,9 @@ func (f *LU[T]) load(a *Dense[T]) {
 		a = &f.factors
 	}
 	b, scale := f.factors.rowBands(), powerOfTwo[T](-f.exponent)
+	if f.isSmall() {
+		b.count = 1
+	}
 	f.panel.Resize(b.count, a.m.Cols)
 	Fill(&f.panel, 0)
 	b.eachRow(func(band, i int) {
@@ -117,11 +119,19 @@ func (f *LU[T]) load(a *Dense[T]) {
 func (f *LU[T]) lower() triangle[T] { return triangle[T]{Matrix: f.factors.m, unit: true} }
 func (f *LU[T]) upper() triangle[T] { return triangle[T]{Matrix: f.factors.m, upper: true} }
 
+// isSmall reports whether moving the matrix between two cores' caches would cost more than the second core saves.
+func (f *LU[T]) isSmall() bool { return f.factors.m.Rows < 5*luBlock }
+
 func (f *LU[T]) eliminateBlocks() {
 	n := len(f.rows)
-	block := luBlock * min(n/(12*luBlock)+1, 4)
+	block := luBlock
+	if f.isSmall() {
+		block = n
+	} else if n >= 16*block {
+		block *= 2
+	}
 	f.eliminate(0, min(block, n))
-	for lo := 0; lo < n; lo += block {
+	for lo := 0; lo < n && block < n; lo += block {
 		mid, next := min(lo+block, n), min(lo+2*block, n)
 		strips := pieces(n-next, 2*block)
 		parallel.Sized(float64(n-lo)*float64(n-lo)*float64(block), strips+2, parallel.Func(func(task int) {
@@ -156,7 +166,9 @@ func (f *LU[T]) update(lo, hi, left, right int) {
 	a := f.factors.m
 	f.exchange(lo, hi, left, right)
 	u12 := a.Slice(lo, hi, left, right)
-	f.lower().part(lo, hi).solve(u12)
+	for j := 0; j < u12.Cols; j += stripCols[T]() {
+		f.lower().part(lo, hi).substitute(u12.Slice(0, u12.Rows, j, min(j+stripCols[T](), u12.Cols)))
+	}
 	blas.Gemm(-1, a.Slice(hi, a.Rows, lo, hi), u12, 1, a.Slice(hi, a.Rows, left, right))
 }
 
@@ -173,14 +185,15 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 	height, place := len(f.rows)-lo, f.factors.Slice(lo, len(f.rows), lo, hi)
 	f.panel.Resize(hi-lo, height)
 	Copy(&f.panel, place.T())
-	columns := f.panel.m.Data
+	columns := f.panel.Data()
 	var weights [maxLUPanel]T
 	for j := range hi - lo {
-		column := f.panel.Row(j)
+		column := columns[j*height:][:height]
 		for k := range j {
 			weights[k] = -column[k]
-			for i := k + 1; i < j; i++ {
-				column[i] += weights[k] * columns[k*height+i]
+			above := column[k+1 : j]
+			for i, multiplier := range columns[k*height+k+1:][:len(above)] {
+				above[i] += weights[k] * multiplier
 			}
 		}
 		asm.AddRows(column[j:], weights[:j], columns[j:], height)

@@ -56,7 +56,7 @@ func factorQR[T Float](q, r, a *Dense[T]) error {
 	k := min(m, n)
 	f := parallel.Get[qrFactors[T]]()
 	defer parallel.Put(f)
-	f.v.Resize(n, m)
+	f.v.reshape(n, m)
 	f.r.Resize(n, k)
 	f.t.Resize(k, qrPanels[0])
 	f.tau.Resize(1, k)
@@ -116,9 +116,10 @@ func (f *qrFactors[T]) factorColumns(lo, hi int) {
 		tau, beta := householder.Make(v, 0)
 		f.tau.Set(0, j, tau)
 		f.r.Set(j, j, beta)
-		for k := j + 1; k < hi; k++ {
-			other := f.v.Row(k)[j:]
-			asm.Axpy(-tau*asm.Dot(v, other), v, other)
+		products, others := f.tau.Row(0)[j+1:hi], f.v.m.Slice(j+1, hi, j, f.v.m.Cols) // in places not yet in use
+		asm.DotRows(products, others.Data, others.RowStride, v)
+		for k, product := range products {
+			asm.Axpy(-tau*product, v, others.Row(k))
 		}
 	}
 }
@@ -145,7 +146,7 @@ func (f *qrFactors[T]) reflect(c, v, t blas.Matrix[T]) {
 // of R's diagonal, so that this can be made positive.
 func (f *qrFactors[T]) formQ() {
 	n, m := f.t.m.Rows, f.v.m.Cols
-	f.q.Resize(n, m)
+	f.q.reshape(n, m)
 	Fill(&f.q, 0)
 	for j := range n {
 		f.q.Set(j, j, 1)

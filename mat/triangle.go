@@ -22,7 +22,7 @@ import (
 var triangleLeaf = maxTriangleLeaf
 
 const (
-	maxTriangleLeaf = 16
+	maxTriangleLeaf = 24
 	stripLines      = 16 // the most cache lines in a row of a strip
 )
 
@@ -47,14 +47,6 @@ func (t triangle[T]) part(lo, hi int) triangle[T] {
 }
 
 func (t *triangle[T]) at(i, j int) T { return t.Data[i*t.RowStride+j*t.ColStride] }
-
-// known returns the row that a step of substitution solves, and the range of those that are solved by then.
-func (t *triangle[T]) known(step int) (i, lo, hi int) {
-	if t.upper {
-		return t.Rows - 1 - step, t.Rows - step, t.Rows
-	}
-	return step, 0, step
-}
 
 // solveView is solve for any view that a caller passes.
 func (t triangle[T]) solveView(b *Dense[T]) {
@@ -95,6 +87,9 @@ func eachStrip[T Float](b blas.Matrix[T], f func(strip blas.Matrix[T], left int)
 		f(b.Slice(0, b.Rows, left, min(lines*(i+1)/count*line, b.Cols)), left)
 	}))
 }
+
+// stripCols returns the most columns in a strip.
+func stripCols[T Float]() int { return stripLines * asm.TileCols[T]() }
 
 // pieces returns how many pieces of at most size cover n.
 func pieces(n, size int) int { return (n + size - 1) / size }
@@ -151,7 +146,10 @@ func (t *triangle[T]) substituteRows(b blas.Matrix[T]) {
 	)
 	sum := buffer[:b.Cols]
 	for step := range t.Rows {
-		i, _, _ := t.known(step)
+		i := step
+		if t.upper {
+			i = t.Rows - 1 - step
+		}
 		for k, j := range rows[:step] {
 			weights[k] = -t.at(i, int(j))
 		}
@@ -174,20 +172,43 @@ func halve(n, unit int) int {
 }
 
 // solveVector uses each element of t once, so it only needs to read them in the order in which they are stored.
+// It takes four unknowns at a time.
 func (t triangle[T]) solveVector(x []T) {
-	for step := range x {
-		i, lo, hi := t.known(step)
-		if t.ColStride == 1 && lo < hi {
-			x[i] -= asm.Dot(t.Data[i*t.RowStride:][lo:hi], x[lo:hi])
+	var four [4]T
+	for step, n := 0, len(x); step < n; step += len(four) {
+		lo, hi := step, min(step+len(four), n)
+		solvedFrom, solvedTo, restFrom, restTo := 0, lo, hi, n
+		if t.upper {
+			lo, hi = n-hi, n-lo
+			solvedFrom, solvedTo, restFrom, restTo = hi, n, 0, lo
+		}
+		part, own := four[:hi-lo], x[lo:hi]
+		if t.ColStride == 1 && step > 0 {
+			asm.DotRows(part, t.Data[lo*t.RowStride+solvedFrom:], t.RowStride, x[solvedFrom:solvedTo])
+			for k, product := range part {
+				own[k] -= product
+			}
+		}
+		t.substituteScalars(x, lo, hi)
+		if t.ColStride != 1 && restFrom < restTo {
+			asm.Affine(part, -1, own, 0)
+			asm.AddRows(x[restFrom:restTo], part, t.Data[lo*t.ColStride+restFrom:], t.ColStride)
+		}
+	}
+}
+
+// substituteScalars is the textbook algorithm, for the unknowns lo to hi-1.
+func (t *triangle[T]) substituteScalars(x []T, lo, hi int) {
+	first, end, step := lo, hi, 1
+	if t.upper {
+		first, end, step = hi-1, lo-1, -1
+	}
+	for i := first; i != end; i += step {
+		for j := first; j != i; j += step {
+			x[i] -= t.at(i, j) * x[j]
 		}
 		if !t.unit {
 			x[i] /= t.at(i, i)
-		}
-		if t.ColStride != 1 {
-			if lo, hi = i+1, len(x); t.upper {
-				lo, hi = 0, i
-			}
-			asm.Axpy(-x[i], t.Data[i*t.ColStride:][lo:hi], x[lo:hi])
 		}
 	}
 }

@@ -95,7 +95,11 @@ func (a *Array) Floats() ([]float32, error) {
 				values[a.rowMajor(done+k)] = float32(a.number(b[k*a.Size:]))
 			}
 		} else {
-			a.decode(values[done:][:n], b)
+			const run = 1 << 13 // Most of the time goes on the first touch of new memory, which threads can share.
+			parallel.For((n+run-1)/run, parallel.Func(func(task int) {
+				from, to := task*run, min((task+1)*run, n)
+				a.decode(values[done+from:done+to], b[from*a.Size:to*a.Size])
+			}))
 		}
 		a.observe(done, b)
 		done += n
