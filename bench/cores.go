@@ -3,8 +3,8 @@ package main
 // Two cores cannot time sixteen, but they can bound them. Here every parallel loop runs on one thread, and each task is
 // timed. The tasks are then dealt, in their order, to whichever of 16 imagined cores is free first, and the time
 // between loops stays as it is. A task that has loops of its own is given all the cores for them, though no loop may
-// beat a sixteenth of its work. Memory bandwidth, moving data between caches, and waking threads all count as free, so a
-// real machine will do worse.
+// beat a sixteenth of its work. Memory bandwidth, moving data between caches, and waking threads all count as free, so
+// a real machine will do worse.
 
 import (
 	"cmp"

@@ -30,7 +30,7 @@ var (
 	turns = flag.Int("turns", 5, "how many turns each side takes")
 	turn  = flag.Duration("turn", 150*time.Millisecond, "the least length of a turn")
 	only  = flag.String("only", "",
-		"in the gemm suites, linalg and cores, run only the cases that hold this `TEXT`; in figures, draw only that one")
+		"run only the cases that hold this `TEXT`, in the gemm suites, linalg, cores and figures")
 	square = flag.Int("square", 0, "only print the seconds of one product of order `N`, on one thread")
 )
 

@@ -9,10 +9,11 @@ import (
 	"github.com/evenness/evenness/mat"
 )
 
-// benchNeighbour measures the processor time that a caller with occasional work pays, with several values of GOMAXPROCS.
+// benchNeighbour measures the processor time that a caller with occasional work pays, as GOMAXPROCS grows.
 func benchNeighbour(*peer) {
 	heading("processor time of a call, ms", "2 threads", "32")
-	occasionally := func(name string, pause time.Duration, call func()) {
+	occasionally := func(name string, milliseconds int, call func()) {
+		pause := time.Duration(milliseconds) * time.Millisecond
 		with := func(threads int) side {
 			return func() float64 {
 				runtime.GOMAXPROCS(threads)
@@ -28,14 +29,11 @@ func benchNeighbour(*peer) {
 		}
 		versus(fmt.Sprint(name, ", then idle for ", pause), time.Millisecond, with(1), with(2), with(32))
 	}
-	for _, c := range []struct {
-		n     int
-		pause time.Duration
-	}{{128, time.Millisecond}, {128, 10 * time.Millisecond}, {256, 5 * time.Millisecond}, {512, 20 * time.Millisecond}} {
+	for _, c := range []struct{ n, pause int }{{128, 1}, {128, 10}, {256, 5}, {512, 20}} {
 		a, product := gaussian[float32](c.n, c.n), mat.New[float32](c.n, c.n)
 		occasionally(fmt.Sprintf("Mul %d³", c.n), c.pause, func() { mat.Mul(product, a, a) })
 	}
 	s := symmetricGaussian(100)
-	occasionally("Inverse 100", 5*time.Millisecond, func() { must(mat.Inverse(s)) })
-	occasionally("Sym 100", 5*time.Millisecond, func() { _, _, err := eig.Sym(s); check(err) })
+	occasionally("Inverse 100", 5, func() { must(mat.Inverse(s)) })
+	occasionally("Sym 100", 5, func() { _, _, err := eig.Sym(s); check(err) })
 }

@@ -62,8 +62,10 @@ func (t *Test) relation() (queries []int, isSimilar func(query, row int) bool) {
 	n, _ := t.Queries.Rows.Dims()
 	if own := t.Queries.Labels; own != nil {
 		theirs := cmp.Or(t.Gallery, &t.Queries).Labels
-		return slices.DeleteFunc(slice.UpTo(n), func(i int) bool { return len(own[i]) == 0 }), func(query, row int) bool {
-			return slices.ContainsFunc(own[query], func(label string) bool { return slices.Contains(theirs[row], label) })
+		labelled := slices.DeleteFunc(slice.UpTo(n), func(i int) bool { return len(own[i]) == 0 })
+		return labelled, func(query, row int) bool {
+			isShared := func(label string) bool { return slices.Contains(theirs[row], label) }
+			return slices.ContainsFunc(own[query], isShared)
 		}
 	}
 	first, rows := 0, 0 // The gallery's rows are numbered after the queries.

@@ -126,7 +126,8 @@ func TestFineTuningEvensTheOutputsUnlessAPenaltyIsChosen(t *testing.T) {
 			t.Fatal(err)
 		}
 		if record, _ := model.FineTuning(); record.Penalty != want || model.Settings().Penalty != "uer" {
-			t.Errorf("the encoder had %s and the metric %s, want %s and uer", record.Penalty, model.Settings().Penalty, want)
+			t.Errorf("the encoder had %s and the metric %s, want %s and uer",
+				record.Penalty, model.Settings().Penalty, want)
 		}
 	}
 }

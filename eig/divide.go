@@ -245,10 +245,12 @@ func (s split) update(kept, deflated []int, rho float64) {
 		return
 	}
 	for b := range v.bases {
-		end, half, mix := s.hi+v.bases[b].extra, s.mid-s.lo, mixes[b]
-		q, old := v.bases[b].q.Raw().Slice(s.lo, s.lo+k, s.lo, end), v.bases[b].old.Raw().Slice(s.lo, s.lo+k, s.lo, end)
+		basis, half, mix := &v.bases[b], s.mid-s.lo, mixes[b]
+		width := s.hi + basis.extra - s.lo
+		q := basis.q.Raw().Slice(s.lo, s.lo+k, s.lo, s.lo+width)
+		old := basis.old.Raw().Slice(s.lo, s.lo+k, s.lo, s.lo+width)
 		blas.Gemm(1, mix.Slice(0, k, 0, rightStart), old.Slice(0, rightStart, 0, half), 0, q.Slice(0, k, 0, half))
-		blas.Gemm(1, mix.Slice(0, k, bothStart, k), old.Slice(bothStart, k, half, q.Cols), 0, q.Slice(0, k, half, q.Cols))
+		blas.Gemm(1, mix.Slice(0, k, bothStart, k), old.Slice(bothStart, k, half, width), 0, q.Slice(0, k, half, width))
 	}
 }
 

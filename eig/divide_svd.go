@@ -67,7 +67,8 @@ func (s bidiagonalSplit) join() {
 		asm.Rotate(s.vector(vectors, middle), s.vector(vectors, s.hi), z[middle]/length, spare/length)
 		z[middle], s.reach[middle] = length, both
 	}
-	if s.d[middle] = 0; math.Abs(z[middle]) < least {
+	s.d[middle] = 0
+	if math.Abs(z[middle]) < least {
 		z[middle] = least
 	}
 

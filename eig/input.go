@@ -77,7 +77,8 @@ func average(a, s *mat.Dense[float64]) (largest float64, err error) {
 	defer parallel.Put(job)
 	bands := pieces(order(s), loadRows)
 	resize(bands, &job.largest, &job.widest)
-	if job.a, job.s = *a, *s; s.Raw().ColStride != 1 {
+	job.a, job.s = *a, *s
+	if s.Raw().ColStride != 1 {
 		job.s = *s.T()
 	}
 	run(order(s), bands, job)

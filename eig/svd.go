@@ -142,7 +142,8 @@ func (w *svdSolver) diagonalize(sigma []float64) error {
 	}
 	slices.Reverse(w.rank)
 	for k, i := range w.rank {
-		if sigma[k] = math.Sqrt(w.d[i]); sigma[k] < 16*ulp*w.negligible { // what join's least weight makes of a zero
+		sigma[k] = math.Sqrt(w.d[i])
+		if sigma[k] < 16*ulp*w.negligible { // what join's least weight makes of a zero
 			sigma[k] = 0
 		}
 	}

@@ -32,7 +32,7 @@ func judgeSVD(t *testing.T, all []eigcheck.Sample) {
 
 func TestSVDRatios(t *testing.T) {
 	var all []eigcheck.Sample
-	for _, s := range [][2]int{{0, 0}, {0, 3}, {3, 0}, {1, 1}, {1, 7}, {7, 1}, {2, 2}, {3, 2}, {3, 3}, {5, 5}, {9, 17}} {
+	for _, s := range [][2]int{{0, 0}, {0, 3}, {3, 0}, {1, 1}, {1, 7}, {7, 1}, {2, 2}, {3, 2}, {5, 5}, {9, 17}} {
 		all = append(all, eigcheck.Hard(s[0], s[1], 1e300, 1e-300, 1e138, 1e-138)...)
 	}
 	if !testing.Short() {

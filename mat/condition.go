@@ -35,7 +35,8 @@ func Cond[T Float](a *Dense[T]) (float64, error) {
 func (f *LU[T]) Cond() float64 { return f.cond }
 
 func (f *LU[T]) estimateCondition() {
-	if f.cond = f.norm * f.inverseNorm(); math.IsNaN(f.cond) {
+	f.cond = f.norm * f.inverseNorm()
+	if math.IsNaN(f.cond) {
 		f.cond = math.Inf(1)
 	}
 }
@@ -51,7 +52,8 @@ func (f *LU[T]) screenCondition() {
 	}
 	f.lower().solveVector(x)
 	f.upper().solveVector(x)
-	if f.cond = f.norm * float64(asm.SumAbs(x)); !(margin*f.cond*ulp < 1) {
+	f.cond = f.norm * float64(asm.SumAbs(x))
+	if !(margin*f.cond*ulp < 1) {
 		f.estimateCondition()
 	}
 }

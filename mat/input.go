@@ -34,12 +34,14 @@ func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // checkFinite returns the greatest magnitude in a, or an error that names an element which is not finite.
 func checkFinite[T Float](a *Dense[T], name string) (largest float64, err error) {
-	if largest = MaxAbs(a); finite(largest) {
+	largest = MaxAbs(a)
+	if finite(largest) {
 		return largest, nil
 	}
 	i, j := 0, 0
 	for finite(float64(a.At(i, j))) {
-		if j++; j == a.m.Cols {
+		j++
+		if j == a.m.Cols {
 			i, j = i+1, 0
 		}
 	}

@@ -75,7 +75,8 @@ func (f *LU[T]) set(a *Dense[T]) error {
 	n := order(a)
 	f.exponent, f.sign, f.cond, f.unstable = 0, 1, math.Inf(1), nil
 	f.factors.reshape(n, n)
-	if f.load(a); !(f.norm > 0x1p-20 && f.norm < 0x1p20) {
+	f.load(a)
+	if !(f.norm > 0x1p-20 && f.norm < 0x1p20) {
 		largest, err := checkFinite(a, "the matrix")
 		if err != nil {
 			return err
@@ -199,7 +200,8 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 		asm.AddRows(column[j:], weights[:j], columns[j:], height)
 
 		pivot := j + indexOfLargest(column[j:])
-		if f.pivots[lo+j] = lo + pivot; pivot != j {
+		f.pivots[lo+j] = lo + pivot
+		if pivot != j {
 			for at := 0; at < len(columns); at += height {
 				columns[at+j], columns[at+pivot] = columns[at+pivot], columns[at+j]
 			}

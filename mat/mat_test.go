@@ -144,7 +144,9 @@ func TestArithmeticAndNormsOnViews(t *testing.T) {
 		wantElements(t, "MulElem", dst, func(i, j int) float32 { return -a.At(i, j) * b.At(i, j) })
 		mat.Apply(dst, b, func(i, j int, v float32) float32 { return v + float32(i-2*j) + 0.5 })
 		mat.DivElem(dst, a, dst)
-		wantElements(t, "DivElem", dst, func(i, j int) float32 { return a.At(i, j) / (b.At(i, j) + float32(i-2*j) + 0.5) })
+		wantElements(t, "DivElem", dst, func(i, j int) float32 {
+			return a.At(i, j) / (b.At(i, j) + float32(i-2*j) + 0.5)
+		})
 		either := func(i, j int) float32 { return []*mat.Dense[float32]{a, b}[i/m].At(i%m, j) }
 		wantElements(t, "VStack", mat.VStack(a, b), either)
 		wantElements(t, "HStack", mat.HStack(a.T(), b.T()).T(), either)

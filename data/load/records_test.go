@@ -31,6 +31,7 @@ func TestRecordsAreReadAsTheyAreWritten(t *testing.T) {
 func TestATableOfWordsHasItsHeader(t *testing.T) {
 	for text, rows := range map[string]int{
 		"name,town\nAnn Lee,Ely\nBob Ray,Derby\n": 2, "Ann Lee,Ely\nBob Ray,Ely\n": 2, "Acme Ltd\nAcme, Inc\nBolt\n": 3,
+		"name,address1,town\nAnn Lee,Mill Lane,Ely\nBob Ray,The Green,Derby\n": 2, "item1,Bolt\nitem2,Nut\n": 2,
 	} {
 		r, err := load.ReadRecords(strings.NewReader(text), "file", data.ReadOptions{})
 		if err != nil || r.Len() != rows {

@@ -107,7 +107,8 @@ func (s *pass) step() (sigma, beta float64) {
 		clear(u[:i-1])
 	}
 	clear(w)
-	if sigma, beta = householder.Make(u, i-1); sigma != 0 { // u = (c − β·e)/(pivot − β), where e marks the last row
+	sigma, beta = householder.Make(u, i-1)
+	if sigma != 0 { // u = (c − β·e)/(pivot − β), where e marks the last row
 		asm.Axpy(-beta, s.a.Row(i - 1)[:i], y)
 		asm.Affine(w, -sigma/(pivot-beta), y, 0)
 		asm.Axpy(-sigma*asm.Dot(s.p[:i], u), s.v[:i], w)

@@ -18,7 +18,8 @@ func matcher(name string, e *transformer.Encoder) kind {
 	for side := range tables {
 		rows := "title,price,sold\n"
 		for i := range 60 {
-			rows += fmt.Sprintf("Café item%d x%d %s,%d.5,2020-03-%02d\n", i, i*i, []string{"", "", "new", "old"}[2*side+i%2],
+			rows += fmt.Sprintf("Café item%d x%d %s,%d.5,2020-03-%02d\n",
+				i, i*i, []string{"", "", "new", "old"}[2*side+i%2],
 				i+side*(i%3), 1+i%28)
 			pairs = append(pairs[:i], data.Pair{A: i, B: i, Similar: i%2 == 0})
 		}

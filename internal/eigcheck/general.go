@@ -31,7 +31,6 @@ func Hard(m, n int, scales ...float64) (all []Sample) {
 	rng, k := rand.New(rand.NewPCG(uint64(m), uint64(n))), min(m, n)
 	random := func(int, int) float64 { return 2*rng.Float64() - 1 }
 	along := func(i, n int) float64 { return float64(i) / float64(max(n-1, 1)) }
-	only := func(keep bool, v float64) float64 { return map[bool]float64{true: v}[keep] }
 	add := func(name string, sigma []float64, f func(i, j int) float64) {
 		a := Tabulate(m, n, f)
 		for _, scale := range append([]float64{1}, scales...) {
@@ -52,12 +51,18 @@ func Hard(m, n int, scales ...float64) (all []Sample) {
 	add("graded columns", nil, func(i, j int) float64 { return math.Pow(1e-10, 1-along(j, n)) * random(i, j) })
 	add("blocks", nil, func(i, j int) float64 { return []float64{1e-80, 1, 1e-170, 1e-8}[4*j/n] * random(i, j) })
 	add("shift", nil, func(i, j int) float64 { return only(j == i+1, 1) })
-	add("wild bidiagonal", nil, func(i, j int) float64 { return only(j == i || j == i+1, math.Pow(Ulp, 2*rng.Float64())) })
+	add("wild bidiagonal", nil, func(i, j int) float64 {
+		return only(j == i || j == i+1, math.Pow(Ulp, 2*rng.Float64()))
+	})
 	add("glued bidiagonal", nil, func(i, j int) float64 {
 		return only(j == i, float64(i%5+1)) + only(j == i+1, 1e-14+only(i%5 < 4, 1))
 	})
-	add("Kahan", nil, func(i, j int) float64 { return math.Pow(0.93, float64(i)) * (only(i == j, 1) - only(i < j, 0.36)) })
-	add("Wilkinson's growth", nil, func(i, j int) float64 { return only(i == j || j == n-1, 1) - only(i > j && j < n-1, 1) })
+	add("Kahan", nil, func(i, j int) float64 {
+		return math.Pow(0.93, float64(i)) * (only(i == j, 1) - only(i < j, 0.36))
+	})
+	add("Wilkinson's growth", nil, func(i, j int) float64 {
+		return only(i == j || j == n-1, 1) - only(i > j && j < n-1, 1)
+	})
 
 	u, v := orthonormal(m, k, random), orthonormal(n, k, random)
 	for _, spectrum := range []struct {
@@ -78,6 +83,13 @@ func Hard(m, n int, scales ...float64) (all []Sample) {
 		add(spectrum.name+", diagonal", sigma, func(i, j int) float64 { return only(i == j, spectrum.value(i)) })
 	}
 	return all
+}
+
+func only(keep bool, v float64) float64 {
+	if keep {
+		return v
+	}
+	return 0
 }
 
 func orthonormal(m, n int, random func(i, j int) float64) *matrix {
@@ -110,7 +122,8 @@ func Near(t testing.TB, name string, got, want *matrix, size float64, n int) (ra
 		t.Fatalf("%s: %d×%d, want %d×%d", name, r, c, rows, cols)
 	}
 	difference := Tabulate(rows, cols, func(i, j int) float64 { return got.At(i, j) - want.At(i, j) })
-	if ratio = Norm(difference) / max(size, 0x1p-1022) / (float64(max(n, 1)) * Ulp); !(ratio < Limit) {
+	ratio = Norm(difference) / max(size, 0x1p-1022) / (float64(max(n, 1)) * Ulp)
+	if !(ratio < Limit) {
 		t.Errorf("%s: the ratio is %.3g", name, ratio)
 	}
 	return ratio

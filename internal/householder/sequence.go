@@ -83,7 +83,8 @@ func (s *Sequence[T]) TransformRows(x blas.Matrix[T]) {
 	isUnchanged := true
 	for i := range s.blocks {
 		b := &s.blocks[i]
-		if isUnchanged = isUnchanged && isNegligible(x.Slice(0, x.Rows, b.lo, b.hi)); isUnchanged {
+		isUnchanged = isUnchanged && isNegligible(x.Slice(0, x.Rows, b.lo, b.hi))
+		if isUnchanged {
 			continue
 		}
 		scratch.z = slice.Resize(scratch.z, x.Rows*(b.hi-b.lo))

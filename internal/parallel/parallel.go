@@ -210,7 +210,8 @@ func work() {
 	help := func() bool {
 		all := *loops.Load()
 		for range all {
-			if next++; next >= len(all) {
+			next++
+			if next >= len(all) {
 				next = 0
 			}
 			if i, ok := all[next].take(false); ok {

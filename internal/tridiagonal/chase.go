@@ -1,9 +1,9 @@
 package tridiagonal
 
 // The second stage narrows a band of b diagonals to one. A reflection of b columns clears the last row. Applied on the
-// left too, it mixes b rows, and fills in the b×b block left of their diagonal block: a bulge outside the band. The next
-// reflection clears that block's last row, and makes a bulge b rows further up, and so on until one falls off the top.
-// That is a sweep. The rest of each bulge stays, because the next sweep, which starts one row higher, has its own bulge
+// left too, it mixes b rows, and fills in the b×b block left of their diagonal block: a bulge outside the band. The
+// next reflection clears that block's last row, and makes a bulge b rows further up, and so on until one falls off the
+// top. That is a sweep. The rest of each bulge stays, because the next sweep, which starts one row higher, has its own
 // in nearly the same place.
 //
 // A sweep can follow two steps behind the one before it. So the sweeps are cut into legs of a few steps, and in each
@@ -49,7 +49,8 @@ func (f *Form[T]) ChaseBand() {
 	}
 	f.E[n-1] = 0
 	for i := range n {
-		if f.D[i] = c.band[c.at(i, i)]; i > 0 {
+		f.D[i] = c.band[c.at(i, i)]
+		if i > 0 {
 			f.E[i-1] = c.band[c.at(i, i-1)]
 		}
 	}

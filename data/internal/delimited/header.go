@@ -129,8 +129,19 @@ func judgeHeader(top []string, below *layout, opts data.ReadOptions) (isHeader, 
 		return len(numbers) == 0, true // it is the only line
 	case mentions(top, knownNames(opts)):
 		return true, true // it has a name that the options or the model use
-	case opts.Verbatim && e.numeric == 0: // A table of records nearly always has one, and its names have no digits.
-		all := strings.Join(top, "")
+	case opts.Verbatim && e.numeric == 0:
+		// A table of records nearly always has one, and its names have no digits, except as in address1.
+		all := ""
+		for j, name := range top {
+			word := strings.TrimRight(name, "0123456789")
+			isSeries := slices.ContainsFunc(below.rows, func(r row) bool { // as of item1, item2 and so on
+				return j < len(r.cells) && strings.HasPrefix(r.cells[j], word)
+			})
+			if len(word) > 2 && len(word) == len(name)-1 && !isSeries {
+				name = word
+			}
+			all += name
+		}
 		return !strings.ContainsAny(all, "0123456789@") && (len(top) > 1 || !strings.Contains(all, " ")), false
 	case countsUp && counted > 2:
 		return counted > 4, false // it counts from 0, as a short row of whole numbers may

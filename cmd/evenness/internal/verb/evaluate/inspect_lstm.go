@@ -12,6 +12,7 @@ import (
 	"github.com/evenness/evenness/cmd/evenness/internal/cli"
 	"github.com/evenness/evenness/cmd/evenness/internal/term"
 	"github.com/evenness/evenness/data/modelfile"
+	"github.com/evenness/evenness/dml/match"
 	"github.com/evenness/evenness/lstm"
 	"github.com/evenness/evenness/uer/train"
 )
@@ -46,6 +47,10 @@ func inspectSequenceModel(env *cli.Env, path string) error {
 	f, err := modelfile.Load(path, "")
 	if err != nil {
 		return err
+	}
+	if f.Kind() == match.FileKind {
+		return fmt.Errorf("%s: %w: it is a matcher; match --model FILE --explain shows how it judges",
+			path, modelfile.ErrKind)
 	}
 	r, err := describeSequenceModel(f)
 	if err != nil {
