@@ -97,7 +97,9 @@ func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
 func (f *LU[T]) solveStrips(cols int, forward func(y blas.Matrix[T], left int) (places []int)) (*Dense[T], bool) {
 	x := New[T](len(f.rows), cols)
 	var failed atomic.Bool
-	eachStrip(x.m, func(strip blas.Matrix[T], left int) {
+	s := stripsOf(x.m)
+	parallel.Sized(s.work, s.count, parallel.Func(func(task int) {
+		strip, left := s.strip(task)
 		y := parallel.Get[Dense[T]]() // apart from the other strips, so that threads share no cache lines
 		defer parallel.Put(y)
 		y.Resize(strip.Rows, strip.Cols)
@@ -115,7 +117,7 @@ func (f *LU[T]) solveStrips(cols int, forward func(y blas.Matrix[T], left int) (
 				to[j] = from[k]
 			}
 		}
-	})
+	}))
 	return x, !failed.Load()
 }
 

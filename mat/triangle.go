@@ -68,25 +68,46 @@ func (t triangle[T]) solveView(b *Dense[T]) {
 
 // solve overwrites b, which is stored by rows, with t⁻¹·b.
 func (t triangle[T]) solve(b blas.Matrix[T]) {
-	eachStrip(b, func(strip blas.Matrix[T], _ int) { t.substitute(strip) })
+	s := stripsOf(b)
+	parallel.Sized(s.work, s.count, substitution[T]{t, s})
 }
 
-// eachStrip cuts b into runs of columns, at cache lines, and calls f with each and its first column. It takes
-// several threads if a substitution would repay them.
-func eachStrip[T Float](b blas.Matrix[T], f func(strip blas.Matrix[T], left int)) {
-	if b.Rows == 0 || b.Cols == 0 {
-		return
-	}
-	line := asm.TileCols[T]()
-	lines, count := pieces(b.Cols, line), 1
-	if lines >= stripLines/2 {
-		count = 2 * pieces(lines, 2*stripLines)
-	}
-	parallel.Sized(float64(b.Rows)*float64(b.Rows)*float64(b.Cols), count, parallel.Func(func(i int) {
-		left := lines * i / count * line
-		f(b.Slice(0, b.Rows, left, min(lines*(i+1)/count*line, b.Cols)), left)
-	}))
+type substitution[T Float] struct {
+	t triangle[T]
+	strips[T]
 }
+
+func (s substitution[T]) Do(i int) {
+	b, _ := s.strip(i)
+	s.t.substitute(b)
+}
+
+// strips cuts a matrix into runs of columns, at cache lines.
+type strips[T Float] struct {
+	whole blas.Matrix[T]
+	count int
+	work  float64 // of a substitution in all of them
+}
+
+func stripsOf[T Float](b blas.Matrix[T]) strips[T] {
+	lines := pieces(b.Cols, asm.TileCols[T]())
+	count := min(lines, b.Rows, 1)
+	if lines >= stripLines/2 {
+		count *= 2 * pieces(lines, 2*stripLines)
+	}
+	return strips[T]{b, count, float64(b.Rows) * float64(b.Rows) * float64(b.Cols)}
+}
+
+// strip returns a strip and its first column.
+func (s strips[T]) strip(i int) (strip blas.Matrix[T], left int) {
+	line := asm.TileCols[T]()
+	lines := pieces(s.whole.Cols, line)
+	left = cutAt(lines, i, s.count) * line
+	return s.whole.Slice(0, s.whole.Rows, left, min(cutAt(lines, i+1, s.count)*line, s.whole.Cols)), left
+}
+
+// cutAt returns where part i starts, when n is cut evenly into parts.
+func cutAt(n, i, parts int) int { return int(int64(n) * int64(i) / int64(parts)) }
 
 // stripCols returns the most columns in a strip.
 func stripCols[T Float]() int { return stripLines * asm.TileCols[T]() }

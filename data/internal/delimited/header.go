@@ -134,7 +134,7 @@ func judgeHeader(top []string, below *layout, opts data.ReadOptions) (isHeader, 
 		all := ""
 		for j, name := range top {
 			word := strings.TrimRight(name, "0123456789")
-			isSeries := slices.ContainsFunc(below.rows, func(r row) bool { // as of item1, item2 and so on
+			isSeries := slices.ContainsFunc(below.rows, func(r record) bool { // as of item1, item2 and so on
 				return j < len(r.cells) && strings.HasPrefix(r.cells[j], word)
 			})
 			if len(word) > 2 && len(word) == len(name)-1 && !isSeries {
