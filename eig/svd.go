@@ -11,9 +11,6 @@ package eig
 //
 // Every stage is exact for a matrix within rounding of its input, so each singular value is off by a small multiple of
 // 2⁻⁵² times the largest.
-//
-// For the values alone, qr.go is enough. The symmetric matrix (0, B; Bᵀ, 0) has the eigenvalues ±σ, and with its rows
-// and columns interleaved it is tridiagonal, with zeros on the diagonal and B's elements beside them.
 
 import (
 	"fmt"
@@ -55,7 +52,7 @@ func SVD(a *mat.Dense[float64]) (u *mat.Dense[float64], sigma []float64, v *mat.
 	return u, sigma, v, nil
 }
 
-// SingularValues returns the sigma of [SVD], to the same accuracy and in less than half the time.
+// SingularValues returns the sigma of [SVD], in about half the time.
 func SingularValues(a *mat.Dense[float64]) ([]float64, error) {
 	m, n := a.Dims()
 	if m < n {
@@ -69,22 +66,8 @@ func SingularValues(a *mat.Dense[float64]) ([]float64, error) {
 	if err := w.reduce(a, false); err != nil {
 		return nil, err
 	}
-	d, e := make([]float64, 2*n), make([]float64, 2*n)
-	for i := range n {
-		e[2*i], e[2*i+1] = w.d[i], w.e[i]
-	}
-	if !iterate(d, e, w.negligible, nil) {
-		return nil, ErrNoConvergence
-	}
-	for i := range d {
-		d[i] = math.Abs(d[i])
-	}
-	slices.Sort(d)
 	sigma := make([]float64, n)
-	for k := range sigma { // each is there twice
-		sigma[k] = (d[2*(n-k)-1] + d[2*(n-k)-2]) / 2
-	}
-	if err := unscale(sigma, w.scale); err != nil {
+	if err := w.diagonalize(sigma); err != nil {
 		return nil, err
 	}
 	return sigma, nil

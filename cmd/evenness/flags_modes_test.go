@@ -153,6 +153,8 @@ var modes = map[string][]mode{
 	},
 	"match": {
 		{args: "$texts --ignore when -o OUT/rows.csv --review OUT/review.csv"},
+		// With every column, no row has two matches.
+		{args: "$texts -o OUT/rows.csv --review OUT/review.csv", idle: "one-to-one", sameInput: true},
 		{args: "$texts $more-texts --pairs $judged -o OUT/rows.csv --encoder " + randomEncoder, sameInput: true},
 	},
 	"index move":    {{args: "OUT/index --model $metric3"}, {args: "OUT/meanings --encoder " + randomEncoder}},

@@ -1,8 +1,8 @@
 package parallel
 
-// Waking a sleeping thread takes tens of microseconds, as long as a whole small matrix product. So a training loop
-// wants the workers to poll between its loops. But a server that multiplies now and then would pay for that polling
-// many times over.
+// Waking a sleeping thread takes tens of microseconds, and filling its core's caches up to a millisecond. So a
+// training loop wants the workers to poll between its loops. But a server that multiplies now and then would pay for
+// that polling many times over.
 //
 // The two are told apart by heat, which rises with the time spent inside loops, and falls half as fast outside them.
 // Workers poll for a small share of it. So one loop alone is followed by little polling, a brief one wakes nobody,
@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	warm    = 1500 * time.Microsecond // from which brief loops are shared
+	warm    = 4 * time.Millisecond // from which brief loops are shared
 	maxHeat = 50 * time.Millisecond
 
 	// maxPatience outlasts the serial stages of a small eigenproblem, which eig's BenchmarkSym measures.

@@ -69,7 +69,7 @@ func For[J Job](n int, job J) {
 }
 
 // WakingWork is about the number of multiplications in a matrix product that repays waking a thread. Tests lower it.
-var WakingWork = 20e6
+var WakingWork = 250e6
 
 // Sized is [For] for a loop that may be too brief to repay waking a thread. If its work is less than [WakingWork],
 // it shares the tasks only while loops are coming thick and fast.
