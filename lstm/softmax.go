@@ -33,8 +33,8 @@ const (
 	// Their number depends on nothing else, so the sums over them are the same on any number of threads.
 	softmaxChunks, chunkedClasses = 16, 1 << 14
 
-	// softmaxBlock is the number of classes in a block.
-	softmaxBlock = 32 * asm.TileRows
+	// softmaxBlock is the most classes in a block.
+	softmaxBlock = 36 * asm.TileRows
 )
 
 // gradientFloor is added to every exponential. It is too small to move
@@ -180,6 +180,12 @@ func (s *Softmax[T]) classesOf(chunk int) (from, to int) {
 	return min(chunk*size, s.w.Rows), min((chunk+1)*size, s.w.Rows)
 }
 
+// blockSize returns the size that cuts a chunk's classes into even blocks.
+func blockSize(classes int) int {
+	blocks := (classes-1)/softmaxBlock + 1
+	return ((classes-1)/blocks/asm.TileRows + 1) * asm.TileRows
+}
+
 // softmaxForward is the first visit to a chunk's blocks.
 type softmaxForward[T mat.Float] struct {
 	*Softmax[T]
@@ -191,8 +197,8 @@ func (j softmaxForward[T]) Do(chunk int) {
 	c.sums = slice.Resize(c.sums, exps.Cols)
 	clear(c.sums)
 	from, to := j.classesOf(chunk)
-	for first := from; first < to; first += softmaxBlock {
-		end := min(first+softmaxBlock, to)
+	for first, size := from, blockSize(to-from); first < to; first += size {
+		end := min(first+size, to)
 		blas.GemmPacked(1, j.w.Slice(first, end, 0, j.w.Cols), &j.hT, 0, exps.Slice(first, end, 0, exps.Cols))
 		for r, y := range j.classes {
 			if class := int(y); first <= class && class < end {
@@ -213,8 +219,8 @@ func (j softmaxBackward[T]) Do(chunk int) {
 	c.dhT.Resize(j.w.Cols, exps.Cols)
 	clear(c.dhT.Data())
 	from, to := j.classesOf(chunk)
-	for first := from; first < to; first += softmaxBlock {
-		end := min(first+softmaxBlock, to)
+	for first, size := from, blockSize(to-from); first < to; first += size {
+		end := min(first+size, to)
 		block := exps.Slice(first, end, 0, exps.Cols)
 		blas.GemmPacked(1, block, &j.h, 1, j.dW.Slice(first, end, 0, j.w.Cols))
 		c.block.Pack(block)
