@@ -56,14 +56,7 @@ func factorQR[T Float](q, r, a *Dense[T]) error {
 	k := min(m, n)
 	f := parallel.Get[qrFactors[T]]()
 	defer parallel.Put(f)
-	f.v.reshape(n, m)
-	f.r.Resize(n, k)
-	f.t.Resize(k, qrPanels[0])
-	f.tau.Resize(1, k)
-	Copy(&f.v, a.T())
-	Fill(&f.r, 0)
-	f.factor(0, k, n, qrPanels)
-	Copy(f.r.Slice(k, n, 0, k), f.v.Slice(k, n, 0, k)) // the further columns of a wide matrix
+	f.set(a)
 	if q != nil {
 		f.formQ()
 		Copy(q, f.q.T())
@@ -88,6 +81,20 @@ type qrFactors[T Float] struct {
 	t      Dense[T] // each panel's triangle
 	q, r   Dense[T] // Qᵀ and Rᵀ
 	cv, ct Dense[T] // scratch for reflect
+}
+
+// set finds a's reflections, and an R whose diagonal may have either sign.
+func (f *qrFactors[T]) set(a *Dense[T]) {
+	m, n := a.Dims()
+	k := min(m, n)
+	f.v.reshape(n, m)
+	f.r.Resize(n, k)
+	f.t.Resize(k, qrPanels[0])
+	f.tau.Resize(1, k)
+	Copy(&f.v, a.T())
+	Fill(&f.r, 0)
+	f.factor(0, k, n, qrPanels)
+	Copy(f.r.Slice(k, n, 0, k), f.v.Slice(k, n, 0, k)) // the further columns of a wide matrix
 }
 
 // factor finds the reflections of columns lo to hi-1, in panels of the given widths.

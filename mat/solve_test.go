@@ -218,6 +218,47 @@ func TestDeterminant(t *testing.T) {
 	}
 }
 
+func TestDeterminantOfBadlyScaledColumns(t *testing.T) {
+	a := mat.FromSlice(2, 2, []float64{1e300, 1e-300, 1e300, 2e-300})
+	single := mat.FromSlice(2, 2, []float32{1e25, 1e-25, 1e25, 2e-25})
+	subnormal := must(mat.NewLU(mat.Diagonal([]float64{1, 0x1p-1074}))).Det() / 0x1p-1074
+	for i, got := range []float64{must(mat.Det(a)), must(mat.Det(a.T())), must(mat.Det(single)), subnormal} {
+		if !(math.Abs(got-1) < 1e-6) {
+			t.Errorf("case %d: %v, want 1", i, got)
+		}
+	}
+}
+
+// wilkinson returns the matrix whose last column doubles at each step of elimination.
+func wilkinson(n int) *matrix {
+	return eigcheck.Tabulate(n, n, func(i, j int) float64 {
+		if i == j || j == n-1 {
+			return 1
+		}
+		return float64(max(min(j-i, 0), -1))
+	})
+}
+
+func TestDeterminantSurvivesGrowth(t *testing.T) {
+	for _, n := range []int{140, 141} {
+		single := mat.New[float32](n, n) // in which U overflows
+		mat.Convert(single, wilkinson(n))
+		log, sign, err := mat.LogDet(single)
+		if want := float64(n-1) * math.Ln2; err != nil || sign != 1 || !(math.Abs(log-want) < 1e-3) {
+			t.Errorf("order %d: %v, %v and %v, want %v and 1", n, log, sign, err, want)
+		}
+	}
+
+	// Two columns grow alike, and their difference is lost. The transpose does not grow.
+	a := wilkinson(100)
+	for i := range 100 {
+		a.Set(i, 98, a.At(i, 98)+math.Sin(float64(i+1))/2)
+	}
+	if got, want := must(mat.Det(a)), must(mat.Det(a.T())); !(math.Abs(got/want-1) < 1e-10) {
+		t.Errorf("%v, want %v", got, want)
+	}
+}
+
 func TestWhatIsNotFiniteIsRefused(t *testing.T) {
 	last := func(results ...any) error { err, _ := results[len(results)-1].(error); return err }
 	for _, v := range []float64{math.NaN(), math.Inf(1)} {
