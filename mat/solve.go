@@ -58,6 +58,10 @@ func checkSides[T Float](a, b *Dense[T]) {
 	}
 }
 
+// eliminationUlps allows for the errors of elimination, relative to the norm. They are usually under one ulp. But equal
+// elements round alike, and the factors of a dense graph's Laplacian can be nearly 3 ulps from any singular matrix.
+const eliminationUlps = 4
+
 // checkCondition fails if errors of so many ulps could make the matrix singular.
 func (f *LU[T]) checkCondition(ulps float64) error {
 	if f.cond*ulps*limitsOf[T]().ulp >= 1 {
@@ -72,7 +76,7 @@ func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
 	if f.unstable != nil {
 		return solveByQR(f.unstable, b)
 	}
-	if err := f.checkCondition(1); err != nil {
+	if err := f.checkCondition(eliminationUlps); err != nil {
 		return nil, err
 	}
 	sides, scale := b, powerOfTwo[T](-f.exponent)
@@ -137,7 +141,7 @@ func (f *LU[T]) Inverse() (*Dense[T], error) {
 	if f.unstable != nil {
 		return solveByQR(f.unstable, Identity[T](n))
 	}
-	if err := f.checkCondition(1); err != nil {
+	if err := f.checkCondition(eliminationUlps); err != nil {
 		return nil, err
 	}
 	scale := powerOfTwo[T](-f.exponent)

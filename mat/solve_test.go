@@ -164,6 +164,28 @@ func TestRoundingNeverHidesDependence(t *testing.T) {
 	}
 }
 
+func TestLaplaciansAreSingular(t *testing.T) {
+	for n := 16; n <= 32; n++ {
+		for _, weight := range []float64{1, 7, 9, 53} {
+			a, single := mat.New[float64](n, n), mat.New[float32](n, n) // of a complete bipartite graph
+			for i := range n / 2 {
+				for j := n / 2; j < n; j++ {
+					a.Set(i, j, -weight)
+					a.Set(j, i, -weight)
+					a.Set(i, i, a.At(i, i)+weight)
+					a.Set(j, j, a.At(j, j)+weight)
+				}
+			}
+			mat.Convert(single, a)
+			_, err := mat.Inverse(a)
+			_, errSingle := mat.Solve(single, single)
+			if !errors.Is(err, mat.ErrSingular) || !errors.Is(errSingle, mat.ErrSingular) {
+				t.Errorf("order %d, weight %v: %v; in float32, %v", n, weight, err, errSingle)
+			}
+		}
+	}
+}
+
 func TestSolveInFloat32OnAnyThreads(t *testing.T) {
 	defer blas.SetMaxThreads(blas.SetMaxThreads(1))
 	const n = 300
