@@ -8,6 +8,9 @@ func Dot[T Float](x, y []T) (sum T) {
 	if enabled {
 		return dotAsm(x, y)
 	}
+	if half := len(x) / 2; half >= 128 { // Pairwise summation: one running sum's error would grow with the length.
+		return Dot(x[:half], y[:half]) + Dot(x[half:], y[half:])
+	}
 	for i := range x {
 		sum += x[i] * y[i]
 	}

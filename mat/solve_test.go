@@ -164,6 +164,16 @@ func TestRoundingNeverHidesDependence(t *testing.T) {
 	}
 }
 
+func TestLongConstantColumnsAreDependent(t *testing.T) {
+	const m = 50_000
+	for k := range 8 {
+		a := eigcheck.Tabulate(m, 2, func(_, j int) float64 { return 1 + math.Sin(float64(2*k+j))/2 })
+		if _, err := mat.Solve(a, mat.New[float64](m, 1)); !errors.Is(err, mat.ErrSingular) {
+			t.Errorf("columns of %v: %v", a.Row(0), err)
+		}
+	}
+}
+
 func TestLaplaciansAreSingular(t *testing.T) {
 	for n := 16; n <= 32; n++ {
 		for _, weight := range []float64{1, 7, 9, 53} {
