@@ -64,8 +64,12 @@ func NewLU[T Float](a *Dense[T]) (*LU[T], error) {
 	}
 	if f.unstable == nil {
 		f.estimateCondition()
-	} else if inverse, err := f.Inverse(); err == nil {
-		f.cond = Norm1(a) * Norm1(inverse)
+		return f, nil
+	}
+	scaled := Identity[T](len(f.rows)) // so that neither norm overflows
+	Scale(powerOfTwo[T](f.exponent), scaled)
+	if inverse, err := solveByQR(a, scaled); err == nil {
+		f.cond = f.norm * Norm1(inverse)
 	}
 	return f, nil
 }

@@ -291,6 +291,16 @@ func TestDeterminantSurvivesGrowth(t *testing.T) {
 	}
 }
 
+func TestConditionSurvivesGrowthAtAnyScale(t *testing.T) {
+	for _, scale := range []float64{1, 1e307, 1e-310} {
+		a := wilkinson(60)
+		mat.Scale(scale, a)
+		if got := must(mat.Cond(a)); !(math.Abs(got-60) < 1e-6) {
+			t.Errorf("times %g: %v, want 60", scale, got)
+		}
+	}
+}
+
 func TestWhatIsNotFiniteIsRefused(t *testing.T) {
 	last := func(results ...any) error { err, _ := results[len(results)-1].(error); return err }
 	for _, v := range []float64{math.NaN(), math.Inf(1)} {
