@@ -133,15 +133,15 @@ func (w *svdSolver) diagonalize(sigma []float64) error {
 	return unscale(sigma, w.scale)
 }
 
-// Rank returns how many of a's singular values exceed tolerance times the largest. A tolerance of 0 stands for
-// max(m, n)·2⁻⁵², which counts those that rounding cannot explain.
+// Rank returns how many of a's singular values exceed tolerance times the largest. A tolerance of 0, or any other that
+// is not positive, stands for max(m, n)·2⁻⁵², which counts those that rounding cannot explain.
 func Rank(a *mat.Dense[float64], tolerance float64) (int, error) {
 	sigma, err := SingularValues(a)
 	return rankOf(a, sigma, tolerance), err
 }
 
 func rankOf(a *mat.Dense[float64], sigma []float64, tolerance float64) (rank int) {
-	if tolerance == 0 {
+	if !(tolerance > 0) {
 		tolerance = float64(max(a.Dims())) * ulp
 	}
 	for rank < len(sigma) && sigma[rank]/sigma[0] > tolerance {

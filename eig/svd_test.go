@@ -103,3 +103,11 @@ func TestSVDRefusesWhatIsNotFinite(t *testing.T) {
 		}
 	}
 }
+
+func TestAToleranceThatIsNotPositiveIsTheDefault(t *testing.T) {
+	for _, tolerance := range []float64{0, -1, math.NaN()} {
+		if rank, err := Rank(mat.Diagonal([]float64{2, 0}), tolerance); rank != 1 || err != nil {
+			t.Errorf("tolerance %v: rank %d and %v, want 1", tolerance, rank, err)
+		}
+	}
+}
