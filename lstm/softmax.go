@@ -29,7 +29,7 @@ import (
 )
 
 const (
-	// The classes are cut into chunks of at least a block. Large layers get softmaxChunks for every chunkedClasses.
+	// The classes are cut into chunks: one for each block, but at most softmaxChunks for every chunkedClasses.
 	// Their number depends on nothing else, so the sums over them are the same on any number of threads.
 	softmaxChunks, chunkedClasses = 16, 1 << 14
 

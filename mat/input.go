@@ -9,7 +9,7 @@ import (
 // The errors of this package, for [errors.Is].
 var (
 	// ErrSingular reports a matrix that is singular to working precision: changes as small as its rounding errors
-	// could make its columns dependent.
+	// could lower its rank.
 	ErrSingular = errors.New("the matrix is singular to working precision")
 	// ErrNotPositiveDefinite reports a matrix that has no Cholesky factor.
 	ErrNotPositiveDefinite = errors.New("the matrix is not positive definite")

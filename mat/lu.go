@@ -15,7 +15,8 @@ package mat
 //
 // Panels are a third of the time and cannot be shared among threads. So the halving is used only within blocks of
 // columns, which are taken from left to right. While the other threads bring the rest of the matrix up to date with
-// one block, the first updates just the next block and factors it. This is called lookahead.
+// one block, the first updates just the next block and factors it. This is called lookahead. A small matrix is a
+// single block.
 //
 // The computed factors are exact for a matrix that differs from A by a few rounding errors of U's largest element.
 // That element is nearly always close to A's largest. But it can be 2ⁿ⁻¹ times as large, as Wilkinson showed, so the

@@ -9,7 +9,7 @@ package mat
 // rows, so with Aᵀ = QR it is X = Q·R⁻ᵀB.
 //
 // Each computed solution is exact for a problem within rounding of the given one. That is worth nothing if a singular
-// matrix is just as near, so the condition number is always estimated first.
+// matrix is just as near, so the condition number is always checked first (condition.go).
 
 import (
 	"fmt"
