@@ -65,6 +65,7 @@ func NewLU[T Float](a *Dense[T]) (*LU[T], error) {
 	}
 	if f.unstable == nil {
 		f.estimateCondition()
+		f.confirmCondition(a)
 		return f, nil
 	}
 	scaled := Identity[T](len(f.rows)) // so that neither norm overflows

@@ -36,7 +36,7 @@ func Solve[T Float](a, b *Dense[T]) (x *Dense[T], err error) {
 	if err := f.set(a); err != nil {
 		return nil, err
 	}
-	f.screenCondition()
+	f.screenCondition(a)
 	return f.Solve(b)
 }
 
@@ -48,7 +48,7 @@ func Inverse[T Float](a *Dense[T]) (*Dense[T], error) {
 	if err := f.set(a); err != nil {
 		return nil, err
 	}
-	f.screenCondition()
+	f.screenCondition(a)
 	return f.Inverse()
 }
 
@@ -57,10 +57,6 @@ func checkSides[T Float](a, b *Dense[T]) {
 		panic(fmt.Sprintf("mat: a %d×%d system with a %d×%d right-hand side", a.m.Rows, a.m.Cols, b.m.Rows, b.m.Cols))
 	}
 }
-
-// eliminationUlps allows for the errors of elimination, relative to the norm. They are usually under one ulp. But equal
-// elements round alike, and the factors of a dense graph's Laplacian can be nearly 3 ulps from any singular matrix.
-const eliminationUlps = 4
 
 // checkCondition fails if errors of so many ulps could make the matrix singular.
 func (f *LU[T]) checkCondition(ulps float64) error {
@@ -76,7 +72,7 @@ func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
 	if f.unstable != nil {
 		return solveByQR(f.unstable, b)
 	}
-	if err := f.checkCondition(eliminationUlps); err != nil {
+	if err := f.checkCondition(1); err != nil {
 		return nil, err
 	}
 	sides, scale := b, powerOfTwo[T](-f.exponent)
@@ -141,7 +137,7 @@ func (f *LU[T]) Inverse() (*Dense[T], error) {
 	if f.unstable != nil {
 		return solveByQR(f.unstable, Identity[T](n))
 	}
-	if err := f.checkCondition(eliminationUlps); err != nil {
+	if err := f.checkCondition(1); err != nil {
 		return nil, err
 	}
 	scale := powerOfTwo[T](-f.exponent)

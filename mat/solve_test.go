@@ -196,6 +196,14 @@ func TestLaplaciansAreSingular(t *testing.T) {
 	}
 }
 
+func TestWhatIsJustShortOfSingularIsSolved(t *testing.T) {
+	a := mat.FromSlice(2, 2, []float64{1, 1, 1, 1 + 0x1p-49}) // whose condition number is half of 1/ulp
+	x, err := mat.Solve(a, a)
+	if err != nil || !mat.EqualApprox(x, mat.Identity[float64](2), 0) {
+		t.Errorf("%v and %v", x, err)
+	}
+}
+
 func TestSolveInFloat32OnAnyThreads(t *testing.T) {
 	defer blas.SetMaxThreads(blas.SetMaxThreads(1))
 	const n = 300
