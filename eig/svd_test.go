@@ -46,6 +46,18 @@ func TestSVDOnEveryPath(t *testing.T) {
 	judgeSVD(t, slices.Concat(eigcheck.Hard(4, 4), eigcheck.Hard(13, 13), eigcheck.Hard(30, 26)))
 }
 
+// In these, every reflection is nearly constant, so that rounding errors add up where they would otherwise cancel.
+func TestSVDOfEqualElements(t *testing.T) {
+	if testing.Short() {
+		t.Skip("large matrices")
+	}
+	steps := func(i, j int) float64 { return float64(min(max(i-j+1, 0), 1)) }
+	judgeSVD(t, []eigcheck.Sample{
+		{Name: "tenths", A: eigcheck.Tabulate(226, 225, func(int, int) float64 { return 0.1 })},
+		{Name: "steps", A: eigcheck.Tabulate(256, 255, steps)},
+	})
+}
+
 // Läuchli's matrix has the singular values √(n + ε²) and ε. AᵀA rounds to a matrix of ones.
 func TestSVDDoesNotSquareTheCondition(t *testing.T) {
 	const n, epsilon = 6, 1e-11

@@ -143,7 +143,10 @@ func (f *qrFactors[T]) reflect(c, v, t blas.Matrix[T]) {
 	}
 	f.cv.Resize(c.Rows, v.Rows)
 	f.ct.Resize(c.Rows, v.Rows)
-	blas.Gemm(1, c, v.T(), 0, f.cv.m)
+	// The pivots' large terms are summed apart, or each small one would be rounded to their size.
+	k, m := v.Rows, v.Cols
+	blas.Gemm(1, c.Slice(0, c.Rows, k, m), v.Slice(0, k, k, m).T(), 0, f.cv.m)
+	blas.Gemm(1, c.Slice(0, c.Rows, 0, k), v.Slice(0, k, 0, k).T(), 1, f.cv.m)
 	blas.Gemm(1, f.cv.m, t, 0, f.ct.m)
 	blas.Gemm(-1, f.ct.m, v, 1, c)
 }

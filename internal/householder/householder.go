@@ -57,12 +57,27 @@ func Make[T asm.Float](x []T, pivot int) (tau, beta T) {
 	return tau, T(norm)
 }
 
+// multiplyRows sets t = v·vᵀ. Equal terms all round the same way, most of all when they join a large sum, and such
+// errors would cost the block its orthogonality. So short rows are summed in parts. The first columns, where the
+// pivots may be, come last.
+func multiplyRows[T asm.Float](t, v blas.Matrix[T]) {
+	const part, long = 48, 1024
+	for end, beta := v.Cols, T(0); end > 0; beta = 1 {
+		start := (end - 1) / part * part
+		if end > long { // Gemm's own layers are then parts enough.
+			start = part
+		}
+		blas.Syrk(1, v.Slice(0, v.Rows, start, end), beta, t)
+		end = start
+	}
+}
+
 // Combine sets t to the triangle of the block whose reflections are v's rows
 // and tau. t must be stored by rows.
 func Combine[T asm.Float](t, v blas.Matrix[T], tau []T) {
 	// Multiplying I − VᵀTV by one more reflection borders T with the column
 	// −τ·T·V·v. The products V·v wait below the diagonal until they are used.
-	blas.Syrk(1, v, 0, t)
+	multiplyRows(t, v)
 	for i := range tau {
 		products := t.Row(i)[:i]
 		for r := range products {
