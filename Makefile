@@ -15,6 +15,9 @@ NUMERIC    = ./asm ./blas ./mat ./eig ./uer ./uer/pgd ./dml ./dml/retrieval ./dm
 CONCURRENT = ./internal/parallel ./blas ./eig ./dml ./dml/retrieval ./dml/collection ./dml/transformer ./lstm
 PORTABLE   = $(NUMERIC) ./internal/compat
 
+# Those that call the assembly most directly, with the saved files. Emulating the others is left to `make platforms`.
+KERNELS = ./asm ./blas ./mat ./eig ./uer/pgd ./dml/retrieval ./dml/transformer ./lstm ./internal/compat
+
 # Most of the time goes on compiling. So every check builds with the same flags, and they share a build cache:
 # no debugging tables, no paths (which differ in a clone), and no cgo. The compiler collects its garbage less often.
 CHECKS  = test quality online outside lint arm64 race platforms
@@ -61,13 +64,14 @@ lint:
 
 # On linux/amd64, with qemu-user-static.
 arm64:
-	GOARCH=arm64 $(SHORT) -exec qemu-aarch64-static $(PORTABLE)
+	GOARCH=arm64 $(SHORT) -exec qemu-aarch64-static $(KERNELS)
 
 race:
 	CGO_ENABLED=1 $(SHORT) -race $(CONCURRENT)
 
 # On linux/amd64, with qemu-user-static and Node.js.
-platforms: arm64 race
+platforms: race
+	GOARCH=arm64 $(SHORT) -exec qemu-aarch64-static $(PORTABLE)
 	$(SHORT) -tags purego $(NUMERIC)
 	GOARCH=386 $(SHORT) $(PORTABLE)
 	GOARCH=s390x $(SHORT) -exec qemu-s390x-static $(PORTABLE)
