@@ -25,7 +25,8 @@ func Stride[T Float](cols int) int {
 // for a strip C of at most TileRows rows. A is rows×k with element (i, p) at
 // a[i*aRow+p*aCol], B is k×cols and packed by [Pack] in panels of TileCols,
 // and C's element (i, j) is c[i*cRow+j]. The sizes must be positive. When beta
-// is 0, C is not read.
+// is 0, C is not read. alpha·A·B is rounded before it is added, so that adding it
+// later gives the same bits.
 func Tiles[T Float](rows, cols, k int, alpha T, a []T, aRow, aCol int, b []T, beta T, c []T, cRow int) {
 	width := TileCols[T]()
 	if min(rows, cols, k) < 1 || rows > TileRows || min(aRow, aCol, cRow) < 0 {

@@ -23,7 +23,7 @@ func tilesGo[T Float](rows, cols, k int, alpha T, a []T, aRow, aCol int, b []T, 
 						if beta == 0 {
 							row[s] = alpha * sums[r][s]
 						} else {
-							row[s] = alpha*sums[r][s] + beta*row[s]
+							row[s] = T(alpha*sums[r][s]) + beta*row[s] // T forbids fusing that product
 						}
 					}
 				}

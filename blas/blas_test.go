@@ -11,6 +11,7 @@ import (
 	"github.com/evenness/evenness/asm"
 	"github.com/evenness/evenness/blas"
 	"github.com/evenness/evenness/internal/gemmcheck"
+	"github.com/evenness/evenness/internal/parallel"
 )
 
 func must(t *testing.T, err error) {
@@ -83,10 +84,18 @@ func TestSameBitsForAnyThreadCount(t *testing.T) {
 		var want []float32
 		for _, threads := range []int{1, 2, 3, 8} {
 			blas.SetMaxThreads(threads)
+			if threads == 8 { // the order that is furthest from one thread's
+				parallel.Tracer = func(n int, job parallel.Job) {
+					for i := range n {
+						job.Do(n - 1 - i)
+					}
+				}
+			}
 			got := slices.Repeat([]float32{0.3}, m*n+m*m+m)
 			blas.Gemm(0.7, a, b, 1.1, blas.RowMajor(m, n, got))
 			blas.Syrk(1, a, 0, blas.RowMajor(m, m, got[m*n:]))
 			blas.Gemv(1, a, got[:k], 0, got[m*n+m*m:])
+			parallel.Tracer = nil
 			if threads == 1 {
 				want = got
 			} else if !slices.Equal(got, want) {
