@@ -34,11 +34,9 @@ import (
 
 // See BenchmarkSolve. Tests lower these.
 var (
-	luPanel = maxLUPanel // the widest panel that is not halved
-	luBlock = 64         // the columns in a block
+	luPanel = 32 // the widest panel that is not halved
+	luBlock = 64 // the columns in a block
 )
-
-const maxLUPanel = 32
 
 // maxGrowth is how large the elements in a row of U may be, on average and relative to the matrix's norm.
 const maxGrowth = 2
@@ -193,17 +191,9 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 	f.panel.Resize(hi-lo, height)
 	Copy(&f.panel, place.T())
 	columns := f.panel.Data()
-	var weights [maxLUPanel]T
 	for j := range hi - lo {
 		column := columns[j*height:][:height]
-		for k := range j {
-			weights[k] = -column[k]
-			above := column[k+1 : j]
-			for i, multiplier := range columns[k*height+k+1:][:len(above)] {
-				above[i] += weights[k] * multiplier
-			}
-		}
-		asm.AddRows(column[j:], weights[:j], columns[j:], height)
+		triangle[T]{Matrix: blas.RowMajor(j, height, columns).T(), unit: true}.solveVector(column)
 
 		pivot := j + indexOfLargest(column[j:])
 		f.pivots[lo+j] = lo + pivot

@@ -33,11 +33,11 @@ func Solve[T Float](a, b *Dense[T]) (x *Dense[T], err error) {
 	}
 	f := parallel.Get[LU[T]]()
 	defer parallel.Put(f)
-	if err := f.set(a); err != nil {
+	x, err = f.prepare(a, b.m.Cols)
+	if err != nil {
 		return nil, err
 	}
-	f.screenCondition(a)
-	return f.Solve(b)
+	return f.solveInto(x, b)
 }
 
 // Inverse returns the inverse of the square matrix a, with the errors of [Solve]. To multiply by an inverse, Solve
@@ -45,11 +45,28 @@ func Solve[T Float](a, b *Dense[T]) (x *Dense[T], err error) {
 func Inverse[T Float](a *Dense[T]) (*Dense[T], error) {
 	f := parallel.Get[LU[T]]()
 	defer parallel.Put(f)
-	if err := f.set(a); err != nil {
+	x, err := f.prepare(a, order(a))
+	if err != nil {
 		return nil, err
 	}
-	f.screenCondition(a)
-	return f.Inverse()
+	return f.invertInto(x)
+}
+
+// prepare factors a, while another thread may clear the memory for a solution of so many columns.
+func (f *LU[T]) prepare(a *Dense[T], cols int) (x *Dense[T], err error) {
+	tasks := min(1+cols/32, 2)
+	parallel.Sized(0, tasks, parallel.Func(func(task int) {
+		if task == tasks-1 {
+			x = New[T](a.m.Rows, cols)
+		}
+		if task == 0 {
+			err = f.set(a)
+		}
+	}))
+	if err == nil {
+		f.screenCondition(a)
+	}
+	return x, err
 }
 
 func checkSides[T Float](a, b *Dense[T]) {
@@ -69,6 +86,10 @@ func (f *LU[T]) checkCondition(ulps float64) error {
 // Solve is the function [Solve].
 func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
 	checkSides(&f.factors, b)
+	return f.solveInto(New[T](b.Dims()), b)
+}
+
+func (f *LU[T]) solveInto(x, b *Dense[T]) (*Dense[T], error) {
 	if f.unstable != nil {
 		return solveByQR(f.unstable, b)
 	}
@@ -79,7 +100,7 @@ func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
 	if b.transposed() {
 		sides = b.Clone()
 	}
-	x, ok := f.solveStrips(b.m.Cols, func(y blas.Matrix[T], left int) []int {
+	ok := f.solveStrips(x, func(y blas.Matrix[T], left int) []int {
 		for i, row := range f.rows {
 			asm.Affine(y.Row(i), scale, sides.Row(row)[left:][:y.Cols], 0)
 		}
@@ -92,10 +113,9 @@ func (f *LU[T]) Solve(b *Dense[T]) (x *Dense[T], err error) {
 	return x, nil
 }
 
-// solveStrips returns U⁻¹·Y, and whether it is finite. forward sets a strip of Y. If it takes the strip's columns
-// in another order, it returns the place of each.
-func (f *LU[T]) solveStrips(cols int, forward func(y blas.Matrix[T], left int) (places []int)) (*Dense[T], bool) {
-	x := New[T](len(f.rows), cols)
+// solveStrips sets x = U⁻¹·Y, and reports whether it is finite. forward sets a strip of Y. If it takes the strip's
+// columns in another order, it returns the place of each.
+func (f *LU[T]) solveStrips(x *Dense[T], forward func(y blas.Matrix[T], left int) (places []int)) bool {
 	var failed atomic.Bool
 	s := stripsOf(x.m)
 	parallel.Sized(s.work, s.count, parallel.Func(func(task int) {
@@ -109,7 +129,7 @@ func (f *LU[T]) solveStrips(cols int, forward func(y blas.Matrix[T], left int) (
 			failed.Store(true)
 		}
 		for i := range strip.Rows {
-			to, from := strip.Data[i*cols:][:strip.Cols], y.Row(i)
+			to, from := strip.Data[i*strip.RowStride:][:strip.Cols], y.Row(i)
 			if places == nil {
 				copy(to, from)
 			}
@@ -118,7 +138,7 @@ func (f *LU[T]) solveStrips(cols int, forward func(y blas.Matrix[T], left int) (
 			}
 		}
 	}))
-	return x, !failed.Load()
+	return !failed.Load()
 }
 
 // whyNotFinite explains a solution that is not finite.
@@ -132,7 +152,9 @@ func whyNotFinite[T Float](b *Dense[T]) error {
 var errOverflow = fmt.Errorf("mat: %w: the solution overflows", ErrNotFinite)
 
 // Inverse is the function [Inverse].
-func (f *LU[T]) Inverse() (*Dense[T], error) {
+func (f *LU[T]) Inverse() (*Dense[T], error) { return f.invertInto(New[T](f.factors.Dims())) }
+
+func (f *LU[T]) invertInto(x *Dense[T]) (*Dense[T], error) {
 	n := len(f.rows)
 	if f.unstable != nil {
 		return solveByQR(f.unstable, Identity[T](n))
@@ -141,7 +163,7 @@ func (f *LU[T]) Inverse() (*Dense[T], error) {
 		return nil, err
 	}
 	scale := powerOfTwo[T](-f.exponent)
-	x, ok := f.solveStrips(n, func(y blas.Matrix[T], left int) []int {
+	ok := f.solveStrips(x, func(y blas.Matrix[T], left int) []int {
 		// The strip's columns of P, in the order of the rows that hold their 1.
 		clear(y.Data)
 		starts, places := make([]int, 0, y.Cols), make([]int, 0, y.Cols)

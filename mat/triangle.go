@@ -193,12 +193,13 @@ func halve(n, unit int) int {
 }
 
 // solveVector uses each element of t once, so it only needs to read them in the order in which they are stored.
-// It takes four unknowns at a time.
+// It takes four unknowns at a time. A lower t that is stored by columns may have further rows, as in elimination.
+// The rest of x is then left with their residuals.
 func (t triangle[T]) solveVector(x []T) {
 	var four [4]T
-	for step, n := 0, len(x); step < n; step += len(four) {
+	for step, n := 0, t.Cols; step < n; step += len(four) {
 		lo, hi := step, min(step+len(four), n)
-		solvedFrom, solvedTo, restFrom, restTo := 0, lo, hi, n
+		solvedFrom, solvedTo, restFrom, restTo := 0, lo, hi, len(x)
 		if t.upper {
 			lo, hi = n-hi, n-lo
 			solvedFrom, solvedTo, restFrom, restTo = hi, n, 0, lo
@@ -212,7 +213,9 @@ func (t triangle[T]) solveVector(x []T) {
 		}
 		t.substituteScalars(x, lo, hi)
 		if t.ColStride != 1 && restFrom < restTo {
-			asm.Affine(part, -1, own, 0)
+			for k, v := range own {
+				part[k] = -v
+			}
 			asm.AddRows(x[restFrom:restTo], part, t.Data[lo*t.ColStride+restFrom:], t.ColStride)
 		}
 	}
