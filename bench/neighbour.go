@@ -33,6 +33,8 @@ func benchNeighbour(*peer) {
 		a, product := gaussian[float32](c.n, c.n), mat.New[float32](c.n, c.n)
 		occasionally(fmt.Sprintf("Mul %d³", c.n), c.pause, func() { mat.Mul(product, a, a) })
 	}
+	x, y := gaussian[float32](48, 48).Data(), make([]float32, 48*48)
+	occasionally("a plain Go loop", 10, func() { dotLoops(48, y, x, x) }) // what Go's scheduler alone adds
 	s := symmetricGaussian(100)
 	occasionally("Inverse 100", 5, func() { must(mat.Inverse(s)) })
 	occasionally("Sym 100", 5, func() { _, _, err := eig.Sym(s); check(err) })
