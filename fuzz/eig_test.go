@@ -56,7 +56,7 @@ func FuzzEigensolvers(f *testing.F) {
 	})
 }
 
-// FuzzGeneralMatrices holds the SVD, QR and Solve to LAPACK's ratios, and Solve's refusals to the singular values.
+// FuzzGeneralMatrices holds the factorizations and Solve to LAPACK's ratios, and refusals to the singular values.
 func FuzzGeneralMatrices(f *testing.F) {
 	f.Add(uint8(3), uint8(3), uint8(3), int16(0), []byte{1, 0})
 	f.Add(uint8(30), uint8(30), uint8(1), int16(990), []byte{3, 0, 1, 0, 0, 0, 1, 0, 3, 0, 1, 45})
@@ -78,6 +78,15 @@ func FuzzGeneralMatrices(f *testing.F) {
 			return
 		}
 		eigcheck.Near(t, "the values alone", mat.Diagonal(alone), mat.Diagonal(sigma), sigma[0], max(m, n))
+
+		// U·Σ·Uᵀ is positive definite once it has a ridge.
+		definite := eigcheck.Product(eigcheck.Product(u, mat.Diagonal(sigma)), u.T())
+		mat.AddScaled(definite, 1e-12*sigma[0], mat.Identity[float64](m))
+		l := mat.New[float64](m, m)
+		if err := mat.Cholesky(l, definite); err != nil {
+			t.Fatal(err)
+		}
+		eigcheck.Near(t, "Cholesky", eigcheck.Product(l, l.T()), definite, eigcheck.Norm(definite), m)
 
 		b := eigcheck.Tabulate(m, 2, func(i, j int) float64 { return sigma[0] * math.Sin(float64(i+j)) })
 		x, err := mat.Solve(a, b)
