@@ -203,7 +203,9 @@ func (f *LU[T]) eliminatePanel(lo, hi int) {
 			}
 			f.rows[lo+j], f.rows[lo+pivot], f.sign = f.rows[lo+pivot], f.rows[lo+j], -f.sign
 		}
-		divide(column[j+1:], column[j])
+		if column[j] != 0 { // If the pivot is zero, so is all below it.
+			divide(column[j+1:], column[j+1:], column[j])
+		}
 	}
 	Copy(place, f.panel.T())
 }
@@ -217,17 +219,6 @@ func indexOfLargest[T Float](x []T) int {
 		}
 	}
 	return 0 // only after an overflow
-}
-
-// divide divides x by a pivot that is no smaller than its elements. If that is zero, so are they.
-func divide[T Float](x []T, pivot T) {
-	if reciprocal := 1 / pivot; finite(float64(reciprocal)) {
-		asm.Scale(reciprocal, x)
-	} else if pivot != 0 {
-		for i := range x {
-			x[i] /= pivot
-		}
-	}
 }
 
 // Factors returns l, which is lower triangular with ones on its diagonal, and the upper triangular u.

@@ -148,6 +148,15 @@ func TestAWideSystemGetsItsShortestSolution(t *testing.T) {
 	}
 }
 
+func TestATriangleMayHaveASubnormalDiagonal(t *testing.T) {
+	const tiny = 0x1p-1060
+	x := mat.FromSlice(2, 2, []float64{tiny, 3 * tiny, 4, 0})
+	mat.SolveLower(mat.FromSlice(2, 2, []float64{tiny, 0, 2, 1}), x)
+	if !slices.Equal(x.Data(), []float64{1, 3, 2, -6}) {
+		t.Errorf("got\n%v", x)
+	}
+}
+
 func TestRoundingNeverHidesDependence(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	for trial := range 3000 {

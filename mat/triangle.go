@@ -179,8 +179,19 @@ func (t *triangle[T]) substituteRows(b blas.Matrix[T]) {
 		if row := b.Data[i*b.RowStride:][:b.Cols]; t.unit {
 			copy(row, sum)
 		} else {
-			asm.Affine(row, 1/t.at(i, i), sum, 0)
+			divide(row, sum, t.at(i, i))
 		}
+	}
+}
+
+// divide sets dst = x/pivot. Multiplying is quicker, but a subnormal pivot has no reciprocal.
+func divide[T Float](dst, x []T, pivot T) {
+	if reciprocal := 1 / pivot; finite(float64(reciprocal)) {
+		asm.Affine(dst, reciprocal, x, 0)
+		return
+	}
+	for i, v := range x {
+		dst[i] = v / pivot
 	}
 }
 
